@@ -1,0 +1,65 @@
+//! What a tick reports. The state that results is in [`Changes`](crate::Changes).
+
+use crate::{PlayerId, Pos, UnitId};
+
+/// Something that happened during a tick, in order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A player came into the world, for the first time or back from being away.
+    Joined(PlayerId),
+    /// A player's connection ended, and their units stay for the grace period.
+    Dropped(PlayerId),
+    /// A dropped player came back within the grace period.
+    Returned(PlayerId),
+    /// A player and their units left the world.
+    Left(PlayerId),
+    /// A unit took a step.
+    Stepped {
+        /// Which.
+        unit: UnitId,
+        /// Where it now stands.
+        to: Pos,
+    },
+    /// An input was illegal, and changed nothing but its player's last command number.
+    Refused {
+        /// The input's place in the tick's list.
+        input: usize,
+        /// Why.
+        why: Refusal,
+    },
+}
+
+/// Why an input was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says it")]
+pub enum Refusal {
+    #[error("there is no such player")]
+    UnknownPlayer,
+    #[error("the player is not connected")]
+    NotConnected,
+    #[error("the player is connected already")]
+    AlreadyConnected,
+    #[error("that player id is used up or out of range")]
+    BadId,
+    #[error(
+        "a name has at most {} characters, and no control characters",
+        crate::limits::NAME_CHARS
+    )]
+    BadName,
+    #[error("the world is full")]
+    Full,
+    #[error("a command with that number or a later one has been applied")]
+    Repeated,
+    #[error("the player has no unit")]
+    NoUnit,
+    #[error("the unit faces another way")]
+    WrongFacing,
+    #[error("too soon after the last one")]
+    TooSoon,
+    #[error("the way is blocked")]
+    Blocked,
+    #[error("that setting cannot take that value now")]
+    BadSetting,
+}

@@ -1,0 +1,142 @@
+//! Tiles, directions and rectangles. The origin is the bottom-left tile and north is `y + 1`.
+
+use serde::{Deserialize, Serialize};
+
+/// The coordinates of a tile.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct Pos {
+    /// Tiles east of the origin.
+    pub x: u16,
+    /// Tiles north of the origin.
+    pub y: u16,
+}
+
+impl Pos {
+    /// The tile at `x`, `y`.
+    pub const fn new(x: u16, y: u16) -> Self {
+        Self { x, y }
+    }
+
+    /// The next tile in a direction, unless it has no coordinates.
+    #[inline]
+    pub fn toward(self, direction: Direction) -> Option<Self> {
+        let (dx, dy) = [(0, 1), (1, 0), (0, -1), (-1, 0)][direction as usize];
+        Some(Self::new(self.x.checked_add_signed(dx)?, self.y.checked_add_signed(dy)?))
+    }
+}
+
+/// One of the four ways to face or step. Its number is the one on the wire.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    /// `y + 1`
+    North = 0,
+    /// `x + 1`
+    East = 1,
+    /// `y - 1`. A new unit faces this way.
+    #[default]
+    South = 2,
+    /// `x - 1`
+    West = 3,
+}
+
+impl Direction {
+    /// All four, by number.
+    pub const ALL: [Self; 4] = [Self::North, Self::East, Self::South, Self::West];
+
+    /// The direction with this number, if there is one.
+    #[inline]
+    pub fn from_number(number: u8) -> Option<Self> {
+        Self::ALL.get(usize::from(number)).copied()
+    }
+}
+
+/// The tiles from `min` up to, but not including, `end`. The default is empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rect {
+    /// The bottom-left tile.
+    pub min: Pos,
+    /// One past the top-right tile, both ways.
+    pub end: Pos,
+}
+
+impl Rect {
+    /// The rectangle of this size whose bottom-left tile is `min`.
+    #[inline]
+    pub fn new(min: Pos, width: u16, height: u16) -> Self {
+        Self { min, end: Pos::new(min.x.saturating_add(width), min.y.saturating_add(height)) }
+    }
+
+    /// A square, such as a unit's footprint.
+    #[inline]
+    pub fn square(min: Pos, side: u8) -> Self {
+        Self::new(min, side.into(), side.into())
+    }
+
+    /// Its width in tiles.
+    pub fn width(self) -> u16 {
+        self.end.x.saturating_sub(self.min.x)
+    }
+
+    /// Its height in tiles.
+    pub fn height(self) -> u16 {
+        self.end.y.saturating_sub(self.min.y)
+    }
+
+    /// Whether it has no tiles.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.min.x >= self.end.x || self.min.y >= self.end.y
+    }
+
+    /// Whether `pos` is one of its tiles.
+    #[inline]
+    pub fn contains(self, pos: Pos) -> bool {
+        (pos.x >= self.min.x) & (pos.x < self.end.x) & (pos.y >= self.min.y) & (pos.y < self.end.y)
+    }
+
+    /// Whether the two share a tile.
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        !self.clip(other).is_empty()
+    }
+
+    /// The tiles that are in both.
+    #[inline]
+    pub fn clip(self, other: Self) -> Self {
+        Self {
+            min: Pos::new(self.min.x.max(other.min.x), self.min.y.max(other.min.y)),
+            end: Pos::new(self.end.x.min(other.end.x), self.end.y.min(other.end.y)),
+        }
+    }
+
+    /// The rectangle with `tiles` more on every side, as far as coordinates go.
+    #[inline]
+    pub fn grow(self, tiles: u16) -> Self {
+        Self {
+            min: Pos::new(self.min.x.saturating_sub(tiles), self.min.y.saturating_sub(tiles)),
+            end: Pos::new(self.end.x.saturating_add(tiles), self.end.y.saturating_add(tiles)),
+        }
+    }
+
+    /// The cells that it touches, in a grid of square cells with `side` tiles to a side.
+    #[inline]
+    pub fn cells(self, side: u16) -> Self {
+        if self.is_empty() {
+            return Self::default();
+        }
+        Self {
+            min: Pos::new(self.min.x / side, self.min.y / side),
+            end: Pos::new(self.end.x.div_ceil(side), self.end.y.div_ceil(side)),
+        }
+    }
+
+    /// Its tiles, row by row from the bottom.
+    #[inline]
+    pub fn tiles(self) -> impl Iterator<Item = Pos> {
+        (self.min.y..self.end.y)
+            .flat_map(move |y| (self.min.x..self.end.x).map(move |x| Pos::new(x, y)))
+    }
+}

@@ -1,0 +1,91 @@
+//! The one door into a world. World files store these by variant number: add at the end.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Direction, PlayerId, Rect, Tenure};
+
+/// Something that happens to a world from outside. Any value is safe to give to
+/// [`World::tick`](crate::World::tick): an illegal one yields [`Event::Refused`](crate::Event).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Input {
+    /// A player does something.
+    Command {
+        /// Who.
+        player: PlayerId,
+        /// A command is applied only if its number is above the player's last. Zero means that
+        /// the client does not number its commands.
+        number: u32,
+        /// What.
+        command: Command,
+    },
+    /// A new player arrives.
+    Join(Box<Join>),
+    /// A player leaves on purpose.
+    Leave(PlayerId),
+    /// A player's connection ended. What follows depends on their [`Tenure`].
+    Lost(PlayerId),
+    /// A player who was dropped or away is connected again.
+    Return(PlayerId),
+    /// The host has started again, so every connection is lost.
+    Restart,
+    /// A setting changes. See [`Settings::can_change`](crate::Settings::can_change).
+    Set {
+        /// The setting's name.
+        key: Box<str>,
+        /// Its new value.
+        value: Box<str>,
+    },
+}
+
+impl Input {
+    /// A guest with no name joins at the spawn.
+    pub fn join(player: PlayerId) -> Self {
+        Join::new(player).into()
+    }
+
+    /// A command with no number.
+    pub fn command(player: PlayerId, command: Command) -> Self {
+        Self::Command { player, number: 0, command }
+    }
+}
+
+/// What a player can do with their first unit.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Command {
+    /// Step one tile. The unit must already face that way.
+    Step(Direction),
+    /// Face another way. There is no wait.
+    Turn(Direction),
+}
+
+/// A new player.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Join {
+    /// At least [`World::next_player`](crate::World::next_player). The caller picks it, so that
+    /// the player's first commands can be in the same tick.
+    pub player: PlayerId,
+    /// Empty for a player with no name.
+    pub name: String,
+    /// What happens when their connection ends.
+    pub tenure: Tenure,
+    /// Start at a random place in here, instead of at the spawn.
+    pub within: Option<Rect>,
+}
+
+impl Join {
+    /// A guest with no name, at the spawn.
+    pub fn new(player: PlayerId) -> Self {
+        Self { player, name: String::new(), tenure: Tenure::Connection, within: None }
+    }
+}
+
+impl From<Join> for Input {
+    fn from(join: Join) -> Self {
+        Self::Join(Box::new(join))
+    }
+}

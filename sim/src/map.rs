@@ -1,0 +1,197 @@
+//! The grid of tiles, in chunks that snapshots share until one side changes them.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Pos, Rect, Shape, limits};
+
+/// One square of the map.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Tile {
+    /// What it looks like. The game gives the number its meaning.
+    pub kind: u16,
+    /// Whether solid units are kept out.
+    pub blocked: bool,
+    /// `0xRRGGBB`, or 0 for none.
+    pub dye: u32,
+}
+
+impl Tile {
+    /// The default: open, of kind 0.
+    pub const FLOOR: Self = Self::new(0, false, 0);
+    /// Blocked, of kind 1.
+    pub const WALL: Self = Self::new(1, true, 0);
+
+    /// A tile with these fields.
+    pub const fn new(kind: u16, blocked: bool, dye: u32) -> Self {
+        Self { kind, blocked, dye }
+    }
+}
+
+/// The place of a chunk, counted in chunks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ChunkPos(pub Pos);
+
+impl ChunkPos {
+    /// The chunk that holds a tile.
+    pub fn of(tile: Pos) -> Self {
+        Self(Pos::new(tile.x / Chunk::SIDE, tile.y / Chunk::SIDE))
+    }
+
+    /// The chunks that hold an area's tiles.
+    pub fn covering(area: Rect) -> impl Iterator<Item = Self> {
+        area.cells(Chunk::SIDE).tiles().map(Self)
+    }
+
+    /// Its tiles. At the edge of a map, some of them lie outside.
+    pub fn area(self) -> Rect {
+        let scale = |cell: u16| cell.saturating_mul(Chunk::SIDE);
+        Rect::new(Pos::new(scale(self.0.x), scale(self.0.y)), Chunk::SIDE, Chunk::SIDE)
+    }
+}
+
+const CHUNK_TILES: usize = (Chunk::SIDE * Chunk::SIDE) as usize;
+
+/// A square of tiles. It is cheap to clone, and takes no memory while it is all floor.
+#[derive(Clone, Debug, Default)]
+pub struct Chunk(Option<Arc<[Tile; CHUNK_TILES]>>);
+
+impl Chunk {
+    /// Tiles to a side.
+    pub const SIDE: u16 = 16;
+
+    fn index(pos: Pos) -> usize {
+        usize::from(pos.y % Self::SIDE * Self::SIDE + pos.x % Self::SIDE)
+    }
+
+    fn tiles(&self) -> &[Tile; CHUNK_TILES] {
+        self.0.as_deref().unwrap_or(&[Tile::FLOOR; CHUNK_TILES])
+    }
+
+    /// The tile at a map position that lies in this chunk.
+    pub fn get(&self, pos: Pos) -> Tile {
+        self.tiles()[Self::index(pos)]
+    }
+
+    /// Changes the tile at a map position that lies in this chunk.
+    pub fn set(&mut self, pos: Pos, tile: Tile) {
+        if self.get(pos) != tile {
+            let tiles = self.0.get_or_insert_with(|| Arc::new([Tile::FLOOR; CHUNK_TILES]));
+            Arc::make_mut(tiles)[Self::index(pos)] = tile;
+        }
+    }
+
+    /// Its tiles as runs of equal ones, row by row from the bottom.
+    pub fn runs(&self) -> impl Iterator<Item = (u16, Tile)> {
+        self.tiles().chunk_by(PartialEq::eq).map(|run| (run.len() as u16, run[0]))
+    }
+
+    /// The chunk with these [`runs`](Self::runs), if they fill it exactly.
+    pub fn from_runs(runs: impl IntoIterator<Item = (u16, Tile)>) -> Option<Self> {
+        let mut tiles = [Tile::FLOOR; CHUNK_TILES];
+        let mut rest = &mut tiles[..];
+        for (count, tile) in runs {
+            rest.split_off_mut(..usize::from(count))?.fill(tile);
+        }
+        rest.is_empty().then(|| Self((tiles != [Tile::FLOOR; CHUNK_TILES]).then(|| tiles.into())))
+    }
+
+    pub(crate) fn is_all_floor(&self) -> bool {
+        self.0.as_ref().is_none_or(|tiles| tiles.iter().all(|tile| *tile == Tile::FLOOR))
+    }
+}
+
+impl PartialEq for Chunk {
+    fn eq(&self, other: &Self) -> bool {
+        self.tiles() == other.tiles()
+    }
+}
+
+impl Eq for Chunk {}
+
+/// A grid of tiles.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Map {
+    bounds: Rect,
+    chunks: Vec<Chunk>,
+}
+
+impl Map {
+    /// A map that is all floor, if each side is from 1 to [`limits::MAP_SIDE`].
+    pub fn new(width: u16, height: u16) -> Option<Self> {
+        let fits = |side| (1..=limits::MAP_SIDE).contains(&side);
+        let bounds = Rect::new(Pos::default(), width, height);
+        (fits(width) && fits(height)).then(|| Self {
+            bounds,
+            chunks: ChunkPos::covering(bounds).map(|_| Chunk::default()).collect(),
+        })
+    }
+
+    /// A map with walls outside the largest `shape` that fits in it.
+    pub fn shaped(shape: Shape, width: u16, height: u16) -> Option<Self> {
+        let mut map = Self::new(width, height)?;
+        let (w, h) = (i64::from(width), i64::from(height));
+        let inside: fn(i64, i64, i64) -> bool = match shape {
+            Shape::Rectangle => return Some(map),
+            Shape::Circle => |dx, dy, radius| dx * dx + dy * dy <= radius * radius,
+            Shape::Diamond => |dx, dy, radius| dx.abs() + dy.abs() <= radius,
+        };
+        for pos in map.bounds.tiles() {
+            // From the map's centre to the tile's, scaled so that both radii are `w * h`.
+            let dx = (2 * i64::from(pos.x) + 1 - w) * h;
+            let dy = (2 * i64::from(pos.y) + 1 - h) * w;
+            if !inside(dx, dy, w * h) {
+                map.set(pos, Tile::WALL);
+            }
+        }
+        Some(map)
+    }
+
+    /// All of its tiles.
+    #[inline]
+    pub fn bounds(&self) -> Rect {
+        self.bounds
+    }
+
+    /// The tile at `pos`, if that is on the map.
+    pub fn get(&self, pos: Pos) -> Option<Tile> {
+        self.bounds.contains(pos).then(|| self.chunks[self.index(ChunkPos::of(pos))].get(pos))
+    }
+
+    /// Changes the tile at `pos`, if that is on the map.
+    pub fn set(&mut self, pos: Pos, tile: Tile) {
+        if self.bounds.contains(pos) {
+            let index = self.index(ChunkPos::of(pos));
+            self.chunks[index].set(pos, tile);
+        }
+    }
+
+    /// The chunk at `at`, if that is on the map.
+    pub fn chunk(&self, at: ChunkPos) -> Option<&Chunk> {
+        self.bounds.overlaps(at.area()).then(|| &self.chunks[self.index(at)])
+    }
+
+    /// How many tiles are not blocked.
+    pub fn walkable(&self) -> usize {
+        let all = usize::from(self.bounds.width()) * usize::from(self.bounds.height());
+        all - self.other_than_floor().filter(|(_, tile)| tile.blocked).count()
+    }
+
+    /// The chunks that are not all floor, row by row from the bottom.
+    pub(crate) fn used_chunks(&self) -> impl Iterator<Item = (ChunkPos, &Chunk)> {
+        ChunkPos::covering(self.bounds).zip(&self.chunks).filter(|(_, chunk)| !chunk.is_all_floor())
+    }
+
+    pub(crate) fn other_than_floor(&self) -> impl Iterator<Item = (Pos, Tile)> {
+        self.used_chunks()
+            .flat_map(|(at, chunk)| at.area().tiles().map(|pos| (pos, chunk.get(pos))))
+            .filter(|(_, tile)| *tile != Tile::FLOOR)
+    }
+
+    fn index(&self, at: ChunkPos) -> usize {
+        let per_row = usize::from(self.bounds.width().div_ceil(Chunk::SIDE));
+        usize::from(at.0.y) * per_row + usize::from(at.0.x)
+    }
+}

@@ -1,0 +1,167 @@
+//! The records that make up a world. Their serde form is the canonical one: it is what gets
+//! hashed, stored in a snapshot and printed in a dump.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::{Direction, PlayerId, Pos, Random, Rect, Settings, Tick, UnitId};
+
+/// Anything that stands on the map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Unit {
+    /// Its id.
+    pub id: UnitId,
+    /// Its player, unless it belongs to the game.
+    pub owner: Option<PlayerId>,
+    /// The column of its bottom-left tile.
+    pub x: u16,
+    /// The row of its bottom-left tile.
+    pub y: u16,
+    /// The way it faces.
+    pub facing: Direction,
+    /// The side of its square footprint.
+    pub size: u8,
+    /// Solid units never overlap each other or a blocked tile.
+    pub solid: bool,
+    /// False while its player is away: it then takes no room and nobody sees it.
+    pub on_map: bool,
+    /// What it is. The game gives the number its meaning.
+    pub kind: u16,
+    /// `0xRRGGBB`, or 0 to leave the colour to the client.
+    pub colour: u32,
+    /// Its hit points.
+    pub hp: u32,
+    /// The most hit points it can have.
+    pub max_hp: u32,
+    /// Its own time for a step, or 0 to follow `unit.step_ms`.
+    pub step_ms: u32,
+    /// The world time at which its next step is due.
+    pub step_due_ms: u64,
+}
+
+impl Unit {
+    pub(crate) fn new(id: UnitId, owner: Option<PlayerId>, at: Pos, settings: &Settings) -> Self {
+        Self {
+            id,
+            owner,
+            x: at.x,
+            y: at.y,
+            facing: Direction::South,
+            size: settings.unit_size,
+            solid: true,
+            on_map: true,
+            kind: 0,
+            colour: 0,
+            hp: settings.unit_hp,
+            max_hp: settings.unit_hp,
+            step_ms: 0,
+            step_due_ms: 0,
+        }
+    }
+
+    /// Its bottom-left tile.
+    #[inline]
+    pub fn pos(&self) -> Pos {
+        Pos::new(self.x, self.y)
+    }
+
+    /// The tiles that it covers.
+    #[inline]
+    pub fn footprint(&self) -> Rect {
+        Rect::square(self.pos(), self.size)
+    }
+
+    pub(crate) fn at(self, pos: Pos) -> Self {
+        Self { x: pos.x, y: pos.y, ..self }
+    }
+}
+
+/// Someone who plays.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Player {
+    /// Their id.
+    pub id: PlayerId,
+    /// Empty if they gave none.
+    pub name: Arc<str>,
+    /// Whether they are here.
+    pub presence: Presence,
+    /// What happens when their connection ends.
+    pub tenure: Tenure,
+    /// The number of their last command that was applied or refused.
+    pub last_command: u32,
+    pub(crate) units: SmallVec<[UnitId; 2]>,
+}
+
+impl Player {
+    /// Their units, oldest first. Steps and turns go to the first.
+    pub fn units(&self) -> &[UnitId] {
+        &self.units
+    }
+}
+
+/// Whether a player is here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Presence {
+    /// Playing.
+    Connected,
+    /// The connection ended, and their units stay on the map for now.
+    Dropped {
+        /// The world time at which they leave.
+        until_ms: u64,
+    },
+    /// Gone, with their units kept off the map.
+    Away,
+}
+
+/// How long a player stays in the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Tenure {
+    /// Until their connection ends.
+    Connection,
+    /// Until `player.grace_ms` after it ends.
+    Grace,
+    /// For good: after the grace period they are away.
+    Lasting,
+}
+
+/// The state that belongs to no other record. It is hashed whole on every tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Globals {
+    pub(crate) tick: Tick,
+    /// World time. It is counted, not derived from the tick, because the tick rate can change.
+    pub(crate) now_ms: u64,
+    /// What dividing a second into ticks has left over, in `1 / tick_rate` of a millisecond.
+    pub(crate) carry: u16,
+    pub(crate) seed: u64,
+    pub(crate) random: Random,
+    pub(crate) next_player: PlayerId,
+    pub(crate) next_unit: UnitId,
+}
+
+impl Globals {
+    pub(crate) fn new(seed: u64) -> Self {
+        Self {
+            tick: Tick(0),
+            now_ms: 0,
+            carry: 0,
+            seed,
+            random: Random::new(seed),
+            next_player: PlayerId(1),
+            next_unit: UnitId(1),
+        }
+    }
+
+    pub(crate) fn advance(&mut self, tick_rate: u16) {
+        let (due, rate) = (u64::from(self.carry) + 1000, u64::from(tick_rate));
+        self.tick.0 += 1;
+        self.now_ms += due / rate;
+        self.carry = (due % rate) as u16;
+    }
+}

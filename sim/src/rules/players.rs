@@ -1,0 +1,177 @@
+//! Players coming and going.
+
+use super::{Outcome, Rules};
+use crate::limits::{self, ID_END};
+use crate::store::Store;
+use crate::{
+    Event, Join, Player, PlayerId, Pos, Presence, Rect, Refusal, Spawn, Tenure, Unit, UnitId,
+};
+
+/// DyeWars's Unity client draws only the first 10 × 10 tiles, and this is their middle.
+const DEFAULT_SPAWN: Pos = Pos::new(5, 5);
+
+/// Random tiles to try before settling for the one nearest to the last. Settling at once would
+/// line players up along walls.
+const RANDOM_TRIES: usize = 16;
+
+/// Names reach screens and logs, so they hold nothing that steers a terminal or turns text round.
+pub(crate) fn is_good_name(name: &str) -> bool {
+    let steers =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    name.chars().count() <= limits::NAME_CHARS && !name.chars().any(steers)
+}
+
+impl Rules {
+    pub(super) fn join(&mut self, join: &Join) -> Outcome {
+        if !(self.store.globals.next_player.0..ID_END).contains(&join.player.0) {
+            return Err(Refusal::BadId);
+        }
+        if !is_good_name(&join.name) {
+            return Err(Refusal::BadName);
+        }
+        if self.store.player_count() >= limits::PLAYERS {
+            return Err(Refusal::Full);
+        }
+        self.all_or_nothing(|store| {
+            let (size, count) = (store.settings().unit_size, store.settings().units_per_player);
+            let start = start_of(store, join.within);
+            let units = (0..count).map(|_| {
+                let at = store.space().nearest_room(start, size).ok_or(Refusal::Full)?;
+                let unit = new_unit(store, Some(join.player), at)?;
+                store.put_unit(unit.id, Some(unit));
+                Ok(unit.id)
+            });
+            let player = Player {
+                id: join.player,
+                name: join.name.trim().into(),
+                presence: Presence::Connected,
+                tenure: join.tenure,
+                last_command: 0,
+                units: units.collect::<Result<_, Refusal>>()?,
+            };
+            store.globals.next_player = PlayerId(join.player.0 + 1);
+            store.put_player(join.player, Some(player));
+            Ok(())
+        })?;
+        self.events.push(Event::Joined(join.player));
+        Ok(())
+    }
+
+    pub(super) fn leave(&mut self, id: PlayerId) -> Outcome {
+        if self.player(id)?.presence == Presence::Away {
+            return Err(Refusal::NotConnected);
+        }
+        self.depart(id);
+        Ok(())
+    }
+
+    pub(super) fn lose(&mut self, id: PlayerId) -> Outcome {
+        let player = self.player(id)?;
+        if player.presence != Presence::Connected {
+            return Err(Refusal::NotConnected);
+        }
+        if player.tenure == Tenure::Connection {
+            self.depart(id);
+        } else {
+            let until_ms = self.store.globals.now_ms + u64::from(self.store.settings().grace_ms);
+            self.store.edit_player(id, |player| player.presence = Presence::Dropped { until_ms });
+            self.events.push(Event::Dropped(id));
+        }
+        Ok(())
+    }
+
+    pub(super) fn lose_everyone(&mut self) -> Outcome {
+        let connected: Vec<_> = (self.store.players().into_iter())
+            .filter_map(|player| (player.presence == Presence::Connected).then_some(player.id))
+            .collect();
+        connected.into_iter().try_for_each(|player| self.lose(player))
+    }
+
+    pub(super) fn readmit(&mut self, id: PlayerId) -> Outcome {
+        let event = match self.player(id)?.presence {
+            Presence::Connected => return Err(Refusal::AlreadyConnected),
+            Presence::Dropped { .. } => Event::Returned(id),
+            Presence::Away => {
+                self.all_or_nothing(|store| {
+                    units_of(store, id).into_iter().try_for_each(|unit| put_back(store, unit))
+                })?;
+                Event::Joined(id)
+            }
+        };
+        self.store.edit_player(id, |player| player.presence = Presence::Connected);
+        self.events.push(event);
+        Ok(())
+    }
+
+    /// Takes a player off the map: for good, or until they return.
+    pub(super) fn depart(&mut self, id: PlayerId) {
+        let kept = self.player(id).is_ok_and(|player| player.tenure == Tenure::Lasting);
+        for unit in units_of(&self.store, id) {
+            self.store.put_unit(unit.id, kept.then_some(Unit { on_map: false, ..unit }));
+        }
+        if kept {
+            self.store.edit_player(id, |player| player.presence = Presence::Away);
+        } else {
+            self.store.put_player(id, None);
+        }
+        self.events.push(Event::Left(id));
+    }
+
+    fn player(&self, id: PlayerId) -> Result<&Player, Refusal> {
+        self.store.player(id).ok_or(Refusal::UnknownPlayer)
+    }
+
+    fn all_or_nothing(&mut self, change: impl FnOnce(&mut Store) -> Outcome) -> Outcome {
+        let savepoint = self.store.savepoint();
+        let outcome = change(&mut self.store);
+        match outcome {
+            Ok(()) => self.store.keep(savepoint),
+            Err(_) => self.store.undo(savepoint),
+        }
+        outcome
+    }
+}
+
+/// The tile round which a new player's units gather.
+fn start_of(store: &mut Store, within: Option<Rect>) -> Pos {
+    let bounds = store.map().bounds();
+    let area = match (within.filter(|area| area.overlaps(bounds)), store.settings().spawn) {
+        (Some(area), _) => area.clip(bounds),
+        (None, Spawn::Anywhere) => bounds,
+        (None, Spawn::At(pos)) => return pos,
+        (None, Spawn::Map) => return DEFAULT_SPAWN,
+    };
+    let mut pos = area.min;
+    for _ in 0..RANDOM_TRIES {
+        pos = store.globals.random.tile_in(area);
+        if store.space().has_room(Rect::square(pos, store.settings().unit_size), None) {
+            break;
+        }
+    }
+    pos
+}
+
+/// A unit with the next id, not yet in the store.
+fn new_unit(store: &mut Store, owner: Option<PlayerId>, at: Pos) -> Result<Unit, Refusal> {
+    let id = store.globals.next_unit;
+    if store.unit_count() >= limits::UNITS || id.0 >= ID_END {
+        return Err(Refusal::Full);
+    }
+    store.globals.next_unit = UnitId(id.0 + 1);
+    Ok(Unit::new(id, owner, at, store.settings()))
+}
+
+fn units_of(store: &Store, player: PlayerId) -> Vec<Unit> {
+    let ids = store.player(player).map_or(&[][..], Player::units);
+    ids.iter().filter_map(|id| store.unit(*id)).collect()
+}
+
+/// Returns a unit to the map, as near as can be to where it left.
+fn put_back(store: &mut Store, unit: Unit) -> Outcome {
+    let at = match unit.solid {
+        true => store.space().nearest_room(unit.pos(), unit.size).ok_or(Refusal::Full)?,
+        false => unit.pos(),
+    };
+    store.put_unit(unit.id, Some(Unit { on_map: true, ..unit.at(at) }));
+    Ok(())
+}

@@ -1,0 +1,81 @@
+//! From a store to a snapshot and back. A snapshot may come from anywhere, so restoring checks
+//! all that the rules take for granted.
+
+use super::Store;
+use crate::limits::{self, ID_END};
+use crate::rules::is_good_name;
+use crate::{Player, Presence, Snapshot, SnapshotError, Unit};
+
+impl Store {
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        Snapshot {
+            globals: self.globals,
+            settings: self.settings.clone(),
+            map: self.map.clone(),
+            players: self.players.in_any_order().cloned().collect(),
+            units: self.units.in_any_order(),
+        }
+    }
+
+    pub(crate) fn restore(snapshot: &Snapshot) -> Result<Self, SnapshotError> {
+        let Snapshot { globals, settings, map, players, units } = snapshot;
+        let check = |good: bool, what: &dyn Fn() -> String| {
+            if good { Ok(()) } else { Err(SnapshotError::Invalid(what())) }
+        };
+        let counters = [globals.tick.0, globals.now_ms, globals.next_player.0, globals.next_unit.0];
+        check(
+            counters.iter().all(|counter| *counter <= ID_END)
+                && globals.next_player.0.min(globals.next_unit.0) > 0
+                && players.len() <= limits::PLAYERS
+                && units.len() <= limits::UNITS,
+            &|| "a counter is out of range".into(),
+        )?;
+
+        let mut store = Self::new(*globals, settings.clone(), map.clone());
+        for player in players {
+            check(store.can_add_player(player), &|| format!("player {} is impossible", player.id))?;
+            store.put_player(player.id, Some(player.clone()));
+        }
+        for unit in units {
+            check(store.can_add_unit(unit), &|| format!("unit {} is impossible", unit.id))?;
+            store.put_unit(unit.id, Some(*unit));
+        }
+        // Each owned unit is on its owner's list, so equal totals leave no room for a stray entry.
+        let listed: usize = players.iter().map(|player| player.units.len()).sum();
+        let owned = units.iter().filter(|unit| unit.owner.is_some()).count();
+        check(listed == owned, &|| "a player lists a unit that is not theirs".into())?;
+        Ok(store)
+    }
+
+    fn can_add_player(&self, player: &Player) -> bool {
+        (1..self.globals.next_player.0).contains(&player.id.0)
+            && self.player(player.id).is_none()
+            && is_good_name(&player.name)
+            && player.units.is_sorted_by(|a, b| a < b)
+    }
+
+    fn can_add_unit(&self, unit: &Unit) -> bool {
+        let area = unit.footprint();
+        let owner_agrees = match unit.owner {
+            None => unit.on_map,
+            Some(owner) => self.player(owner).is_some_and(|owner| {
+                owner.units.binary_search(&unit.id).is_ok()
+                    && unit.on_map == (owner.presence != Presence::Away)
+            }),
+        };
+        (1..self.globals.next_unit.0).contains(&unit.id.0)
+            && self.unit(unit.id).is_none()
+            && (1..=limits::UNIT_SIDE).contains(&unit.size)
+            && self.map.bounds().contains(unit.pos())
+            && area.clip(self.map.bounds()) == area
+            && unit.hp <= unit.max_hp
+            && unit.step_due_ms <= ID_END
+            && owner_agrees
+            && (!(unit.solid && unit.on_map) || self.space.has_room(area, None))
+    }
+
+    /// Whether the caches are what they would be if they were built afresh.
+    pub(crate) fn has_the_caches_of(&self, fresh: &Self) -> bool {
+        self.space == fresh.space && self.expiries == fresh.expiries
+    }
+}

@@ -1,0 +1,155 @@
+//! A world, as its users see it.
+
+use std::sync::Arc;
+
+use crate::records::Globals;
+use crate::rules::Rules;
+use crate::store::Store;
+use crate::{
+    Changes, Event, Input, Map, Player, PlayerId, SettingError, Settings, Snapshot, SnapshotError,
+    Tick, Unit, UnitId, WorldHash,
+};
+
+/// What a new world is made from.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The rule settings.
+    pub settings: Settings,
+    /// The tiles. A map's size replaces `world.width` and `world.height`.
+    pub map: Option<Map>,
+    /// The seed of the world's random numbers.
+    pub seed: u64,
+}
+
+/// Why a world cannot be made.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SetupError {
+    /// A setting is wrong.
+    #[error(transparent)]
+    Setting(#[from] SettingError),
+}
+
+/// A grid of tiles, some players and their units.
+#[derive(Debug)]
+pub struct World {
+    rules: Rules,
+    hash: WorldHash,
+}
+
+impl World {
+    /// A world at tick 0, with nobody in it.
+    pub fn new(setup: Setup) -> Result<Self, SetupError> {
+        let Setup { mut settings, map, seed } = setup;
+        if let Some(map) = &map {
+            (settings.width, settings.height) = (map.bounds().width(), map.bounds().height());
+        }
+        settings.check()?;
+        let map = (map.or_else(|| Map::shaped(settings.shape, settings.width, settings.height)))
+            .expect("the settings are checked");
+        Ok(Self::around(Store::new(Globals::new(seed), Arc::new(settings), map)))
+    }
+
+    /// The world that a snapshot was taken of. It has the same hash, and the same future.
+    pub fn restore(snapshot: &Snapshot) -> Result<Self, SnapshotError> {
+        Store::restore(snapshot).map(Self::around)
+    }
+
+    fn around(mut store: Store) -> Self {
+        let hash = store.end_tick();
+        store.forget_changes();
+        Self { rules: Rules::new(store), hash }
+    }
+
+    /// Advances one tick, applies the inputs in order, and says what happened.
+    pub fn tick(&mut self, inputs: &[Input]) -> &[Event] {
+        self.hash = self.rules.tick(inputs);
+        self.events()
+    }
+
+    /// What happened in the last tick.
+    pub fn events(&self) -> &[Event] {
+        self.rules.events()
+    }
+
+    /// What the last tick changed.
+    pub fn changes(&self) -> Changes<'_> {
+        self.store().changes()
+    }
+
+    /// The hash of all state.
+    pub fn hash(&self) -> WorldHash {
+        self.hash
+    }
+
+    /// A copy of all state.
+    pub fn snapshot(&self) -> Snapshot {
+        self.store().snapshot()
+    }
+
+    /// How many ticks it has run.
+    pub fn current_tick(&self) -> Tick {
+        self.store().globals.tick
+    }
+
+    /// The seed that it was made with.
+    pub fn seed(&self) -> u64 {
+        self.store().globals.seed
+    }
+
+    /// Its rule settings.
+    pub fn settings(&self) -> &Settings {
+        self.store().settings()
+    }
+
+    /// Its tiles.
+    pub fn map(&self) -> &Map {
+        self.store().map()
+    }
+
+    /// The lowest id that a new player can have.
+    pub fn next_player(&self) -> PlayerId {
+        self.store().globals.next_player
+    }
+
+    /// One player.
+    pub fn player(&self, id: PlayerId) -> Option<&Player> {
+        self.store().player(id)
+    }
+
+    /// Every player, by id.
+    pub fn players(&self) -> Vec<&Player> {
+        self.store().players()
+    }
+
+    /// One unit.
+    pub fn unit(&self, id: UnitId) -> Option<Unit> {
+        self.store().unit(id)
+    }
+
+    /// The unit that a player steers.
+    pub fn first_unit(&self, player: PlayerId) -> Option<Unit> {
+        self.unit(*self.player(player)?.units().first()?)
+    }
+
+    /// Every unit, by id.
+    pub fn units(&self) -> Vec<Unit> {
+        self.store().units()
+    }
+
+    /// Works out the hash and every cache again, the slow way, and says what is wrong, if
+    /// anything. For tests: it costs as much as restoring a snapshot.
+    pub fn audit(&self) -> Result<(), String> {
+        let fresh = Self::restore(&self.snapshot()).map_err(|error| error.to_string())?;
+        if fresh.hash != self.hash {
+            return Err(format!("the running hash is {}, not {}", self.hash, fresh.hash));
+        }
+        let current = self.store().has_the_caches_of(fresh.store());
+        if current { Ok(()) } else { Err("a cache is stale".into()) }
+    }
+
+    fn store(&self) -> &Store {
+        self.rules.store()
+    }
+}

@@ -1,0 +1,7 @@
+//! The rules of a world, through its public API.
+
+mod determinism;
+mod movement;
+mod picture;
+mod players;
+mod settings;
