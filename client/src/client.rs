@@ -1,0 +1,304 @@
+//! The conversation with a host, in either version.
+
+use mordant_protocol::{
+    Deframer, Entry, Link, Parts, RefusalCode, Seen, ShutdownReason, Sighting, ToClient, ToHost,
+    Version,
+};
+use mordant_sim::{Command, Direction, UnitId};
+
+use crate::View;
+use crate::prediction::Prediction;
+
+/// How a client stands with its host.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// The handshake is not answered yet.
+    Joining,
+    /// In the world.
+    Playing,
+    /// It is over.
+    Ended(Ending),
+}
+
+/// Why a connection is over. It prints as words for the player. Text from the host is escaped.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Ending {
+    /// The handshake was refused.
+    #[error("the server refused to let us in: {}", .1.escape_debug())]
+    Refused(RefusalCode, String),
+    /// The host threw the player out.
+    #[error("kicked from the server: {}", .0.escape_debug())]
+    Kicked(String),
+    /// The host closed its port.
+    #[error("the server has {}", if *.0 == ShutdownReason::EXIT { "shut down" } else { "closed for maintenance" })]
+    Shutdown(ShutdownReason),
+    /// The host answered a goodbye.
+    #[error("left the game")]
+    Left,
+    /// The connection ended without a word.
+    #[error("the connection to the server was lost")]
+    Lost,
+    /// The host sent something that makes no sense.
+    #[error("the server does not speak the Mordant protocol")]
+    Garbled,
+}
+
+/// Counts since the client was made.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Traffic {
+    /// Bytes received.
+    pub bytes_in: u64,
+    /// Steps sent.
+    pub steps: u64,
+    /// Times that the host put the player's unit somewhere other than was predicted.
+    pub corrections: u64,
+}
+
+/// How the player's own unit is tracked.
+#[derive(Debug)]
+enum Steering {
+    /// Version 1 moves at once, and is put back if that was wrong.
+    Blind(Option<Seen>),
+    /// Version 2 replays what is not yet acknowledged.
+    Numbered(Prediction),
+}
+
+/// One connection's worth of a player.
+#[derive(Debug)]
+pub struct Client {
+    deframer: Deframer,
+    parts: Parts,
+    status: Status,
+    view: View,
+    steering: Steering,
+    step_due_ms: u64,
+    outgoing: Vec<u8>,
+    traffic: Traffic,
+}
+
+impl Client {
+    /// A client with its handshake ready to send. Version 1 sends no name.
+    pub fn new(version: Version, name: &str) -> Self {
+        let mut outgoing = Vec::new();
+        ToHost::Hello { version: version as u16, name }.write(&mut outgoing);
+        Self {
+            deframer: Deframer::default(),
+            parts: Parts::default(),
+            status: Status::Joining,
+            view: View::default(),
+            steering: match version {
+                Version::One => Steering::Blind(None),
+                _ => Steering::Numbered(Prediction::default()),
+            },
+            step_due_ms: 0,
+            outgoing,
+            traffic: Traffic::default(),
+        }
+    }
+
+    /// The version that it speaks.
+    pub fn version(&self) -> Version {
+        match self.steering {
+            Steering::Blind(_) => Version::One,
+            Steering::Numbered(_) => Version::Two,
+        }
+    }
+
+    /// How it stands with its host.
+    pub fn status(&self) -> &Status {
+        &self.status
+    }
+
+    /// What the host has described.
+    pub fn view(&self) -> &View {
+        &self.view
+    }
+
+    /// Its counts.
+    pub fn traffic(&self) -> Traffic {
+        self.traffic
+    }
+
+    /// The unit that the player steers, where it will be once the host has heard everything.
+    pub fn me(&self) -> Option<Seen> {
+        match &self.steering {
+            Steering::Blind(me) => me.clone(),
+            Steering::Numbered(prediction) => prediction.replay(&self.view),
+        }
+    }
+
+    /// Turns if need be and steps, unless the last step was too recent for the host to take
+    /// another. Call it on every frame while a key is held. Says whether it stepped.
+    pub fn walk(&mut self, direction: Direction, now_ms: u64) -> bool {
+        let Some(me) = self.me().filter(|_| now_ms >= self.step_due_ms) else { return false };
+        let step_ms = if me.step_ms == 0 { self.view.settings.step_ms } else { me.step_ms };
+        self.step_due_ms = now_ms + u64::from(step_ms);
+        self.turn_and_step(direction)
+    }
+
+    pub(crate) fn turn_and_step(&mut self, direction: Direction) -> bool {
+        if self.me().is_some_and(|me| me.facing != direction) {
+            self.command(Command::Turn(direction));
+        }
+        self.command(Command::Step(direction))
+    }
+
+    /// Sends a command as it is, with no regard for time. Says whether it could: not before the
+    /// client is playing, nor while too many are unanswered, nor if its version has no such thing.
+    pub fn command(&mut self, command: Command) -> bool {
+        if self.status != Status::Playing {
+            return false;
+        }
+        let is_step = matches!(command, Command::Step(_));
+        let message = match (&mut self.steering, &command) {
+            (Steering::Numbered(prediction), _) => match prediction.push(command.clone()) {
+                Some(number) => ToHost::Command { number, command },
+                None => return false,
+            },
+            (Steering::Blind(Some(me)), &Command::Step(direction)) => {
+                me.pos = me.pos.toward(direction).unwrap_or(me.pos);
+                ToHost::Step { direction: direction as u8, facing: me.facing as u8 }
+            }
+            (Steering::Blind(Some(me)), &Command::Turn(facing)) => {
+                me.facing = facing;
+                ToHost::Turn { facing: facing as u8 }
+            }
+            _ => return false,
+        };
+        message.write(&mut self.outgoing);
+        self.traffic.steps += u64::from(is_step);
+        true
+    }
+
+    /// Says goodbye. The host answers and closes.
+    pub fn leave(&mut self) {
+        ToHost::Goodbye.write(&mut self.outgoing);
+    }
+
+    /// Takes the bytes that are waiting to go to the host.
+    pub fn poll_bytes(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.outgoing)
+    }
+
+    /// Writes what is waiting to `link`.
+    pub fn send(&mut self, link: &mut impl Link) {
+        if !self.outgoing.is_empty() {
+            link.write(&self.outgoing);
+            self.outgoing.clear();
+        }
+    }
+
+    /// Handles all that has arrived on `link`, its end included.
+    pub fn receive(&mut self, link: &mut impl Link) {
+        if !link.read(&mut |bytes| self.handle_bytes(bytes)) {
+            self.handle_closed();
+        }
+    }
+
+    /// Handles the end of the connection.
+    pub fn handle_closed(&mut self) {
+        self.end(Ending::Lost);
+    }
+
+    /// Handles bytes from the host, cut anywhere.
+    pub fn handle_bytes(&mut self, bytes: &[u8]) {
+        self.traffic.bytes_in += bytes.len() as u64;
+        let (mut deframer, mut parts) =
+            (std::mem::take(&mut self.deframer), std::mem::take(&mut self.parts));
+        let framed = deframer.feed(bytes, |frame| {
+            let mut understood = true;
+            let whole = parts.feed(frame, |message| {
+                understood = ToClient::read(message).is_none_or(|it| self.handle(it).is_some());
+            });
+            if whole.is_err() || !understood {
+                self.end(Ending::Garbled);
+            }
+        });
+        if framed.is_err() {
+            self.end(Ending::Garbled);
+        }
+        (self.deframer, self.parts) = (deframer, parts);
+    }
+
+    /// The first reason is the true one.
+    fn end(&mut self, ending: Ending) {
+        if !matches!(self.status, Status::Ended(_)) {
+            self.status = Status::Ended(ending);
+        }
+    }
+
+    /// Fails if the message contradicts what the client knows.
+    fn handle(&mut self, message: ToClient<'_>) -> Option<()> {
+        match message {
+            _ if matches!(self.status, Status::Ended(_)) => {}
+            ToClient::Refused { code, text } => self.end(Ending::Refused(code, text.to_owned())),
+            ToClient::Kicked(text) => self.end(Ending::Kicked(text.to_owned())),
+            ToClient::Shutdown(reason) => self.end(Ending::Shutdown(reason)),
+            ToClient::Farewell => self.end(Ending::Left),
+            ToClient::Ping(stamp) => ToHost::Pong(stamp).write(&mut self.outgoing),
+            other if self.version() == Version::One => self.handle_version_1(other)?,
+            other => self.handle_version_2(other)?,
+        }
+        Some(())
+    }
+
+    fn handle_version_1(&mut self, message: ToClient<'_>) -> Option<()> {
+        let Steering::Blind(me) = &mut self.steering else { return None };
+        let seen = |unit: Sighting| Seen::bare(UnitId(unit.id), unit.pos, unit.facing);
+        match (message, me) {
+            (ToClient::Welcome(unit), me @ None) => {
+                *me = Some(seen(unit));
+                self.status = Status::Playing;
+            }
+            (ToClient::Position { pos, facing }, Some(me)) => {
+                (me.pos, me.facing) = (pos, facing);
+                self.traffic.corrections += 1;
+            }
+            (ToClient::Facing(facing), Some(me)) => me.facing = facing,
+            (ToClient::Batch(units), Some(me)) => {
+                for unit in units {
+                    let unit = seen(Sighting::decode(unit)?);
+                    if unit.id != me.id {
+                        self.view.apply(Entry::Unit(unit))?;
+                    }
+                }
+            }
+            (ToClient::Gone(id), _) => self.view.apply(Entry::Gone(UnitId(id)))?,
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn handle_version_2(&mut self, message: ToClient<'_>) -> Option<()> {
+        let Steering::Numbered(prediction) = &mut self.steering else { return None };
+        let view = &mut self.view;
+        match message {
+            ToClient::Joined { player, tick } => {
+                (view.player, view.tick) = (Some(player), tick);
+                self.status = Status::Playing;
+            }
+            // A key or value that is new to this client is none of its business.
+            ToClient::Settings(pairs) => {
+                pairs.iter().for_each(|(key, value)| _ = view.settings.set(key, value));
+            }
+            ToClient::Chunk { at, chunk } => view.put_chunk(at, chunk)?,
+            ToClient::Update { ticks, mut entries } => {
+                let predicted = prediction.replay(view);
+                view.tick.0 = view.tick.0.checked_add(ticks)?;
+                while !entries.is_empty() {
+                    match Entry::read(&mut entries)? {
+                        Entry::Ack(number) => prediction.acknowledge(number),
+                        entry => view.apply(entry)?,
+                    }
+                }
+                let places = predicted.zip(prediction.replay(view));
+                self.traffic.corrections += u64::from(places.is_some_and(|(a, b)| a.pos != b.pos));
+            }
+            _ => {}
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,22 @@
+//! One player's end of a Mordant game. A [`Client`] is a state machine with no IO and no clock:
+//! bytes go in, bytes come out, and in between it knows what its player sees.
+//!
+//! ```
+//! use mordant_client::{Client, Status};
+//! use mordant_protocol::Version;
+//!
+//! let mut client = Client::new(Version::Two, "Ada");
+//! assert_eq!(client.poll_bytes()[..5], [0x11, 0x68, 0, 11, 0x00]); // the handshake
+//! client.handle_bytes(&[0x11, 0x68, 0, 3, 0x80, 7, 1]); // "you are player 7"
+//! assert_eq!(*client.status(), Status::Playing);
+//! ```
+
+mod bot;
+mod client;
+mod prediction;
+mod view;
+
+pub use bot::{Bot, Swarm};
+pub use client::{Client, Ending, Status, Traffic};
+pub use mordant_protocol::Seen;
+pub use view::View;

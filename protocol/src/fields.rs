@@ -1,0 +1,30 @@
+//! The fields inside a message. Version 1 has big-endian numbers of a fixed size. Version 2 has
+//! postcard's: LEB128 numbers, and a count before each text or list.
+
+use serde::{Deserialize, Serialize};
+
+/// Appends version 2 fields.
+#[inline]
+pub(crate) fn put(out: &mut Vec<u8>, fields: &impl Serialize) {
+    *out = postcard::to_extend(fields, std::mem::take(out)).expect("fields serialise");
+}
+
+/// Takes version 2 fields from the front of `bytes`.
+#[inline]
+pub(crate) fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Option<T> {
+    let (fields, rest) = postcard::take_from_bytes(bytes).ok()?;
+    *bytes = rest;
+    Some(fields)
+}
+
+/// Appends version 1 text after a one-byte length. It is cut, between characters, to fit.
+pub(crate) fn put_short_text(out: &mut Vec<u8>, text: &str) {
+    let text = &text[..text.floor_char_boundary(u8::MAX.into())];
+    out.push(text.len() as u8);
+    out.extend(text.as_bytes());
+}
+
+/// Version 1 text that fills the rest of a message and has the length that was declared.
+pub(crate) fn sized_text(length: impl Into<usize>, bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes).ok().filter(|text| text.len() == length.into())
+}

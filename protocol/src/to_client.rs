@@ -1,0 +1,219 @@
+//! What a host says.
+
+use mordant_sim::{Chunk, ChunkPos, Direction, PlayerId, Pos, Tick, Tile};
+
+use crate::fields::{put, put_short_text, sized_text, take};
+use crate::frame::write_message;
+
+/// Why a handshake was refused. The text that comes with it says more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RefusalCode(pub u8);
+
+impl RefusalCode {
+    /// The first frame was not a handshake, or did not come in time.
+    pub const HANDSHAKE: Self = Self(1);
+    /// The host does not speak that version.
+    pub const VERSION: Self = Self(2);
+    /// There is no room.
+    pub const FULL: Self = Self(3);
+    /// The name cannot be used.
+    pub const NAME: Self = Self(4);
+}
+
+/// Why a host is closing its connections.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ShutdownReason(pub u8);
+
+impl ShutdownReason {
+    /// The host is exiting.
+    pub const EXIT: Self = Self(0);
+    /// The port is closing, and the world goes on.
+    pub const MAINTENANCE: Self = Self(1);
+}
+
+/// A unit as version 1 describes it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sighting {
+    /// Its id.
+    pub id: u64,
+    /// Where it is.
+    pub pos: Pos,
+    /// The way it faces.
+    pub facing: Direction,
+}
+
+impl Sighting {
+    /// Its size on the wire.
+    pub const BYTES: usize = 13;
+
+    /// Its bytes, which a host encodes once and copies to everyone who sees the unit.
+    #[inline]
+    pub fn encode(self) -> [u8; Self::BYTES] {
+        let mut bytes = [self.facing as u8; Self::BYTES];
+        bytes[..8].copy_from_slice(&self.id.to_be_bytes());
+        bytes[8..10].copy_from_slice(&self.pos.x.to_be_bytes());
+        bytes[10..12].copy_from_slice(&self.pos.y.to_be_bytes());
+        bytes
+    }
+
+    /// Reads what [`encode`](Self::encode) wrote.
+    #[inline]
+    pub fn decode(bytes: &[u8; Self::BYTES]) -> Option<Self> {
+        let (id, place) = bytes.split_first_chunk()?;
+        let (pos, facing) = read_place(place)?;
+        Some(Self { id: u64::from_be_bytes(*id), pos, facing })
+    }
+}
+
+#[inline]
+fn read_place(bytes: &[u8]) -> Option<(Pos, Direction)> {
+    let &[x1, x0, y1, y0, facing] = bytes else { return None };
+    let pos = Pos::new(u16::from_be_bytes([x1, x0]), u16::from_be_bytes([y1, y0]));
+    Some((pos, Direction::from_number(facing)?))
+}
+
+/// A message from a host.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "docs/protocol.md describes the fields")]
+pub enum ToClient<'a> {
+    /// `F0`: the handshake is accepted.
+    Accepted,
+    /// `F1`: the handshake is refused.
+    Refused { code: RefusalCode, text: &'a str },
+    /// `F2`: the host is closing the connection.
+    Shutdown(ShutdownReason),
+    /// `F3`: this client is thrown out.
+    Kicked(&'a str),
+    /// `F8`: answer with a pong of the same bytes.
+    Ping([u8; 4]),
+    /// `FB`: the answer to a heartbeat.
+    Alive,
+    /// `FF`: the answer to a goodbye.
+    Farewell,
+
+    /// `10`, version 1: the client's own unit.
+    Welcome(Sighting),
+    /// `11`, version 1: where that unit really is.
+    Position { pos: Pos, facing: Direction },
+    /// `12`, version 1: the way it really faces.
+    Facing(Direction),
+    /// `25`, version 1: encoded [`Sighting`]s of units that changed or came into view. More than
+    /// 255 are written as several batches.
+    Batch(&'a [[u8; Sighting::BYTES]]),
+    /// `26`, version 1: a unit left the view or the game.
+    Gone(u64),
+
+    /// `80`, version 2: the client's own player.
+    Joined { player: PlayerId, tick: Tick },
+    /// `81`, version 2: the rule settings, as keys and values.
+    Settings(Vec<(&'a str, &'a str)>),
+    /// `82`, version 2: a square of tiles.
+    Chunk { at: ChunkPos, chunk: Chunk },
+    /// `83`, version 2: what a tick changed, as encoded [`Entry`](crate::Entry)s.
+    Update { ticks: u64, entries: &'a [u8] },
+}
+
+impl<'a> ToClient<'a> {
+    /// The message in these bytes, unless its opcode is unknown or its fields are wrong.
+    pub fn read(message: &'a [u8]) -> Option<Self> {
+        let (opcode, mut fields) = message.split_first()?;
+        Some(match (opcode, fields) {
+            (0xF0, []) => Self::Accepted,
+            (0xF1, [code, length, text @ ..]) => {
+                Self::Refused { code: RefusalCode(*code), text: sized_text(*length, text)? }
+            }
+            (0xF2, [reason]) => Self::Shutdown(ShutdownReason(*reason)),
+            (0xF3, [length, text @ ..]) => Self::Kicked(sized_text(*length, text)?),
+            (0xF8, stamp) => Self::Ping(stamp.try_into().ok()?),
+            (0xFB, []) => Self::Alive,
+            (0xFF, []) => Self::Farewell,
+
+            (0x10, unit) => Self::Welcome(Sighting::decode(unit.try_into().ok()?)?),
+            (0x11, place) => {
+                read_place(place).map(|(pos, facing)| Self::Position { pos, facing })?
+            }
+            (0x12, [facing]) => Self::Facing(Direction::from_number(*facing)?),
+            (0x25, [count, units @ ..]) if units.len() == usize::from(*count) * Sighting::BYTES => {
+                Self::Batch(units.as_chunks().0)
+            }
+            (0x26, id) => Self::Gone(u64::from_be_bytes(id.try_into().ok()?)),
+
+            (0x80, _) => Self::Joined { player: take(&mut fields)?, tick: take(&mut fields)? },
+            (0x81, _) => Self::Settings(take(&mut fields)?),
+            (0x82, _) => {
+                let (at, runs): (Pos, Vec<(u16, WireTile)>) = take(&mut fields)?;
+                let runs = runs.into_iter().map(|(count, tile)| (count, tile_from_wire(tile)));
+                Self::Chunk { at: ChunkPos(at), chunk: Chunk::from_runs(runs)? }
+            }
+            (0x83, _) => Self::Update { ticks: take(&mut fields)?, entries: fields },
+            _ => return None,
+        })
+    }
+
+    /// Appends its frames. A message too large for one is split, never cut.
+    #[inline]
+    pub fn write(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Batch(units) => units.chunks(u8::MAX.into()).for_each(|batch| {
+                write_message(out, |out| {
+                    out.extend_from_slice(&[0x25, batch.len() as u8]);
+                    out.extend_from_slice(batch.as_flattened());
+                });
+            }),
+            other => write_message(out, |out| other.write_fields(out)),
+        }
+    }
+
+    fn write_fields(&self, out: &mut Vec<u8>) {
+        let mut plain = |opcode: u8, fields: &[u8]| {
+            out.push(opcode);
+            out.extend_from_slice(fields);
+        };
+        match self {
+            Self::Accepted => plain(0xF0, &[]),
+            Self::Refused { code, text } => {
+                plain(0xF1, &[code.0]);
+                put_short_text(out, text);
+            }
+            Self::Shutdown(reason) => plain(0xF2, &[reason.0]),
+            Self::Kicked(text) => {
+                plain(0xF3, &[]);
+                put_short_text(out, text);
+            }
+            Self::Ping(stamp) => plain(0xF8, stamp),
+            Self::Alive => plain(0xFB, &[]),
+            Self::Farewell => plain(0xFF, &[]),
+
+            Self::Welcome(unit) => plain(0x10, &unit.encode()),
+            &Self::Position { pos, facing } => {
+                plain(0x11, &Sighting { id: 0, pos, facing }.encode()[8..]);
+            }
+            Self::Facing(facing) => plain(0x12, &[*facing as u8]),
+            Self::Batch(_) => unreachable!("`write` makes a frame of each 255"),
+            Self::Gone(id) => plain(0x26, &id.to_be_bytes()),
+
+            Self::Joined { player, tick } => put(out, &(0x80_u8, player, tick)),
+            Self::Settings(pairs) => put(out, &(0x81_u8, pairs)),
+            Self::Chunk { at, chunk } => {
+                let runs = chunk.runs().map(|(count, tile)| (count, tile_to_wire(tile)));
+                put(out, &(0x82_u8, at.0, runs.collect::<Vec<_>>()));
+            }
+            Self::Update { ticks, entries } => {
+                put(out, &(0x83_u8, ticks));
+                out.extend_from_slice(entries);
+            }
+        }
+    }
+}
+
+/// Spelled out here, so that a new field in the record cannot change the wire.
+pub(crate) type WireTile = (u16, bool, u32);
+
+pub(crate) fn tile_to_wire(tile: Tile) -> WireTile {
+    (tile.kind, tile.blocked, tile.dye)
+}
+
+pub(crate) fn tile_from_wire((kind, blocked, dye): WireTile) -> Tile {
+    Tile::new(kind, blocked, dye)
+}

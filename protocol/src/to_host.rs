@@ -1,0 +1,131 @@
+//! What a client says.
+
+use mordant_sim::{Command, Direction};
+
+use crate::fields::{put, sized_text, take};
+use crate::frame::write_message;
+
+const SIGNATURE: &[u8; 4] = b"DYEW";
+
+/// A version of the protocol. A client picks one in its handshake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Version {
+    /// DyeWars's, byte for byte.
+    One = 1,
+    /// Adds settings, tiles, numbered commands and compact updates.
+    Two = 2,
+}
+
+impl Version {
+    /// The version with this number, if there is one.
+    pub fn from_number(number: u16) -> Option<Self> {
+        [Self::One, Self::Two].into_iter().find(|version| *version as u16 == number)
+    }
+}
+
+/// A message from a client. Directions in version 1 are plain bytes, because a wrong one is
+/// answered with a correction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "docs/protocol.md describes the fields")]
+pub enum ToHost<'a> {
+    /// `00`: the handshake. Only version 2 carries a name.
+    Hello { version: u16, name: &'a str },
+    /// `01`, version 1.
+    Step { direction: u8, facing: u8 },
+    /// `02`, version 1.
+    Turn { facing: u8 },
+    /// `04`, version 1.
+    Interact,
+    /// `40`, version 1.
+    Attack,
+    /// `50`, version 1.
+    Chat { channel: u8, text: &'a str },
+    /// `A0` and up, version 2: a numbered command.
+    Command { number: u32, command: Command },
+    /// `F9`: the answer to a ping.
+    Pong([u8; 4]),
+    /// `FA`.
+    Heartbeat,
+    /// `FE`.
+    Goodbye,
+}
+
+impl<'a> ToHost<'a> {
+    /// The message in a frame, unless its opcode is unknown or its fields are wrong.
+    #[inline]
+    pub fn read(frame: &'a [u8]) -> Option<Self> {
+        Some(match *frame {
+            [0x01, direction, facing] => Self::Step { direction, facing },
+            [0x02, facing] => Self::Turn { facing },
+            [0x04] => Self::Interact,
+            [0x40] => Self::Attack,
+            [0x50, channel, high, low, ref text @ ..] => {
+                Self::Chat { channel, text: sized_text(u16::from_be_bytes([high, low]), text)? }
+            }
+            [0x00, high, low, ref rest @ ..] => {
+                let version = u16::from_be_bytes([high, low]);
+                let mut rest = rest.strip_prefix(SIGNATURE)?;
+                let name = match Version::from_number(version) {
+                    Some(Version::One) if !rest.is_empty() => return None,
+                    Some(Version::Two) if !rest.is_empty() => take(&mut rest)?,
+                    _ => "",
+                };
+                Self::Hello { version, name }
+            }
+            [opcode @ 0xA0..=0xDF, ref rest @ ..] => read_command(opcode, rest)?,
+            [0xF9, a, b, c, d] => Self::Pong([a, b, c, d]),
+            [0xFA] => Self::Heartbeat,
+            [0xFE] => Self::Goodbye,
+            _ => return None,
+        })
+    }
+
+    /// Appends its frame. A host reads no message larger than a frame.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        write_message(out, |out| match self {
+            Self::Hello { version, name } => {
+                out.push(0x00);
+                out.extend(version.to_be_bytes());
+                out.extend(SIGNATURE);
+                if *version != Version::One as u16 {
+                    put(out, name);
+                }
+            }
+            Self::Step { direction, facing } => out.extend([0x01, *direction, *facing]),
+            Self::Turn { facing } => out.extend([0x02, *facing]),
+            Self::Interact => out.push(0x04),
+            Self::Attack => out.push(0x40),
+            Self::Chat { channel, text } => {
+                out.extend([0x50, *channel]);
+                out.extend((text.len() as u16).to_be_bytes());
+                out.extend(text.as_bytes());
+            }
+            Self::Command { number, command } => write_command(*number, command, out),
+            Self::Pong(stamp) => put(out, &(0xF9_u8, stamp)),
+            Self::Heartbeat => out.push(0xFA),
+            Self::Goodbye => out.push(0xFE),
+        });
+    }
+}
+
+fn read_command(opcode: u8, mut fields: &[u8]) -> Option<ToHost<'static>> {
+    let fields = &mut fields;
+    let number = take(fields)?;
+    let command = match opcode {
+        0xA0 => Command::Step(Direction::from_number(take(fields)?)?),
+        0xA1 => Command::Turn(Direction::from_number(take(fields)?)?),
+        _ => return None,
+    };
+    Some(ToHost::Command { number, command })
+}
+
+fn write_command(number: u32, command: &Command, out: &mut Vec<u8>) {
+    match command {
+        Command::Step(direction) => put(out, &(0xA0_u8, number, *direction as u8)),
+        Command::Turn(facing) => put(out, &(0xA1_u8, number, *facing as u8)),
+        // A newer `sim` than this crate. The last opcode is never assigned, so hosts ignore it.
+        _ => put(out, &(0xDF_u8, number)),
+    }
+}

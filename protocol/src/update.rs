@@ -1,0 +1,185 @@
+//! The entries of a version 2 update. Each starts with a byte that holds its kind in the high
+//! six bits and, where it has one, a facing in the low two.
+
+use std::sync::Arc;
+
+use mordant_sim::{Direction, PlayerId, Pos, Rect, Tile, Unit, UnitId};
+use serde::Deserialize;
+
+use crate::fields::{put, take};
+use crate::to_client::{tile_from_wire, tile_to_wire};
+
+const TURNED: u8 = 0x00;
+const STEPPED: u8 = 0x04;
+const MOVED: u8 = 0x08;
+const UNIT: u8 = 0x0C;
+const GONE: u8 = 0x10;
+const ACK: u8 = 0x14;
+const TILE: u8 = 0x18;
+/// From here up, a kind is followed by its length, so that a client can skip what it does not know.
+const SKIPPABLE: u8 = 0x80;
+
+// A unit's optional fields, in their order.
+const HAS_OWNER: u8 = 1;
+const HAS_NAME: u8 = 2;
+const HAS_KIND: u8 = 4;
+const HAS_COLOUR: u8 = 8;
+const HAS_HP: u8 = 16;
+const HAS_BODY: u8 = 32;
+const HAS_SPEED: u8 = 64;
+const HAS_MORE: u8 = 128;
+
+const USUAL_HP: (u32, u32) = (100, 100);
+const USUAL_BODY: (u8, bool) = (1, true);
+
+/// What a client knows of a unit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Seen {
+    /// Its id.
+    pub id: UnitId,
+    /// Its bottom-left tile.
+    pub pos: Pos,
+    /// The way it faces.
+    pub facing: Direction,
+    /// Its player, unless it belongs to the game.
+    pub owner: Option<PlayerId>,
+    /// Its player's name, if they have one.
+    pub name: Option<Arc<str>>,
+    /// What it is, in the game's terms.
+    pub kind: u16,
+    /// `0xRRGGBB`, or 0 to leave the colour to the client.
+    pub colour: u32,
+    /// Its hit points.
+    pub hp: u32,
+    /// The most hit points it can have.
+    pub max_hp: u32,
+    /// The side of its footprint.
+    pub size: u8,
+    /// Whether it blocks other solid units.
+    pub solid: bool,
+    /// Its own time for a step, or 0 to follow `unit.step_ms`.
+    pub step_ms: u32,
+}
+
+impl Seen {
+    /// A unit of which only the place is known, as in version 1.
+    pub fn bare(id: UnitId, pos: Pos, facing: Direction) -> Self {
+        let ((hp, max_hp), (size, solid)) = (USUAL_HP, USUAL_BODY);
+        let (owner, name, kind, colour, step_ms) = (None, None, 0, 0, 0);
+        Self { id, pos, facing, owner, name, kind, colour, hp, max_hp, size, solid, step_ms }
+    }
+
+    /// What clients are told of a unit.
+    #[inline]
+    pub fn of(unit: &Unit, name: Option<Arc<str>>) -> Self {
+        let Unit { id, facing, owner, kind, colour, hp, max_hp, size, solid, step_ms, .. } = *unit;
+        let pos = unit.pos();
+        Self { id, pos, facing, owner, name, kind, colour, hp, max_hp, size, solid, step_ms }
+    }
+
+    /// The tiles that it covers.
+    #[inline]
+    pub fn footprint(&self) -> Rect {
+        Rect::square(self.pos, self.size)
+    }
+
+    /// Appends the entry that describes it in full.
+    pub fn write(&self, out: &mut Vec<u8>) {
+        put(out, &(UNIT | self.facing as u8, self.id, self.pos, 0_u8));
+        let flags = out.len() - 1;
+        macro_rules! optional {
+            ($flag:expr, $fields:expr) => {
+                if let Some(fields) = $fields {
+                    out[flags] |= $flag;
+                    put(out, &fields);
+                }
+            };
+        }
+        optional!(HAS_OWNER, self.owner);
+        optional!(HAS_NAME, self.name.as_deref());
+        optional!(HAS_KIND, unless(0, self.kind));
+        optional!(HAS_COLOUR, unless(0, self.colour));
+        optional!(HAS_HP, unless(USUAL_HP, (self.hp, self.max_hp)));
+        optional!(HAS_BODY, unless(USUAL_BODY, (self.size, self.solid)));
+        optional!(HAS_SPEED, unless(0, self.step_ms));
+    }
+
+    fn read(facing: Direction, bytes: &mut &[u8]) -> Option<Self> {
+        /// The outer `None` is a message that ends too soon.
+        fn optional<'a, T: Deserialize<'a>>(flag: u8, bytes: &mut &'a [u8]) -> Option<Option<T>> {
+            if flag == 0 { Some(None) } else { take(bytes).map(Some) }
+        }
+        let (id, pos, flags): (_, _, u8) = take(bytes)?;
+        let mut unit = Self::bare(id, pos, facing);
+        unit.owner = optional(flags & HAS_OWNER, bytes)?;
+        unit.name = optional::<&str>(flags & HAS_NAME, bytes)?.map(Arc::from);
+        unit.kind = optional(flags & HAS_KIND, bytes)?.unwrap_or(0);
+        unit.colour = optional(flags & HAS_COLOUR, bytes)?.unwrap_or(0);
+        (unit.hp, unit.max_hp) = optional(flags & HAS_HP, bytes)?.unwrap_or(USUAL_HP);
+        (unit.size, unit.solid) = optional(flags & HAS_BODY, bytes)?.unwrap_or(USUAL_BODY);
+        unit.step_ms = optional(flags & HAS_SPEED, bytes)?.unwrap_or(0);
+        optional::<&[u8]>(flags & HAS_MORE, bytes)?;
+        Some(unit)
+    }
+}
+
+fn unless<T: PartialEq>(usual: T, value: T) -> Option<T> {
+    (value != usual).then_some(value)
+}
+
+/// One change in an update.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Entry {
+    /// A known unit faces another way.
+    Turned(UnitId, Direction),
+    /// A known unit faces this way, and has gone one tile that way.
+    Stepped(UnitId, Direction),
+    /// A known unit is somewhere else.
+    Moved(UnitId, Pos, Direction),
+    /// A unit came into view, or changed in some other way.
+    Unit(Seen),
+    /// A unit left the view or the game.
+    Gone(UnitId),
+    /// The client's commands up to this number have been applied or refused.
+    Ack(u32),
+    /// A tile changed, in a chunk that the client has.
+    Tile(Pos, Tile),
+    /// An entry from a later release.
+    Unknown,
+}
+
+impl Entry {
+    /// Appends its bytes.
+    #[inline]
+    pub fn write(&self, out: &mut Vec<u8>) {
+        match *self {
+            Self::Turned(id, facing) => put(out, &(TURNED | facing as u8, id)),
+            Self::Stepped(id, facing) => put(out, &(STEPPED | facing as u8, id)),
+            Self::Moved(id, pos, facing) => put(out, &(MOVED | facing as u8, id, pos)),
+            Self::Unit(ref unit) => unit.write(out),
+            Self::Gone(id) => put(out, &(GONE, id)),
+            Self::Ack(number) => put(out, &(ACK, number)),
+            Self::Tile(pos, tile) => put(out, &(TILE, pos, tile_to_wire(tile))),
+            Self::Unknown => {}
+        }
+    }
+
+    /// Takes the first entry off `bytes`, unless it is malformed.
+    pub fn read(bytes: &mut &[u8]) -> Option<Self> {
+        let tag: u8 = take(bytes)?;
+        let facing = Direction::ALL[usize::from(tag & 3)];
+        Some(match tag & !3 {
+            TURNED => Self::Turned(take(bytes)?, facing),
+            STEPPED => Self::Stepped(take(bytes)?, facing),
+            MOVED => Self::Moved(take(bytes)?, take(bytes)?, facing),
+            UNIT => Self::Unit(Seen::read(facing, bytes)?),
+            GONE => Self::Gone(take(bytes)?),
+            ACK => Self::Ack(take(bytes)?),
+            TILE => Self::Tile(take(bytes)?, tile_from_wire(take(bytes)?)),
+            SKIPPABLE.. => take::<&[u8]>(bytes).map(|_| Self::Unknown)?,
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,191 @@
+//! Pairs of byte queues behind one lock.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use mordant_protocol::{Arrival, CloseReason, ConnId, Deframer, Link, Transport};
+use slotmap::{DefaultKey, Key, KeyData, SlotMap};
+
+/// What a client may write between two polls: about what a socket would hold.
+const INBOUND_BYTES: usize = 256 << 10;
+
+/// A transport that lets `queue_bytes` wait for each client, and the means to connect to it.
+pub fn listen(queue_bytes: usize) -> (MemTransport, Dialer) {
+    let hub = Hub { pipes: SlotMap::new(), stirred: Vec::new(), queue_bytes, accepting: true };
+    let hub = Shared(Arc::new(Mutex::new(hub)));
+    (MemTransport(hub.clone()), Dialer(hub))
+}
+
+#[derive(Clone, Debug)]
+struct Shared(Arc<Mutex<Hub>>);
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, Hub> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Debug)]
+struct Hub {
+    /// A pipe stays until both ends are done with it.
+    pipes: SlotMap<DefaultKey, Pipe>,
+    /// The pipes with something to report, so that a quiet one costs a poll nothing.
+    stirred: Vec<DefaultKey>,
+    queue_bytes: usize,
+    accepting: bool,
+}
+
+#[derive(Debug, Default)]
+struct Pipe {
+    to_host: Vec<u8>,
+    to_client: Vec<u8>,
+    deframer: Deframer,
+    /// Why it has ended, while the host has yet to hear that.
+    ending: Option<CloseReason>,
+    announced: bool,
+    stirred: bool,
+    host_done: bool,
+    client_done: bool,
+}
+
+impl Pipe {
+    fn is_open(&self) -> bool {
+        !self.host_done && self.ending.is_none()
+    }
+}
+
+impl Hub {
+    /// Changes an open pipe in a way that the next poll must report.
+    fn stir(&mut self, key: DefaultKey, change: impl FnOnce(&mut Pipe)) {
+        if let Some(pipe) = self.pipes.get_mut(key).filter(|pipe| pipe.is_open()) {
+            change(pipe);
+            if !std::mem::replace(&mut pipe.stirred, true) {
+                self.stirred.push(key);
+            }
+        }
+    }
+
+    fn finish(&mut self, key: DefaultKey, end: impl FnOnce(&mut Pipe) -> &mut bool) {
+        if let Some(pipe) = self.pipes.get_mut(key) {
+            *end(pipe) = true;
+            if pipe.host_done && pipe.client_done {
+                self.pipes.remove(key);
+            }
+        }
+    }
+}
+
+fn key_of(conn: ConnId) -> DefaultKey {
+    KeyData::from_ffi(conn.0).into()
+}
+
+/// The host's end of the pipes.
+#[derive(Debug)]
+pub struct MemTransport(Shared);
+
+impl Transport for MemTransport {
+    fn poll(&mut self, report: &mut dyn FnMut(ConnId, Arrival<'_>)) {
+        let hub = &mut *self.0.lock();
+        for index in 0..hub.stirred.len() {
+            let key = hub.stirred[index];
+            let Some(pipe) = hub.pipes.get_mut(key).filter(|pipe| !pipe.host_done) else {
+                continue;
+            };
+            let conn = ConnId(key.data().as_ffi());
+            pipe.stirred = false;
+            if !std::mem::replace(&mut pipe.announced, true) {
+                report(conn, Arrival::Opened);
+            }
+            let framed = pipe.deframer.feed(&pipe.to_host, |it| report(conn, Arrival::Frame(it)));
+            pipe.to_host.clear();
+            if let Some(why) = framed.err().map(|_| CloseReason::BadHeader).or(pipe.ending) {
+                report(conn, Arrival::Closed(why));
+                hub.finish(key, |pipe| &mut pipe.host_done);
+            }
+        }
+        hub.stirred.clear();
+    }
+
+    fn send(&mut self, conn: ConnId, frames: &[u8]) {
+        let hub = &mut *self.0.lock();
+        match hub.pipes.get_mut(key_of(conn)).filter(|pipe| pipe.is_open()) {
+            Some(pipe) if pipe.to_client.len() + frames.len() <= hub.queue_bytes => {
+                pipe.to_client.extend_from_slice(frames);
+            }
+            _ => hub.stir(key_of(conn), |pipe| {
+                pipe.to_client = Vec::new();
+                pipe.ending = Some(CloseReason::Overflow);
+            }),
+        }
+    }
+
+    fn close(&mut self, conn: ConnId) {
+        self.0.lock().finish(key_of(conn), |pipe| &mut pipe.host_done);
+    }
+
+    fn shut_down(&mut self) -> bool {
+        let mut hub = self.0.lock();
+        hub.accepting = false;
+        hub.pipes.retain(|_, pipe| {
+            pipe.host_done = true;
+            !pipe.client_done
+        });
+        true
+    }
+}
+
+impl Drop for MemTransport {
+    fn drop(&mut self) {
+        self.shut_down();
+    }
+}
+
+/// Makes connections to a [`MemTransport`], from any thread.
+#[derive(Clone, Debug)]
+pub struct Dialer(Shared);
+
+impl Dialer {
+    /// A new connection. If the transport is shut down, it has already ended.
+    pub fn connect(&self) -> MemLink {
+        let mut hub = self.0.lock();
+        let host_done = !hub.accepting;
+        let key = hub.pipes.insert(Pipe { host_done, ..Pipe::default() });
+        hub.stir(key, |_| {});
+        MemLink { hub: self.0.clone(), key }
+    }
+}
+
+/// A client's end of one pipe. Dropping it ends the connection.
+#[derive(Debug)]
+pub struct MemLink {
+    hub: Shared,
+    key: DefaultKey,
+}
+
+impl Link for MemLink {
+    fn write(&mut self, bytes: &[u8]) {
+        self.hub.lock().stir(self.key, |pipe| {
+            if pipe.to_host.len() + bytes.len() <= INBOUND_BYTES {
+                pipe.to_host.extend_from_slice(bytes);
+            } else {
+                pipe.ending = Some(CloseReason::Overflow);
+            }
+        });
+    }
+
+    fn read(&mut self, take: &mut dyn FnMut(&[u8])) -> bool {
+        let pipe = &mut self.hub.lock().pipes[self.key];
+        if !pipe.to_client.is_empty() {
+            take(&pipe.to_client);
+            pipe.to_client.clear();
+        }
+        pipe.is_open()
+    }
+}
+
+impl Drop for MemLink {
+    fn drop(&mut self) {
+        let mut hub = self.hub.lock();
+        hub.stir(self.key, |pipe| pipe.ending = Some(CloseReason::Ended));
+        hub.finish(self.key, |pipe| &mut pipe.client_done);
+    }
+}

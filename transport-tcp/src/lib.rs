@@ -1,0 +1,22 @@
+//! The Mordant protocol on TCP sockets.
+//!
+//! A small write or read costs the kernel several microseconds, which is far more than the game
+//! spends on a player. So there is no task or channel for a connection: smol's reactor notes
+//! which sockets have something to read, and the host's own thread reads and writes them, once a
+//! tick.
+//!
+//! ```
+//! use mordant_protocol::DEFAULT_QUEUE_BYTES;
+//! use mordant_transport_tcp::{TcpLink, TcpTransport};
+//!
+//! let transport = TcpTransport::bind("127.0.0.1:0".parse()?, DEFAULT_QUEUE_BYTES)?;
+//! let link = TcpLink::connect(transport.local_addr())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod link;
+mod listener;
+mod queue;
+
+pub use link::TcpLink;
+pub use listener::TcpTransport;

@@ -1,0 +1,238 @@
+//! The host's port and its connections.
+
+use std::io::{self, Read};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Wake, Waker};
+use std::time::Duration;
+
+use async_io::{Async, Timer};
+use futures_lite::{AsyncWriteExt, FutureExt};
+use mordant_protocol::{Arrival, CloseReason, ConnId, Deframer, Transport};
+use slotmap::{DefaultKey, Key, KeyData, SlotMap};
+use socket2::{Domain, Socket, Type};
+
+use crate::queue::{Queue, is_passing};
+
+/// Connections that may wait to be accepted, and that one poll accepts. With the usual 128, most
+/// of a crowd that connects at once is never greeted.
+const BACKLOG: i32 = 4096;
+
+/// What one poll reads from one client: four of the largest frames. The rest waits in the
+/// kernel, which slows the sender down.
+const READ_BYTES: usize = 16 << 10;
+
+/// The kernel's own queue for each client. Left alone, it grows to megabytes for one that has
+/// stopped reading.
+const SOCKET_BUFFER_BYTES: usize = 256 << 10;
+
+/// How long a closed connection gets to take its last bytes.
+const LINGER: Duration = Duration::from_secs(2);
+
+/// Listens on a TCP port.
+#[derive(Debug)]
+pub struct TcpTransport {
+    listener: Option<TcpListener>,
+    local_addr: SocketAddr,
+    queue_bytes: usize,
+    conns: SlotMap<DefaultKey, Conn>,
+    readable: Arc<Readable>,
+    /// The list that `readable` was at the last poll, kept for its memory.
+    batch: Vec<DefaultKey>,
+    /// The connections whose queue is not empty.
+    backed_up: Vec<DefaultKey>,
+    /// The connections that ended in a write, which the next poll reports.
+    ended: Vec<(DefaultKey, CloseReason)>,
+    /// Each lingering connection holds a clone.
+    lingering: Arc<()>,
+    accept_failing: bool,
+    buffer: Vec<u8>,
+}
+
+#[derive(Debug)]
+struct Conn {
+    socket: Async<TcpStream>,
+    waker: Waker,
+    deframer: Deframer,
+    queue: Queue,
+}
+
+/// The connections that the reactor has found readable.
+#[derive(Debug, Default)]
+struct Readable(Mutex<Vec<DefaultKey>>);
+
+impl Readable {
+    fn lock(&self) -> MutexGuard<'_, Vec<DefaultKey>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Bell(DefaultKey, Arc<Readable>);
+
+impl Wake for Bell {
+    fn wake(self: Arc<Self>) {
+        self.1.lock().push(self.0);
+    }
+}
+
+impl TcpTransport {
+    /// Opens a port, and lets `queue_bytes` wait for each client.
+    pub fn bind(addr: SocketAddr, queue_bytes: usize) -> io::Result<Self> {
+        let socket = Socket::new(Domain::for_address(addr), Type::STREAM, None)?;
+        // On Unix this lets a port be opened again at once. On Windows it would let two hosts
+        // share one.
+        socket.set_reuse_address(cfg!(unix))?;
+        socket.set_send_buffer_size(SOCKET_BUFFER_BYTES)?;
+        socket.set_nonblocking(true)?;
+        socket.bind(&addr.into())?;
+        socket.listen(BACKLOG)?;
+        let listener = TcpListener::from(socket);
+        Ok(Self {
+            local_addr: listener.local_addr()?,
+            listener: Some(listener),
+            queue_bytes,
+            conns: SlotMap::new(),
+            readable: Arc::default(),
+            batch: Vec::new(),
+            backed_up: Vec::new(),
+            ended: Vec::new(),
+            lingering: Arc::default(),
+            accept_failing: false,
+            buffer: vec![0; READ_BYTES],
+        })
+    }
+
+    /// The address that it listens on, with the port that the system picked if 0 was asked for.
+    pub fn local_addr(&self) -> SocketAddr {
+        self.local_addr
+    }
+
+    fn accept(&mut self) -> Option<DefaultKey> {
+        let accepted = self.listener.as_ref()?.accept().and_then(|(socket, _)| {
+            socket.set_nodelay(true)?;
+            Async::new(socket)
+        });
+        let failed = accepted.as_ref().err().filter(|error| !is_passing(error));
+        if let Some(error) = failed.filter(|_| !self.accept_failing) {
+            tracing::warn!("cannot accept a connection on {}: {error}", self.local_addr);
+        }
+        self.accept_failing = failed.is_some();
+        let socket = accepted.ok()?;
+        Some(self.conns.insert_with_key(|key| Conn {
+            socket,
+            waker: Arc::new(Bell(key, self.readable.clone())).into(),
+            deframer: Deframer::default(),
+            queue: Queue::default(),
+        }))
+    }
+
+    /// Reads once, and asks the reactor to ring when there is more.
+    fn read(&mut self, key: DefaultKey, report: &mut dyn FnMut(ConnId, Arrival<'_>)) {
+        let Some(conn) = self.conns.get_mut(key) else { return };
+        let outcome = match conn.socket.get_ref().read(&mut self.buffer) {
+            Ok(0) => Err(CloseReason::Ended),
+            Ok(size) => (conn.deframer)
+                .feed(&self.buffer[..size], |frame| report(id_of(key), Arrival::Frame(frame)))
+                .map_err(|_| CloseReason::BadHeader),
+            Err(error) if is_passing(&error) => Ok(()),
+            Err(_) => Err(CloseReason::Ended),
+        };
+        match outcome {
+            Ok(()) => {
+                // The first call takes note of the event that brought us here, and the second
+                // registers again. If that too is ready, the next poll reads without being told.
+                let context = &mut Context::from_waker(&conn.waker);
+                if (0..2).all(|_| conn.socket.poll_readable(context).is_ready()) {
+                    conn.waker.wake_by_ref();
+                }
+            }
+            Err(why) => {
+                self.conns.remove(key);
+                report(id_of(key), Arrival::Closed(why));
+            }
+        }
+    }
+
+    fn flush(&mut self) {
+        self.backed_up.retain(|&key| {
+            let Some(conn) = self.conns.get_mut(key) else { return false };
+            match conn.queue.flush(conn.socket.get_ref()) {
+                Ok(()) => !conn.queue.is_empty(),
+                Err(why) => {
+                    self.conns.remove(key);
+                    self.ended.push((key, why));
+                    false
+                }
+            }
+        });
+    }
+
+    /// Sends the rest of the queue in the background, and then reads until the client closes:
+    /// closing a socket with unread bytes resets it, and the client would lose our last words.
+    fn linger(&self, Conn { socket, queue, .. }: Conn) {
+        let token = self.lingering.clone();
+        let finish = async move {
+            (&socket).write_all(&queue.into_bytes()).await?;
+            socket.get_ref().shutdown(Shutdown::Write)?;
+            futures_lite::io::copy(&socket, futures_lite::io::sink()).await.map(drop)
+        };
+        let give_up = async move {
+            Timer::after(LINGER).await;
+            drop(token);
+            Ok(())
+        };
+        smol::spawn(give_up.or(finish)).detach();
+    }
+}
+
+fn id_of(key: DefaultKey) -> ConnId {
+    ConnId(key.data().as_ffi())
+}
+
+fn key_of(conn: ConnId) -> DefaultKey {
+    KeyData::from_ffi(conn.0).into()
+}
+
+impl Transport for TcpTransport {
+    fn poll(&mut self, report: &mut dyn FnMut(ConnId, Arrival<'_>)) {
+        self.flush();
+        self.ended.drain(..).for_each(|(key, why)| report(id_of(key), Arrival::Closed(why)));
+        let mut batch = std::mem::take(&mut self.batch);
+        std::mem::swap(&mut batch, &mut *self.readable.lock());
+        batch.drain(..).for_each(|key| self.read(key, report));
+        self.batch = batch;
+        for _ in 0..BACKLOG {
+            let Some(key) = self.accept() else { break };
+            report(id_of(key), Arrival::Opened);
+            self.read(key, report);
+        }
+    }
+
+    fn send(&mut self, conn: ConnId, frames: &[u8]) {
+        let key = key_of(conn);
+        let Some(Conn { socket, queue, .. }) = self.conns.get_mut(key) else { return };
+        let was_empty = queue.is_empty();
+        match queue.send(socket.get_ref(), frames, self.queue_bytes) {
+            Ok(()) if was_empty && !queue.is_empty() => self.backed_up.push(key),
+            Ok(()) => {}
+            Err(why) => {
+                self.conns.remove(key);
+                self.ended.push((key, why));
+            }
+        }
+    }
+
+    fn close(&mut self, conn: ConnId) {
+        match self.conns.remove(key_of(conn)) {
+            Some(conn) => self.linger(conn),
+            None => self.ended.retain(|(key, _)| *key != key_of(conn)),
+        }
+    }
+
+    fn shut_down(&mut self) -> bool {
+        self.listener = None;
+        self.ended.clear();
+        std::mem::take(&mut self.conns).into_iter().for_each(|(_, conn)| self.linger(conn));
+        Arc::strong_count(&self.lingering) == 1
+    }
+}
