@@ -53,6 +53,8 @@ pub struct Traffic {
     pub bytes_in: u64,
     /// Steps sent.
     pub steps: u64,
+    /// Steps that did not move the unit. Version 1 can only count its corrections.
+    pub refused_steps: u64,
     /// Times that the host put the player's unit somewhere other than was predicted.
     pub corrections: u64,
 }
@@ -256,6 +258,7 @@ impl Client {
             (ToClient::Position { pos, facing }, Some(me)) => {
                 (me.pos, me.facing) = (pos, facing);
                 self.traffic.corrections += 1;
+                self.traffic.refused_steps += 1;
             }
             (ToClient::Facing(facing), Some(me)) => me.facing = facing,
             (ToClient::Batch(units), Some(me)) => {
@@ -286,14 +289,19 @@ impl Client {
             }
             ToClient::Chunk { at, chunk } => view.put_chunk(at, chunk)?,
             ToClient::Update { ticks, mut entries } => {
-                let predicted = prediction.replay(view);
+                let first_pos = |view: &View| view.own_units().next().map(|unit| unit.pos);
+                let (predicted, from, mut answered) = (prediction.replay(view), first_pos(view), 0);
                 view.tick.0 = view.tick.0.checked_add(ticks)?;
                 while !entries.is_empty() {
                     match Entry::read(&mut entries)? {
-                        Entry::Ack(number) => prediction.acknowledge(number),
+                        Entry::Ack(number) => answered += prediction.acknowledge(number),
                         entry => view.apply(entry)?,
                     }
                 }
+                let gone = from.zip(first_pos(view)).map_or(0, |(from, to)| {
+                    u64::from(from.x.abs_diff(to.x)) + u64::from(from.y.abs_diff(to.y))
+                });
+                self.traffic.refused_steps += answered.saturating_sub(gone);
                 let places = predicted.zip(prediction.replay(view));
                 self.traffic.corrections += u64::from(places.is_some_and(|(a, b)| a.pos != b.pos));
             }

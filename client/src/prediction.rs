@@ -26,8 +26,10 @@ impl Prediction {
         Some(self.last_number)
     }
 
-    pub(crate) fn acknowledge(&mut self, up_to: u32) {
-        self.pending.retain(|(number, _)| *number > up_to);
+    /// Forgets the commands that the host has answered, and returns how many were steps.
+    pub(crate) fn acknowledge(&mut self, up_to: u32) -> u64 {
+        let answered = std::iter::from_fn(|| self.pending.pop_front_if(|it| it.0 <= up_to));
+        answered.filter(|(_, command)| matches!(command, Command::Step(_))).count() as u64
     }
 
     /// The first unit as the host last described it, with the pending commands played on top by

@@ -14,9 +14,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod address;
 mod link;
 mod listener;
 mod queue;
 
+pub use address::{DEFAULT_ADDR, resolve};
 pub use link::TcpLink;
 pub use listener::TcpTransport;

@@ -1,0 +1,89 @@
+//! What a client ought to see, worked out by brute force. It shares nothing with the host's views.
+
+use std::collections::BTreeMap;
+
+use mordant_client::{Client, Seen};
+use mordant_protocol::Version;
+use mordant_sim::{PlayerId, Rect, Unit, UnitId, ViewRange, World, limits};
+
+/// A window up to this size is always sent its tiles within the tick. Wider ones may lag.
+const PROMPT_WINDOW_SIDE: u16 = 32;
+
+/// A world's units at one tick, to compare clients with.
+#[derive(Debug)]
+pub struct Truth<'a> {
+    world: &'a World,
+    /// Sorted by column, so that a check reads a strip of the map and not all of it.
+    units: Vec<Unit>,
+}
+
+impl<'a> Truth<'a> {
+    /// The truth as it is now.
+    pub fn of(world: &'a World) -> Self {
+        let mut units = world.units();
+        units.retain(|unit| unit.on_map);
+        units.sort_by_key(|unit| unit.x);
+        Self { world, units }
+    }
+
+    /// Says what is wrong with the view of a player's client, if anything. The client must have
+    /// heard all of the last tick, and have no command on its way.
+    pub fn check(&self, player: PlayerId, client: &Client) -> Result<(), String> {
+        let (settings, bounds) = (self.world.settings(), self.world.map().bounds());
+        let own = self.world.player(player).ok_or("its player is not in the world")?.units();
+        let own: Vec<_> = own.iter().filter_map(|id| self.world.unit(*id)).collect();
+        let windows: Vec<Rect> = match settings.view_range {
+            ViewRange::All => vec![bounds],
+            range => own.iter().map(|unit| range.around(unit.footprint()).clip(bounds)).collect(),
+        };
+
+        let mut expected: BTreeMap<UnitId, &Unit> = BTreeMap::new();
+        for window in &windows {
+            let reach = u16::from(limits::UNIT_SIDE);
+            let from = self.units.partition_point(|unit| unit.x + reach <= window.min.x);
+            let strip = self.units[from..].iter().take_while(|unit| unit.x < window.end.x);
+            expected
+                .extend(strip.filter(|it| it.footprint().overlaps(*window)).map(|it| (it.id, it)));
+        }
+        let is_v1 = client.version() == Version::One;
+        if is_v1 {
+            expected.retain(|id, unit| unit.solid && Some(*id) != own.first().map(|me| me.id));
+        }
+        let describe = |unit: &Unit| {
+            let name = unit.owner.and_then(|id| self.world.player(id)).map(|it| it.name.clone());
+            match is_v1 {
+                true => Seen::bare(unit.id, unit.pos(), unit.facing),
+                false => Seen::of(unit, name.filter(|name| !name.is_empty())),
+            }
+        };
+
+        if let Some(unit) = client.view().units().find(|unit| !expected.contains_key(&unit.id)) {
+            return Err(format!("it holds unit {}, which is not in its range", unit.id));
+        }
+        for unit in expected.into_values().map(describe) {
+            let seen = client.view().unit(unit.id);
+            if seen != Some(&unit) {
+                return Err(format!("it should hold {unit:?}, and holds {seen:?}"));
+            }
+        }
+        let believed = client.me().map(|me| (me.pos, me.facing));
+        if let Some(real) = own.first().map(|me| (me.pos(), me.facing))
+            && believed != Some(real)
+        {
+            return Err(format!("it is at {real:?}, and believes {believed:?}"));
+        }
+        if is_v1 { Ok(()) } else { self.check_tiles(&windows, client) }
+    }
+
+    fn check_tiles(&self, windows: &[Rect], client: &Client) -> Result<(), String> {
+        let is_small = |it: &Rect| it.width().max(it.height()) <= PROMPT_WINDOW_SIDE;
+        let may_lag = windows.len() > 1 || !windows.iter().all(is_small);
+        for pos in windows.iter().flat_map(|window| window.tiles()) {
+            let (real, seen) = (self.world.map().get(pos), client.view().tile(pos));
+            if seen != real && !(may_lag && seen.is_none()) {
+                return Err(format!("the tile at {pos:?} is {real:?}, and it holds {seen:?}"));
+            }
+        }
+        Ok(())
+    }
+}

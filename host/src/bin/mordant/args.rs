@@ -1,0 +1,148 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail};
+use argh::FromArgs;
+use mordant_host::{Config, Layout};
+use mordant_protocol::Version;
+
+use crate::report;
+
+/// A deterministic game server for multiplayer tile games. With no command, it serves.
+#[derive(FromArgs)]
+#[argh(help_triggers("-h", "--help", "help"))]
+struct Mordant {
+    /// print the version
+    #[argh(switch, short = 'V')]
+    version: bool,
+    #[argh(subcommand)]
+    command: Option<Subcommand>,
+}
+
+#[derive(FromArgs)]
+#[argh(subcommand)]
+pub(crate) enum Subcommand {
+    Serve(Serve),
+    Soak(Soak),
+    Replay(Replay),
+}
+
+/// Declares a command that also takes the flags that describe a game. argh cannot share them.
+macro_rules! game_command {
+    ($(#[$($attr:tt)*])* struct $name:ident { $($fields:tt)* }) => {
+        #[derive(FromArgs)]
+        $(#[$($attr)*])*
+        pub(crate) struct $name {
+            $($fields)*
+            /// a TOML file of settings (default: mordant.toml, if it is there)
+            #[argh(option, arg_name = "FILE")]
+            config: Option<PathBuf>,
+            /// one setting, which wins over the file
+            #[argh(option, arg_name = "KEY=VALUE")]
+            set: Vec<String>,
+            /// the seed of a new world's random numbers
+            #[argh(option, arg_name = "N")]
+            seed: Option<u64>,
+        }
+
+        impl $name {
+            pub(crate) fn config(&self) -> Result<Config> {
+                let mut config = Config::load(self.config.as_deref(), &self.set)?;
+                config.seed = self.seed.or(config.seed);
+                Ok(config)
+            }
+        }
+    };
+}
+
+game_command! {
+    /// Host a world over TCP, and record it.
+    #[argh(subcommand, name = "serve", help_triggers("-h", "--help"))]
+    struct Serve {
+        /// the address to listen on (default: 127.0.0.1:8081)
+        #[argh(option, arg_name = "ADDR")]
+        pub(crate) listen: Option<String>,
+        /// only off has an effect: this version has no dashboard
+        #[argh(option, arg_name = "ADDR|off")]
+        pub(crate) dashboard: Option<String>,
+        /// the world file to record to and carry on from (default: world.mordant)
+        #[argh(option, arg_name = "FILE|none")]
+        pub(crate) world: Option<String>,
+        /// bots to start with, spread over the map
+        #[argh(option, arg_name = "N")]
+        pub(crate) bots: Option<String>,
+    }
+}
+
+game_command! {
+    /// Run a world full of bots as fast as it goes, check their views and time the ticks.
+    #[argh(subcommand, name = "soak", help_triggers("-h", "--help"))]
+    struct Soak {
+        /// how many bots (default: 2000)
+        #[argh(option, arg_name = "N", default = "2000")]
+        pub(crate) bots: usize,
+        /// where they start (default: spread)
+        #[argh(option, arg_name = "spread|clustered")]
+        pub(crate) layout: Option<Layout>,
+        /// how many ticks (default: 2000, or 200 with --connect)
+        #[argh(option, arg_name = "N")]
+        pub(crate) ticks: Option<u64>,
+        /// write a world file
+        #[argh(option, arg_name = "FILE")]
+        pub(crate) record: Option<PathBuf>,
+        /// the version that the bots speak (default: 1)
+        #[argh(option, arg_name = "1|2", default = "Version::One", from_str_fn(version))]
+        pub(crate) protocol: Version,
+        /// run the bots in real time over TCP, against the server at this address
+        #[argh(option, arg_name = "ADDR")]
+        pub(crate) connect: Option<String>,
+        /// print the report as one JSON object
+        #[argh(switch)]
+        pub(crate) json: bool,
+    }
+}
+
+/// Run a world file again and check every tick's hash.
+#[derive(FromArgs)]
+#[argh(subcommand, name = "replay", help_triggers("-h", "--help"))]
+pub(crate) struct Replay {
+    /// the world file (default: world.mordant)
+    #[argh(positional, default = "\"world.mordant\".into()")]
+    pub(crate) file: PathBuf,
+    /// stop at this tick
+    #[argh(option, arg_name = "TICK")]
+    pub(crate) to: Option<u64>,
+    /// print the whole state as JSON, starting from the nearest snapshot
+    #[argh(switch)]
+    pub(crate) dump: bool,
+    /// print the result as one JSON object
+    #[argh(switch)]
+    pub(crate) json: bool,
+}
+
+fn version(text: &str) -> Result<Version, String> {
+    text.parse().ok().and_then(Version::from_number).ok_or_else(|| "it must be 1 or 2".into())
+}
+
+/// The command to run, unless help or the version was asked for and has been printed.
+pub(crate) fn parse() -> Result<Option<Subcommand>> {
+    let words = std::env::args_os().skip(1).map(|word| word.into_string());
+    let words: Vec<String> =
+        words.collect::<Result<_, _>>().map_err(|word| anyhow!("{word:?} is not UTF-8"))?;
+    let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
+    let is_serve_flag =
+        |word: &&str| word.starts_with("--") && !["--help", "--version"].contains(word);
+    if words.first().is_none_or(is_serve_flag) {
+        words.insert(0, "serve");
+    }
+    match Mordant::from_args(&["mordant"], &words) {
+        Ok(Mordant { version: false, command }) => return Ok(command),
+        Ok(_) => report::print(concat!("mordant ", env!("CARGO_PKG_VERSION")))?,
+        Err(help) if help.status.is_ok() => report::print(help.output.trim_end())?,
+        Err(bad) => {
+            bail!("{} (see --help)", bad.output.split_whitespace().collect::<Vec<_>>().join(" "))
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,124 @@
+//! `mordant soak --connect`: the same bots, in real time, over TCP, against any server.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use mordant_client::{Client, Seen, Status, Swarm};
+use mordant_host::{Beat, Pacer};
+use mordant_protocol::Version;
+use mordant_sim::{UnitId, ViewRange};
+use mordant_transport_tcp::TcpLink;
+
+use crate::soak::{DEFAULT_SEED, Report};
+use crate::{args, report};
+
+/// How long the server gets to let every bot in.
+const JOIN_TIME: Duration = Duration::from_secs(30);
+
+/// After the last step: long enough for its answer, and too short for version 1's second
+/// correction, which is no refusal.
+const ANSWER_TIME: Duration = Duration::from_millis(500);
+
+/// After that: long enough for the second correction too.
+const SETTLE_TIME: Duration = Duration::from_millis(1200);
+
+pub(crate) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
+    if args.record.is_some() || args.layout.is_some() {
+        bail!(
+            "--record and --layout do not go with --connect: the server records, and places the bots"
+        );
+    }
+    let config = args.config()?;
+    let addr =
+        mordant_transport_tcp::resolve(addr).with_context(|| format!("bad address {addr:?}"))?;
+    // If this fails, so will a connection, which says why.
+    _ = rlimit::increase_nofile_limit(u64::MAX);
+    let mut swarm =
+        Swarm::new(args.protocol, config.rules.step_ms, config.seed.unwrap_or(DEFAULT_SEED));
+    for bot in 0..args.bots {
+        let link = TcpLink::connect(addr);
+        swarm.add(link.with_context(|| format!("bot {bot} cannot connect to {addr}"))?);
+    }
+    let all_in = |swarm: &Swarm<_>| swarm.clients().all(|it| *it.status() == Status::Playing);
+    listen(&mut swarm, JOIN_TIME, all_in)?;
+    if !all_in(&swarm) {
+        bail!("{addr} did not let every bot in within {} s", JOIN_TIME.as_secs());
+    }
+
+    let ticks = args.ticks.unwrap_or(200);
+    let mut report = Report { bots: args.bots, ..Report::default() };
+    let (bar, start) = (report::progress(ticks), Instant::now());
+    let mut pacer = Pacer::new(config.rules.tick_rate);
+    while report.ticks < ticks {
+        if let Beat::Wait(time) = pacer.poll(start.elapsed()) {
+            std::thread::sleep(time);
+            continue;
+        }
+        hear(&mut swarm).inspect_err(|_| bar.finish_and_clear())?;
+        swarm.act(start.elapsed().as_millis() as u64);
+        report.ticks += 1;
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+
+    listen(&mut swarm, ANSWER_TIME, |_| false)?;
+    report.moves = swarm.clients().map(steps_taken).sum();
+    listen(&mut swarm, SETTLE_TIME, |_| false)?;
+    report.bytes_out = swarm.clients().map(|client| client.traffic().bytes_in).sum();
+
+    let bots: BTreeMap<UnitId, Seen> =
+        swarm.clients().filter_map(Client::me).map(|me| (me.id, me)).collect();
+    for (bot, client) in swarm.clients().enumerate() {
+        let told = Some(client.view().settings()).filter(|_| client.version() != Version::One);
+        report.note_view(bot, agrees(client, &bots, told.unwrap_or(&config.rules).view_range));
+    }
+    Ok(report)
+}
+
+fn steps_taken(client: &Client) -> u64 {
+    client.traffic().steps.saturating_sub(client.traffic().refused_steps)
+}
+
+fn hear(swarm: &mut Swarm<TcpLink>) -> Result<()> {
+    swarm.listen();
+    for (bot, client) in swarm.clients().enumerate() {
+        if let Status::Ended(ending) = client.status() {
+            bail!("bot {bot} is out: {ending}");
+        }
+    }
+    Ok(())
+}
+
+fn listen(
+    swarm: &mut Swarm<TcpLink>,
+    time: Duration,
+    done: impl Fn(&Swarm<TcpLink>) -> bool,
+) -> Result<()> {
+    let start = Instant::now();
+    while start.elapsed() < time && !done(swarm) {
+        std::thread::sleep(Duration::from_millis(25));
+        hear(swarm)?;
+    }
+    Ok(())
+}
+
+/// The server's state is out of reach, so once all stand still the bots are checked against each
+/// other: each must see the others in its range, where they say they are, and no more of them.
+fn agrees(client: &Client, bots: &BTreeMap<UnitId, Seen>, range: ViewRange) -> Result<(), String> {
+    let Some(me) = client.me() else { return Ok(()) };
+    let eyes = client.view().own_units().chain([&me]);
+    let windows: Vec<_> = eyes.map(|eye| range.around(eye.footprint())).collect();
+    for other in bots.values().filter(|other| other.id != me.id) {
+        let in_range = windows.iter().any(|window| window.overlaps(other.footprint()));
+        let expected = in_range.then_some((other.pos, other.facing));
+        let seen = client.view().unit(other.id).map(|unit| (unit.pos, unit.facing));
+        if seen != expected {
+            return Err(format!(
+                "with a view range of {range} it should hold unit {} as {expected:?}, and holds {seen:?}",
+                other.id
+            ));
+        }
+    }
+    Ok(())
+}

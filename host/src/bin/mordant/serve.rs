@@ -1,0 +1,243 @@
+//! `mordant serve`: the shell that gives a host its clock, its port, its console and its signals.
+
+use std::net::SocketAddr;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use async_signal::{Signal, Signals};
+use futures_lite::StreamExt;
+use mordant_host::{
+    Beat, Bots, Config, Door, DoorId, Host, Layout, Origin, Pacer, Recording, WorldFile,
+};
+use mordant_protocol::{ShutdownReason, Version};
+use mordant_sim::Input;
+use mordant_transport_tcp::TcpTransport;
+use tracing::{info, warn};
+
+use crate::console::{self, Console, Order};
+use crate::soak::TickTimes;
+use crate::{args, logging};
+
+/// A tick this late is worth a line in the log.
+const STALL: Duration = Duration::from_millis(250);
+
+/// An overloaded host is late on every tick, and says so only this often.
+const WARNING_GAP: Duration = Duration::from_secs(5);
+
+/// Passes orders to the tick's thread, from any other.
+#[derive(Clone)]
+pub(crate) struct Orders {
+    sender: Sender<(Order, Sender<String>)>,
+    ticker: Thread,
+}
+
+impl Orders {
+    /// Waits for the answer. There is none once the host is exiting.
+    pub(crate) fn give(&self, order: Order) -> Option<String> {
+        let (reply, answer) = mpsc::channel();
+        self.sender.send((order, reply)).ok()?;
+        self.ticker.unpark();
+        answer.recv().ok()
+    }
+}
+
+pub(crate) fn run(args: &args::Serve) -> Result<()> {
+    let mut config = args.config()?;
+    for (key, flag) in [("listen", &args.listen), ("world", &args.world), ("bots", &args.bots)] {
+        flag.iter().try_for_each(|value| config.set(&format!("host.{key}"), value))?;
+    }
+    // If this fails, the transport says so when it runs out.
+    _ = rlimit::increase_nofile_limit(u64::MAX);
+    let (sender, inbox) = mpsc::channel();
+    let orders = Orders { sender, ticker: thread::current() };
+    exit_on_signals(orders.clone())?;
+
+    // The port comes first, so that a host that cannot start leaves no file behind.
+    let transport = bind(config.listen, &config)?;
+    let (mut host, greeting) = open_world(&config)?;
+    let _console = Console::start(orders);
+    greeting.iter().for_each(|line| info!("{line}"));
+    if args.dashboard.as_ref().is_some_and(|it| !it.eq_ignore_ascii_case("off")) {
+        warn!("this version has no dashboard, so --dashboard has no effect");
+    }
+
+    let seed = host.world().seed() ^ host.world().current_tick().0;
+    let mut bots = Bots::new(&mut host, Version::One, seed);
+    bots.add(config.bots, Layout::Spread).map_err(|why| anyhow!(why))?;
+    config.listen = transport.local_addr();
+    let port = Some(host.plug(transport, Door::default()));
+    info!("listening on {}", config.listen);
+
+    let mut server = Server { host, bots, port, config, start: Instant::now(), warned: None };
+    let served = server.run(&inbox);
+    let (tick, hash) = (server.host.world().current_tick(), server.host.world().hash());
+    let finished = server.host.finish();
+    served?;
+    finished?;
+    info!("stopped at tick {tick}, hash {hash}");
+    Ok(())
+}
+
+fn exit_on_signals(orders: Orders) -> Result<()> {
+    let wanted = if cfg!(unix) { &[Signal::Int, Signal::Term][..] } else { &[Signal::Int] };
+    let mut signals = Signals::new(wanted).context("cannot catch signals")?;
+    thread::spawn(move || {
+        smol::block_on(signals.next());
+        orders.give(Order::Exit);
+        // Dropping `signals` would let a second signal cut the exit short.
+        std::mem::forget(signals);
+    });
+    Ok(())
+}
+
+fn bind(addr: SocketAddr, config: &Config) -> Result<TcpTransport> {
+    TcpTransport::bind(addr, config.send_queue_bytes)
+        .with_context(|| format!("cannot listen on {addr}"))
+}
+
+/// The host, and what the log is to say about where its world came from.
+fn open_world(config: &Config) -> Result<(Host, Vec<String>)> {
+    let host = |world, opening, file| Host::new(world, opening, config.limits, file);
+    let new_world = || anyhow::Ok(config.new_world(getrandom::u64()? >> 11)?);
+    let Some(path) = &config.world_file else {
+        return Ok((
+            host(new_world()?, Vec::new(), None),
+            vec!["a new world, not recorded".into()],
+        ));
+    };
+    if !path.metadata().is_ok_and(|file| file.len() > 0) {
+        let world = new_world()?;
+        let file = WorldFile::create(path, &world, Origin::Serve, false)?;
+        let greeting = format!("a new world, recorded in {}", path.display());
+        return Ok((host(world, Vec::new(), Some(file)), vec![greeting]));
+    }
+    let world = Recording::open(path).and_then(|it| it.world_at(it.last_tick()))?;
+    let opening = config.resume_inputs(&world).with_context(|| path.display().to_string())?;
+    let file = WorldFile::resume(path, world.current_tick(), Origin::Serve)?;
+    let mut greeting =
+        vec![format!("carrying on from tick {} of {}", world.current_tick(), path.display())];
+    for input in &opening {
+        if let Input::Set { key, value } = input {
+            greeting.push(format!("{key} is now {value}"));
+        }
+    }
+    Ok((host(world, opening, Some(file)), greeting))
+}
+
+struct Server {
+    host: Host,
+    bots: Bots,
+    /// Absent while stopped.
+    port: Option<DoorId>,
+    config: Config,
+    start: Instant,
+    warned: Option<Instant>,
+}
+
+impl Server {
+    /// Ticks until it is told to exit.
+    fn run(&mut self, inbox: &Receiver<(Order, Sender<String>)>) -> Result<()> {
+        let mut pacer = Pacer::new(self.host.world().settings().tick_rate);
+        loop {
+            match pacer.poll(self.start.elapsed()) {
+                // An order or a commit ends the wait early.
+                Beat::Wait(time) => thread::park_timeout(time),
+                Beat::Tick { late, skipped } => self.tick(late, skipped)?,
+            }
+            self.host.deliver()?;
+            if let Ok((order, reply)) = inbox.try_recv() {
+                let Some(answer) = self.obey(order)? else { return Ok(()) };
+                _ = reply.send(answer);
+            }
+        }
+    }
+
+    fn tick(&mut self, late: Duration, skipped: u64) -> Result<()> {
+        if late >= STALL {
+            let outcome = match skipped {
+                0 => "catching up".into(),
+                _ => format!("skipped {skipped} ticks and catching up on the rest"),
+            };
+            self.warn(&format!("stalled and fell {} ms behind: {outcome}", late.as_millis()));
+        }
+        let now_ms = self.start.elapsed().as_millis() as u64;
+        self.bots.listen().inspect(|trouble| warn!("{trouble}"));
+        self.bots.act(now_ms);
+        if !self.host.tick(now_ms)? {
+            self.warn("the disk has fallen behind, and the world waits for it");
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, warning: &str) {
+        if self.warned.is_none_or(|last| last.elapsed() >= WARNING_GAP) {
+            self.warned = Some(Instant::now());
+            warn!("{warning}");
+        }
+    }
+
+    /// Returns the answer, or nothing if the order is to exit.
+    fn obey(&mut self, order: Order) -> Result<Option<String>> {
+        Ok(Some(match order {
+            Order::Exit => return Ok(None),
+            Order::Start => self.open_port(),
+            Order::Stop => self.close_port()?,
+            Order::Restart => self.close_port().map(|_| self.open_port())?,
+            Order::Stats => self.stats(),
+            Order::Debug => {
+                format!("debug log {}", if logging::toggle_debug() { "on" } else { "off" })
+            }
+            Order::CountBots => format!("{} bots", self.bots.clients().len()),
+            Order::AddBots(count, layout) => match self.bots.add(count, layout) {
+                Ok(()) => format!("added {count} bots, {} in all", self.bots.clients().len()),
+                Err(why) => why,
+            },
+            Order::RemoveBots => {
+                let count = self.bots.clients().len();
+                self.bots.clear();
+                format!("removed {count} bots")
+            }
+            Order::Help => console::HELP.into(),
+        }))
+    }
+
+    fn open_port(&mut self) -> String {
+        let addr = self.config.listen;
+        if self.port.is_some() {
+            return format!("already listening on {addr}");
+        }
+        match bind(addr, &self.config) {
+            Ok(transport) => self.port = Some(self.host.plug(transport, Door::default())),
+            Err(error) => return format!("{error:#}"),
+        }
+        format!("listening on {addr}")
+    }
+
+    fn close_port(&mut self) -> Result<String> {
+        let Some(door) = self.port.take() else { return Ok("already stopped".into()) };
+        self.host.unplug(door, ShutdownReason::MAINTENANCE)?;
+        Ok("stopped: the port is closed and the world goes on; `start` opens it again".into())
+    }
+
+    fn stats(&mut self) -> String {
+        let (counts, world) = (self.host.counts(), self.host.world());
+        let (tick, hash) = (world.current_tick(), world.hash());
+        let port = self.port.map_or("closed".into(), |_| self.config.listen.to_string());
+        let (up_s, times) = (self.start.elapsed().as_secs_f64(), self.host.tick_ns());
+        format!(
+            "port       {port}\n\
+             tick       {tick}, {:.1} a second over {up_s:.0} s, hash {hash}\n\
+             players    {} clients, {} bots\n\
+             host tick  {}\n\
+             bytes out  {} in {} writes",
+            times.len().saturating_sub(1) as f64 / up_s,
+            counts.clients,
+            counts.bots,
+            TickTimes::of(times),
+            counts.bytes_out,
+            counts.writes,
+        )
+    }
+}

@@ -1,0 +1,163 @@
+//! `mordant soak`: a host and its bots in lockstep, on a virtual clock.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result, anyhow, bail};
+use hdrhistogram::Histogram;
+use mordant_host::{Bots, Host, Layout, Origin, Recording, Truth, WorldFile};
+use mordant_sim::{PlayerId, World};
+use serde::Serialize;
+use tracing::{error, info};
+
+use crate::{args, logging, remote_soak, report};
+
+/// Views are checked this often, and at the end. It is prime, so that it does not keep time with
+/// the bots' steps.
+const AUDIT_TICKS: u64 = 47;
+
+/// The mismatches that are described in the log. The rest are only counted.
+const MISMATCHES_LOGGED: u64 = 5;
+
+pub(crate) const DEFAULT_SEED: u64 = 1;
+
+/// What a soak found. Against a remote server, what only a host can know is absent.
+#[derive(Default, Serialize)]
+pub(crate) struct Report {
+    pub(crate) bots: usize,
+    pub(crate) ticks: u64,
+    pub(crate) moves: u64,
+    pub(crate) bytes_out: u64,
+    pub(crate) host_tick_us: Option<TickTimes>,
+    pub(crate) views_checked: u64,
+    pub(crate) view_mismatches: u64,
+    pub(crate) replica_mismatches: u64,
+    pub(crate) hash: Option<String>,
+    pub(crate) elapsed_s: f64,
+}
+
+#[derive(Serialize)]
+pub(crate) struct TickTimes {
+    mean: f64,
+    p50: f64,
+    p90: f64,
+    p99: f64,
+    max: f64,
+}
+
+impl TickTimes {
+    pub(crate) fn of(tick_ns: &Histogram<u64>) -> Self {
+        let us = |ns: f64| (ns / 100.0).round() / 10.0;
+        let at = |quantile| us(tick_ns.value_at_quantile(quantile) as f64);
+        Self { mean: us(tick_ns.mean()), p50: at(0.5), p90: at(0.9), p99: at(0.99), max: at(1.0) }
+    }
+}
+
+impl Display for TickTimes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { mean, p50, p90, p99, max } = self;
+        write!(f, "mean {mean} µs, p50 {p50} µs, p90 {p90} µs, p99 {p99} µs, max {max} µs")
+    }
+}
+
+impl Report {
+    pub(crate) fn note_view(&mut self, bot: usize, outcome: Result<(), String>) {
+        self.views_checked += 1;
+        if let Err(what) = outcome {
+            self.view_mismatches += 1;
+            if self.view_mismatches <= MISMATCHES_LOGGED {
+                error!("bot {bot} at tick {}: {what}", self.ticks);
+            }
+        }
+    }
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} bots, {} ticks, in {:.2} s", self.bots, self.ticks, self.elapsed_s)?;
+        if let Some(times) = &self.host_tick_us {
+            writeln!(f, "host tick  {times}")?;
+        }
+        writeln!(f, "moves      {}", self.moves)?;
+        writeln!(f, "bytes out  {}", self.bytes_out)?;
+        write!(
+            f,
+            "views      {} checked, {} mismatches",
+            self.views_checked, self.view_mismatches
+        )?;
+        self.hash.iter().try_for_each(|hash| write!(f, "\nhash       {hash}"))
+    }
+}
+
+pub(crate) fn run(args: &args::Soak) -> Result<()> {
+    logging::start(std::io::stderr);
+    if args.bots > Bots::MAX {
+        bail!("--bots is at most {}", Bots::MAX);
+    }
+    let start = Instant::now();
+    let mut report = match &args.connect {
+        Some(addr) => remote_soak::run(args, addr)?,
+        None => in_memory(args)?,
+    };
+    report.elapsed_s = start.elapsed().as_millis() as f64 / 1000.0;
+    report::print(if args.json { serde_json::to_string(&report)? } else { report.to_string() })?;
+    if report.view_mismatches > 0 {
+        bail!("{} views were not the truth", report.view_mismatches);
+    }
+    Ok(())
+}
+
+fn in_memory(args: &args::Soak) -> Result<Report> {
+    let config = args.config()?;
+    let world = config.new_world(DEFAULT_SEED)?;
+    let (seed, first_player) = (world.seed(), world.next_player());
+    let file = args.record.as_deref().map(|path| record_to(path, &world)).transpose()?;
+    let mut host = Host::new(world, Vec::new(), config.limits, file);
+    let mut bots = Bots::new(&mut host, args.protocol, seed);
+    bots.add(args.bots, args.layout.unwrap_or(Layout::Spread)).map_err(|why| anyhow!(why))?;
+
+    let ticks = args.ticks.unwrap_or(2000);
+    let mut report = Report { bots: args.bots, ..Report::default() };
+    let bar = report::progress(ticks);
+    while report.ticks < ticks {
+        let now_ms = report.ticks * 1000 / u64::from(config.rules.tick_rate);
+        bots.act(now_ms);
+        host.tick(now_ms)?;
+        // Waiting for the disk keeps what the bots know, and so the hash, apart from its speed.
+        host.settle()?;
+        report.ticks += 1;
+        if let Some(trouble) = bots.listen() {
+            bar.finish_and_clear();
+            bail!("at tick {}, {trouble}", report.ticks);
+        }
+        if report.ticks % AUDIT_TICKS == 1 || report.ticks == ticks {
+            let truth = Truth::of(host.world());
+            // The host numbers its players in the order of their handshakes.
+            for (bot, client) in bots.clients().enumerate() {
+                report.note_view(bot, truth.check(PlayerId(first_player.0 + bot as u64), client));
+            }
+        }
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+
+    (report.moves, report.bytes_out) = (host.counts().moves, host.counts().bytes_out);
+    report.host_tick_us = Some(TickTimes::of(host.tick_ns()));
+    report.hash = Some(host.world().hash().to_string());
+    host.finish()?;
+    Ok(report)
+}
+
+/// An earlier soak's recording can be made again from its seed, so it alone is replaced.
+fn record_to(path: &Path, world: &World) -> Result<WorldFile> {
+    let replace = path.metadata().is_ok_and(|file| file.len() > 0);
+    if replace {
+        let advice = "--record replaces only the recording of another soak";
+        if Recording::open(path).context(advice)?.origin() != Origin::Soak {
+            bail!("{advice}: {} is a world that has been served", path.display());
+        }
+        info!("replacing the earlier soak in {}", path.display());
+    }
+    Ok(WorldFile::create(path, world, Origin::Soak, replace)?)
+}

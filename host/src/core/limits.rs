@@ -1,0 +1,47 @@
+//! The host's limits and times, each with its reason.
+
+/// From DyeWars: a connection that sends no handshake in this time is closed.
+pub(super) const HANDSHAKE_MS: u64 = 5_000;
+
+/// From DyeWars: the time between pings.
+pub(super) const PING_MS: u64 = 10_000;
+
+/// A version 1 client that was corrected is corrected once more, when it has stood still this
+/// long: a step may have crossed the first correction on the wire.
+pub(super) const MEND_MS: u64 = 1_000;
+
+/// A step that arrives this soon after that second correction may have crossed it in turn.
+pub(super) const CROSSING_MS: u64 = 200;
+
+/// Frames that may wait for storage before the world pauses. It is several ticks of the largest
+/// crowd.
+pub(super) const HELD_BYTES: usize = 128 << 20;
+
+/// Ticks that may wait for storage before the world pauses.
+pub(super) const UNCOMMITTED_TICKS: u64 = 2 * QUIET_TICKS;
+
+/// Ticks with no input and no audience are stored together, this many at a time.
+pub(super) const QUIET_TICKS: u64 = 200;
+
+/// The runs of equal tiles that one client is sent in one tick, about 50 KB. The rest of a wide
+/// view follows in the next ticks.
+pub(super) const TILE_RUNS_PER_TICK: usize = 8_192;
+
+/// The limits that an operator can set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Connections at once, bots aside. One more is refused, with the reason.
+    pub connections: usize,
+    /// Commands from one client in one tick. More are refused without reaching the world, or its
+    /// file. An honest client sends two or three.
+    pub commands_per_tick: u32,
+    /// Ticks between snapshots. Recovery replays at most this many.
+    pub snapshot_ticks: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { connections: 100_000, commands_per_tick: 32, snapshot_ticks: 1_200 }
+    }
+}

@@ -1,0 +1,90 @@
+//! What to store, and when.
+
+use mordant_sim::{Input, Snapshot, Tick, World, WorldHash};
+use serde::{Deserialize, Serialize};
+
+use super::limits::QUIET_TICKS;
+
+/// A world in which nothing has happened needs a snapshot this many times less often.
+const IDLE_FACTOR: u64 = 60;
+
+/// All that is needed to run one tick again, and to check the result.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TickRecord {
+    /// What went in.
+    pub inputs: Vec<Input>,
+    /// What came out.
+    pub hash: WorldHash,
+}
+
+/// What the core asks to have stored, all or nothing.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Commit {
+    /// The last of the ticks.
+    pub last: Tick,
+    /// Ticks in a row, which follow those of the commit before.
+    pub ticks: Vec<TickRecord>,
+    /// A snapshot at one of them or at the one before, with its hash.
+    pub snapshot: Option<(Snapshot, WorldHash)>,
+}
+
+#[derive(Debug)]
+pub(super) struct Log {
+    pending: Commit,
+    /// Whether `pending` must go now. Ticks with no input and no audience can wait.
+    due: bool,
+    committed: Tick,
+    snapshot_ticks: u64,
+    last_snapshot: Tick,
+    busy_since_snapshot: bool,
+}
+
+impl Log {
+    pub(super) fn new(now: Tick, snapshot_ticks: u64) -> Self {
+        Self {
+            pending: Commit { last: now, ..Commit::default() },
+            due: false,
+            committed: now,
+            snapshot_ticks,
+            last_snapshot: now,
+            busy_since_snapshot: false,
+        }
+    }
+
+    /// Records the tick that `world` has just run, and takes its inputs.
+    pub(super) fn record(&mut self, world: &World, inputs: &mut Vec<Input>, audience: bool) {
+        let busy = !inputs.is_empty();
+        let inputs = std::mem::replace(inputs, Vec::with_capacity(inputs.len()));
+        self.pending.ticks.push(TickRecord { inputs, hash: world.hash() });
+        self.pending.last = world.current_tick();
+        self.due |= busy || audience || self.pending.ticks.len() as u64 >= QUIET_TICKS;
+
+        self.busy_since_snapshot |= busy || !world.changes().units.is_empty();
+        let factor = if self.busy_since_snapshot { 1 } else { IDLE_FACTOR };
+        if world.current_tick().0 - self.last_snapshot.0 >= self.snapshot_ticks * factor {
+            self.checkpoint(world);
+        }
+    }
+
+    pub(super) fn checkpoint(&mut self, world: &World) {
+        if world.current_tick() > self.last_snapshot {
+            self.pending.snapshot = Some((world.snapshot(), world.hash()));
+            (self.last_snapshot, self.busy_since_snapshot) = (world.current_tick(), false);
+            self.due = true;
+        }
+    }
+
+    pub(super) fn poll_commit(&mut self) -> Option<Commit> {
+        let next = Commit { last: self.pending.last, ..Commit::default() };
+        std::mem::take(&mut self.due).then(|| std::mem::replace(&mut self.pending, next))
+    }
+
+    pub(super) fn committed(&mut self, tick: Tick) {
+        self.committed = tick;
+    }
+
+    pub(super) fn uncommitted(&self) -> u64 {
+        self.pending.last.0.saturating_sub(self.committed.0)
+    }
+}

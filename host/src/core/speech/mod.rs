@@ -1,0 +1,80 @@
+//! The two versions of the protocol, as the host speaks them to one client.
+
+mod v1;
+mod v2;
+
+use mordant_protocol::{ToHost, Version};
+use mordant_sim::{Command, PlayerId, World};
+
+use self::v1::V1;
+use self::v2::V2;
+use super::views::{Sight, Watcher};
+
+/// What one client is to be told about.
+pub(super) struct Scene<'a> {
+    pub(super) now_ms: u64,
+    pub(super) world: &'a World,
+    pub(super) sight: Sight<'a>,
+}
+
+#[derive(Debug)]
+pub(super) enum Speech {
+    V1(V1),
+    V2(V2),
+}
+
+impl Speech {
+    pub(super) fn new(version: Version) -> Self {
+        match version {
+            Version::One => Self::V1(V1::default()),
+            _ => Self::V2(V2::default()),
+        }
+    }
+
+    pub(super) fn watcher(&self, player: PlayerId) -> Watcher {
+        Watcher { player, sees_detail: matches!(self, Self::V2(_)) }
+    }
+
+    /// The command in a message, with its number. The other version's messages have none.
+    #[inline]
+    pub(super) fn hear(&mut self, now_ms: u64, message: ToHost<'_>) -> Option<(u32, Command)> {
+        match self {
+            Self::V1(v1) => v1.hear(now_ms, message).map(|command| (0, command)),
+            Self::V2(v2) => v2.hear(message),
+        }
+    }
+
+    /// Notes that a command that it heard was not applied. Version 2 works that out from the
+    /// acknowledgement.
+    pub(super) fn refused(&mut self, command: &Command) {
+        if let Self::V1(v1) = self {
+            v1.refused(command);
+        }
+    }
+
+    /// Appends this tick's frames. If it returns a time, [`Self::wake`] is due then.
+    #[inline]
+    pub(super) fn tell(
+        &mut self,
+        scene: &Scene<'_>,
+        scratch: &mut Vec<u8>,
+        out: &mut Vec<u8>,
+    ) -> Option<u64> {
+        scratch.clear();
+        match self {
+            Self::V1(v1) => v1.tell(scene, scratch, out),
+            Self::V2(v2) => {
+                v2.tell(scene, scratch, out);
+                None
+            }
+        }
+    }
+
+    /// Returns a later time to be woken at, or nothing if it has something to tell now.
+    pub(super) fn wake(&mut self, now_ms: u64) -> Option<u64> {
+        match self {
+            Self::V1(v1) => v1.wake(now_ms),
+            Self::V2(_) => None,
+        }
+    }
+}

@@ -1,0 +1,316 @@
+//! Where the units are and how this tick changed them, laid out for looking at.
+//!
+//! The map is cut into blocks of 8 × 8 tiles, so that a block's tiles are the bits of one word.
+//! A **plain** unit is solid and one tile in size: no two share a tile, so a bit can stand for
+//! one. All others are **loose**, and are listed under each block that they touch.
+
+use mordant_protocol::{Seen, Sighting};
+use mordant_sim::{Direction, Pos, Rect, Unit, UnitChange, UnitId};
+use rustc_hash::FxHashMap;
+use slab::Slab;
+
+use crate::core::Seat;
+
+pub(super) const BLOCK_SIDE: u16 = 8;
+
+/// A unit's place in the index. It lasts until the end of the tick in which the unit goes.
+pub(super) type Slot = u32;
+
+/// How a unit differs, to a client, from the tick before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::core) enum Change {
+    None,
+    Turned,
+    /// One tile in the way that it faces.
+    Stepped,
+    Moved,
+    Other,
+}
+
+/// A unit on the map.
+#[derive(Debug)]
+pub(in crate::core) struct Tracked {
+    pub(in crate::core) id: UnitId,
+    /// Encoded once, and copied to every version 1 client that sees it.
+    pub(in crate::core) sighting: [u8; Sighting::BYTES],
+    /// Empty once it is gone.
+    pub(in crate::core) area: Rect,
+    pub(in crate::core) facing: Direction,
+    pub(in crate::core) change: Change,
+    /// Whether its place or facing changed, which is all that version 1 knows of.
+    pub(in crate::core) has_moved: bool,
+    pub(super) solid: bool,
+    pub(super) plain: bool,
+    /// What it was before this tick's change, unless it is new.
+    pub(super) was: Option<Was>,
+    /// The client that sees through it.
+    pub(super) viewer: Option<Seat>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Was {
+    pub(super) pos: Pos,
+    pub(super) solid: bool,
+    pub(super) plain: bool,
+}
+
+/// A bit for each tile.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Block {
+    /// A plain unit is here.
+    pub(super) plain: u64,
+    /// That unit has changed in this tick.
+    pub(super) changed: u64,
+    /// A plain unit was here at the last tick, and is no longer.
+    pub(super) vacated: u64,
+}
+
+#[derive(Debug)]
+pub(super) struct Index {
+    pub(super) bounds: Rect,
+    blocks_per_row: usize,
+    pub(super) blocks: Vec<Block>,
+    /// For each tile of each block: the unit that is there, and the one that vacated it. Each
+    /// means something only while the block has the bit for it.
+    cells: Vec<[Slot; 2]>,
+    loose: FxHashMap<usize, Vec<Slot>>,
+    pub(super) units: Slab<Tracked>,
+    /// The units that changed, came or went in this tick.
+    pub(super) changed: Vec<Slot>,
+    /// The blocks with a `changed` or `vacated` bit.
+    marked: Vec<usize>,
+    /// Units between their old place and their new one, with the index of their change.
+    in_the_air: Vec<(Slot, usize)>,
+}
+
+/// The tiles of `area` that lie in a block, as that block's bits.
+#[inline]
+pub(super) fn mask(area: Rect, block: Pos) -> u64 {
+    let span = |from: u16, to: u16, cell: u16, bits_each: u16| {
+        let inside = |edge: u16| edge.saturating_sub(cell * BLOCK_SIDE).min(BLOCK_SIDE);
+        let below = |edge| 1_u64.unbounded_shl((inside(edge) * bits_each).into()).wrapping_sub(1);
+        below(to) & !below(from)
+    };
+    let columns = span(area.min.x, area.end.x, block.x, 1) * 0x0101_0101_0101_0101;
+    columns & span(area.min.y, area.end.y, block.y, BLOCK_SIDE)
+}
+
+/// Calls `visit` with the number of each bit that is set.
+#[inline]
+pub(super) fn each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
+    while bits != 0 {
+        visit(bits.trailing_zeros() as usize);
+        bits &= bits - 1;
+    }
+}
+
+pub(super) fn on_map(unit: &Option<Unit>) -> Option<&Unit> {
+    unit.as_ref().filter(|unit| unit.on_map)
+}
+
+fn is_plain(unit: &Unit) -> bool {
+    unit.solid && unit.size == 1
+}
+
+fn classify(before: Option<&Unit>, after: Option<&Unit>) -> Change {
+    let Some((before, after)) = before.zip(after) else {
+        return if before.or(after).is_some() { Change::Other } else { Change::None };
+    };
+    let mut moved = Seen::of(before, None);
+    (moved.pos, moved.facing) = (after.pos(), after.facing);
+    if moved != Seen::of(after, None) {
+        Change::Other
+    } else if before.pos().toward(after.facing) == Some(after.pos()) {
+        Change::Stepped
+    } else if before.pos() != after.pos() {
+        Change::Moved
+    } else if before.facing != after.facing {
+        Change::Turned
+    } else {
+        Change::None
+    }
+}
+
+impl Index {
+    pub(super) fn new(bounds: Rect) -> Self {
+        let grid = bounds.cells(BLOCK_SIDE);
+        let blocks = usize::from(grid.width()) * usize::from(grid.height());
+        Self {
+            bounds,
+            blocks_per_row: grid.width().into(),
+            blocks: vec![Block::default(); blocks],
+            cells: vec![[0; 2]; blocks * 64],
+            loose: FxHashMap::default(),
+            units: Slab::new(),
+            changed: Vec::new(),
+            marked: Vec::new(),
+            in_the_air: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn unit(&self, slot: Slot) -> &Tracked {
+        &self.units[slot as usize]
+    }
+
+    #[inline]
+    pub(super) fn block_number(&self, block: Pos) -> usize {
+        usize::from(block.y) * self.blocks_per_row + usize::from(block.x)
+    }
+
+    /// A tile's block and bit.
+    #[inline]
+    fn locate(&self, pos: Pos) -> (usize, usize) {
+        let block = self.block_number(Pos::new(pos.x / BLOCK_SIDE, pos.y / BLOCK_SIDE));
+        (block, usize::from(pos.y % BLOCK_SIDE * BLOCK_SIDE + pos.x % BLOCK_SIDE))
+    }
+
+    #[inline]
+    pub(super) fn plain_at(&self, block: usize, bit: usize) -> Slot {
+        self.cells[block * 64 + bit][0]
+    }
+
+    #[inline]
+    pub(super) fn vacated_by(&self, block: usize, bit: usize) -> Slot {
+        self.cells[block * 64 + bit][1]
+    }
+
+    #[inline]
+    pub(super) fn has_loose(&self) -> bool {
+        !self.loose.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn loose_in(&self, block: usize) -> &[Slot] {
+        self.loose.get(&block).map_or(&[], Vec::as_slice)
+    }
+
+    /// The slot of a unit that is in the index just as it is given.
+    #[inline]
+    pub(super) fn slot_of(&self, unit: &Unit) -> Slot {
+        let (block, bit) = self.locate(unit.pos());
+        if is_plain(unit) {
+            return self.plain_at(block, bit);
+        }
+        let found = self.loose_in(block).iter().find(|slot| self.unit(**slot).id == unit.id);
+        *found.expect("the index has every unit on the map")
+    }
+
+    /// Applies a tick's changes. All units are lifted before any is put down, as one may have
+    /// taken another's tile.
+    pub(super) fn apply(&mut self, changes: &[UnitChange]) {
+        for (number, change) in changes.iter().enumerate() {
+            let (before, after) = (on_map(&change.before), on_map(&change.after));
+            let (Some(unit), change) = (before.or(after), classify(before, after)) else {
+                continue;
+            };
+            if change == Change::None {
+                continue;
+            }
+            let slot =
+                before.map_or_else(|| self.units.vacant_key() as Slot, |it| self.slot_of(it));
+            match before {
+                Some(before) => self.lift(slot, before, after),
+                None => _ = self.units.insert(Tracked::new(unit)),
+            }
+            let tracked = &mut self.units[slot as usize];
+            tracked.change = change;
+            tracked.has_moved = before.map(place_of) != after.map(place_of);
+            self.changed.push(slot);
+            self.in_the_air.extend(after.map(|_| (slot, number)));
+        }
+        for index in 0..self.in_the_air.len() {
+            let (slot, number) = self.in_the_air[index];
+            self.put_down(slot, on_map(&changes[number].after).expect("seen above"));
+        }
+        self.in_the_air.clear();
+    }
+
+    #[inline]
+    fn lift(&mut self, slot: Slot, unit: &Unit, after: Option<&Unit>) {
+        let tracked = &mut self.units[slot as usize];
+        tracked.was = Some(Was { pos: unit.pos(), solid: unit.solid, plain: tracked.plain });
+        (tracked.area, tracked.plain, tracked.solid) = (Rect::default(), false, false);
+        if !is_plain(unit) {
+            return self.list_loose(unit, |list| list.retain(|other| *other != slot));
+        }
+        let (block, bit) = self.locate(unit.pos());
+        self.blocks[block].plain &= !(1 << bit);
+        if after.is_none_or(|after| after.pos() != unit.pos() || !is_plain(after)) {
+            self.mark(block).vacated |= 1 << bit;
+            self.cells[block * 64 + bit][1] = slot;
+        }
+    }
+
+    #[inline]
+    fn put_down(&mut self, slot: Slot, unit: &Unit) {
+        let tracked = &mut self.units[slot as usize];
+        tracked.sighting =
+            Sighting { id: unit.id.0, pos: unit.pos(), facing: unit.facing }.encode();
+        (tracked.area, tracked.facing) = (unit.footprint(), unit.facing);
+        (tracked.solid, tracked.plain) = (unit.solid, is_plain(unit));
+        if !tracked.plain {
+            return self.list_loose(unit, |list| list.push(slot));
+        }
+        let (block, bit) = self.locate(unit.pos());
+        self.cells[block * 64 + bit][0] = slot;
+        let bits = self.mark(block);
+        bits.plain |= 1 << bit;
+        bits.changed |= 1 << bit;
+    }
+
+    #[inline]
+    fn mark(&mut self, block: usize) -> &mut Block {
+        let bits = &mut self.blocks[block];
+        if bits.changed | bits.vacated == 0 {
+            self.marked.push(block);
+        }
+        bits
+    }
+
+    fn list_loose(&mut self, unit: &Unit, change: impl Fn(&mut Vec<Slot>)) {
+        for block in unit.footprint().cells(BLOCK_SIDE).tiles() {
+            let block = self.block_number(block);
+            let list = self.loose.entry(block).or_default();
+            change(list);
+            if list.is_empty() {
+                self.loose.remove(&block);
+            }
+        }
+    }
+
+    /// Forgets the tick's changes.
+    pub(super) fn end_tick(&mut self) {
+        for block in self.marked.drain(..) {
+            self.blocks[block] = Block { plain: self.blocks[block].plain, ..Block::default() };
+        }
+        for slot in self.changed.drain(..) {
+            match &mut self.units[slot as usize] {
+                gone if gone.area.is_empty() => drop(self.units.remove(slot as usize)),
+                unit => unit.change = Change::None,
+            }
+        }
+    }
+}
+
+fn place_of(unit: &Unit) -> (Pos, Direction) {
+    (unit.pos(), unit.facing)
+}
+
+impl Tracked {
+    /// A unit that is yet to be put down.
+    fn new(unit: &Unit) -> Self {
+        Self {
+            id: unit.id,
+            sighting: [0; Sighting::BYTES],
+            area: Rect::default(),
+            facing: unit.facing,
+            change: Change::Other,
+            has_moved: true,
+            solid: false,
+            plain: false,
+            was: None,
+            viewer: None,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The part of the map from which a tick's changes can be seen. Viewers elsewhere are not
+//! visited at all, and those in it are visited in map order, which keeps their blocks in cache.
+
+use mordant_sim::{Pos, Rect};
+
+use super::index::BLOCK_SIDE;
+
+#[derive(Debug)]
+pub(super) struct Stirred {
+    bounds: Rect,
+    words_per_row: usize,
+    /// A bit for each block.
+    words: Vec<u64>,
+}
+
+impl Stirred {
+    pub(super) fn new(bounds: Rect) -> Self {
+        let grid = bounds.cells(BLOCK_SIDE);
+        let words_per_row = usize::from(grid.width().div_ceil(64));
+        Self { bounds, words_per_row, words: vec![0; words_per_row * usize::from(grid.height())] }
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, area: Rect) {
+        let Rect { min, end } = area.clip(self.bounds).cells(BLOCK_SIDE);
+        for word in min.x / 64..end.x.div_ceil(64) {
+            let below =
+                |x: u16| 1_u64.unbounded_shl(x.saturating_sub(word * 64).into()).wrapping_sub(1);
+            let bits = below(end.x) & !below(min.x);
+            for y in min.y..end.y {
+                self.words[usize::from(y) * self.words_per_row + usize::from(word)] |= bits;
+            }
+        }
+    }
+
+    /// Visits each stirred block, and forgets it.
+    pub(super) fn drain(&mut self, mut visit: impl FnMut(Pos)) {
+        for (y, row) in self.words.chunks_mut(self.words_per_row).enumerate() {
+            for (word, bits) in row.iter_mut().enumerate() {
+                super::index::each_bit(std::mem::take(bits), |bit| {
+                    visit(Pos::new((word * 64 + bit) as u16, y as u16));
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The core, wired to its transports and its world file.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use hdrhistogram::Histogram;
+use mordant_protocol::{ShutdownReason, Transport};
+use mordant_sim::{Input, World};
+
+use crate::world_file::Writer;
+use crate::{Core, Counts, Door, DoorId, FileError, Limits, Output, Peer, WorldFile};
+
+/// A running world. Its owner keeps the time, and calls [`tick`](Self::tick).
+///
+/// The world file is written on a thread of its own, which unparks the thread that made the host
+/// after each commit. Calling [`deliver`](Self::deliver) then sends that tick's frames at once.
+pub struct Host {
+    core: Core,
+    /// By door. A door that has been closed has none.
+    transports: Vec<Option<Box<dyn Transport + Send>>>,
+    /// Transports that are sending their last bytes.
+    retiring: Vec<Box<dyn Transport + Send>>,
+    writer: Option<Writer>,
+    /// The time spent on the last tick, until that is added to `tick_ns`.
+    busy: Option<Duration>,
+    tick_ns: Histogram<u64>,
+}
+
+impl Host {
+    /// A host with no doors. `file` must end at the tick that `world` is at. For `opening`, see
+    /// [`Core::new`].
+    pub fn new(world: World, opening: Vec<Input>, limits: Limits, file: Option<WorldFile>) -> Self {
+        Self {
+            core: Core::new(world, opening, limits, file.is_some()),
+            writer: file.map(Writer::start),
+            transports: Vec::new(),
+            retiring: Vec::new(),
+            busy: None,
+            tick_ns: Histogram::new_with_max(3600 * 1_000_000_000, 3)
+                .expect("the bounds are valid"),
+        }
+    }
+
+    /// The world, as of the last tick.
+    pub fn world(&self) -> &World {
+        self.core.world()
+    }
+
+    /// What it has and has done.
+    pub fn counts(&self) -> Counts {
+        self.core.counts()
+    }
+
+    /// The time of each tick so far, in nanoseconds: from reading input to handing the bytes to
+    /// the transports, without the wait for storage.
+    pub fn tick_ns(&mut self) -> &Histogram<u64> {
+        if let Some(busy) = self.busy.take() {
+            self.tick_ns.saturating_record(busy.as_nanos() as u64);
+        }
+        &self.tick_ns
+    }
+
+    /// Lets clients in through a transport.
+    pub fn plug(&mut self, transport: impl Transport + Send + 'static, door: Door) -> DoorId {
+        self.transports.push(Some(Box::new(transport)));
+        self.core.open_door(door)
+    }
+
+    /// Sends a door's clients what is held for them, then the reason, and closes it.
+    pub fn unplug(&mut self, door: DoorId, reason: ShutdownReason) -> Result<(), FileError> {
+        let stored = self.settle();
+        self.core.close_door(door, reason);
+        self.send();
+        if let Some(mut transport) = self.transports[door.0 as usize].take() {
+            transport.shut_down();
+            self.retiring.push(transport);
+        }
+        stored
+    }
+
+    /// Reads what has arrived and runs one tick. While storage is too far behind, it runs none
+    /// and returns false. `now_ms` is any clock that never runs backwards.
+    pub fn tick(&mut self, now_ms: u64) -> Result<bool, FileError> {
+        self.deliver()?;
+        if self.core.is_backed_up() {
+            return Ok(false);
+        }
+        self.tick_ns();
+        let start = Instant::now();
+        self.retiring.retain_mut(|transport| !transport.shut_down());
+        for (door, transport) in self.transports.iter_mut().enumerate() {
+            let (door, Some(transport)) = (DoorId(door as u32), transport) else { continue };
+            transport.poll(&mut |conn, it| self.core.handle(now_ms, Peer { door, conn }, it));
+        }
+        self.core.tick(now_ms);
+        self.store();
+        self.busy = Some(start.elapsed());
+        self.deliver().map(|()| true)
+    }
+
+    /// Sends the frames of the ticks that are stored by now.
+    pub fn deliver(&mut self) -> Result<(), FileError> {
+        if let Some(writer) = &mut self.writer {
+            self.core.committed(writer.poll()?);
+        }
+        self.send();
+        Ok(())
+    }
+
+    /// Waits until all that was asked for is stored, and sends its frames.
+    pub fn settle(&mut self) -> Result<(), FileError> {
+        self.store();
+        self.writer.iter_mut().try_for_each(Writer::wait)?;
+        self.deliver()
+    }
+
+    /// Tells every client, finishes the world file, and gives the last bytes time to leave.
+    pub fn finish(mut self) -> Result<(), FileError> {
+        self.core.checkpoint();
+        let doors = (0..self.transports.len()).map(|door| DoorId(door as u32));
+        // After a failure too, every client is told.
+        let outcomes: Vec<_> = doors.map(|door| self.unplug(door, ShutdownReason::EXIT)).collect();
+        let stored = self.settle().and(self.writer.take().map_or(Ok(()), Writer::finish));
+        while !self.retiring.iter_mut().all(|transport| transport.shut_down()) {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        outcomes.into_iter().collect::<Result<(), _>>().and(stored)
+    }
+
+    fn store(&mut self) {
+        if let Some((writer, commit)) = self.writer.as_mut().zip(self.core.poll_commit()) {
+            writer.store(commit);
+        }
+    }
+
+    fn send(&mut self) {
+        let start = Instant::now();
+        self.core.poll_output(|Peer { door, conn }, output| {
+            match (&mut self.transports[door.0 as usize], output) {
+                (Some(transport), Output::Send(frames)) => transport.send(conn, frames),
+                (Some(transport), Output::Close) => transport.close(conn),
+                (None, _) => {}
+            }
+        });
+        self.busy.iter_mut().for_each(|busy| *busy += start.elapsed());
+    }
+}
+
+impl fmt::Debug for Host {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Host").field("counts", &self.counts()).finish_non_exhaustive()
+    }
+}

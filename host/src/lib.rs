@@ -1,0 +1,38 @@
+//! The Mordant host: a world, its clients and its world file.
+//!
+//! [`Core`] is the whole logic, with no IO. [`Host`] wires it to transports and a world file.
+//! The `mordant` binary adds the clock, the console and the signals.
+//!
+//! ```
+//! use mordant_client::{Client, Status};
+//! use mordant_host::{Core, Door, Host, Limits};
+//! use mordant_protocol::{DEFAULT_QUEUE_BYTES, Version};
+//! use mordant_sim::{Setup, World};
+//!
+//! let mut host = Host::new(World::new(Setup::default())?, Vec::new(), Limits::default(), None);
+//! let (transport, dialer) = mordant_transport_mem::listen(DEFAULT_QUEUE_BYTES);
+//! host.plug(transport, Door::default());
+//!
+//! let (mut client, mut link) = (Client::new(Version::Two, "Ada"), dialer.connect());
+//! client.send(&mut link);
+//! host.tick(0)?;
+//! client.receive(&mut link);
+//! assert_eq!(*client.status(), Status::Playing);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod audit;
+mod bots;
+mod config;
+mod core;
+mod host;
+mod pacer;
+mod world_file;
+
+pub use crate::audit::Truth;
+pub use crate::bots::{Bots, Layout};
+pub use crate::config::{Config, ConfigError};
+pub use crate::core::{Commit, Core, Counts, Door, DoorId, Limits, Output, Peer, TickRecord};
+pub use crate::host::Host;
+pub use crate::pacer::{Beat, Pacer};
+pub use crate::world_file::{FileError, Origin, Recording, Replayed, WorldFile};

@@ -1,0 +1,54 @@
+//! The window, and the loop that runs a frame.
+
+use std::time::Instant;
+
+use anyhow::{Result, anyhow, bail};
+use minifb::{Key, Window, WindowOptions};
+use mordant_client::Status;
+
+use crate::canvas::Canvas;
+use crate::connection::Connection;
+use crate::draw;
+use crate::keys::Keys;
+use crate::scene::{Motion, Scene};
+
+const SIZE: (usize, usize) = (1024, 720);
+
+pub(crate) fn open(title: &str) -> Result<Window> {
+    let options = WindowOptions { resize: true, ..WindowOptions::default() };
+    let mut window = Window::new(title, SIZE.0, SIZE.1, options)
+        .map_err(|error| anyhow!("cannot open a window: is there a display? ({error:?})"))?;
+    window.set_target_fps(60);
+    Ok(window)
+}
+
+/// Plays until the window is closed. If the connection ends first, the window says why.
+pub(crate) fn play(mut window: Window, connection: &Connection) -> Result<()> {
+    let (mut keys, mut motion, mut canvas) =
+        (Keys::of(&mut window), Motion::default(), Canvas::default());
+    let (start, mut was_active, mut ending) = (Instant::now(), false, None);
+    while window.is_open() && !keys.poll().contains(&Key::Escape) {
+        if std::mem::replace(&mut was_active, window.is_active()) && !was_active {
+            keys.release_all();
+        }
+        let (now_ms, size) = (start.elapsed().as_millis() as u64, window.get_size());
+        let scene = connection.with(|client| {
+            keys.steer(|direction| client.walk(direction, now_ms));
+            Scene::of(client, &mut motion, now_ms, size)
+        });
+        if let (Status::Ended(why), None) = (&scene.status, &ending) {
+            eprintln!("{why}");
+            ending = Some(why.clone());
+        }
+        canvas.resize(size);
+        draw::scene(&mut canvas, &scene);
+        let (width, height) = canvas.size();
+        if let Err(error) =
+            window.update_with_buffer(canvas.pixels(), width as usize, height as usize)
+        {
+            bail!("cannot draw in the window: {error}");
+        }
+    }
+    connection.with(|client| client.leave());
+    Ok(())
+}
