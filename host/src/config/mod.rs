@@ -187,10 +187,9 @@ impl Config {
 fn nearest_key(typed: &str) -> &'static str {
     let name = |key: &'_ str| key.rsplit('.').next().unwrap_or_default().to_owned();
     let typed: String = typed.chars().take(64).collect();
-    let distance = |key: &&str| {
-        let by_name = strsim::damerau_levenshtein(&name(&typed), &name(key));
-        let whole = strsim::damerau_levenshtein(&typed, key);
-        (by_name.min(whole), whole)
+    let likeness = |key: &str| {
+        let likeness = strsim::normalized_damerau_levenshtein;
+        likeness(&name(&typed), &name(key)) + likeness(&typed, key)
     };
-    Config::keys().min_by_key(distance).expect("there are keys")
+    Config::keys().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).expect("there are keys")
 }

@@ -60,12 +60,13 @@ impl Recording {
         let transaction = database.begin_read().map_err(read)?;
         let about = transaction.open_table(format::ABOUT).map_err(read)?;
         let about = |key| about.get(key).map_err(read)?.map(|it| it.value()).ok_or(Cause::Foreign);
-        match (about(format::FORMAT_KEY)?, about(format::RULES_KEY)?) {
-            (format, _) if format != format::VERSION => return Err(Cause::Newer(format)),
-            (_, rules) if rules != u64::from(RULES_VERSION) => {
-                return Err(SnapshotError::Version(rules as u32).into());
-            }
-            _ => {}
+        let version = about(format::FORMAT_KEY)?;
+        if version != format::VERSION {
+            return Err(Cause::Newer(version));
+        }
+        let rules = about(format::RULES_KEY)?;
+        if rules != u64::from(RULES_VERSION) {
+            return Err(SnapshotError::Version(rules as u32).into());
         }
         let by_soak = about(format::ORIGIN_KEY)? == Origin::Soak as u64;
 

@@ -1,0 +1,5 @@
+//! The `mordant` binary, as a user runs it. Every socket is on loopback.
+
+mod process;
+mod serve;
+mod soak;

@@ -1,0 +1,141 @@
+//! Runs `mordant` in an empty folder.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use mordant_client::{Client, Status};
+use mordant_protocol::Version;
+use mordant_transport_tcp::TcpLink;
+use serde_json::Value;
+
+/// Only a hang takes this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub(crate) struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub(crate) fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.path(name), text).unwrap();
+    }
+
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mordant"));
+        command.args(line.split_whitespace()).current_dir(self.0.path());
+        command
+    }
+
+    pub(crate) fn run(&self, line: &str) -> Output {
+        self.command(line).output().unwrap()
+    }
+
+    /// Runs a command that must succeed and print JSON.
+    #[track_caller]
+    pub(crate) fn json(&self, line: &str) -> Value {
+        let output = self.run(line);
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        serde_json::from_slice(&output.stdout).unwrap()
+    }
+
+    /// Runs a command that must exit 1 with one line, which has `expected` in it.
+    #[track_caller]
+    pub(crate) fn refuses(&self, line: &str, expected: &str) {
+        let output = self.run(line);
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(output.status.code(), Some(1), "{line}: {said}");
+        assert!(said.lines().count() == 1 && said.contains(expected), "{line}: {said}");
+    }
+
+    pub(crate) fn serve(&self, flags: &str) -> Server {
+        let mut command = self.command(&format!("serve --listen 127.0.0.1:0 {flags}"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let (mut child, (sender, lines)) = (command.spawn().unwrap(), mpsc::channel());
+        forward(child.stdout.take().unwrap(), sender.clone());
+        forward(child.stderr.take().unwrap(), sender);
+        let mut server = Server { child, lines, addr: mordant_transport_tcp::DEFAULT_ADDR };
+        server.addr = server.expect("listening on ").rsplit(' ').next().unwrap().parse().unwrap();
+        server
+    }
+}
+
+fn forward(pipe: impl Read + Send + 'static, lines: Sender<String>) {
+    thread::spawn(move || {
+        BufReader::new(pipe).lines().map_while(Result::ok).try_for_each(|it| lines.send(it))
+    });
+}
+
+pub(crate) struct Server {
+    pub(crate) child: Child,
+    lines: Receiver<String>,
+    pub(crate) addr: SocketAddr,
+}
+
+impl Server {
+    /// Waits for a line, on either stream, that has `text` in it.
+    #[track_caller]
+    pub(crate) fn expect(&mut self, text: &str) -> String {
+        let mut skipped = Vec::new();
+        while let Ok(line) = self.lines.recv_timeout(PATIENCE) {
+            if line.contains(text) {
+                return line;
+            }
+            skipped.push(line);
+        }
+        panic!("the host never said {text:?}, only {skipped:#?}");
+    }
+
+    #[track_caller]
+    pub(crate) fn order(&mut self, line: &str, answer: &str) -> String {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
+        self.expect(answer)
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn signal(&self, signal: rustix::process::Signal) {
+        rustix::process::kill_process(rustix::process::Pid::from_child(&self.child), signal)
+            .unwrap();
+    }
+
+    pub(crate) fn join(&self, version: Version) -> Player {
+        let mut player = Player(Client::new(version, ""), TcpLink::connect(self.addr).unwrap());
+        player.until(|client| *client.status() == Status::Playing && client.me().is_some());
+        player
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+pub(crate) struct Player(pub(crate) Client, TcpLink);
+
+impl Player {
+    #[track_caller]
+    pub(crate) fn until(&mut self, done: impl Fn(&Client) -> bool) {
+        let (Self(client, link), start) = (self, Instant::now());
+        loop {
+            client.send(link);
+            client.receive(link);
+            if done(client) {
+                return;
+            }
+            assert!(start.elapsed() < PATIENCE, "gave up, with the client {:?}", client.status());
+            thread::sleep(Duration::from_millis(5));
+        }
+    }
+}

@@ -1,0 +1,57 @@
+use crate::process::Folder;
+
+#[test]
+fn a_seed_gives_one_hash_recorded_or_not_and_another_process_replays_to_it() {
+    let folder = Folder::new();
+    for protocol in [1, 2] {
+        let soak = |more: &str| {
+            folder.json(&format!("soak --bots 300 --ticks 120 --protocol {protocol} --json {more}"))
+        };
+        let report = soak("--seed 5 --record f");
+        assert_eq!(report["hash"], soak("--seed 5")["hash"]);
+        assert_ne!(report["hash"], soak("--seed 6")["hash"]);
+        assert_eq!(
+            (&report["views_checked"], &report["view_mismatches"]),
+            (&1200.into(), &0.into())
+        );
+        // Six seconds at 280 ms a step, less the few that are blocked.
+        assert!((6000..=6450).contains(&report["moves"].as_u64().unwrap()), "{report}");
+        let replayed = folder.json("replay f --json");
+        assert_eq!((&replayed["ticks"], &replayed["hash"]), (&120.into(), &report["hash"]));
+    }
+}
+
+#[test]
+fn bots_start_where_the_layout_says() {
+    let folder = Folder::new();
+    let span = |layout: &str| {
+        folder.json(&format!("soak --bots 1500 --ticks 1 --layout {layout} --record f --json"));
+        let dump = folder.json("replay f --to 1 --dump");
+        let units = dump["units"].as_array().unwrap().iter();
+        let places: Vec<_> =
+            units.flat_map(|it| [&it["x"], &it["y"]]).map(|it| it.as_u64().unwrap()).collect();
+        (*places.iter().min().unwrap(), *places.iter().max().unwrap())
+    };
+    assert_eq!((span("clustered"), span("spread")), ((78, 178), (0, 255)));
+}
+
+#[test]
+fn bots_that_do_not_fit_fail_the_soak() {
+    let line = "soak --bots 30 --set world.width=5 --set world.height=5";
+    Folder::new().refuses(line, "5 of 30 bots are out");
+}
+
+#[test]
+fn bots_over_tcp_agree_with_each_other_and_their_recording_replays() {
+    let folder = Folder::new();
+    let mut server = folder.serve("");
+    let soak = format!("soak --connect {} --bots 40 --ticks 20 --json", server.addr);
+    assert!(folder.json(&soak)["moves"].as_u64().unwrap() > 10);
+    assert_eq!(folder.json(&format!("{soak} --protocol 2"))["views_checked"], 40);
+    let misled = folder.run(&format!("{soak} --set world.view_range=2"));
+    assert_eq!(misled.status.code(), Some(1), "a view that is not as expected fails the soak");
+
+    let last_words = server.order("exit", "stopped at tick");
+    assert!(last_words.ends_with(folder.json("replay --json")["hash"].as_str().unwrap()));
+    folder.refuses("soak --record world.mordant", "a world that has been served");
+}

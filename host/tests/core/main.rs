@@ -1,0 +1,9 @@
+//! The host's library, on a clock that jumps. Nothing here sleeps or opens a socket.
+
+mod config;
+mod connections;
+mod prediction;
+mod rig;
+mod storage;
+mod version_1;
+mod views;

@@ -1,0 +1,131 @@
+//! A host, its clients and a clock.
+
+use mordant_client::Client;
+use mordant_host::{Config, Door, DoorId, Host, Truth, WorldFile};
+use mordant_protocol::{Deframer, Link, ToHost, Version};
+use mordant_sim::{PlayerId, World};
+use mordant_transport_mem::{Dialer, MemLink};
+
+pub(crate) const TICK_MS: u64 = 50;
+
+pub(crate) fn config(settings: &[&str]) -> Config {
+    Config::load(None, &settings.iter().map(|pair| pair.to_string()).collect::<Vec<_>>()).unwrap()
+}
+
+pub(crate) struct Guest {
+    pub(crate) player: PlayerId,
+    pub(crate) client: Client,
+    pub(crate) link: MemLink,
+}
+
+pub(crate) struct Rig {
+    pub(crate) host: Host,
+    pub(crate) door: DoorId,
+    pub(crate) dialer: Dialer,
+    pub(crate) guests: Vec<Guest>,
+    pub(crate) now_ms: u64,
+    next_player: PlayerId,
+}
+
+impl Rig {
+    pub(crate) fn new(settings: &[&str]) -> Self {
+        let config = config(settings);
+        Self::around(config.new_world(1).unwrap(), &config, None)
+    }
+
+    pub(crate) fn around(world: World, config: &Config, file: Option<WorldFile>) -> Self {
+        let next_player = world.next_player();
+        let mut host = Host::new(world, Vec::new(), config.limits, file);
+        let (transport, dialer) = mordant_transport_mem::listen(config.send_queue_bytes);
+        let door = host.plug(transport, Door::default());
+        Self { host, door, dialer, guests: Vec::new(), now_ms: 0, next_player }
+    }
+
+    /// Adds a client, whose handshake the next tick reads, and returns its place in `guests`.
+    pub(crate) fn add(&mut self, version: Version, name: &str) -> usize {
+        let (mut client, mut link) = (Client::new(version, name), self.dialer.connect());
+        client.send(&mut link);
+        self.guests.push(Guest { player: self.next_player, client, link });
+        self.next_player.0 += 1;
+        self.guests.len() - 1
+    }
+
+    /// Adds a client that has joined.
+    pub(crate) fn join(&mut self, version: Version) -> usize {
+        let guest = self.add(version, "");
+        self.tick();
+        guest
+    }
+
+    /// A connection that has joined, to speak bytes on.
+    pub(crate) fn join_raw(&mut self, version: u16) -> Raw {
+        let mut raw = self.connect_raw();
+        raw.say(&ToHost::Hello { version, name: "" });
+        self.next_player.0 += 1;
+        self.tick();
+        raw
+    }
+
+    pub(crate) fn connect_raw(&self) -> Raw {
+        Raw { link: self.dialer.connect(), deframer: Deframer::default(), open: true }
+    }
+
+    pub(crate) fn client(&mut self, guest: usize) -> &mut Client {
+        &mut self.guests[guest].client
+    }
+
+    pub(crate) fn tick(&mut self) {
+        self.guests.iter_mut().for_each(|guest| guest.client.send(&mut guest.link));
+        self.host.tick(self.now_ms).unwrap();
+        self.host.settle().unwrap();
+        self.now_ms += TICK_MS;
+        self.guests.iter_mut().for_each(|guest| guest.client.receive(&mut guest.link));
+    }
+
+    pub(crate) fn wait_ms(&mut self, ms: u64) {
+        (0..ms / TICK_MS).for_each(|_| self.tick());
+    }
+
+    #[track_caller]
+    pub(crate) fn assert_views_are_true(&self) {
+        let truth = Truth::of(self.host.world());
+        for Guest { player, client, .. } in &self.guests {
+            if let Err(what) = truth.check(*player, client) {
+                let tick = self.host.world().current_tick();
+                panic!("tick {tick}, player {player} ({:?}): {what}", client.version());
+            }
+        }
+    }
+}
+
+/// A connection with no client behind it.
+pub(crate) struct Raw {
+    link: MemLink,
+    deframer: Deframer,
+    pub(crate) open: bool,
+}
+
+impl Raw {
+    pub(crate) fn say(&mut self, message: &ToHost<'_>) {
+        let mut bytes = Vec::new();
+        message.write(&mut bytes);
+        self.link.write(&bytes);
+    }
+
+    pub(crate) fn send(&mut self, content: &[u8]) {
+        self.link.write(&[&[0x11, 0x68], &(content.len() as u16).to_be_bytes(), content].concat());
+    }
+
+    /// The frames that have arrived since the last call.
+    pub(crate) fn frames(&mut self) -> Vec<Vec<u8>> {
+        let mut frames = Vec::new();
+        let mut take =
+            |bytes: &[u8]| self.deframer.feed(bytes, |it| frames.push(it.to_vec())).unwrap();
+        self.open = self.link.read(&mut take);
+        frames
+    }
+
+    pub(crate) fn opcodes(&mut self) -> Vec<u8> {
+        self.frames().iter().map(|frame| frame[0]).collect()
+    }
+}
