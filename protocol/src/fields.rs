@@ -6,7 +6,24 @@ use serde::{Deserialize, Serialize};
 /// Appends version 2 fields.
 #[inline]
 pub(crate) fn put(out: &mut Vec<u8>, fields: &impl Serialize) {
-    *out = postcard::to_extend(fields, std::mem::take(out)).expect("fields serialise");
+    postcard::serialize_with_flavor(fields, Append(out)).expect("fields serialise");
+}
+
+/// Numbers are a byte or two, which are pushed faster than they are copied.
+struct Append<'a>(&'a mut Vec<u8>);
+
+impl postcard::ser_flavors::Flavor for Append<'_> {
+    type Output = ();
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
 }
 
 /// Takes version 2 fields from the front of `bytes`.

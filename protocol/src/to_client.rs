@@ -56,6 +56,24 @@ impl Sighting {
         bytes
     }
 
+    /// Appends [`ToClient::Batch`]es of these encoded sightings: none if there are none.
+    #[inline]
+    pub fn write_batches<'a>(
+        units: impl IntoIterator<Item = &'a [u8; Self::BYTES]>,
+        out: &mut Vec<u8>,
+    ) {
+        let mut units = units.into_iter().peekable();
+        while units.peek().is_some() {
+            write_message(out, |out| {
+                out.extend_from_slice(&[0x25, 0]);
+                let count = out.len() - 1;
+                let batch = units.by_ref().take(u8::MAX.into());
+                batch.for_each(|unit| out.extend_from_slice(unit));
+                out[count] = ((out.len() - count) / Self::BYTES) as u8;
+            });
+        }
+    }
+
     /// Reads what [`encode`](Self::encode) wrote.
     #[inline]
     pub fn decode(bytes: &[u8; Self::BYTES]) -> Option<Self> {
@@ -155,11 +173,10 @@ impl<'a> ToClient<'a> {
     #[inline]
     pub fn write(&self, out: &mut Vec<u8>) {
         match self {
-            Self::Batch(units) => units.chunks(u8::MAX.into()).for_each(|batch| {
-                write_message(out, |out| {
-                    out.extend_from_slice(&[0x25, batch.len() as u8]);
-                    out.extend_from_slice(batch.as_flattened());
-                });
+            Self::Batch(units) => Sighting::write_batches(*units, out),
+            Self::Gone(id) => write_message(out, |out| {
+                out.push(0x26);
+                out.extend_from_slice(&id.to_be_bytes());
             }),
             other => write_message(out, |out| other.write_fields(out)),
         }
@@ -190,8 +207,9 @@ impl<'a> ToClient<'a> {
                 plain(0x11, &Sighting { id: 0, pos, facing }.encode()[8..]);
             }
             Self::Facing(facing) => plain(0x12, &[*facing as u8]),
-            Self::Batch(_) => unreachable!("`write` makes a frame of each 255"),
-            Self::Gone(id) => plain(0x26, &id.to_be_bytes()),
+            Self::Batch(_) | Self::Gone(_) => {
+                unreachable!("`write` has the busiest messages inline")
+            }
 
             Self::Joined { player, tick } => put(out, &(0x80_u8, player, tick)),
             Self::Settings(pairs) => put(out, &(0x81_u8, pairs)),

@@ -71,7 +71,7 @@ impl Rules {
             }
             self.store.edit_player(id, |player| player.last_command = number);
         }
-        let unit = first.and_then(|id| self.store.unit(id)).ok_or(Refusal::NoUnit);
+        let unit = first.and_then(|id| self.store.load_unit(id)).ok_or(Refusal::NoUnit);
         match *command {
             Command::Step(direction) => self.step(unit?, direction),
             Command::Turn(facing) => self.turn(unit?, facing),

@@ -118,6 +118,12 @@ impl Store {
         self.units.get(id)
     }
 
+    /// As [`Self::unit`], and faster.
+    #[inline]
+    pub(crate) fn load_unit(&mut self, id: UnitId) -> Option<Unit> {
+        self.units.load(id)
+    }
+
     pub(crate) fn unit_count(&self) -> usize {
         self.units.len()
     }

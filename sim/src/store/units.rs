@@ -44,6 +44,12 @@ impl Units {
         Some(*self.ecs.get::<&Unit>(*self.entities.get(id)?).ok()?)
     }
 
+    /// As [`Self::get`], without the two atomic operations of hecs's borrow check.
+    #[inline]
+    pub(super) fn load(&mut self, id: UnitId) -> Option<Unit> {
+        self.ecs.query_one_mut::<&Unit>(*self.entities.get(id)?).ok().copied()
+    }
+
     #[expect(clippy::disallowed_methods, reason = "the name warns the caller")]
     pub(super) fn in_any_order(&self) -> Vec<Unit> {
         self.ecs.query::<&Unit>().iter().copied().collect()

@@ -60,9 +60,8 @@ impl Speech {
         scratch: &mut Vec<u8>,
         out: &mut Vec<u8>,
     ) -> Option<u64> {
-        scratch.clear();
         match self {
-            Self::V1(v1) => v1.tell(scene, scratch, out),
+            Self::V1(v1) => v1.tell(scene, out),
             Self::V2(v2) => {
                 v2.tell(scene, scratch, out);
                 None

@@ -80,18 +80,12 @@ impl V1 {
     }
 
     #[inline]
-    pub(super) fn tell(
-        &mut self,
-        scene: &Scene<'_>,
-        batch: &mut Vec<u8>,
-        out: &mut Vec<u8>,
-    ) -> Option<u64> {
+    pub(super) fn tell(&mut self, scene: &Scene<'_>, out: &mut Vec<u8>) -> Option<u64> {
         let sight = &scene.sight;
         let me = sight.first_unit().map(|unit| (unit.id, unit.area.min, unit.facing));
         let steered_before = std::mem::replace(&mut self.steered, me.map(|(id, ..)| id));
-        if !self.welcomed {
-            batch.extend(self.welcome(scene, me, out).encode());
-        } else if let Some(id) = self.steered.filter(|_| self.steered != steered_before)
+        let myself = (!self.welcomed).then(|| self.welcome(scene, me, out).encode());
+        if let Some(id) = self.steered.filter(|_| self.steered != steered_before)
             && !sight.shown().any(|(unit, known)| unit.id == id && !known)
         {
             // One of its other units has become the client itself.
@@ -102,12 +96,13 @@ impl V1 {
         for id in sight.gone().iter().filter(|id| Some(**id) != steered_before) {
             ToClient::Gone(id.0).write(out);
         }
-        for (unit, known) in sight.shown() {
-            if Some(unit.id) != self.steered && (!known || unit.has_moved) {
-                batch.extend_from_slice(&unit.sighting);
-            }
+        let others = (sight.shown())
+            .filter(|(unit, known)| (Some(unit.id) != self.steered) & (!known | unit.has_moved))
+            .map(|(unit, _)| &unit.sighting);
+        match &myself {
+            Some(myself) => Sighting::write_batches([myself].into_iter().chain(others), out),
+            None => Sighting::write_batches(others, out),
         }
-        ToClient::Batch(batch.as_chunks().0).write(out);
         wake_ms
     }
 

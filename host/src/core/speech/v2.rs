@@ -42,6 +42,7 @@ impl V2 {
             ToClient::Chunk { at, chunk }.write(out);
         }
 
+        entries.clear();
         for &pos in sight.tiles() {
             Entry::Tile(pos, world.map().get(pos).expect("it has just changed")).write(entries);
         }

@@ -41,14 +41,15 @@ pub(in crate::core) struct Tracked {
     pub(in crate::core) has_moved: bool,
     pub(super) solid: bool,
     pub(super) plain: bool,
-    /// What it was before this tick's change, unless it is new.
-    pub(super) was: Option<Was>,
+    /// What it was at the last tick.
+    pub(super) was: Was,
     /// The client that sees through it.
     pub(super) viewer: Option<Seat>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Was {
+    pub(super) on_map: bool,
     pub(super) pos: Pos,
     pub(super) solid: bool,
     pub(super) plain: bool,
@@ -61,7 +62,7 @@ pub(super) struct Block {
     pub(super) plain: u64,
     /// That unit has changed in this tick.
     pub(super) changed: u64,
-    /// A plain unit was here at the last tick, and is no longer.
+    /// The plain unit that was here at the last tick has changed, moved or gone.
     pub(super) vacated: u64,
 }
 
@@ -86,13 +87,37 @@ pub(super) struct Index {
 /// The tiles of `area` that lie in a block, as that block's bits.
 #[inline]
 pub(super) fn mask(area: Rect, block: Pos) -> u64 {
-    let span = |from: u16, to: u16, cell: u16, bits_each: u16| {
-        let inside = |edge: u16| edge.saturating_sub(cell * BLOCK_SIDE).min(BLOCK_SIDE);
-        let below = |edge| 1_u64.unbounded_shl((inside(edge) * bits_each).into()).wrapping_sub(1);
-        below(to) & !below(from)
-    };
-    let columns = span(area.min.x, area.end.x, block.x, 1) * 0x0101_0101_0101_0101;
-    columns & span(area.min.y, area.end.y, block.y, BLOCK_SIDE)
+    column_mask(area, block.x) & row_mask(area, block.y)
+}
+
+/// The columns of `area`, as the bits of a block in column `x` of the blocks.
+#[inline]
+pub(super) fn column_mask(area: Rect, x: u16) -> u64 {
+    const BEFORE: [u64; 9] = edges(1, 0x0101_0101_0101_0101);
+    BEFORE[inside(area.end.x, x)] & !BEFORE[inside(area.min.x, x)]
+}
+
+/// The rows of `area`, as the bits of a block in row `y` of the blocks.
+#[inline]
+pub(super) fn row_mask(area: Rect, y: u16) -> u64 {
+    const BEFORE: [u64; 9] = edges(8, 0xFF);
+    BEFORE[inside(area.end.y, y)] & !BEFORE[inside(area.min.y, y)]
+}
+
+/// How far into a block an edge lies, from 0 to 8.
+#[inline]
+fn inside(edge: u16, block: u16) -> usize {
+    (i32::from(edge) - i32::from(block * BLOCK_SIDE)).clamp(0, BLOCK_SIDE.into()) as usize
+}
+
+/// The bits of a block's first 0 to 8 lines, given the first line and the distance to the next.
+const fn edges(stride: usize, line: u64) -> [u64; 9] {
+    let (mut table, mut count) = ([0; 9], 0);
+    while count < 8 {
+        table[count + 1] = table[count] | line << (count * stride);
+        count += 1;
+    }
+    table
 }
 
 /// Calls `visit` with the number of each bit that is set.
@@ -133,7 +158,7 @@ fn classify(before: Option<&Unit>, after: Option<&Unit>) -> Change {
 
 impl Index {
     pub(super) fn new(bounds: Rect) -> Self {
-        let grid = bounds.cells(BLOCK_SIDE);
+        let grid = bounds.cells(BLOCK_SIDE).grow(1);
         let blocks = usize::from(grid.width()) * usize::from(grid.height());
         Self {
             bounds,
@@ -170,9 +195,10 @@ impl Index {
         self.cells[block * 64 + bit][0]
     }
 
+    /// The plain unit that was on a tile at the last tick.
     #[inline]
-    pub(super) fn vacated_by(&self, block: usize, bit: usize) -> Slot {
-        self.cells[block * 64 + bit][1]
+    pub(super) fn plain_before(&self, block: usize, bit: usize) -> Slot {
+        self.cells[block * 64 + bit][(self.blocks[block].vacated >> bit & 1) as usize]
     }
 
     #[inline]
@@ -210,7 +236,7 @@ impl Index {
             let slot =
                 before.map_or_else(|| self.units.vacant_key() as Slot, |it| self.slot_of(it));
             match before {
-                Some(before) => self.lift(slot, before, after),
+                Some(before) => self.lift(slot, before),
                 None => _ = self.units.insert(Tracked::new(unit)),
             }
             let tracked = &mut self.units[slot as usize];
@@ -227,19 +253,16 @@ impl Index {
     }
 
     #[inline]
-    fn lift(&mut self, slot: Slot, unit: &Unit, after: Option<&Unit>) {
+    fn lift(&mut self, slot: Slot, unit: &Unit) {
         let tracked = &mut self.units[slot as usize];
-        tracked.was = Some(Was { pos: unit.pos(), solid: unit.solid, plain: tracked.plain });
         (tracked.area, tracked.plain, tracked.solid) = (Rect::default(), false, false);
         if !is_plain(unit) {
             return self.list_loose(unit, |list| list.retain(|other| *other != slot));
         }
         let (block, bit) = self.locate(unit.pos());
         self.blocks[block].plain &= !(1 << bit);
-        if after.is_none_or(|after| after.pos() != unit.pos() || !is_plain(after)) {
-            self.mark(block).vacated |= 1 << bit;
-            self.cells[block * 64 + bit][1] = slot;
-        }
+        self.mark(block).vacated |= 1 << bit;
+        self.cells[block * 64 + bit][1] = slot;
     }
 
     #[inline]
@@ -287,7 +310,11 @@ impl Index {
         for slot in self.changed.drain(..) {
             match &mut self.units[slot as usize] {
                 gone if gone.area.is_empty() => drop(self.units.remove(slot as usize)),
-                unit => unit.change = Change::None,
+                unit => {
+                    let Tracked { area, solid, plain, .. } = *unit;
+                    unit.was = Was { on_map: true, pos: area.min, solid, plain };
+                    unit.change = Change::None;
+                }
             }
         }
     }
@@ -309,7 +336,7 @@ impl Tracked {
             has_moved: true,
             solid: false,
             plain: false,
-            was: None,
+            was: Was::default(),
             viewer: None,
         }
     }

@@ -16,6 +16,7 @@ use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 use smallvec::SmallVec;
 
+use self::fast::Fast;
 use self::general::{Filter, General};
 pub(super) use self::index::{Change, Tracked};
 use self::index::{Index, Slot, each_bit, on_map};
@@ -98,6 +99,7 @@ pub(super) struct Views {
     /// Fixed while there are viewers: a setting changes only before the doors open.
     range: ViewRange,
     index: Index,
+    fast: Fast,
     general: General,
     stirred: Stirred,
     viewers: SecondaryMap<Seat, Viewer>,
@@ -122,6 +124,7 @@ impl Views {
         index.end_tick();
         Self {
             range: world.settings().view_range,
+            fast: Fast::default(),
             general: General::new(&index),
             stirred: Stirred::new(index.bounds),
             index,
@@ -245,7 +248,7 @@ impl Views {
             } else {
                 let window = |slot: &Slot| self.range.around(index.unit(*slot).area);
                 windows.extend(viewer.eyes.iter().map(|eye| window(eye).clip(index.bounds)));
-                viewer.look_at_units(index, windows, &mut self.general, delta);
+                viewer.look_at_units(index, windows, &mut self.fast, &mut self.general, delta);
             }
             if let Some(tiles) = &mut viewer.tiles {
                 tiles.look(world.map(), windows, &self.changed_tiles, delta);
@@ -275,17 +278,13 @@ impl Viewer {
         &mut self,
         index: &Index,
         windows: &[Rect],
+        fast: &mut Fast,
         general: &mut General,
         delta: &mut Delta,
     ) {
         let is_single = windows.len() == 1;
         let window = if is_single { windows[0] } else { Rect::default() };
-        fast::look_through_window(
-            index,
-            std::mem::replace(&mut self.window, window),
-            window,
-            delta,
-        );
+        fast.look(index, std::mem::replace(&mut self.window, window), window, delta);
         if is_single && !index.has_loose() && self.known.is_empty() {
             return;
         }
