@@ -1,108 +1,156 @@
 //! Players that play by themselves. A bot is a real client: it knows only what it was sent.
 
-use mordant_protocol::{Link, Version};
-use mordant_sim::{Direction, Random};
+use std::str::FromStr;
 
-use crate::{Client, Status};
+use mordant_protocol::{Link, Version};
+use mordant_sim::{Channel, Command, Direction, PanelKind, Random};
+
+use crate::{Client, Ending, Status};
 
 /// A bot that has fallen further behind than this skips the steps that it missed. The host
 /// would refuse them as a burst.
 const CATCH_UP_MS: u64 = 100;
 
-/// Tries a step in a random direction as often as it may, turning first.
+/// What bots do. Each tries a step in a random direction as often as it may, turning first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Behaviour {
+    /// Only that.
+    #[default]
+    Walk,
+    /// After one step in three it interacts.
+    Interact,
+    /// After one step in three it attacks.
+    Attack,
+    /// Both, and now and then it chats, presses an action key and answers a menu.
+    Play,
+}
+
+impl FromStr for Behaviour {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.to_ascii_lowercase().as_str() {
+            "walk" => Ok(Self::Walk),
+            "interact" => Ok(Self::Interact),
+            "attack" => Ok(Self::Attack),
+            "play" => Ok(Self::Play),
+            _ => Err("it must be walk, interact, attack or play".into()),
+        }
+    }
+}
+
 #[derive(Debug)]
-pub struct Bot {
+struct Bot<L> {
+    number: usize,
     client: Client,
+    link: L,
     random: Random,
-    step_ms: u32,
     due_ms: Option<u64>,
 }
 
-impl Bot {
-    /// A bot whose every choice follows from `seed`. Version 1 is not told the world's
-    /// `unit.step_ms`, so it goes by `step_ms`.
-    pub fn new(version: Version, step_ms: u32, seed: u64) -> Self {
-        Self { client: Client::new(version, ""), random: Random::new(seed), step_ms, due_ms: None }
-    }
-
-    /// Its client.
-    pub fn client(&self) -> &Client {
-        &self.client
-    }
-
-    /// Its client, to carry bytes to and from.
-    pub fn client_mut(&mut self) -> &mut Client {
-        &mut self.client
-    }
-
-    /// Does what is due.
-    pub fn act(&mut self, now_ms: u64) {
+impl<L: Link> Bot<L> {
+    /// Version 1 is not told the world's `unit.step_ms`, so it goes by `step_ms`.
+    fn act(&mut self, now_ms: u64, step_ms: u32, behaviour: Behaviour) {
         if self.due_ms.is_some_and(|due_ms| due_ms > now_ms)
             || *self.client.status() != Status::Playing
         {
             return;
         }
-        let step_ms = u64::from(match self.client.version() {
-            Version::One => self.step_ms.max(1),
-            _ => self.client.view().settings().step_ms,
-        });
+        let step_ms = match self.client.version() {
+            Version::One => step_ms.max(1).into(),
+            _ => self.client.step_ms(),
+        };
         // Each starts at its own moment, so that a crowd does not step all at once.
         let due_ms = self.due_ms.unwrap_or_else(|| now_ms + self.random.below(step_ms));
         let mut due_ms = if due_ms + CATCH_UP_MS < now_ms { now_ms } else { due_ms };
         while due_ms <= now_ms {
             self.client.turn_and_step(Direction::ALL[self.random.below(4) as usize]);
+            if let Some(command) = self.whim(behaviour) {
+                self.client.command(command);
+            }
             due_ms += step_ms;
         }
         self.due_ms = Some(due_ms);
+        self.client.send(&mut self.link);
+    }
+
+    fn whim(&mut self, behaviour: Behaviour) -> Option<Command> {
+        if behaviour == Behaviour::Walk {
+            return None;
+        }
+        let (roll, menu) = (self.random.below(300), self.client.view().panel(PanelKind::Menu));
+        Some(match (behaviour, roll, menu) {
+            (Behaviour::Play, _, Some(menu)) => {
+                Command::Choose((*menu.name).into(), Some((roll % menu.rows.len() as u64) as u8))
+            }
+            (Behaviour::Interact | Behaviour::Play, 0..100, _) => Command::Interact,
+            (Behaviour::Attack | Behaviour::Play, 100..200, _) => Command::Attack,
+            (Behaviour::Play, 200, _) => Command::Chat(Channel::NEAR, "Hello!".into()),
+            (Behaviour::Play, 201..=209, _) => Command::Action((roll - 200) as u8),
+            _ => return None,
+        })
     }
 }
 
 /// Many bots, each on its own link.
 #[derive(Debug)]
 pub struct Swarm<L> {
-    bots: Vec<(Bot, L)>,
+    bots: Vec<Bot<L>>,
+    added: usize,
     version: Version,
+    behaviour: Behaviour,
     step_ms: u32,
     seeds: Random,
 }
 
 impl<L: Link> Swarm<L> {
-    /// An empty swarm. See [`Bot::new`].
-    pub fn new(version: Version, step_ms: u32, seed: u64) -> Self {
+    /// An empty swarm, whose every choice follows from `seed`. Version 1 is not told the world's
+    /// `unit.step_ms`, so its bots go by `step_ms`.
+    pub fn new(version: Version, behaviour: Behaviour, step_ms: u32, seed: u64) -> Self {
         // Not the numbers that a world with the same seed draws.
-        Self { bots: Vec::new(), version, step_ms, seeds: Random::new(!seed) }
+        Self { bots: Vec::new(), added: 0, version, behaviour, step_ms, seeds: Random::new(!seed) }
     }
 
     /// Adds a bot, which sends its handshake.
     pub fn add(&mut self, mut link: L) {
-        let mut bot = Bot::new(self.version, self.step_ms, self.seeds.below(u64::MAX));
-        bot.client.send(&mut link);
-        self.bots.push((bot, link));
+        let (mut client, random) =
+            (Client::new(self.version, ""), Random::new(self.seeds.below(u64::MAX)));
+        client.send(&mut link);
+        self.bots.push(Bot { number: self.added, client, link, random, due_ms: None });
+        self.added += 1;
     }
 
-    /// The bots' clients, in the order in which they were added.
-    pub fn clients(&self) -> impl ExactSizeIterator<Item = &Client> {
-        self.bots.iter().map(|(bot, _)| &bot.client)
+    /// The bots' clients, each with its number: how many were added before it.
+    pub fn clients(&self) -> impl ExactSizeIterator<Item = (usize, &Client)> {
+        self.bots.iter().map(|bot| (bot.number, &bot.client))
     }
 
-    /// Drops the bots, and with them the links, that `keep` turns down.
-    pub fn retain(&mut self, mut keep: impl FnMut(&Client) -> bool) {
-        self.bots.retain(|(bot, _)| keep(&bot.client));
+    /// Drops every bot, and with it its link.
+    pub fn clear(&mut self) {
+        self.bots.clear();
     }
 
-    /// Lets each bot hear what has arrived, and answer pings.
-    pub fn listen(&mut self) {
-        for (bot, link) in &mut self.bots {
-            bot.client.receive(link);
-            bot.client.send(link);
-        }
+    /// Lets each bot hear what has arrived, and answer pings. Those whose connection has ended are
+    /// dropped. Unless the game kicked them, this says how many and why.
+    pub fn listen(&mut self) -> Result<(), String> {
+        let (before, mut lost, mut reason) = (self.bots.len(), 0, None);
+        self.bots.retain_mut(|Bot { client, link, .. }| {
+            client.receive(link);
+            client.send(link);
+            while client.poll_message().is_some() {}
+            let Status::Ended(ending) = client.status() else { return true };
+            if !matches!(ending, Ending::Kicked(_)) {
+                lost += 1;
+                reason.get_or_insert_with(|| ending.to_string());
+            }
+            false
+        });
+        reason.map_or(Ok(()), |why| Err(format!("{lost} of {before} bots are out: {why}")))
     }
 
     /// Lets each bot do what is due.
     pub fn act(&mut self, now_ms: u64) {
-        for (bot, link) in &mut self.bots {
-            bot.act(now_ms);
-            bot.client.send(link);
-        }
+        self.bots.iter_mut().for_each(|bot| bot.act(now_ms, self.step_ms, self.behaviour));
     }
 }

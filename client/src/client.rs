@@ -1,13 +1,22 @@
 //! The conversation with a host, in either version.
 
+use std::collections::VecDeque;
+
 use mordant_protocol::{
-    Deframer, Entry, Link, Parts, RefusalCode, Seen, ShutdownReason, Sighting, ToClient, ToHost,
-    Version,
+    Deframer, Entry, Link, MAX_FRAME_BYTES, Parts, RefusalCode, Seen, ShutdownReason, Sighting,
+    ToClient, ToHost, Version,
 };
-use mordant_sim::{Command, Direction, UnitId};
+use mordant_sim::{Command, Direction, Message, UnitId};
 
 use crate::View;
 use crate::prediction::Prediction;
+
+/// How much walking may be unanswered before a player is held still. The host would refuse most
+/// of a larger burst, and they would snap back all that way.
+const UNANSWERED_MS: u64 = 1500;
+
+/// Messages that wait to be polled. Past it, the oldest is dropped.
+const UNREAD: usize = 4096;
 
 /// How a client stands with its host.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,6 +87,7 @@ pub struct Client {
     steering: Steering,
     step_due_ms: u64,
     outgoing: Vec<u8>,
+    unread: VecDeque<Message>,
     traffic: Traffic,
 }
 
@@ -97,6 +107,7 @@ impl Client {
             },
             step_due_ms: 0,
             outgoing,
+            unread: VecDeque::new(),
             traffic: Traffic::default(),
         }
     }
@@ -132,12 +143,29 @@ impl Client {
         }
     }
 
+    /// Takes the oldest notice, chat line or message of the script's. Version 1 gets none.
+    pub fn poll_message(&mut self) -> Option<Message> {
+        self.unread.pop_front()
+    }
+
+    /// Whether so many steps are unanswered that [`walk`](Self::walk) takes no more.
+    pub fn is_waiting_for_host(&self) -> bool {
+        let Steering::Numbered(prediction) = &self.steering else { return false };
+        prediction.pending_steps().saturating_sub(1) * self.step_ms() >= UNANSWERED_MS
+    }
+
+    pub(crate) fn step_ms(&self) -> u64 {
+        let own = self.view.own_units().next().map(|me| me.step_ms).filter(|own| *own > 0);
+        own.unwrap_or(self.view.settings.step_ms).into()
+    }
+
     /// Turns if need be and steps, unless the last step was too recent for the host to take
     /// another. Call it on every frame while a key is held. Says whether it stepped.
     pub fn walk(&mut self, direction: Direction, now_ms: u64) -> bool {
-        let Some(me) = self.me().filter(|_| now_ms >= self.step_due_ms) else { return false };
-        let step_ms = if me.step_ms == 0 { self.view.settings.step_ms } else { me.step_ms };
-        self.step_due_ms = now_ms + u64::from(step_ms);
+        if now_ms < self.step_due_ms || self.is_waiting_for_host() || self.me().is_none() {
+            return false;
+        }
+        self.step_due_ms = now_ms + self.step_ms();
         self.turn_and_step(direction)
     }
 
@@ -149,15 +177,16 @@ impl Client {
     }
 
     /// Sends a command as it is, with no regard for time. Says whether it could: not before the
-    /// client is playing, nor while too many are unanswered, nor if its version has no such thing.
+    /// client is playing, nor while too many are unanswered, nor if its version has no such thing
+    /// or it does not fit in a frame.
     pub fn command(&mut self, command: Command) -> bool {
-        if self.status != Status::Playing {
+        if self.status != Status::Playing || !fits_in_a_frame(&command) {
             return false;
         }
         let is_step = matches!(command, Command::Step(_));
         let message = match (&mut self.steering, &command) {
             (Steering::Numbered(prediction), _) => match prediction.push(command.clone()) {
-                Some(number) => ToHost::Command { number, command },
+                Some(number) => ToHost::Command { number, command: Some(command) },
                 None => return false,
             },
             (Steering::Blind(Some(me)), &Command::Step(direction)) => {
@@ -167,6 +196,11 @@ impl Client {
             (Steering::Blind(Some(me)), &Command::Turn(facing)) => {
                 me.facing = facing;
                 ToHost::Turn { facing: facing as u8 }
+            }
+            (Steering::Blind(_), Command::Interact) => ToHost::Interact,
+            (Steering::Blind(_), Command::Attack) => ToHost::Attack,
+            (Steering::Blind(_), Command::Chat(channel, text)) => {
+                ToHost::Chat { channel: channel.0, text }
             }
             _ => return false,
         };
@@ -288,6 +322,11 @@ impl Client {
                 pairs.iter().for_each(|(key, value)| _ = view.settings.set(key, value));
             }
             ToClient::Chunk { at, chunk } => view.put_chunk(at, chunk)?,
+            ToClient::Panel(kind, panel) => _ = view.panels.insert(kind, panel),
+            ToClient::Message(message) => {
+                self.unread.drain(..self.unread.len().saturating_sub(UNREAD - 1));
+                self.unread.push_back(message);
+            }
             ToClient::Update { ticks, mut entries } => {
                 let first_pos = |view: &View| view.own_units().next().map(|unit| unit.pos);
                 let (predicted, from, mut answered) = (prediction.replay(view), first_pos(view), 0);
@@ -309,4 +348,13 @@ impl Client {
         }
         Some(())
     }
+}
+
+fn fits_in_a_frame(command: &Command) -> bool {
+    if matches!(command, Command::Step(_) | Command::Turn(_)) {
+        return true;
+    }
+    let mut bytes = Vec::new();
+    ToHost::Command { number: u32::MAX, command: Some(command.clone()) }.write(&mut bytes);
+    bytes.len() <= MAX_FRAME_BYTES
 }

@@ -16,7 +16,7 @@ mod client;
 mod prediction;
 mod view;
 
-pub use bot::{Bot, Swarm};
+pub use bot::{Behaviour, Swarm};
 pub use client::{Client, Ending, Status, Traffic};
 pub use mordant_protocol::Seen;
 pub use view::View;

@@ -26,6 +26,11 @@ impl Prediction {
         Some(self.last_number)
     }
 
+    pub(crate) fn pending_steps(&self) -> u64 {
+        self.pending.iter().filter(|(_, command)| matches!(command, Command::Step(_))).count()
+            as u64
+    }
+
     /// Forgets the commands that the host has answered, and returns how many were steps.
     pub(crate) fn acknowledge(&mut self, up_to: u32) -> u64 {
         let answered = std::iter::from_fn(|| self.pending.pop_front_if(|it| it.0 <= up_to));

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mordant_protocol::{Entry, Seen};
-use mordant_sim::{Chunk, ChunkPos, PlayerId, Pos, Settings, Tick, Tile, UnitId, limits};
+use mordant_sim::{
+    Chunk, ChunkPos, Panel, PanelKind, PlayerId, Pos, Settings, Tick, Tile, UnitId, limits,
+};
 
 /// The world as the host has described it, with no prediction.
 #[derive(Debug, Default)]
@@ -14,6 +16,7 @@ pub struct View {
     units: BTreeMap<UnitId, Seen>,
     own: BTreeSet<UnitId>,
     chunks: BTreeMap<ChunkPos, Chunk>,
+    pub(crate) panels: BTreeMap<PanelKind, Panel>,
 }
 
 impl View {
@@ -51,6 +54,11 @@ impl View {
     pub fn tile(&self, pos: Pos) -> Option<Tile> {
         let chunk = self.chunks.get(&ChunkPos::of(pos));
         chunk.filter(|_| self.settings.bounds().contains(pos)).map(|chunk| chunk.get(pos))
+    }
+
+    /// A panel, while the script shows it.
+    pub fn panel(&self, kind: PanelKind) -> Option<&Panel> {
+        self.panels.get(&kind).filter(|panel| !panel.rows.is_empty())
     }
 
     /// Fails if the chunk is not on the map.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use mordant_client::{Client, Seen};
 use mordant_protocol::Version;
-use mordant_sim::{PlayerId, Rect, Unit, UnitId, ViewRange, World, limits};
+use mordant_sim::{PanelKind, PlayerId, Rect, Unit, UnitId, ViewRange, World, limits};
 
 /// A window up to this size is always sent its tiles within the tick. Wider ones may lag.
 const PROMPT_WINDOW_SIDE: u16 = 32;
@@ -49,12 +49,9 @@ impl<'a> Truth<'a> {
         if is_v1 {
             expected.retain(|id, unit| unit.solid && Some(*id) != own.first().map(|me| me.id));
         }
-        let describe = |unit: &Unit| {
-            let name = unit.owner.and_then(|id| self.world.player(id)).map(|it| it.name.clone());
-            match is_v1 {
-                true => Seen::bare(unit.id, unit.pos(), unit.facing),
-                false => Seen::of(unit, name.filter(|name| !name.is_empty())),
-            }
+        let describe = |unit: &Unit| match is_v1 {
+            true => Seen::bare(unit.id, unit.pos(), unit.facing),
+            false => Seen::in_world(unit, self.world),
         };
 
         if let Some(unit) = client.view().units().find(|unit| !expected.contains_key(&unit.id)) {
@@ -72,7 +69,16 @@ impl<'a> Truth<'a> {
         {
             return Err(format!("it is at {real:?}, and believes {believed:?}"));
         }
-        if is_v1 { Ok(()) } else { self.check_tiles(&windows, client) }
+        if is_v1 {
+            return Ok(());
+        }
+        for &kind in PanelKind::ALL {
+            let (real, seen) = (self.world.panel(player, kind), client.view().panel(kind));
+            if real.as_ref() != seen {
+                return Err(format!("it should show {real:?}, and shows {seen:?}"));
+            }
+        }
+        self.check_tiles(&windows, client)
     }
 
     fn check_tiles(&self, windows: &[Rect], client: &Client) -> Result<(), String> {

@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
-use mordant_client::{Client, Status, Swarm};
-use mordant_protocol::{DEFAULT_QUEUE_BYTES, Version};
+use mordant_client::{Behaviour, Client, Swarm};
+use mordant_protocol::Version;
 use mordant_sim::{Pos, Rect};
 use mordant_transport_mem::{Dialer, MemLink};
 
@@ -50,18 +50,28 @@ pub struct Bots {
 }
 
 impl Bots {
-    /// The most that one host runs. Each takes about 3 KB.
+    /// The most that one host runs. Each takes about 3 KB at the default view range.
     pub const MAX: usize = 1_000_000;
 
-    /// Opens the doors for bots, which will speak `version` and choose their steps from `seed`.
-    pub fn new(host: &mut Host, version: Version, seed: u64) -> Self {
+    /// Opens the doors for bots, whose every choice follows from `seed`. `queue_bytes` may wait
+    /// for each.
+    pub fn new(
+        host: &mut Host,
+        version: Version,
+        behaviour: Behaviour,
+        seed: u64,
+        queue_bytes: usize,
+    ) -> Self {
         let dialers = [Layout::Spread, Layout::Clustered].map(|layout| {
-            let (transport, dialer) = mordant_transport_mem::listen(DEFAULT_QUEUE_BYTES);
+            let (transport, dialer) = mordant_transport_mem::listen(queue_bytes);
             let within = Some(layout.area(host.world().map().bounds()));
             host.plug(transport, Door { bots: true, within });
             dialer
         });
-        Self { swarm: Swarm::new(version, host.world().settings().step_ms, seed), dialers }
+        Self {
+            swarm: Swarm::new(version, behaviour, host.world().settings().step_ms, seed),
+            dialers,
+        }
     }
 
     /// Adds bots, which join in the host's next tick.
@@ -75,11 +85,11 @@ impl Bots {
 
     /// Ends every bot's connection.
     pub fn clear(&mut self) {
-        self.swarm.retain(|_| false);
+        self.swarm.clear();
     }
 
-    /// The bots' clients, oldest first.
-    pub fn clients(&self) -> impl ExactSizeIterator<Item = &Client> {
+    /// See [`Swarm::clients`].
+    pub fn clients(&self) -> impl ExactSizeIterator<Item = (usize, &Client)> {
         self.swarm.clients()
     }
 
@@ -88,19 +98,8 @@ impl Bots {
         self.swarm.act(now_ms);
     }
 
-    /// Lets each bot hear what the host has sent. If the connections of some have ended, it
-    /// drops those bots and says how many and why.
-    pub fn listen(&mut self) -> Option<String> {
-        self.swarm.listen();
-        let (before, mut reason) = (self.clients().len(), None);
-        self.swarm.retain(|client| match client.status() {
-            Status::Ended(ending) => {
-                reason.get_or_insert_with(|| ending.to_string());
-                false
-            }
-            _ => true,
-        });
-        reason
-            .map(|why| format!("{} of {before} bots are out: {why}", before - self.clients().len()))
+    /// See [`Swarm::listen`].
+    pub fn listen(&mut self) -> Result<(), String> {
+        self.swarm.listen()
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use hdrhistogram::Histogram;
 use mordant_protocol::{ShutdownReason, Transport};
-use mordant_sim::{Input, World};
+use mordant_sim::{Input, Script, World};
 
 use crate::world_file::Writer;
 use crate::{Core, Counts, Door, DoorId, FileError, Limits, Output, Peer, WorldFile};
@@ -21,20 +21,28 @@ pub struct Host {
     /// Transports that are sending their last bytes.
     retiring: Vec<Box<dyn Transport + Send>>,
     writer: Option<Writer>,
+    /// As of the last tick.
+    now_ms: u64,
     /// The time spent on the last tick, until that is added to `tick_ns`.
     busy: Option<Duration>,
     tick_ns: Histogram<u64>,
 }
 
 impl Host {
-    /// A host with no doors. `file` must end at the tick that `world` is at. For `opening`, see
-    /// [`Core::new`].
+    /// A host with no doors. For `opening`, see [`Core::new`].
+    ///
+    /// # Panics
+    ///
+    /// If `file` does not end at the tick that `world` is at.
     pub fn new(world: World, opening: Vec<Input>, limits: Limits, file: Option<WorldFile>) -> Self {
+        let follows = file.as_ref().is_none_or(|file| file.last_tick() == world.current_tick());
+        assert!(follows, "the world file is not this world's");
         Self {
             core: Core::new(world, opening, limits, file.is_some()),
             writer: file.map(Writer::start),
             transports: Vec::new(),
             retiring: Vec::new(),
+            now_ms: 0,
             busy: None,
             tick_ns: Histogram::new_with_max(3600 * 1_000_000_000, 3)
                 .expect("the bounds are valid"),
@@ -60,6 +68,21 @@ impl Host {
         &self.tick_ns
     }
 
+    /// See [`Core::set_time`].
+    pub fn set_time(&mut self, utc_s: u64) {
+        self.core.set_time(utc_s);
+    }
+
+    /// See [`Core::reload`].
+    pub fn reload(&mut self, script: Script) {
+        self.core.reload(script);
+    }
+
+    /// See [`Core::command`].
+    pub fn command(&mut self, line: &str) {
+        self.core.command(line);
+    }
+
     /// Lets clients in through a transport.
     pub fn plug(&mut self, transport: impl Transport + Send + 'static, door: Door) -> DoorId {
         self.transports.push(Some(Box::new(transport)));
@@ -69,6 +92,8 @@ impl Host {
     /// Sends a door's clients what is held for them, then the reason, and closes it.
     pub fn unplug(&mut self, door: DoorId, reason: ShutdownReason) -> Result<(), FileError> {
         let stored = self.settle();
+        // Those who have connected since the last tick are told too.
+        self.poll(door);
         self.core.close_door(door, reason);
         self.send();
         if let Some(mut transport) = self.transports[door.0 as usize].take() {
@@ -88,10 +113,8 @@ impl Host {
         self.tick_ns();
         let start = Instant::now();
         self.retiring.retain_mut(|transport| !transport.shut_down());
-        for (door, transport) in self.transports.iter_mut().enumerate() {
-            let (door, Some(transport)) = (DoorId(door as u32), transport) else { continue };
-            transport.poll(&mut |conn, it| self.core.handle(now_ms, Peer { door, conn }, it));
-        }
+        self.now_ms = now_ms;
+        (0..self.transports.len()).for_each(|door| self.poll(DoorId(door as u32)));
         self.core.tick(now_ms);
         self.store();
         self.busy = Some(start.elapsed());
@@ -125,6 +148,12 @@ impl Host {
             std::thread::sleep(Duration::from_millis(5));
         }
         outcomes.into_iter().collect::<Result<(), _>>().and(stored)
+    }
+
+    fn poll(&mut self, door: DoorId) {
+        if let Some(transport) = &mut self.transports[door.0 as usize] {
+            transport.poll(&mut |conn, it| self.core.handle(self.now_ms, Peer { door, conn }, it));
+        }
     }
 
     fn store(&mut self) {

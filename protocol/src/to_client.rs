@@ -1,6 +1,8 @@
 //! What a host says.
 
-use mordant_sim::{Chunk, ChunkPos, Direction, PlayerId, Pos, Tick, Tile};
+use mordant_sim::{
+    Channel, Chunk, ChunkPos, Direction, Message, Panel, PanelKind, PlayerId, Pos, Tick, Tile,
+};
 
 use crate::fields::{put, put_short_text, sized_text, take};
 use crate::frame::write_message;
@@ -130,6 +132,10 @@ pub enum ToClient<'a> {
     Chunk { at: ChunkPos, chunk: Chunk },
     /// `83`, version 2: what a tick changed, as encoded [`Entry`](crate::Entry)s.
     Update { ticks: u64, entries: &'a [u8] },
+    /// `84` to `86`, version 2: a notice, a chat line or the script's own data.
+    Message(Message),
+    /// `87`, version 2: what a panel now shows. One with no rows is gone.
+    Panel(PanelKind, Panel),
 }
 
 impl<'a> ToClient<'a> {
@@ -165,6 +171,18 @@ impl<'a> ToClient<'a> {
                 Self::Chunk { at: ChunkPos(at), chunk: Chunk::from_runs(runs)? }
             }
             (0x83, _) => Self::Update { ticks: take(&mut fields)?, entries: fields },
+            (0x84, _) => Self::Message(Message::Notice(take(&mut fields)?)),
+            (0x85, _) => {
+                let (from, name, channel, text) = take(&mut fields)?;
+                Self::Message(Message::Chat { from, name, channel: Channel(channel), text })
+            }
+            (0x86, _) => {
+                Self::Message(Message::Data { name: take(&mut fields)?, value: take(&mut fields)? })
+            }
+            (0x87, _) => {
+                let (kind, name, title, rows): (u8, _, _, _) = take(&mut fields)?;
+                Self::Panel(*PanelKind::ALL.get(usize::from(kind))?, Panel::new(name, title, rows))
+            }
             _ => return None,
         })
     }
@@ -220,6 +238,16 @@ impl<'a> ToClient<'a> {
             Self::Update { ticks, entries } => {
                 put(out, &(0x83_u8, ticks));
                 out.extend_from_slice(entries);
+            }
+            Self::Message(Message::Notice(text)) => put(out, &(0x84_u8, text)),
+            Self::Message(Message::Chat { from, name, channel, text }) => {
+                put(out, &(0x85_u8, from, name, channel.0, text))
+            }
+            Self::Message(Message::Data { name, value }) => put(out, &(0x86_u8, name, value)),
+            // From a newer `sim` than this crate. The opcode is never assigned.
+            Self::Message(_) => plain(0x9F, &[]),
+            Self::Panel(kind, Panel { name, title, rows, .. }) => {
+                put(out, &(0x87_u8, *kind as u8, name, title, rows))
             }
         }
     }

@@ -1,6 +1,6 @@
 //! What a client says.
 
-use mordant_sim::{Command, Direction};
+use mordant_sim::{Channel, Command, Direction};
 
 use crate::fields::{put, sized_text, take};
 use crate::frame::write_message;
@@ -42,8 +42,9 @@ pub enum ToHost<'a> {
     Attack,
     /// `50`, version 1.
     Chat { channel: u8, text: &'a str },
-    /// `A0` and up, version 2: a numbered command.
-    Command { number: u32, command: Command },
+    /// `A0` and up, version 2: a numbered command. One that is unknown or malformed is absent, and
+    /// is acknowledged like any other that is refused.
+    Command { number: u32, command: Option<Command> },
     /// `F9`: the answer to a ping.
     Pong([u8; 4]),
     /// `FA`.
@@ -69,7 +70,8 @@ impl<'a> ToHost<'a> {
                 let mut rest = rest.strip_prefix(SIGNATURE)?;
                 let name = match Version::from_number(version) {
                     Some(Version::One) if !rest.is_empty() => return None,
-                    Some(Version::Two) if !rest.is_empty() => take(&mut rest)?,
+                    // What is not a text stands as a name that every world refuses.
+                    Some(Version::Two) if !rest.is_empty() => take(&mut rest).unwrap_or("\0"),
                     _ => "",
                 };
                 Self::Hello { version, name }
@@ -102,7 +104,7 @@ impl<'a> ToHost<'a> {
                 out.extend((text.len() as u16).to_be_bytes());
                 out.extend(text.as_bytes());
             }
-            Self::Command { number, command } => write_command(*number, command, out),
+            Self::Command { number, command } => write_command(*number, command.as_ref(), out),
             Self::Pong(stamp) => put(out, &(0xF9_u8, stamp)),
             Self::Heartbeat => out.push(0xFA),
             Self::Goodbye => out.push(0xFE),
@@ -113,19 +115,34 @@ impl<'a> ToHost<'a> {
 fn read_command(opcode: u8, mut fields: &[u8]) -> Option<ToHost<'static>> {
     let fields = &mut fields;
     let number = take(fields)?;
-    let command = match opcode {
-        0xA0 => Command::Step(Direction::from_number(take(fields)?)?),
-        0xA1 => Command::Turn(Direction::from_number(take(fields)?)?),
-        _ => return None,
-    };
-    Some(ToHost::Command { number, command })
+    Some(ToHost::Command { number, command: read_fields(opcode, fields) })
 }
 
-fn write_command(number: u32, command: &Command, out: &mut Vec<u8>) {
+fn read_fields(opcode: u8, fields: &mut &[u8]) -> Option<Command> {
+    Some(match opcode {
+        0xA0 => Command::Step(Direction::from_number(take(fields)?)?),
+        0xA1 => Command::Turn(Direction::from_number(take(fields)?)?),
+        0xA2 => Command::Interact,
+        0xA3 => Command::Attack,
+        0xA4 => Command::Chat(Channel(take(fields)?), take(fields)?),
+        0xA5 => Command::Action(take(fields)?),
+        0xA6 => Command::Choose(take(fields)?, take(fields)?),
+        0xA7 => Command::Message(take(fields)?),
+        _ => return None,
+    })
+}
+
+fn write_command(number: u32, command: Option<&Command>, out: &mut Vec<u8>) {
     match command {
-        Command::Step(direction) => put(out, &(0xA0_u8, number, *direction as u8)),
-        Command::Turn(facing) => put(out, &(0xA1_u8, number, *facing as u8)),
-        // A newer `sim` than this crate. The last opcode is never assigned, so hosts ignore it.
+        Some(Command::Step(direction)) => put(out, &(0xA0_u8, number, *direction as u8)),
+        Some(Command::Turn(facing)) => put(out, &(0xA1_u8, number, *facing as u8)),
+        Some(Command::Interact) => put(out, &(0xA2_u8, number)),
+        Some(Command::Attack) => put(out, &(0xA3_u8, number)),
+        Some(Command::Chat(channel, text)) => put(out, &(0xA4_u8, number, channel.0, text)),
+        Some(Command::Action(key)) => put(out, &(0xA5_u8, number, key)),
+        Some(Command::Choose(menu, row)) => put(out, &(0xA6_u8, number, menu, row)),
+        Some(Command::Message(message)) => put(out, &(0xA7_u8, number, message)),
+        // The last opcode is never assigned.
         _ => put(out, &(0xDF_u8, number)),
     }
 }

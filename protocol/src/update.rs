@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use mordant_sim::{Direction, PlayerId, Pos, Rect, Tile, Unit, UnitId};
+use mordant_sim::{Direction, PlayerId, Pos, Rect, Tile, Unit, UnitId, World};
 use serde::Deserialize;
 
 use crate::fields::{put, take};
@@ -70,11 +70,17 @@ impl Seen {
         Self { id, pos, facing, owner, name, kind, colour, hp, max_hp, size, solid, step_ms }
     }
 
-    /// What clients are told of a unit.
+    /// What clients are told of a unit in a world.
+    pub fn in_world(unit: &Unit, world: &World) -> Self {
+        let name = unit.owner.and_then(|owner| world.player(owner)).map(|player| &player.name);
+        Self { name: name.filter(|name| !name.is_empty()).cloned(), ..Self::nameless(unit) }
+    }
+
+    /// The same, but for its player's name.
     #[inline]
-    pub fn of(unit: &Unit, name: Option<Arc<str>>) -> Self {
+    pub fn nameless(unit: &Unit) -> Self {
         let Unit { id, facing, owner, kind, colour, hp, max_hp, size, solid, step_ms, .. } = *unit;
-        let pos = unit.pos();
+        let (pos, name) = (unit.pos(), None);
         Self { id, pos, facing, owner, name, kind, colour, hp, max_hp, size, solid, step_ms }
     }
 

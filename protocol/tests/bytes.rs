@@ -2,7 +2,7 @@
 
 use mordant_protocol::*;
 use mordant_sim::Direction::*;
-use mordant_sim::{Chunk, ChunkPos, Command, PlayerId, Pos, Random, Tick, Tile, UnitId};
+use mordant_sim::*;
 
 /// Bytes in hex. Spaces and bars only group them.
 fn hex(text: &str) -> Vec<u8> {
@@ -23,7 +23,14 @@ fn framed(content: &[u8]) -> Vec<u8> {
 
 #[test]
 fn messages_to_the_host() {
-    let numbered = |number, command| ToHost::Command { number, command };
+    let numbered = |number, command| ToHost::Command { number, command: Some(command) };
+    let items = [Value::Nothing, true.into(), Value::Int(-2), Value::Char('é'), "hi".into()];
+    let data = Value::Map(
+        [("k".into(), Value::from_iter(items))]
+            .into_iter()
+            .collect::<std::collections::BTreeMap<_, _>>()
+            .into(),
+    );
     for (message, bytes) in [
         (ToHost::Hello { version: 1, name: "" }, "00 | 0001 | 44594557"),
         (ToHost::Hello { version: 2, name: "Ada" }, "00 | 0002 | 44594557 | 03 416461"),
@@ -37,6 +44,17 @@ fn messages_to_the_host() {
         (ToHost::Goodbye, "FE"),
         (numbered(300, Command::Step(West)), "A0 | AC02 | 03"),
         (numbered(1, Command::Turn(East)), "A1 | 01 | 01"),
+        (numbered(1, Command::Interact), "A2 | 01"),
+        (numbered(1, Command::Attack), "A3 | 01"),
+        (numbered(1, Command::Chat(Channel::ALL, "hi".into())), "A4 | 01 | 01 | 02 6869"),
+        (numbered(1, Command::Action(9)), "A5 | 01 | 09"),
+        (numbered(1, Command::Choose("m".into(), Some(2))), "A6 | 01 | 01 6D | 01 02"),
+        (numbered(1, Command::Choose("m".into(), None)), "A6 | 01 | 01 6D | 00"),
+        (
+            numbered(1, Command::Message(("m".into(), data).into())),
+            "A7 | 01 | 01 6D | 12 | 07 01 | 01 6B | 06 05 | 00 | 02 | 03 03 | 04 02 C3A9 | 05 02 6869",
+        ),
+        (ToHost::Command { number: 1, command: None }, "DF | 01"),
     ] {
         assert_eq!(written(|out| message.write(out)), framed(&hex(bytes)), "{message:?}");
         assert_eq!(ToHost::read(&hex(bytes)), Some(message));
@@ -69,6 +87,27 @@ fn messages_to_a_client() {
             "82 | 01 02 | 02 | 01 01 01 00 | FF01 00 00 00",
         ),
         (ToClient::Update { ticks: 3, entries: &[0x14, 9] }, "83 | 03 | 14 09"),
+        (ToClient::Message(Message::Notice("hi".into())), "84 | 02 6869"),
+        (
+            ToClient::Message(Message::Chat {
+                from: PlayerId(7),
+                name: "A".into(),
+                channel: Channel::NEAR,
+                text: "hi".into(),
+            }),
+            "85 | 07 | 01 41 | 00 | 02 6869",
+        ),
+        (
+            ToClient::Message(Message::Data { name: "m".into(), value: Value::Int(1) }),
+            "86 | 01 6D | 02 | 03 02",
+        ),
+        (
+            ToClient::Panel(
+                PanelKind::Menu,
+                Panel::new("m".into(), "T".into(), vec![("a".into(), "".into())]),
+            ),
+            "87 | 02 | 01 6D | 01 54 | 01 | 01 61 00",
+        ),
     ] {
         assert_eq!(written(|out| message.write(out)), framed(&hex(bytes)), "{message:?}");
         assert_eq!(ToClient::read(&hex(bytes)), Some(message));
@@ -116,6 +155,16 @@ fn a_version_1_message_of_the_wrong_length_is_not_read() {
     for bytes in ["01 00", "01 000000", "02", "04 00", "50 00 0003 6869", "00 0001 44594557 00"] {
         assert_eq!(ToHost::read(&hex(bytes)), None, "{bytes}");
     }
+}
+
+#[test]
+fn a_value_that_nests_too_deep_is_not_read() {
+    let nested = |depth: usize| {
+        let value = [[6, 1].repeat(depth), vec![0]].concat();
+        let frame = [&[0xA7, 1, 0, value.len() as u8], &value[..]].concat();
+        matches!(ToHost::read(&frame), Some(ToHost::Command { command: Some(_), .. }))
+    };
+    assert!(nested(16) && !nested(17));
 }
 
 fn frames_in(bytes: &[u8]) -> Vec<Vec<u8>> {

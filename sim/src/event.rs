@@ -1,6 +1,8 @@
 //! What a tick reports. The state that results is in [`Changes`](crate::Changes).
 
-use crate::{PlayerId, Pos, UnitId};
+use std::sync::Arc;
+
+use crate::{Audience, Message, PanelKind, PlayerId, Pos, ScriptError, UnitId};
 
 /// Something that happened during a tick, in order.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +23,24 @@ pub enum Event {
         /// Where it now stands.
         to: Pos,
     },
-    /// An input was illegal, and changed nothing but its player's last command number.
+    /// The script threw a player out, for this reason. [`Event::Left`] follows.
+    Kicked(PlayerId, Arc<str>),
+    /// A unit died and was removed.
+    Died(UnitId),
+    /// There is a message for some players.
+    Told(Audience, Arc<Message>),
+    /// A panel changed for one player, or for all. See [`World::panel`](crate::World::panel).
+    Shown(Option<PlayerId>, PanelKind),
+    /// The script printed something.
+    Printed {
+        /// What.
+        text: Arc<str>,
+        /// Whether its hook then failed. The failure is the next event but for more of these.
+        undone: bool,
+    },
+    /// A hook failed and its changes were undone, or a new script did not compile.
+    ScriptFailed(Arc<ScriptError>),
+    /// An input was illegal, or the script would not have it.
     Refused {
         /// The input's place in the tick's list.
         input: usize,
@@ -62,4 +81,14 @@ pub enum Refusal {
     Blocked,
     #[error("that setting cannot take that value now")]
     BadSetting,
+    #[error("the script does not allow it")]
+    Forbidden,
+    #[error("it is empty, too large or out of range")]
+    BadValue,
+    #[error("that menu is not open, or has no such row")]
+    BadChoice,
+    #[error("the script does not compile")]
+    BadScript,
+    #[error("the script has no hook for it")]
+    NoHook,
 }

@@ -35,6 +35,10 @@ pub(crate) enum Kind {
     Tile = 3,
     Player = 4,
     Unit = 5,
+    Landmarks = 6,
+    Value = 7,
+    Timer = 8,
+    Script = 9,
 }
 
 /// A sum of record hashes, in which order does not matter.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Direction, PlayerId, Rect, Tenure};
+use crate::{Channel, Direction, PlayerId, Rect, Script, Tenure, Value};
 
 /// Something that happens to a world from outside. Any value is safe to give to
 /// [`World::tick`](crate::World::tick): an illegal one yields [`Event::Refused`](crate::Event).
@@ -37,6 +37,12 @@ pub enum Input {
         /// Its new value.
         value: Box<str>,
     },
+    /// The time of day, in seconds since 1970 began in UTC. The world counts on from it.
+    Time(u64),
+    /// A new script takes the place of the old one, unless it does not compile.
+    Reload(Script),
+    /// An operator's command to the script: words, with spaces between.
+    Operator(Box<str>),
 }
 
 impl Input {
@@ -51,7 +57,7 @@ impl Input {
     }
 }
 
-/// What a player can do with their first unit.
+/// What a player can do. Those that need a unit go to their first.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -60,6 +66,18 @@ pub enum Command {
     Step(Direction),
     /// Face another way. There is no wait.
     Turn(Direction),
+    /// Use the tile in front. The script says what that does.
+    Interact,
+    /// Strike the solid unit on the tile in front.
+    Attack,
+    /// Say something.
+    Chat(Channel, Box<str>),
+    /// Press an action key. The script says what that does.
+    Action(u8),
+    /// Answer the open menu, which has this name: with a row, from 0, or with none to close it.
+    Choose(Box<str>, Option<u8>),
+    /// A message for the script: its name and its data.
+    Message(Box<(String, Value)>),
 }
 
 /// A new player.

@@ -24,3 +24,31 @@ pub const LATE_STEP_MS: u64 = 150;
 
 /// The least grace that a step gets, whatever the tick rate.
 pub const STEP_GRACE_MS: u64 = 200;
+
+/// The longest chat line, in characters: several lines on a screen.
+pub const CHAT_CHARS: usize = 500;
+
+/// Chat lines that a player may send at once, before `chat.wait_ms` holds them back.
+pub const CHAT_BURST: u64 = 5;
+
+/// The longest key or name that a script or client makes up, in bytes.
+pub const KEY_BYTES: usize = 256;
+
+/// The largest value that is stored or sent, counting 8 bytes for each item and the bytes of its
+/// text. It is hashed whole at each change, so more belongs under several keys.
+pub const VALUE_BYTES: usize = 256 << 10;
+
+/// How deep lists and maps may nest. Every walk over a value is recursive.
+pub const VALUE_DEPTH: usize = 16;
+
+/// The rows of a score table, status panel or menu: more than a screen holds.
+pub const PANEL_ROWS: usize = 100;
+
+/// The named places of a map.
+pub const PLACES: usize = 65_536;
+
+/// The files of one script.
+pub const SCRIPT_FILES: usize = 256;
+
+/// The bytes of all those files: some 100,000 lines. Every snapshot holds them.
+pub const SCRIPT_BYTES: usize = 4 << 20;

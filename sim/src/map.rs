@@ -1,10 +1,12 @@
 //! The grid of tiles, in chunks that snapshots share until one side changes them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Pos, Rect, Shape, limits};
+use crate::hash::{Kind, Sum};
+use crate::{Pos, Rect, Shape, Value, limits};
 
 /// One square of the map.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,9 +113,31 @@ impl PartialEq for Chunk {
 
 impl Eq for Chunk {}
 
-/// A grid of tiles.
+/// Something that a map names, for a script to find.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Place {
+    /// Its name, which need not be the only one of its kind.
+    pub name: String,
+    /// What sort of thing it is.
+    pub class: String,
+    /// Its tiles.
+    pub area: Rect,
+    /// Whatever else the map says of it.
+    pub properties: BTreeMap<Arc<str>, Value>,
+}
+
+/// The part of a map that never changes in a world.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Landmarks {
+    pub(crate) spawn: Option<Pos>,
+    pub(crate) places: Vec<Place>,
+}
+
+/// A grid of tiles, and its named places.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Map {
+    pub(crate) landmarks: Arc<Landmarks>,
     bounds: Rect,
     chunks: Vec<Chunk>,
 }
@@ -124,6 +148,7 @@ impl Map {
         let fits = |side| (1..=limits::MAP_SIDE).contains(&side);
         let bounds = Rect::new(Pos::default(), width, height);
         (fits(width) && fits(height)).then(|| Self {
+            landmarks: Arc::default(),
             bounds,
             chunks: ChunkPos::covering(bounds).map(|_| Chunk::default()).collect(),
         })
@@ -171,6 +196,40 @@ impl Map {
     /// The chunk at `at`, if that is on the map.
     pub fn chunk(&self, at: ChunkPos) -> Option<&Chunk> {
         self.bounds.overlaps(at.area()).then(|| &self.chunks[self.index(at)])
+    }
+
+    /// Where players start, unless `world.spawn` says otherwise. A world's map always has one.
+    pub fn spawn(&self) -> Option<Pos> {
+        self.landmarks.spawn
+    }
+
+    /// Sets the spawn.
+    pub fn set_spawn(&mut self, pos: Pos) {
+        Arc::make_mut(&mut self.landmarks).spawn = Some(pos);
+    }
+
+    /// Its named places.
+    pub fn places(&self) -> &[Place] {
+        &self.landmarks.places
+    }
+
+    /// Adds a place, unless there are [`limits::PLACES`] or a property is too large or too deep.
+    #[must_use]
+    pub fn add_place(&mut self, place: Place) -> bool {
+        let fits = self.places().len() < limits::PLACES
+            && place.properties.values().all(Value::is_within_limits);
+        if fits {
+            Arc::make_mut(&mut self.landmarks).places.push(place);
+        }
+        fits
+    }
+
+    /// The sum of the hashes of its records.
+    pub(crate) fn sum(&self) -> Sum {
+        let mut sum = Sum::default();
+        sum.swap(Kind::Landmarks, None, Some(&(self.bounds, &self.landmarks)));
+        self.other_than_floor().for_each(|tile| sum.swap(Kind::Tile, None, Some(&tile)));
+        sum
     }
 
     /// How many tiles are not blocked.

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+use smol_str::SmolStr;
 
-use crate::{Direction, PlayerId, Pos, Random, Rect, Settings, Tick, UnitId};
+use crate::{Direction, PlayerId, Pos, Random, Rect, Settings, Tick, UnitId, Value};
 
 /// Anything that stands on the map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -40,6 +41,8 @@ pub struct Unit {
     pub step_ms: u32,
     /// The world time at which its next step is due.
     pub step_due_ms: u64,
+    /// The world time at which its next attack is due.
+    pub attack_due_ms: u64,
 }
 
 impl Unit {
@@ -59,6 +62,7 @@ impl Unit {
             max_hp: settings.unit_hp,
             step_ms: 0,
             step_due_ms: 0,
+            attack_due_ms: 0,
         }
     }
 
@@ -72,6 +76,17 @@ impl Unit {
     #[inline]
     pub fn footprint(&self) -> Rect {
         Rect::square(self.pos(), self.size)
+    }
+
+    /// The tile in front of it, or of its bottom or left edge, unless that has no coordinates.
+    pub fn front(&self) -> Option<Pos> {
+        let far = u16::from(self.size) - 1;
+        let (x, y) = match self.facing {
+            Direction::North => (self.x, self.y + far),
+            Direction::East => (self.x + far, self.y),
+            Direction::South | Direction::West => (self.x, self.y),
+        };
+        Pos::new(x, y).toward(self.facing)
     }
 
     pub(crate) fn at(self, pos: Pos) -> Self {
@@ -93,6 +108,8 @@ pub struct Player {
     pub tenure: Tenure,
     /// The number of their last command that was applied or refused.
     pub last_command: u32,
+    /// The world time at which their next chat line is due.
+    pub(crate) chat_due_ms: u64,
     pub(crate) units: SmallVec<[UnitId; 2]>,
 }
 
@@ -131,6 +148,37 @@ pub enum Tenure {
     Lasting,
 }
 
+/// What a script's value is kept on. It goes when that goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Holder {
+    World,
+    Player(PlayerId),
+    Unit(UnitId),
+    Tile(Pos),
+    /// The panels that one player is shown, or all.
+    Screen(Option<PlayerId>),
+}
+
+/// One value that a script keeps.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Datum {
+    pub(crate) on: Holder,
+    pub(crate) key: SmolStr,
+    pub(crate) value: Value,
+}
+
+/// A call of `on_timer` that is to come.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Timer {
+    pub(crate) id: u64,
+    pub(crate) due_ms: u64,
+    /// How long after that it is due again, or 0.
+    pub(crate) every_ms: u32,
+    pub(crate) name: Arc<str>,
+    pub(crate) data: Value,
+}
+
 /// The state that belongs to no other record. It is hashed whole on every tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Globals {
@@ -143,10 +191,18 @@ pub(crate) struct Globals {
     pub(crate) random: Random,
     pub(crate) next_player: PlayerId,
     pub(crate) next_unit: UnitId,
+    pub(crate) next_timer: u64,
+    /// The last [`Input::Time`](crate::Input::Time), and the world time at which it came.
+    pub(crate) utc_s: u64,
+    pub(crate) utc_at_ms: u64,
+    /// Whether a script has had its `on_start`.
+    pub(crate) started: bool,
+    /// Tells the map that the world was made from from any other, whatever has changed since.
+    pub(crate) first_map: u64,
 }
 
 impl Globals {
-    pub(crate) fn new(seed: u64) -> Self {
+    pub(crate) fn new(seed: u64, first_map: u64) -> Self {
         Self {
             tick: Tick(0),
             now_ms: 0,
@@ -155,7 +211,16 @@ impl Globals {
             random: Random::new(seed),
             next_player: PlayerId(1),
             next_unit: UnitId(1),
+            next_timer: 1,
+            utc_s: 0,
+            utc_at_ms: 0,
+            started: false,
+            first_map,
         }
+    }
+
+    pub(crate) fn unix_time_s(&self) -> u64 {
+        self.utc_s + (self.now_ms - self.utc_at_ms) / 1000
     }
 
     pub(crate) fn advance(&mut self, tick_rate: u16) {

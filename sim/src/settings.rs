@@ -100,6 +100,22 @@ settings! {
     "unit.per_player" units_per_player: u32 = 1, number(0..=100_000), Always;
     /// How long the units of a player who can reconnect stay after the connection ends.
     "player.grace_ms" grace_ms: u32 = 30_000, number(0..=DAY_MS), Always;
+    /// The hit points that an attack takes.
+    "attack.damage" attack_damage: u32 = 10, number(0..=1_000_000_000), Always;
+    /// The time between two attacks.
+    "attack.wait_ms" attack_wait_ms: u32 = 500, number(1..=DAY_MS), Always;
+    /// The time between two chat lines, after a first few.
+    "chat.wait_ms" chat_wait_ms: u32 = 500, number(0..=DAY_MS), Always;
+    /// The operations that one call of a hook may use.
+    "script.hook_ops" hook_ops: u32 = 200_000, number(100..=1_000_000_000), Always;
+    /// The operations after which a tick starts no more hooks.
+    "script.tick_ops" tick_ops: u32 = 400_000, number(100..=1_000_000_000), Always;
+    /// The operations that `on_start` or `on_reload` may use.
+    "script.start_ops" start_ops: u32 = 20_000_000, number(100..=1_000_000_000), Always;
+    /// How long a chain of hooks that trigger hooks may be.
+    "script.chain_depth" chain_depth: u16 = 16, number(1..=1000), Always;
+    /// The size of all the data and timers that the script keeps.
+    "script.data_bytes" data_bytes: u32 = 64 << 20, number(0..=1 << 30), Always;
 }
 
 impl Settings {
@@ -176,14 +192,20 @@ pub enum SettingError {
     Conflict(String),
 }
 
-fn number<T>(range: RangeInclusive<T>) -> impl Fn(&str) -> Result<T, String>
+/// Reads a whole number as a settings file has it. An error says what would do.
+pub fn parse_number<T>(text: &str, range: RangeInclusive<T>) -> Result<T, String>
 where
     T: FromStr + PartialOrd + Display,
 {
-    move |text| {
-        let number = text.replace('_', "").parse().ok().filter(|number| range.contains(number));
-        number.ok_or_else(|| format!("a whole number from {} to {}", range.start(), range.end()))
-    }
+    let number = text.replace('_', "").parse().ok().filter(|number| range.contains(number));
+    number.ok_or_else(|| format!("a whole number from {} to {}", range.start(), range.end()))
+}
+
+fn number<T>(range: RangeInclusive<T>) -> impl FnOnce(&str) -> Result<T, String>
+where
+    T: FromStr + PartialOrd + Display,
+{
+    move |text| parse_number(text, range)
 }
 
 /// Declares a setting whose values are a few words.

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::records::Globals;
-use crate::{Chunk, ChunkPos, Map, Player, Pos, Settings, Tick, Tile, Unit};
+use crate::map::Landmarks;
+use crate::records::{Datum, Globals, Timer};
+use crate::{Chunk, ChunkPos, Map, Player, Pos, Script, Settings, Tick, Tile, Unit};
 
 /// The version of what a tick computes and of the hash. A snapshot names the one that made it.
 pub const RULES_VERSION: u32 = 1;
@@ -21,6 +22,9 @@ pub struct Snapshot {
     pub(crate) map: Map,
     pub(crate) players: Vec<Player>,
     pub(crate) units: Vec<Unit>,
+    pub(crate) data: Vec<Datum>,
+    pub(crate) timers: Vec<Timer>,
+    pub(crate) script: Option<Script>,
 }
 
 /// Why bytes are not a world.
@@ -46,6 +50,10 @@ struct Records {
     units: Vec<Unit>,
     /// Those that are not all floor.
     chunks: Vec<ChunkRecord>,
+    landmarks: Arc<Landmarks>,
+    data: Vec<Datum>,
+    timers: Vec<Timer>,
+    script: Option<Script>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -72,15 +80,26 @@ impl Snapshot {
         if version != RULES_VERSION {
             return Err(SnapshotError::Version(version));
         }
-        let Records { world, settings, players, units, chunks, .. } =
-            postcard::from_bytes(bytes).map_err(|error| invalid(&error))?;
+        let Records {
+            world,
+            settings,
+            players,
+            units,
+            chunks,
+            landmarks,
+            data,
+            timers,
+            script,
+            ..
+        } = postcard::from_bytes(bytes).map_err(|error| invalid(&error))?;
         settings.check().map_err(|error| invalid(&error))?;
         let mut map = Map::new(settings.width, settings.height).expect("the settings are checked");
         for ChunkRecord { at, runs } in chunks {
             let chunk = Chunk::from_runs(runs).ok_or_else(|| invalid(&"a chunk is not full"))?;
             ChunkPos(at).area().tiles().for_each(|pos| map.set(pos, chunk.get(pos)));
         }
-        Ok(Self { globals: world, settings, map, players, units })
+        map.landmarks = landmarks;
+        Ok(Self { globals: world, settings, map, players, units, data, timers, script })
     }
 }
 
@@ -93,6 +112,10 @@ impl Serialize for Snapshot {
             settings: self.settings.clone(),
             players: self.players.clone(),
             units: self.units.clone(),
+            landmarks: self.map.landmarks.clone(),
+            data: self.data.clone(),
+            timers: self.timers.clone(),
+            script: self.script.clone(),
             chunks: (self.map.used_chunks())
                 .map(|(at, chunk)| ChunkRecord { at: at.0, runs: chunk.runs().collect() })
                 .collect(),

@@ -34,17 +34,33 @@ impl Space {
         space
     }
 
-    /// Whether a solid unit could stand on `area`, if `mover` were out of the way.
+    /// Whether a solid unit could stand on `area`.
     #[inline]
-    pub(crate) fn has_room(&self, area: Rect, mover: Option<UnitId>) -> bool {
-        !area.is_empty() && area.tiles().all(|pos| self.is_free(pos, mover))
+    pub(crate) fn has_room(&self, area: Rect) -> bool {
+        !area.is_empty() && area.tiles().all(|pos| self.is_free(pos))
     }
 
     #[inline]
-    pub(crate) fn is_free(&self, pos: Pos, mover: Option<UnitId>) -> bool {
-        self.bounds.contains(pos)
-            && (self.free[self.word_of(pos)] >> (pos.x % 64) & 1 == 1
-                || mover.is_some_and(|id| self.solid[self.cell_of(pos)] == id.0))
+    pub(crate) fn is_free(&self, pos: Pos) -> bool {
+        self.bounds.contains(pos) && self.free[self.word_of(pos)] >> (pos.x % 64) & 1 == 1
+    }
+
+    pub(crate) fn solid_at(&self, pos: Pos) -> Option<UnitId> {
+        let id = self.bounds.contains(pos).then(|| self.solid[self.cell_of(pos)]);
+        id.filter(|id| *id != 0).map(UnitId)
+    }
+
+    /// The units with a tile in `area`, by id.
+    pub(crate) fn units_in(&self, area: Rect) -> Vec<UnitId> {
+        let area = area.clip(self.bounds);
+        let mut ids: Vec<_> = area.tiles().filter_map(|pos| self.solid_at(pos)).collect();
+        for x in (area.min.x..area.end.x).filter(|_| !area.is_empty()) {
+            let column = (Pos::new(x, area.min.y), UnitId(0))..(Pos::new(x, area.end.y), UnitId(0));
+            ids.extend(self.loose.range(column).map(|(_, id)| id));
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        ids
     }
 
     /// Moves a unit's claim on the map from where it was to where it is.

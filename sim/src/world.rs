@@ -4,11 +4,16 @@ use std::sync::Arc;
 
 use crate::records::Globals;
 use crate::rules::Rules;
+use crate::script::Loaded;
+use crate::space::Space;
 use crate::store::Store;
 use crate::{
-    Changes, Event, Input, Map, Player, PlayerId, SettingError, Settings, Snapshot, SnapshotError,
-    Tick, Unit, UnitId, WorldHash,
+    Changes, Event, Input, Map, Panel, PanelKind, Player, PlayerId, Pos, Script, ScriptError,
+    SettingError, Settings, Snapshot, SnapshotError, Tick, Unit, UnitId, WorldHash,
 };
+
+/// DyeWars's Unity client draws only the first 10 × 10 tiles, and this is their middle.
+const DEFAULT_SPAWN: Pos = Pos::new(5, 5);
 
 /// What a new world is made from.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +23,8 @@ pub struct Setup {
     pub settings: Settings,
     /// The tiles. A map's size replaces `world.width` and `world.height`.
     pub map: Option<Map>,
+    /// The game. Its `on_start` runs in the first tick.
+    pub script: Option<Script>,
     /// The seed of the world's random numbers.
     pub seed: u64,
 }
@@ -29,6 +36,9 @@ pub enum SetupError {
     /// A setting is wrong.
     #[error(transparent)]
     Setting(#[from] SettingError),
+    /// The script does not compile.
+    #[error(transparent)]
+    Script(#[from] ScriptError),
 }
 
 /// A grid of tiles, some players and their units.
@@ -41,14 +51,23 @@ pub struct World {
 impl World {
     /// A world at tick 0, with nobody in it.
     pub fn new(setup: Setup) -> Result<Self, SetupError> {
-        let Setup { mut settings, map, seed } = setup;
+        let Setup { mut settings, map, script, seed } = setup;
         if let Some(map) = &map {
             (settings.width, settings.height) = (map.bounds().width(), map.bounds().height());
         }
         settings.check()?;
-        let map = (map.or_else(|| Map::shaped(settings.shape, settings.width, settings.height)))
-            .expect("the settings are checked");
-        Ok(Self::around(Store::new(Globals::new(seed), Arc::new(settings), map)))
+        let first_map = map.as_ref().map_or(0, |map| map.sum().total());
+        let mut map = (map
+            .or_else(|| Map::shaped(settings.shape, settings.width, settings.height)))
+        .expect("the settings are checked");
+        // From deep inside a wall, every join would search all the way out.
+        let spawn = map.spawn().unwrap_or(DEFAULT_SPAWN);
+        map.set_spawn(Space::new(&map).nearest_room(spawn, 1).unwrap_or_default());
+        let mut store = Store::new(Globals::new(seed, first_map), Arc::new(settings), map);
+        if let Some(script) = script {
+            store.put_script(Loaded::new(script)?);
+        }
+        Ok(Self::around(store))
     }
 
     /// The world that a snapshot was taken of. It has the same hash, and the same future.
@@ -70,7 +89,7 @@ impl World {
 
     /// What happened in the last tick.
     pub fn events(&self) -> &[Event] {
-        self.rules.events()
+        &self.rules.events
     }
 
     /// What the last tick changed.
@@ -106,6 +125,21 @@ impl World {
     /// Its tiles.
     pub fn map(&self) -> &Map {
         self.store().map()
+    }
+
+    /// Whether this is the map that it was made from, whatever has happened to its tiles since.
+    pub fn was_made_from(&self, map: &Map) -> bool {
+        self.store().globals.first_map == map.sum().total()
+    }
+
+    /// Its script.
+    pub fn script(&self) -> Option<&Script> {
+        self.store().script().map(Loaded::source)
+    }
+
+    /// A panel that a player is being shown.
+    pub fn panel(&self, player: PlayerId, kind: PanelKind) -> Option<Panel> {
+        self.rules.panel(player, kind)
     }
 
     /// The lowest id that a new player can have.
@@ -149,7 +183,11 @@ impl World {
         if current { Ok(()) } else { Err("a cache is stale".into()) }
     }
 
+    pub(crate) fn into_rules(self) -> Rules {
+        self.rules
+    }
+
     fn store(&self) -> &Store {
-        self.rules.store()
+        &self.rules.store
     }
 }

@@ -1,9 +1,11 @@
 //! `mordant-viewer`: play a Mordant game in a window.
 
+mod art;
 mod canvas;
 mod connection;
+mod controls;
 mod draw;
-mod keys;
+mod hud;
 mod scene;
 mod window;
 
@@ -14,7 +16,7 @@ use argh::FromArgs;
 
 use crate::connection::Connection;
 
-/// Play a Mordant game. Walk with the arrows or WASD, and quit with Escape.
+/// Play a Mordant game. The window lists its keys.
 #[derive(FromArgs)]
 #[argh(help_triggers("-h", "--help"))]
 struct Args {

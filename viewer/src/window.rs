@@ -3,14 +3,14 @@
 use std::time::Instant;
 
 use anyhow::{Result, anyhow, bail};
-use minifb::{Key, Window, WindowOptions};
+use minifb::{Window, WindowOptions};
 use mordant_client::Status;
 
 use crate::canvas::Canvas;
 use crate::connection::Connection;
+use crate::controls::{self, Controls};
 use crate::draw;
-use crate::keys::Keys;
-use crate::scene::{Motion, Scene};
+use crate::scene::{Memory, Scene};
 
 const SIZE: (usize, usize) = (1024, 720);
 
@@ -24,17 +24,17 @@ pub(crate) fn open(title: &str) -> Result<Window> {
 
 /// Plays until the window is closed. If the connection ends first, the window says why.
 pub(crate) fn play(mut window: Window, connection: &Connection) -> Result<()> {
-    let (mut keys, mut motion, mut canvas) =
-        (Keys::of(&mut window), Motion::default(), Canvas::default());
+    let (strokes, mut controls) = (controls::strokes(&mut window), Controls::default());
+    let (mut memory, mut canvas) = (Memory::default(), Canvas::default());
     let (start, mut was_active, mut ending) = (Instant::now(), false, None);
-    while window.is_open() && !keys.poll().contains(&Key::Escape) {
+    while window.is_open() && !controls.wants_to_quit {
         if std::mem::replace(&mut was_active, window.is_active()) && !was_active {
-            keys.release_all();
+            controls.release_all();
         }
         let (now_ms, size) = (start.elapsed().as_millis() as u64, window.get_size());
         let scene = connection.with(|client| {
-            keys.steer(|direction| client.walk(direction, now_ms));
-            Scene::of(client, &mut motion, now_ms, size)
+            controls.play(strokes.try_iter(), client, now_ms);
+            Scene::of(client, &controls, &mut memory, now_ms, size)
         });
         if let (Status::Ended(why), None) = (&scene.status, &ending) {
             eprintln!("{why}");

@@ -2,35 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::ConfigError;
+use crate::text_file::read_text;
 
 /// A thousand times what a settings file with every key and a comment on each takes.
 const SETTINGS_BYTES: u64 = 1 << 20;
-
-/// Reads a text file of at most `limit` bytes.
-pub(super) fn read_text(path: &Path, limit: u64) -> Result<String, ConfigError> {
-    let error = |why: &dyn Display| ConfigError(format!("cannot read {}: {why}", path.display()));
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
-    if read.map_err(|why| error(&why))? as u64 > limit {
-        return Err(error(&format_args!("it is larger than {} MiB", limit >> 20)));
-    }
-    String::from_utf8(bytes).map_err(|_| error(&"it is not UTF-8 text; save it as UTF-8"))
-}
 
 /// Gives `set` each dotted key with its value. An error is given the file and the line.
 pub(super) fn read(
     path: &Path,
     mut set: impl FnMut(&str, &str) -> Result<(), ConfigError>,
 ) -> Result<(), ConfigError> {
-    let text = read_text(path, SETTINGS_BYTES)?;
+    let text = read_text(path, SETTINGS_BYTES).map_err(ConfigError)?;
     let at = |offset: usize, why: &dyn Display| {
         let line = 1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count();
         ConfigError(format!("{}:{line}: {why}", path.display()))

@@ -1,17 +1,17 @@
 //! Settings from a file and from flags: the world's rule settings, and the host's own.
 
 mod file;
+mod game;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::net::SocketAddr;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use mordant_protocol::DEFAULT_QUEUE_BYTES;
-use mordant_sim::{Input, SettingError, Settings, Setup, World};
+use mordant_sim::{SettingError, Settings, parse_number as number};
 
+pub use self::game::{GameScript, ScriptFiles};
 use crate::{Bots, Limits};
 
 /// What is wrong with the settings, as one line.
@@ -33,6 +33,10 @@ pub struct Config {
     pub rules: Settings,
     /// `world.seed`, if one was given.
     pub seed: Option<u64>,
+    /// `game.script`
+    pub script: GameScript,
+    /// `game.map`, unless that is `none`.
+    pub map: Option<PathBuf>,
     /// `host.listen`
     pub listen: SocketAddr,
     /// `host.world`, unless that is `none`.
@@ -52,6 +56,8 @@ impl Default for Config {
         Self {
             rules: Settings::default(),
             seed: None,
+            script: GameScript::Unsaid,
+            map: None,
             listen: mordant_transport_tcp::DEFAULT_ADDR,
             world_file: Some("world.mordant".into()),
             bots: 0,
@@ -68,6 +74,10 @@ type Setter = fn(&mut Config, &str, &Path) -> Result<(), String>;
 
 const HOST_SETTINGS: &[(&str, Setter)] = &[
     ("world.seed", |config, text, _| number(text, 0..=u64::MAX).map(|it| config.seed = Some(it))),
+    ("game.script", |config, text, folder| {
+        path(text, folder).map(|it| config.script = it.map_or(GameScript::None, GameScript::File))
+    }),
+    ("game.map", |config, text, folder| path(text, folder).map(|it| config.map = it)),
     ("host.listen", |config, text, _| {
         let addr = mordant_transport_tcp::resolve(text);
         config.listen = addr.map_err(|why| format!("an address like 127.0.0.1:8081 ({why})"))?;
@@ -89,14 +99,6 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     }),
 ];
 
-fn number<T>(text: &str, range: RangeInclusive<T>) -> Result<T, String>
-where
-    T: FromStr + PartialOrd + Display,
-{
-    let number = text.replace('_', "").parse().ok().filter(|number| range.contains(number));
-    number.ok_or_else(|| format!("a whole number from {} to {}", range.start(), range.end()))
-}
-
 fn path(text: &str, folder: &Path) -> Result<Option<PathBuf>, String> {
     match text {
         "" => Err("a file's name, or none".into()),
@@ -110,11 +112,10 @@ impl Config {
         Settings::KEYS.iter().copied().chain(HOST_SETTINGS.iter().map(|(key, _)| *key))
     }
 
-    /// Reads a TOML file, by default `mordant.toml` if it is there, and then `KEY=VALUE` pairs,
-    /// which win over it.
+    /// Reads a TOML file, if one is given, and then `KEY=VALUE` pairs, which win over it.
     pub fn load(file: Option<&Path>, pairs: &[String]) -> Result<Self, ConfigError> {
         let mut config = Self::default();
-        if let Some(path) = file.or(Some(Path::new("mordant.toml")).filter(|it| it.exists())) {
+        if let Some(path) = file {
             let folder = path.parent().unwrap_or(Path::new(""));
             file::read(path, |key, value| config.set_in(folder, key, value))?;
         }
@@ -147,39 +148,6 @@ impl Config {
         })?;
         self.given.insert(key);
         Ok(())
-    }
-
-    /// A new world with these settings. `seed` is used if they give none.
-    pub fn new_world(&self, seed: u64) -> Result<World, ConfigError> {
-        let mut setup = Setup::default();
-        (setup.settings, setup.seed) = (self.rules.clone(), self.seed.unwrap_or(seed));
-        World::new(setup).map_err(ConfigError::new)
-    }
-
-    /// The inputs with which a stored world carries on under these settings. It keeps those that
-    /// are not given. A change that it cannot take is an error.
-    pub fn resume_inputs(&self, world: &World) -> Result<Vec<Input>, ConfigError> {
-        let fixed = |key: &str, has: &dyn Display, wanted: &dyn Display| {
-            ConfigError(format!(
-                "the stored world has {key} = {has}, which cannot become {wanted}: leave that \
-                 setting out, or start a new world with --world NEW_FILE"
-            ))
-        };
-        if let Some(seed) = self.seed.filter(|seed| *seed != world.seed()) {
-            return Err(fixed("world.seed", &world.seed(), &seed));
-        }
-        let (mut inputs, mut settings) = (vec![Input::Restart], world.settings().clone());
-        for ((key, wanted), (_, has)) in self.rules.pairs().zip(world.settings().pairs()) {
-            if wanted == has || !self.given.contains(key) {
-                continue;
-            }
-            if !Settings::can_change(key) {
-                return Err(fixed(key, &has, &wanted));
-            }
-            settings.set(key, &wanted).and_then(|()| settings.check()).map_err(ConfigError::new)?;
-            inputs.push(Input::Set { key: key.into(), value: wanted.into() });
-        }
-        Ok(inputs)
     }
 }
 

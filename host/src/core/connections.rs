@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 use tracing::{debug, warn};
 
-use super::limits::{HANDSHAKE_MS, Limits, PING_MS};
+use super::limits::{HANDSHAKE_MS, Limits, PING_MS, TICK_BYTES};
 use super::outbox::Outbox;
 use super::speech::{Scene, Speech};
 use super::views::Watcher;
@@ -31,6 +31,13 @@ struct Playing {
     /// Since the client was last told anything, which is every tick in which it speaks.
     commands: u32,
     heartbeats: u32,
+}
+
+impl Playing {
+    #[inline]
+    fn answer_heartbeats(&mut self, out: &mut Vec<u8>) {
+        (0..std::mem::take(&mut self.heartbeats)).for_each(|_| ToClient::Alive.write(out));
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,6 +62,8 @@ pub(super) struct Connections {
     seating: Vec<(Seat, Option<Watcher>)>,
     /// Who must be answered in this tick, even if nothing changed in their view.
     owed: Vec<Seat>,
+    /// Who could not be told of this tick, and so cannot go on.
+    unserved: Vec<Seat>,
     /// The entries of the update being written, kept for its memory.
     scratch: Vec<u8>,
 }
@@ -71,6 +80,7 @@ impl Connections {
             timers: BinaryHeap::new(),
             seating: Vec::new(),
             owed: Vec::new(),
+            unserved: Vec::new(),
             scratch: Vec::new(),
         }
     }
@@ -158,6 +168,7 @@ impl Connections {
         match message {
             None | Some(ToHost::Hello { .. } | ToHost::Pong(_)) => return,
             Some(ToHost::Goodbye) => {
+                outbox.this_tick.write(*peer, |out| playing.answer_heartbeats(out));
                 outbox.this_tick.close_with(*peer, &ToClient::Farewell);
                 debug!("player {} said goodbye", playing.player);
                 return inputs.extend(self.remove(seat).map(Input::Leave));
@@ -266,6 +277,12 @@ impl Connections {
                 debug!("player {player} joined");
                 self.seating.push((seat, Some(watcher)));
             }
+            Event::Kicked(player, ref reason) => {
+                let Some((seat, _)) = self.playing(player) else { return };
+                debug!("the script kicked player {player}: {reason:?}");
+                outbox.this_tick.close_with(self.seats[seat].peer, &ToClient::Kicked(reason));
+                self.remove(seat);
+            }
             Event::Refused { input, why } => match &inputs[input] {
                 Input::Command { player, command, .. } => {
                     if let Some((_, playing)) = self.playing(*player) {
@@ -278,6 +295,7 @@ impl Connections {
                     let code = if bad_name { RefusalCode::NAME } else { RefusalCode::FULL };
                     self.refuse(seat, code, &why.to_string(), outbox);
                 }
+                Input::Operator(line) => warn!("{line:?} was not done: {why}"),
                 _ => {}
             },
             _ => {}
@@ -297,16 +315,40 @@ impl Connections {
         self.owed.drain(..).for_each(take);
     }
 
-    /// Writes all that this tick has for one client, as one write.
+    /// Writes all that this tick has for one client, its `mail` last, as one write.
     #[inline]
-    pub(super) fn tell(&mut self, seat: Seat, scene: &Scene<'_>, outbox: &mut Outbox) {
+    pub(super) fn tell(&mut self, seat: Seat, scene: &Scene<'_>, mail: &[u8], outbox: &mut Outbox) {
         let Connection { peer, playing: Some(playing) } = &mut self.seats[seat] else { return };
+        if outbox.this_tick.len() > TICK_BYTES {
+            return self.unserved.push(seat);
+        }
         playing.commands = 0;
         outbox.this_tick.write(*peer, |out| {
             if let Some(due_ms) = playing.speech.tell(scene, &mut self.scratch, out) {
                 self.timers.push(Reverse((due_ms, seat, Timer::Speech)));
             }
-            (0..std::mem::take(&mut playing.heartbeats)).for_each(|_| ToClient::Alive.write(out));
+            if !mail.is_empty() {
+                out.extend_from_slice(mail);
+            }
+            playing.answer_heartbeats(out);
         });
+    }
+
+    /// Ends the connections that this tick had no room for. `inputs` are the next tick's.
+    pub(super) fn drop_unserved(&mut self, inputs: &mut Vec<Input>, outbox: &mut Outbox) {
+        if !self.unserved.is_empty() {
+            let count = self.unserved.len();
+            warn!(
+                "dropped {count} clients: one tick had too much to send; try a smaller world.view_range"
+            );
+        }
+        for seat in std::mem::take(&mut self.unserved) {
+            let notice = ToClient::Refused {
+                code: RefusalCode::FULL,
+                text: "the server has too much to send",
+            };
+            outbox.this_tick.close_with(self.seats[seat].peer, &notice);
+            inputs.extend(self.remove(seat).map(Input::Lost));
+        }
     }
 }

@@ -55,12 +55,13 @@ impl Log {
     /// Records the tick that `world` has just run, and takes its inputs.
     pub(super) fn record(&mut self, world: &World, inputs: &mut Vec<Input>, audience: bool) {
         let busy = !inputs.is_empty();
+        let played = inputs.iter().any(|input| !matches!(input, Input::Time(_)));
         let inputs = std::mem::replace(inputs, Vec::with_capacity(inputs.len()));
         self.pending.ticks.push(TickRecord { inputs, hash: world.hash() });
         self.pending.last = world.current_tick();
         self.due |= busy || audience || self.pending.ticks.len() as u64 >= QUIET_TICKS;
 
-        self.busy_since_snapshot |= busy || !world.changes().units.is_empty();
+        self.busy_since_snapshot |= played || !world.changes().units.is_empty();
         let factor = if self.busy_since_snapshot { 1 } else { IDLE_FACTOR };
         if world.current_tick().0 - self.last_snapshot.0 >= self.snapshot_ticks * factor {
             self.checkpoint(world);

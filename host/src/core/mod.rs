@@ -7,11 +7,12 @@ mod connections;
 mod limits;
 mod log;
 mod outbox;
+mod post;
 mod speech;
 mod views;
 
 use mordant_protocol::{Arrival, ConnId, ShutdownReason};
-use mordant_sim::{Event, Input, Rect, Tick, World};
+use mordant_sim::{Event, Input, Rect, Script, Tick, World};
 
 use self::connections::Connections;
 pub use self::limits::Limits;
@@ -19,8 +20,10 @@ use self::log::Log;
 pub use self::log::{Commit, TickRecord};
 use self::outbox::Outbox;
 pub use self::outbox::Output;
+use self::post::Post;
 use self::speech::Scene;
 use self::views::Views;
+use crate::ScriptLog;
 
 /// One way into the host, such as a port. Each has its own transport.
 #[derive(Clone, Copy, Debug, Default)]
@@ -64,6 +67,8 @@ pub struct Counts {
     pub bytes_out: u64,
     /// Writes handed to the transports.
     pub writes: u64,
+    /// Hooks that failed.
+    pub script_errors: u64,
 }
 
 /// A world and its clients.
@@ -74,6 +79,10 @@ pub struct Core {
     inputs: Vec<Input>,
     connections: Connections,
     views: Views,
+    post: Post,
+    script_log: ScriptLog,
+    /// The minute of the last time of day that the world was given.
+    minute: Option<u64>,
     outbox: Outbox,
     /// Absent if nothing is recorded. Frames then wait for nothing.
     log: Option<Log>,
@@ -86,14 +95,23 @@ impl Core {
     /// [`committed`](Self::committed).
     pub fn new(mut world: World, mut opening: Vec<Input>, limits: Limits, recorded: bool) -> Self {
         let mut log = recorded.then(|| Log::new(world.current_tick(), limits.snapshot_ticks));
+        let mut script_log = ScriptLog::default();
         if !opening.is_empty() {
             world.tick(&opening);
-            log.iter_mut().for_each(|log| log.record(&world, &mut opening, false));
+            script_log.hear(&world);
+            if let Some(log) = &mut log {
+                log.record(&world, &mut opening, false);
+                // Else a host that keeps crashing would have more to replay each time.
+                log.checkpoint(&world);
+            }
         }
         Self {
             inputs: Vec::new(),
             connections: Connections::new(world.next_player(), limits),
             views: Views::new(&world),
+            post: Post::default(),
+            script_log,
+            minute: None,
             outbox: Outbox::default(),
             log,
             counts: Counts::default(),
@@ -109,7 +127,7 @@ impl Core {
     /// What it has and has done.
     pub fn counts(&self) -> Counts {
         let (clients, bots) = self.connections.clients_and_bots();
-        Counts { clients, bots, ..self.counts }
+        Counts { clients, bots, script_errors: self.script_log.errors(), ..self.counts }
     }
 
     /// Adds a door.
@@ -129,6 +147,24 @@ impl Core {
         self.connections.handle(now_ms, peer, arrival, &mut self.inputs, &mut self.outbox);
     }
 
+    /// Takes the time of day, in seconds since 1970 began in UTC. Give it before each tick: the
+    /// world gets it as an input the first time, and then once a minute.
+    pub fn set_time(&mut self, utc_s: u64) {
+        if self.minute.replace(utc_s / 60) != self.minute {
+            self.inputs.insert(0, Input::Time(utc_s));
+        }
+    }
+
+    /// Has the next tick take a new script.
+    pub fn reload(&mut self, script: Script) {
+        self.inputs.push(Input::Reload(script));
+    }
+
+    /// Has the next tick give an operator's words to the script.
+    pub fn command(&mut self, line: &str) {
+        self.inputs.push(Input::Operator(line.into()));
+    }
+
     /// Whether storage has fallen so far behind that the next tick should wait for it.
     pub fn is_backed_up(&self) -> bool {
         self.outbox.held_bytes() > limits::HELD_BYTES
@@ -137,7 +173,7 @@ impl Core {
 
     /// Runs one tick on all that has been handled since the last, and writes its frames.
     pub fn tick(&mut self, now_ms: u64) {
-        let Self { world, inputs, connections, views, outbox, .. } = self;
+        let Self { world, inputs, connections, views, post, outbox, .. } = self;
         connections.keep_time(now_ms, outbox);
         world.tick(inputs);
         for event in world.events() {
@@ -147,13 +183,22 @@ impl Core {
             }
         }
 
-        connections.take_seating(|seat, watcher| views.seat(seat, watcher));
+        self.script_log.hear(world);
+
+        connections.take_seating(|seat, watcher| {
+            views.seat(seat, watcher);
+            post.seat(seat, watcher, world);
+        });
         views.begin_tick(world);
+        post.sort(world, views);
         connections.take_owed(|seat| views.stir(seat));
         views.look_all(world, |seat, sight| {
-            connections.tell(seat, &Scene { now_ms, world, sight }, outbox);
+            connections.tell(seat, &Scene { now_ms, world, sight }, post.mail_for(seat), outbox);
         });
         views.end_tick();
+        post.end_tick();
+        let mut lost = Vec::new();
+        connections.drop_unserved(&mut lost, outbox);
 
         let audience = outbox.seal(world.current_tick());
         match &mut self.log {
@@ -161,6 +206,7 @@ impl Core {
             None => outbox.release(world.current_tick()),
         }
         inputs.clear();
+        inputs.append(&mut lost);
     }
 
     /// Asks for all ticks to be stored now, with a snapshot, as before an exit.

@@ -43,6 +43,10 @@ impl Mail {
         }
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// Adds a connection's last words.
     pub(super) fn close_with(&mut self, peer: Peer, message: &ToClient<'_>) {
         message.write(&mut self.bytes);
@@ -58,6 +62,8 @@ impl Mail {
             }
             start = end;
         }
+        // A crowd's first tick should not cost its memory for good.
+        self.bytes.shrink_to(4 * self.bytes.len().max(1 << 20));
         self.bytes.clear();
     }
 }

@@ -160,7 +160,8 @@ impl Recording {
         let Some(stored) = self.snapshots.get(world.current_tick().0).map_err(read)? else {
             return Ok(true);
         };
-        Ok(format::unpack_snapshot(stored.value())?.0.encode() == world.snapshot().encode())
+        let (snapshot, hash) = format::unpack_snapshot(stored.value())?;
+        Ok(hash == world.hash() && snapshot.encode() == world.snapshot().encode())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Writing a world file, and the thread that does it beside the tick.
 
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::thread::{self, JoinHandle};
 
 use mordant_sim::{RULES_VERSION, Tick, World};
@@ -29,6 +29,8 @@ impl WorldFile {
         replace: bool,
     ) -> Result<Self, FileError> {
         let create = || -> Result<(), redb::Error> {
+            // A link is followed, not replaced.
+            let path = &path.canonicalize().unwrap_or_else(|_| path.to_owned());
             let folder = path.parent().filter(|it| *it != Path::new("")).unwrap_or(Path::new("."));
             folder.metadata()?;
             let draft = tempfile::Builder::new().prefix(".mordant-").tempfile_in(folder)?;
@@ -67,6 +69,11 @@ impl WorldFile {
         };
         let database = open().map_err(|error| Cause::from_redb("written", error).at(path))?;
         Ok(Self { path: path.to_owned(), database, last })
+    }
+
+    /// The last tick that it holds.
+    pub fn last_tick(&self) -> Tick {
+        self.last
     }
 
     /// Stores commits, which follow each other and the file's last tick, all or nothing. When it
@@ -118,6 +125,8 @@ pub(crate) struct Writer {
     answers: Receiver<Result<(usize, Tick), FileError>>,
     thread: JoinHandle<Result<(), FileError>>,
     unanswered: usize,
+    /// What to say if the thread ends without a word.
+    silence: FileError,
     /// The last tick that is stored. After a failure, nothing more ever is.
     stored: Result<Tick, FileError>,
 }
@@ -126,6 +135,7 @@ impl Writer {
     pub(crate) fn start(mut file: WorldFile) -> Self {
         let ((requests, inbox), (outbox, answers)) = (mpsc::channel(), mpsc::channel());
         let (owner, stored) = (thread::current(), Ok(file.last));
+        let silence = Cause::Io("written", "its thread has failed".into()).at(&file.path);
         let thread = thread::spawn(move || {
             while let Ok(first) = inbox.recv() {
                 // A slow disk gets all that has piled up in one transaction.
@@ -137,7 +147,7 @@ impl Writer {
             }
             file.close()
         });
-        Self { requests, answers, thread, unanswered: 0, stored }
+        Self { requests, answers, thread, unanswered: 0, silence, stored }
     }
 
     pub(crate) fn store(&mut self, commit: Commit) {
@@ -148,8 +158,12 @@ impl Writer {
 
     /// The last tick that is stored.
     pub(crate) fn poll(&mut self) -> Result<Tick, FileError> {
-        while let Ok(answer) = self.answers.try_recv() {
-            self.hear(answer);
+        while self.stored.is_ok() {
+            match self.answers.try_recv() {
+                Ok(answer) => self.hear(answer),
+                Err(TryRecvError::Empty) => break,
+                Err(TryRecvError::Disconnected) => self.stored = Err(self.silence.clone()),
+            }
         }
         self.stored.clone()
     }
@@ -157,7 +171,7 @@ impl Writer {
     /// Blocks until every request is answered.
     pub(crate) fn wait(&mut self) -> Result<(), FileError> {
         while self.unanswered > 0 && self.stored.is_ok() {
-            let answer = self.answers.recv().expect("the thread answers before it ends");
+            let answer = self.answers.recv().unwrap_or_else(|_| Err(self.silence.clone()));
             self.hear(answer);
         }
         self.stored.clone().map(drop)
@@ -172,6 +186,6 @@ impl Writer {
 
     pub(crate) fn finish(self) -> Result<(), FileError> {
         drop(self.requests);
-        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        self.thread.join().unwrap_or(Err(self.silence))
     }
 }

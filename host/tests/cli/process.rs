@@ -41,12 +41,17 @@ impl Folder {
         self.command(line).output().unwrap()
     }
 
-    /// Runs a command that must succeed and print JSON.
+    /// Runs a command that must succeed, and returns what it printed.
     #[track_caller]
-    pub(crate) fn json(&self, line: &str) -> Value {
+    pub(crate) fn succeeds(&self, line: &str) -> String {
         let output = self.run(line);
         assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
-        serde_json::from_slice(&output.stdout).unwrap()
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    #[track_caller]
+    pub(crate) fn json(&self, line: &str) -> Value {
+        serde_json::from_str(&self.succeeds(line)).unwrap()
     }
 
     /// Runs a command that must exit 1 with one line, which has `expected` in it.

@@ -69,6 +69,18 @@ fn a_stored_world_keeps_its_settings_takes_safe_changes_and_refuses_the_rest() {
 }
 
 #[test]
+fn a_stored_world_refuses_another_map() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("m.map");
+    let config = config(&[&format!("game.map={}", path.display())]);
+    std::fs::write(&path, "..\n.@").unwrap();
+    let world = config.new_world(1).unwrap();
+    assert!(config.resume_inputs(&world).is_ok());
+    std::fs::write(&path, "..\n@.").unwrap();
+    assert!(config.resume_inputs(&world).unwrap_err().to_string().contains("another map"));
+}
+
+#[test]
 fn every_setting_is_in_the_manual() {
     let manual = include_str!("../../../docs/settings.md");
     let missing: Vec<_> =

@@ -49,10 +49,11 @@ fn a_heartbeat_and_a_goodbye_are_answered() {
     raw.frames();
     raw.say(&ToHost::Heartbeat);
     rig.tick();
+    raw.say(&ToHost::Heartbeat);
     raw.say(&ToHost::Goodbye);
     raw.send(&[0x01, 2, 2]);
     rig.tick();
-    assert!(raw.opcodes() == [0xFB, 0xFF] && !raw.open);
+    assert!(raw.opcodes() == [0xFB, 0xFB, 0xFF] && !raw.open);
     assert_eq!(rig.client(watcher).view().units().len(), 0);
 }
 
@@ -81,6 +82,16 @@ fn a_flood_is_refused_at_the_door_and_the_client_still_learns_the_truth() {
 }
 
 #[test]
+fn a_command_that_makes_no_sense_is_still_acknowledged() {
+    let mut rig = Rig::new(&[]);
+    let mut raw = rig.join_raw(2);
+    raw.frames();
+    raw.send(&[0xA0, 7, 9]);
+    rig.tick();
+    assert_eq!(raw.frames(), [[0x83, 1, 0x14, 7]]);
+}
+
+#[test]
 fn a_client_that_stops_reading_is_dropped_and_the_rest_play_on() {
     let mut rig = Rig::new(&["limits.send_queue_bytes=65536"]);
     let mut stuck = rig.join_raw(1);
@@ -99,7 +110,7 @@ fn a_client_that_stops_reading_is_dropped_and_the_rest_play_on() {
 #[test]
 fn closing_a_door_tells_its_clients_why() {
     let mut rig = Rig::new(&[]);
-    let guests = [Version::One, Version::Two].map(|version| rig.join(version));
+    let guests = [rig.join(Version::One), rig.join(Version::Two), rig.add(Version::One, "")];
     rig.host.unplug(rig.door, ShutdownReason::MAINTENANCE).unwrap();
     rig.tick();
     let ended = Status::Ended(Ending::Shutdown(ShutdownReason::MAINTENANCE));

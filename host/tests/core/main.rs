@@ -2,8 +2,10 @@
 
 mod config;
 mod connections;
+mod maps;
 mod prediction;
 mod rig;
+mod scripts;
 mod storage;
 mod version_1;
 mod views;

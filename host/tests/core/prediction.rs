@@ -70,6 +70,16 @@ fn steps_that_are_not_acknowledged_are_replayed_on_top_of_a_refusal() {
 }
 
 #[test]
+fn a_player_is_held_still_while_the_host_does_not_answer() {
+    let mut rig = Rig::new(&[]);
+    let guest = rig.join(Version::Two);
+    let steps = (0..100).filter(|step| rig.client(guest).walk(East, step * 280)).count();
+    assert!(steps == 7 && rig.client(guest).is_waiting_for_host());
+    rig.tick();
+    assert!(!rig.client(guest).is_waiting_for_host());
+}
+
+#[test]
 fn a_wall_stops_the_prediction_too() {
     let mut rig = Rig::new(&["world.shape=diamond", "world.width=9", "world.height=9"]);
     let mut distant = Distant::join(&mut rig, Version::Two, 100..=100, 1);

@@ -65,7 +65,7 @@ fn a_step_that_may_have_crossed_the_second_correction_earns_a_third() {
     let mut rig = Rig::new(&[]);
     let mut a = joined(&mut rig);
     a.send(&[0x01, 9, 9]);
-    rig.wait_ms(1100);
+    rig.wait_ms(1500);
     assert_eq!(a.opcodes(), [0x11, 0x11]);
     a.send(&[0x01, 2, 2]);
     rig.wait_ms(3000);

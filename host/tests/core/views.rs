@@ -1,6 +1,6 @@
 use mordant_host::Truth;
 use mordant_protocol::Version;
-use mordant_sim::{Command, Direction, Random};
+use mordant_sim::{Command, Direction, Pos, Random};
 
 use crate::rig::*;
 
@@ -70,7 +70,7 @@ fn a_wide_view_gets_all_its_tiles_over_a_few_ticks() {
     let missing = |rig: &mut Rig| {
         bounds.tiles().filter(|pos| rig.client(guest).view().tile(*pos).is_none()).count()
     };
-    assert!(missing(&mut rig) > 0);
+    assert!(missing(&mut rig) > 0 && rig.client(guest).view().tile(Pos::new(5, 5)).is_some());
     rig.wait_ms(200);
     assert_eq!(missing(&mut rig), 0);
 }

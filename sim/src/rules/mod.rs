@@ -1,10 +1,20 @@
-//! What a tick does: each input, and then what time alone brings about.
+//! What a tick does: each input, then what time alone brings about, then the script's `on_tick`.
 
+mod combat;
+mod hooks;
 mod movement;
 mod players;
+mod talk;
+mod units;
 
+use self::hooks::Calls;
+pub(crate) use self::hooks::Sequel;
+pub(crate) use self::movement::MARK;
 pub use self::movement::step_target;
-pub(crate) use self::players::is_good_name;
+pub(crate) use self::players::{is_good_name, start_of};
+pub(crate) use self::units::{new_unit, remove_unit};
+use crate::limits::ID_END;
+use crate::script::Hook;
 use crate::store::Store;
 use crate::{Command, Event, Input, PlayerId, Presence, Refusal, Settings, WorldHash};
 
@@ -13,21 +23,15 @@ type Outcome = Result<(), Refusal>;
 
 #[derive(Debug)]
 pub(crate) struct Rules {
-    store: Store,
-    events: Vec<Event>,
+    pub(crate) store: Store,
+    pub(crate) events: Vec<Event>,
+    /// Lasts no longer than a tick, so it is no part of a snapshot.
+    calls: Calls,
 }
 
 impl Rules {
     pub(crate) fn new(store: Store) -> Self {
-        Self { store, events: Vec::new() }
-    }
-
-    pub(crate) fn store(&self) -> &Store {
-        &self.store
-    }
-
-    pub(crate) fn events(&self) -> &[Event] {
-        &self.events
+        Self { store, events: Vec::new(), calls: Calls::default() }
     }
 
     pub(crate) fn tick(&mut self, inputs: &[Input]) -> WorldHash {
@@ -35,16 +39,43 @@ impl Rules {
         self.store.forget_changes();
         let tick_rate = self.store.settings().tick_rate;
         self.store.globals.advance(tick_rate);
+        if self.store.script().is_some() {
+            // Once here, so that no hook has to ask for a stack of its own.
+            crate::script::with_deep_stack(|| self.run(inputs));
+        } else {
+            self.run(inputs);
+        }
+        self.store.end_tick()
+    }
+
+    /// For a script's tests alone, which change the world between ticks: runs what that has set off,
+    /// and brings the hash up to date.
+    pub(crate) fn catch_up(&mut self) {
+        self.begin_calls();
+        self.run_sequels();
+        self.store.end_tick();
+        self.store.forget_changes();
+    }
+
+    fn run(&mut self, inputs: &[Input]) {
+        self.begin_calls();
         for (index, input) in inputs.iter().enumerate() {
+            // `on_start` comes before all but the time of day.
+            if !matches!(input, Input::Time(_)) {
+                self.start_script();
+            }
             if let Err(why) = self.apply(input) {
                 self.events.push(Event::Refused { input: index, why });
             }
+            self.run_sequels();
         }
+        self.start_script();
         // After the inputs, so that a player who returns on the very tick of expiry stays.
         while let Some(player) = self.store.expired_player() {
             self.depart(player);
+            self.run_sequels();
         }
-        self.store.end_tick()
+        self.end_calls();
     }
 
     fn apply(&mut self, input: &Input) -> Outcome {
@@ -56,6 +87,9 @@ impl Rules {
             Input::Return(player) => self.readmit(*player),
             Input::Restart => self.lose_everyone(),
             Input::Set { key, value } => self.set(key, value),
+            Input::Time(utc_s) => self.set_time(*utc_s),
+            Input::Reload(script) => self.reload(script),
+            Input::Operator(line) => self.operator_command(line),
         }
     }
 
@@ -72,9 +106,15 @@ impl Rules {
             self.store.edit_player(id, |player| player.last_command = number);
         }
         let unit = first.and_then(|id| self.store.load_unit(id)).ok_or(Refusal::NoUnit);
-        match *command {
-            Command::Step(direction) => self.step(unit?, direction),
-            Command::Turn(facing) => self.turn(unit?, facing),
+        match command {
+            Command::Step(direction) => self.step(unit?, *direction),
+            Command::Turn(facing) => self.turn(unit?, *facing),
+            Command::Interact => self.interact(unit?),
+            Command::Attack => self.attack(unit?).map(drop),
+            Command::Chat(channel, text) => self.chat(id, *channel, text),
+            Command::Action(key) => self.offer(Hook::Action, || [id.into(), (*key).into()]),
+            Command::Choose(menu, row) => self.choose(id, menu, *row),
+            Command::Message(message) => self.client_message(id, &message.0, &message.1),
         }
     }
 
@@ -83,7 +123,19 @@ impl Rules {
         if !Settings::can_change(key) || settings.set(key, value).and(settings.check()).is_err() {
             return Err(Refusal::BadSetting);
         }
+        if settings.tick_rate != self.store.settings().tick_rate {
+            self.store.globals.carry = 0;
+        }
         self.store.put_settings(settings);
+        Ok(())
+    }
+
+    fn set_time(&mut self, utc_s: u64) -> Outcome {
+        if utc_s >= ID_END {
+            return Err(Refusal::BadValue);
+        }
+        let globals = &mut self.store.globals;
+        (globals.utc_s, globals.utc_at_ms) = (utc_s, globals.now_ms);
         Ok(())
     }
 }

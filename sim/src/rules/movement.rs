@@ -1,8 +1,14 @@
 //! Turning and stepping.
 
+use super::hooks::Sequel;
 use super::{Outcome, Rules};
 use crate::limits::{LATE_STEP_MS, STEP_GRACE_MS};
-use crate::{Direction, Event, Pos, Rect, Refusal, Unit};
+use crate::records::Holder;
+use crate::script::Hook;
+use crate::{Direction, Event, Pos, Rect, Refusal, Unit, UnitId};
+
+/// The key under which a tile's mark is kept among its data.
+pub(crate) const MARK: &str = "mark";
 
 /// Where a step would take a unit, time aside. The world decides with this, and a client
 /// predicts with it. `is_open` says whether the unit may cover a tile that it does not cover yet.
@@ -23,28 +29,81 @@ pub fn step_target(
 }
 
 impl Rules {
-    pub(super) fn turn(&mut self, unit: Unit, facing: Direction) -> Outcome {
+    pub(crate) fn turn(&mut self, unit: Unit, facing: Direction) -> Outcome {
         self.store.put_unit(unit.id, Some(Unit { facing, ..unit }));
         Ok(())
     }
 
     /// A step is taken or refused, never held.
-    pub(super) fn step(&mut self, unit: Unit, direction: Direction) -> Outcome {
-        let store = &self.store;
-        let to = step_target(unit.footprint(), unit.facing, direction, |pos| match unit.solid {
-            true => store.space().is_free(pos, None),
-            false => store.map().get(pos).is_some_and(|tile| !tile.blocked),
-        })?;
-        let step_ms = if unit.step_ms == 0 { store.settings().step_ms } else { unit.step_ms };
+    pub(crate) fn step(&mut self, unit: Unit, direction: Direction) -> Outcome {
+        let step_ms = if unit.step_ms == 0 { self.store.settings().step_ms } else { unit.step_ms };
+        let to = self.target(&unit, unit.facing, direction)?;
         let step_due_ms = self.next_due_ms(unit.step_due_ms, step_ms)?;
-        self.store.put_unit(unit.id, Some(Unit { step_due_ms, ..unit.at(to) }));
-        self.events.push(Event::Stepped { unit: unit.id, to });
+        let unit = self.ask_to_step(unit, direction, to)?;
+        self.arrive_at(Unit { step_due_ms, ..unit }, to);
         Ok(())
+    }
+
+    /// A step that the unit did not choose: it neither turns nor waits.
+    pub(crate) fn shove(&mut self, unit: Unit, direction: Direction) -> Outcome {
+        let to = self.target(&unit, direction, direction)?;
+        let unit = self.ask_to_step(unit, direction, to)?;
+        self.arrive_at(unit, to);
+        Ok(())
+    }
+
+    #[inline]
+    fn target(&self, unit: &Unit, facing: Direction, direction: Direction) -> Result<Pos, Refusal> {
+        step_target(unit.footprint(), facing, direction, |pos| match unit.solid {
+            true => self.store.space().is_free(pos),
+            false => self.store.map().get(pos).is_some_and(|tile| !tile.blocked),
+        })
+    }
+
+    /// Asks the script. It may change anything meanwhile, so this returns the unit as it then is.
+    #[inline]
+    fn ask_to_step(&mut self, unit: Unit, direction: Direction, to: Pos) -> Result<Unit, Refusal> {
+        if !self.has(Hook::CanStep) {
+            return Ok(unit);
+        }
+        self.ask(Hook::CanStep, || [unit.id.into(), to.x.into(), to.y.into()])?;
+        let now = self.store.load_unit(unit.id).filter(|now| now.pos() == unit.pos());
+        let now = now.ok_or(Refusal::Forbidden)?;
+        self.target(&now, direction, direction).map(|_| now)
+    }
+
+    #[inline]
+    fn arrive_at(&mut self, unit: Unit, to: Pos) {
+        self.store.put_unit(unit.id, Some(unit.at(to)));
+        self.events.push(Event::Stepped { unit: unit.id, to });
+        let for_player = unit.owner.is_some() && self.has(Hook::PlayerMoved);
+        if for_player || self.has(Hook::UnitMoved) || self.has(Hook::Enter) {
+            self.then(Sequel::Moved(unit.id, to));
+        }
+    }
+
+    /// Each hook is left out if one before it has removed the unit.
+    pub(super) fn after_moving(&mut self, id: UnitId, to: Pos) {
+        let (x, y) = (to.x, to.y);
+        if self.has(Hook::PlayerMoved)
+            && let Some(owner) = self.store.load_unit(id).and_then(|unit| unit.owner)
+        {
+            self.call(Hook::PlayerMoved, || [owner.into(), x.into(), y.into()]);
+        }
+        if self.has(Hook::UnitMoved) && self.store.load_unit(id).is_some() {
+            self.call(Hook::UnitMoved, || [id.into(), x.into(), y.into()]);
+        }
+        if self.has(Hook::Enter)
+            && let Some(mark) = self.store.value(Holder::Tile(to), MARK).cloned()
+            && self.store.load_unit(id).is_some_and(|unit| unit.pos() == to)
+        {
+            self.call(Hook::Enter, || [id.into(), x.into(), y.into(), mark]);
+        }
     }
 
     /// When the next action falls due if one is taken now. It may come early by the grace, but
     /// the wait runs from when it was due: a late message costs nothing, and a flood gains nothing.
-    fn next_due_ms(&self, due_ms: u64, wait_ms: u32) -> Result<u64, Refusal> {
+    pub(super) fn next_due_ms(&self, due_ms: u64, wait_ms: u32) -> Result<u64, Refusal> {
         let now_ms = self.store.globals.now_ms;
         if due_ms > now_ms {
             let tick_ms = 1000_u64.div_ceil(self.store.settings().tick_rate.into());

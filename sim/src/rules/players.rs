@@ -1,23 +1,23 @@
 //! Players coming and going.
 
+use super::units::{new_unit, remove_unit};
 use super::{Outcome, Rules};
 use crate::limits::{self, ID_END};
+use crate::records::Holder;
+use crate::script::Hook;
 use crate::store::Store;
-use crate::{
-    Event, Join, Player, PlayerId, Pos, Presence, Rect, Refusal, Spawn, Tenure, Unit, UnitId,
-};
-
-/// DyeWars's Unity client draws only the first 10 × 10 tiles, and this is their middle.
-const DEFAULT_SPAWN: Pos = Pos::new(5, 5);
+use crate::{Event, Join, Player, PlayerId, Pos, Presence, Rect, Refusal, Spawn, Tenure, Unit};
 
 /// Random tiles to try before settling for the one nearest to the last. Settling at once would
 /// line players up along walls.
 const RANDOM_TRIES: usize = 16;
 
-/// Names reach screens and logs, so they hold nothing that steers a terminal or turns text round.
+/// Whether a character steers a terminal or turns text round. Players' text has none of these.
+pub(super) fn steers(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 pub(crate) fn is_good_name(name: &str) -> bool {
-    let steers =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     name.chars().count() <= limits::NAME_CHARS && !name.chars().any(steers)
 }
 
@@ -47,13 +47,14 @@ impl Rules {
                 presence: Presence::Connected,
                 tenure: join.tenure,
                 last_command: 0,
+                chat_due_ms: 0,
                 units: units.collect::<Result<_, Refusal>>()?,
             };
             store.globals.next_player = PlayerId(join.player.0 + 1);
             store.put_player(join.player, Some(player));
             Ok(())
         })?;
-        self.events.push(Event::Joined(join.player));
+        self.arrive(join.player);
         Ok(())
     }
 
@@ -88,31 +89,41 @@ impl Rules {
     }
 
     pub(super) fn readmit(&mut self, id: PlayerId) -> Outcome {
-        let event = match self.player(id)?.presence {
+        let presence = self.player(id)?.presence;
+        match presence {
             Presence::Connected => return Err(Refusal::AlreadyConnected),
-            Presence::Dropped { .. } => Event::Returned(id),
-            Presence::Away => {
-                self.all_or_nothing(|store| {
-                    units_of(store, id).into_iter().try_for_each(|unit| put_back(store, unit))
-                })?;
-                Event::Joined(id)
-            }
-        };
+            Presence::Dropped { .. } => {}
+            Presence::Away => self.all_or_nothing(|store| {
+                units_of(store, id).into_iter().try_for_each(|unit| put_back(store, unit))
+            })?,
+        }
         self.store.edit_player(id, |player| player.presence = Presence::Connected);
-        self.events.push(event);
+        match presence {
+            Presence::Away => self.arrive(id),
+            _ => self.events.push(Event::Returned(id)),
+        }
         Ok(())
+    }
+
+    fn arrive(&mut self, id: PlayerId) {
+        self.events.push(Event::Joined(id));
+        self.call_for_a_life(Hook::PlayerJoined, || [id.into()]);
     }
 
     /// Takes a player off the map: for good, or until they return.
     pub(super) fn depart(&mut self, id: PlayerId) {
-        let kept = self.player(id).is_ok_and(|player| player.tenure == Tenure::Lasting);
-        for unit in units_of(&self.store, id) {
-            self.store.put_unit(unit.id, kept.then_some(Unit { on_map: false, ..unit }));
-        }
-        if kept {
+        self.call_for_a_life(Hook::PlayerLeft, || [id.into()]);
+        let units = units_of(&self.store, id);
+        self.store.remove_values(Holder::Screen(Some(id)));
+        if self.player(id).is_ok_and(|player| player.tenure == Tenure::Lasting) {
+            for unit in units {
+                self.store.put_unit(unit.id, Some(Unit { on_map: false, ..unit }));
+            }
             self.store.edit_player(id, |player| player.presence = Presence::Away);
         } else {
             self.store.put_player(id, None);
+            self.store.remove_values(Holder::Player(id));
+            units.into_iter().for_each(|unit| remove_unit(&mut self.store, unit));
         }
         self.events.push(Event::Left(id));
     }
@@ -133,32 +144,22 @@ impl Rules {
 }
 
 /// The tile round which a new player's units gather.
-fn start_of(store: &mut Store, within: Option<Rect>) -> Pos {
+pub(crate) fn start_of(store: &mut Store, within: Option<Rect>) -> Pos {
     let bounds = store.map().bounds();
     let area = match (within.filter(|area| area.overlaps(bounds)), store.settings().spawn) {
         (Some(area), _) => area.clip(bounds),
         (None, Spawn::Anywhere) => bounds,
         (None, Spawn::At(pos)) => return pos,
-        (None, Spawn::Map) => return DEFAULT_SPAWN,
+        (None, Spawn::Map) => return store.map().spawn().unwrap_or_default(),
     };
     let mut pos = area.min;
     for _ in 0..RANDOM_TRIES {
         pos = store.globals.random.tile_in(area);
-        if store.space().has_room(Rect::square(pos, store.settings().unit_size), None) {
+        if store.space().has_room(Rect::square(pos, store.settings().unit_size)) {
             break;
         }
     }
     pos
-}
-
-/// A unit with the next id, not yet in the store.
-fn new_unit(store: &mut Store, owner: Option<PlayerId>, at: Pos) -> Result<Unit, Refusal> {
-    let id = store.globals.next_unit;
-    if store.unit_count() >= limits::UNITS || id.0 >= ID_END {
-        return Err(Refusal::Full);
-    }
-    store.globals.next_unit = UnitId(id.0 + 1);
-    Ok(Unit::new(id, owner, at, store.settings()))
 }
 
 fn units_of(store: &Store, player: PlayerId) -> Vec<Unit> {

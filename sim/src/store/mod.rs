@@ -4,19 +4,24 @@
 //! current, and notes how to undo itself. The rules check that a change is legal before they
 //! make it.
 
+mod data;
 mod restore;
 mod units;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use smol_str::SmolStr;
+
+use self::data::Data;
 pub use self::units::UnitChange;
 use self::units::Units;
 use crate::hash::{Kind, Sum};
 use crate::id_map::IdMap;
-use crate::records::Globals;
+use crate::records::{Globals, Holder, Timer};
+use crate::script::Loaded;
 use crate::space::Space;
-use crate::{Map, Player, PlayerId, Pos, Presence, Settings, Unit, UnitId, WorldHash};
+use crate::{Map, Player, PlayerId, Pos, Presence, Settings, Tile, Unit, UnitId, Value, WorldHash};
 
 /// What the last tick changed.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +38,9 @@ pub struct Changes<'a> {
 enum Undo {
     Player(PlayerId, Option<Player>),
     Unit(UnitId, Option<Unit>),
+    Tile(Pos, Tile),
+    Value(Holder, SmolStr, Option<Value>),
+    Timer(u64, Option<Timer>),
 }
 
 /// A moment to go back to. Give it to [`Store::keep`] or [`Store::undo`], the newest first.
@@ -49,6 +57,8 @@ pub(crate) struct Store {
     map: Map,
     players: IdMap<PlayerId, Player>,
     units: Units,
+    data: Data,
+    script: Option<Loaded>,
 
     space: Space,
     /// When each dropped player leaves.
@@ -63,18 +73,18 @@ pub(crate) struct Store {
 
 impl Store {
     pub(crate) fn new(globals: Globals, settings: Arc<Settings>, map: Map) -> Self {
-        let mut sum = Sum::default();
-        map.other_than_floor().for_each(|tile| sum.swap(Kind::Tile, None, Some(&tile)));
         Self {
             globals,
-            rules_hash: rules_hash(&settings),
+            rules_hash: rules_hash(&settings, None),
+            sum: map.sum(),
+            data: Data::default(),
+            script: None,
             settings,
             space: Space::new(&map),
             map,
             players: IdMap::default(),
             units: Units::default(),
             expiries: BTreeSet::new(),
-            sum,
             changed_tiles: Vec::new(),
             journal: Vec::new(),
             open_savepoints: 0,
@@ -137,8 +147,31 @@ impl Store {
 
     /// Cannot be undone, so it is not for use inside a savepoint.
     pub(crate) fn put_settings(&mut self, settings: Settings) {
-        self.rules_hash = rules_hash(&settings);
+        self.rules_hash = rules_hash(&settings, self.script.as_ref());
         self.settings = Arc::new(settings);
+    }
+
+    pub(crate) fn script(&self) -> Option<&Loaded> {
+        self.script.as_ref()
+    }
+
+    /// Cannot be undone either.
+    pub(crate) fn put_script(&mut self, script: Loaded) {
+        self.rules_hash = rules_hash(&self.settings, Some(&script));
+        self.script = Some(script);
+    }
+
+    /// A tile that is on the map. It may be blocked only while no solid unit is on it.
+    pub(crate) fn put_tile(&mut self, pos: Pos, new: Tile) {
+        let Some(old) = self.map.get(pos).filter(|old| *old != new) else { return };
+        let record = |tile| (tile != Tile::FLOOR).then_some((pos, tile));
+        self.sum.swap(Kind::Tile, record(old).as_ref(), record(new).as_ref());
+        self.map.set(pos, new);
+        if old.blocked != new.blocked {
+            self.space.set_free(pos, !new.blocked);
+        }
+        self.changed_tiles.push(pos);
+        self.note(|| Undo::Tile(pos, old));
     }
 
     pub(crate) fn put_player(&mut self, id: PlayerId, new: Option<Player>) {
@@ -196,6 +229,9 @@ impl Store {
             match undo {
                 Undo::Player(id, player) => self.put_player(id, player),
                 Undo::Unit(id, unit) => self.put_unit(id, unit),
+                Undo::Tile(pos, tile) => self.put_tile(pos, tile),
+                Undo::Value(holder, key, value) => self.put_value(holder, key, value),
+                Undo::Timer(id, timer) => self.put_timer(id, timer),
             }
         }
         self.globals = savepoint.globals;
@@ -210,6 +246,8 @@ impl Store {
     /// Settles the tick's changes, and returns the hash that results.
     pub(crate) fn end_tick(&mut self) -> WorldHash {
         self.units.drop_idle_changes();
+        self.changed_tiles.sort_unstable();
+        self.changed_tiles.dedup();
         for change in self.units.changes() {
             self.sum.swap(Kind::Unit, change.before.as_ref(), change.after.as_ref());
         }
@@ -223,8 +261,9 @@ impl Store {
 }
 
 /// A setting at its default adds nothing, so that a new setting leaves old hashes as they are.
-fn rules_hash(settings: &Settings) -> u64 {
+fn rules_hash(settings: &Settings, script: Option<&Loaded>) -> u64 {
     let mut sum = Sum::default();
+    sum.swap(Kind::Script, None, script.map(Loaded::source));
     for (pair, default) in settings.pairs().zip(Settings::default().pairs()) {
         sum.swap(Kind::Setting, None, Some(&pair).filter(|pair| **pair != default));
     }

@@ -3,7 +3,9 @@
 
 use super::Store;
 use crate::limits::{self, ID_END};
+use crate::records::{Datum, Holder, Timer};
 use crate::rules::is_good_name;
+use crate::script::Loaded;
 use crate::{Player, Presence, Snapshot, SnapshotError, Unit};
 
 impl Store {
@@ -14,18 +16,31 @@ impl Store {
             map: self.map.clone(),
             players: self.players.in_any_order().cloned().collect(),
             units: self.units.in_any_order(),
+            data: self.all_data().collect(),
+            timers: self.timers().cloned().collect(),
+            script: self.script().map(|script| script.source().clone()),
         }
     }
 
     pub(crate) fn restore(snapshot: &Snapshot) -> Result<Self, SnapshotError> {
-        let Snapshot { globals, settings, map, players, units } = snapshot;
+        let Snapshot { globals, settings, map, players, units, data, timers, script } = snapshot;
         let check = |good: bool, what: &dyn Fn() -> String| {
             if good { Ok(()) } else { Err(SnapshotError::Invalid(what())) }
         };
-        let counters = [globals.tick.0, globals.now_ms, globals.next_player.0, globals.next_unit.0];
+        let counters = [
+            globals.tick.0,
+            globals.now_ms,
+            globals.next_player.0,
+            globals.next_unit.0,
+            globals.next_timer,
+            globals.utc_s,
+        ];
         check(
             counters.iter().all(|counter| *counter <= ID_END)
                 && globals.next_player.0.min(globals.next_unit.0) > 0
+                && globals.utc_at_ms <= globals.now_ms
+                && globals.carry < settings.tick_rate
+                && map.spawn().is_some()
                 && players.len() <= limits::PLAYERS
                 && units.len() <= limits::UNITS,
             &|| "a counter is out of range".into(),
@@ -44,13 +59,42 @@ impl Store {
         let listed: usize = players.iter().map(|player| player.units.len()).sum();
         let owned = units.iter().filter(|unit| unit.owner.is_some()).count();
         check(listed == owned, &|| "a player lists a unit that is not theirs".into())?;
+        for Datum { on, key, value } in data {
+            check(store.can_add_value(*on, key), &|| format!("the value {key:?} is impossible"))?;
+            store.put_value(*on, key.clone(), Some(value.clone()));
+        }
+        for timer in timers {
+            check(store.can_add_timer(timer), &|| format!("timer {} is impossible", timer.id))?;
+            store.put_timer(timer.id, Some(timer.clone()));
+        }
+        if let Some(script) = script {
+            let loaded = Loaded::new(script.clone());
+            store.put_script(loaded.map_err(|error| SnapshotError::Invalid(error.to_string()))?);
+        }
         Ok(store)
+    }
+
+    fn can_add_value(&self, holder: Holder, key: &str) -> bool {
+        let held = match holder {
+            Holder::World | Holder::Screen(None) => true,
+            Holder::Player(id) | Holder::Screen(Some(id)) => self.player(id).is_some(),
+            Holder::Unit(id) => self.unit(id).is_some(),
+            Holder::Tile(pos) => self.map.bounds().contains(pos),
+        };
+        held && self.value(holder, key).is_none()
+    }
+
+    fn can_add_timer(&self, timer: &Timer) -> bool {
+        timer.id < self.globals.next_timer
+            && timer.due_ms <= ID_END
+            && self.timer(timer.id).is_none()
     }
 
     fn can_add_player(&self, player: &Player) -> bool {
         (1..self.globals.next_player.0).contains(&player.id.0)
             && self.player(player.id).is_none()
             && is_good_name(&player.name)
+            && player.chat_due_ms <= ID_END
             && player.units.is_sorted_by(|a, b| a < b)
     }
 
@@ -69,13 +113,15 @@ impl Store {
             && self.map.bounds().contains(unit.pos())
             && area.clip(self.map.bounds()) == area
             && unit.hp <= unit.max_hp
-            && unit.step_due_ms <= ID_END
+            && unit.step_due_ms.max(unit.attack_due_ms) <= ID_END
             && owner_agrees
-            && (!(unit.solid && unit.on_map) || self.space.has_room(area, None))
+            && (!(unit.solid && unit.on_map) || self.space.has_room(area))
     }
 
     /// Whether the caches are what they would be if they were built afresh.
     pub(crate) fn has_the_caches_of(&self, fresh: &Self) -> bool {
-        self.space == fresh.space && self.expiries == fresh.expiries
+        self.space == fresh.space
+            && self.expiries == fresh.expiries
+            && self.data.has_the_caches_of(&fresh.data)
     }
 }

@@ -46,3 +46,17 @@ fn a_running_world_takes_only_the_changes_that_are_safe() {
     assert_ne!(world.hash().rules, unchanged.hash().rules);
     assert_eq!(world.hash().game, unchanged.hash().game);
 }
+
+#[test]
+fn a_spawn_in_a_wall_moves_out_of_it_once() {
+    let world = World::new(setup(&[("world.shape", "diamond")])).unwrap();
+    assert_eq!(world.map().spawn(), Some(Pos::new(64, 63)));
+}
+
+#[test]
+fn a_new_tick_rate_starts_with_a_tick_of_its_own_length() {
+    let mut world = World::new(setup(&[("world.tick_rate", "600")])).unwrap();
+    world.tick(&[Input::Set { key: "world.tick_rate".into(), value: "1".into() }]);
+    world.tick(&[]);
+    assert_eq!(serde_json::to_value(world.snapshot()).unwrap()["world"]["now_ms"], 1001);
+}

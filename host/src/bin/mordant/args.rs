@@ -1,9 +1,10 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 use argh::FromArgs;
+use mordant_client::Behaviour;
 use mordant_host::{Config, Layout};
 use mordant_protocol::Version;
 
@@ -26,6 +27,9 @@ pub(crate) enum Subcommand {
     Serve(Serve),
     Soak(Soak),
     Replay(Replay),
+    New(New),
+    Check(Check),
+    Test(Test),
 }
 
 /// Declares a command that also takes the flags that describe a game. argh cannot share them.
@@ -41,14 +45,25 @@ macro_rules! game_command {
             /// one setting, which wins over the file
             #[argh(option, arg_name = "KEY=VALUE")]
             set: Vec<String>,
+            /// the game's rhai script (default: the built-in game)
+            #[argh(option, arg_name = "FILE|none")]
+            script: Option<String>,
+            /// a Tiled map (.tmx) or a Moving AI one (.map)
+            #[argh(option, arg_name = "FILE")]
+            map: Option<String>,
             /// the seed of a new world's random numbers
             #[argh(option, arg_name = "N")]
             seed: Option<u64>,
         }
 
         impl $name {
-            pub(crate) fn config(&self) -> Result<Config> {
-                let mut config = Config::load(self.config.as_deref(), &self.set)?;
+            /// The settings that the flags give, with `file` unless they name another.
+            pub(crate) fn config(&self, file: Option<&Path>) -> Result<Config> {
+                let usual = Some(Path::new("mordant.toml")).filter(|path| path.exists());
+                let mut config = Config::load(self.config.as_deref().or(file).or(usual), &self.set)?;
+                for (key, flag) in [("game.script", &self.script), ("game.map", &self.map)] {
+                    flag.iter().try_for_each(|value| config.set(key, value))?;
+                }
                 config.seed = self.seed.or(config.seed);
                 Ok(config)
             }
@@ -72,6 +87,9 @@ game_command! {
         /// bots to start with, spread over the map
         #[argh(option, arg_name = "N")]
         pub(crate) bots: Option<String>,
+        /// what bots do (default: walk)
+        #[argh(option, arg_name = "walk|interact|attack|play", default = "Behaviour::Walk")]
+        pub(crate) behaviour: Behaviour,
     }
 }
 
@@ -85,6 +103,12 @@ game_command! {
         /// where they start (default: spread)
         #[argh(option, arg_name = "spread|clustered")]
         pub(crate) layout: Option<Layout>,
+        /// what bots do (default: walk)
+        #[argh(option, arg_name = "walk|interact|attack|play", default = "Behaviour::Walk")]
+        pub(crate) behaviour: Behaviour,
+        /// load the script again every so many ticks
+        #[argh(option, arg_name = "TICKS")]
+        pub(crate) reload_every: Option<std::num::NonZeroU64>,
         /// how many ticks (default: 2000, or 200 with --connect)
         #[argh(option, arg_name = "N")]
         pub(crate) ticks: Option<u64>,
@@ -101,6 +125,35 @@ game_command! {
         #[argh(switch)]
         pub(crate) json: bool,
     }
+}
+
+game_command! {
+    /// Load the settings, the script and the map, and report what is wrong with them.
+    #[argh(subcommand, name = "check", help_triggers("-h", "--help"))]
+    struct Check {
+        /// print the result as one JSON object
+        #[argh(switch)]
+        pub(crate) json: bool,
+    }
+}
+
+game_command! {
+    /// Run tests, written in rhai, against a game.
+    #[argh(subcommand, name = "test", help_triggers("-h", "--help"))]
+    struct Test {
+        /// test files, or folders with *.test.rhai in them (default: this folder)
+        #[argh(positional, arg_name = "FILE")]
+        pub(crate) files: Vec<PathBuf>,
+    }
+}
+
+/// Write a small game to start from, with its settings, a map and tests.
+#[derive(FromArgs)]
+#[argh(subcommand, name = "new", help_triggers("-h", "--help"))]
+pub(crate) struct New {
+    /// the folder to write it in (default: my-game)
+    #[argh(positional, arg_name = "DIR", default = "\"my-game\".into()")]
+    pub(crate) folder: PathBuf,
 }
 
 /// Run a world file again and check every tick's hash.
@@ -130,7 +183,12 @@ pub(crate) fn parse() -> Result<Option<Subcommand>> {
     let words = std::env::args_os().skip(1).map(|word| word.into_string());
     let words: Vec<String> =
         words.collect::<Result<_, _>>().map_err(|word| anyhow!("{word:?} is not UTF-8"))?;
-    let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
+    // argh does not know `--flag=value`.
+    let split = |word| match str::split_once(word, '=') {
+        Some((flag, value)) if flag.starts_with("--") => vec![flag, value],
+        _ => vec![word],
+    };
+    let mut words: Vec<&str> = words.iter().map(String::as_str).flat_map(split).collect();
     let is_serve_flag =
         |word: &&str| word.starts_with("--") && !["--help", "--version"].contains(word);
     if words.first().is_none_or(is_serve_flag) {

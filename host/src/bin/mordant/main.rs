@@ -1,13 +1,17 @@
-//! `mordant`: host a world, soak it with bots, or replay its file.
+//! `mordant`: make a game, test it, host it, soak it with bots, or replay its file.
 
 mod args;
+mod check;
 mod console;
 mod logging;
+mod new;
 mod remote_soak;
 mod replay;
 mod report;
 mod serve;
 mod soak;
+mod test;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -19,6 +23,9 @@ fn main() -> ExitCode {
         Some(Subcommand::Serve(args)) => serve::run(&args),
         Some(Subcommand::Soak(args)) => soak::run(&args),
         Some(Subcommand::Replay(args)) => replay::run(&args),
+        Some(Subcommand::New(args)) => new::run(&args),
+        Some(Subcommand::Check(args)) => check::run(&args),
+        Some(Subcommand::Test(args)) => test::run(&args),
     });
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Error, Result, bail};
 use mordant_client::{Client, Seen, Status, Swarm};
 use mordant_host::{Beat, Pacer};
 use mordant_protocol::Version;
-use mordant_sim::{UnitId, ViewRange};
+use mordant_sim::{Rect, Settings, UnitId};
 use mordant_transport_tcp::TcpLink;
 
 use crate::soak::{DEFAULT_SEED, Report};
@@ -24,23 +24,27 @@ const ANSWER_TIME: Duration = Duration::from_millis(500);
 const SETTLE_TIME: Duration = Duration::from_millis(1200);
 
 pub(crate) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
-    if args.record.is_some() || args.layout.is_some() {
+    if args.record.is_some() || args.layout.is_some() || args.reload_every.is_some() {
         bail!(
-            "--record and --layout do not go with --connect: the server records, and places the bots"
+            "--record, --layout and --reload-every do not go with --connect: they are up to the server"
         );
     }
-    let config = args.config()?;
+    let config = args.config(None)?;
     let addr =
         mordant_transport_tcp::resolve(addr).with_context(|| format!("bad address {addr:?}"))?;
     // If this fails, so will a connection, which says why.
     _ = rlimit::increase_nofile_limit(u64::MAX);
-    let mut swarm =
-        Swarm::new(args.protocol, config.rules.step_ms, config.seed.unwrap_or(DEFAULT_SEED));
+    let mut swarm = Swarm::new(
+        args.protocol,
+        args.behaviour,
+        config.rules.step_ms,
+        config.seed.unwrap_or(DEFAULT_SEED),
+    );
     for bot in 0..args.bots {
         let link = TcpLink::connect(addr);
         swarm.add(link.with_context(|| format!("bot {bot} cannot connect to {addr}"))?);
     }
-    let all_in = |swarm: &Swarm<_>| swarm.clients().all(|it| *it.status() == Status::Playing);
+    let all_in = |swarm: &Swarm<_>| swarm.clients().all(|(_, it)| *it.status() == Status::Playing);
     listen(&mut swarm, JOIN_TIME, all_in)?;
     if !all_in(&swarm) {
         bail!("{addr} did not let every bot in within {} s", JOIN_TIME.as_secs());
@@ -55,7 +59,7 @@ pub(crate) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
             std::thread::sleep(time);
             continue;
         }
-        hear(&mut swarm).inspect_err(|_| bar.finish_and_clear())?;
+        swarm.listen().map_err(Error::msg).inspect_err(|_| bar.finish_and_clear())?;
         swarm.act(start.elapsed().as_millis() as u64);
         report.ticks += 1;
         bar.inc(1);
@@ -63,31 +67,21 @@ pub(crate) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
     bar.finish_and_clear();
 
     listen(&mut swarm, ANSWER_TIME, |_| false)?;
-    report.moves = swarm.clients().map(steps_taken).sum();
+    report.moves = swarm.clients().map(|(_, client)| steps_taken(client)).sum();
     listen(&mut swarm, SETTLE_TIME, |_| false)?;
-    report.bytes_out = swarm.clients().map(|client| client.traffic().bytes_in).sum();
+    report.bytes_out = swarm.clients().map(|(_, client)| client.traffic().bytes_in).sum();
 
     let bots: BTreeMap<UnitId, Seen> =
-        swarm.clients().filter_map(Client::me).map(|me| (me.id, me)).collect();
-    for (bot, client) in swarm.clients().enumerate() {
+        swarm.clients().filter_map(|(_, client)| client.me()).map(|me| (me.id, me)).collect();
+    for (bot, client) in swarm.clients() {
         let told = Some(client.view().settings()).filter(|_| client.version() != Version::One);
-        report.note_view(bot, agrees(client, &bots, told.unwrap_or(&config.rules).view_range));
+        report.note_view(bot, agrees(client, &bots, told.unwrap_or(&config.rules)));
     }
     Ok(report)
 }
 
 fn steps_taken(client: &Client) -> u64 {
     client.traffic().steps.saturating_sub(client.traffic().refused_steps)
-}
-
-fn hear(swarm: &mut Swarm<TcpLink>) -> Result<()> {
-    swarm.listen();
-    for (bot, client) in swarm.clients().enumerate() {
-        if let Status::Ended(ending) = client.status() {
-            bail!("bot {bot} is out: {ending}");
-        }
-    }
-    Ok(())
 }
 
 fn listen(
@@ -98,22 +92,28 @@ fn listen(
     let start = Instant::now();
     while start.elapsed() < time && !done(swarm) {
         std::thread::sleep(Duration::from_millis(25));
-        hear(swarm)?;
+        swarm.listen().map_err(Error::msg)?;
     }
     Ok(())
 }
 
 /// The server's state is out of reach, so once all stand still the bots are checked against each
 /// other: each must see the others in its range, where they say they are, and no more of them.
-fn agrees(client: &Client, bots: &BTreeMap<UnitId, Seen>, range: ViewRange) -> Result<(), String> {
+fn agrees(client: &Client, bots: &BTreeMap<UnitId, Seen>, rules: &Settings) -> Result<(), String> {
     let Some(me) = client.me() else { return Ok(()) };
+    // Version 1 is told neither sizes nor which other units are its own.
+    let (is_v1, range) = (client.version() == Version::One, rules.view_range);
+    let area = |unit: &Seen| {
+        if is_v1 { Rect::square(unit.pos, rules.unit_size) } else { unit.footprint() }
+    };
+    let may_see_more = is_v1 && rules.units_per_player > 1;
     let eyes = client.view().own_units().chain([&me]);
-    let windows: Vec<_> = eyes.map(|eye| range.around(eye.footprint())).collect();
+    let windows: Vec<_> = eyes.map(|eye| range.around(area(eye))).collect();
     for other in bots.values().filter(|other| other.id != me.id) {
-        let in_range = windows.iter().any(|window| window.overlaps(other.footprint()));
+        let in_range = windows.iter().any(|window| window.overlaps(area(other)));
         let expected = in_range.then_some((other.pos, other.facing));
         let seen = client.view().unit(other.id).map(|unit| (unit.pos, unit.facing));
-        if seen != expected {
+        if seen != expected && (in_range || !may_see_more) {
             return Err(format!(
                 "with a view range of {range} it should hold unit {} as {expected:?}, and holds {seen:?}",
                 other.id

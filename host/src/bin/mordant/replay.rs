@@ -1,17 +1,22 @@
 //! `mordant replay`
 
 use anyhow::{Result, bail};
-use mordant_host::{Recording, Replayed};
+use mordant_host::{Recording, Replayed, ScriptLog};
 use mordant_sim::Tick;
 
-use crate::{args, report};
+use crate::{args, logging, report};
 
 pub(crate) fn run(args: &args::Replay) -> Result<()> {
+    logging::start(std::io::stderr);
+    let mut log = ScriptLog::default();
     let recording = Recording::open(&args.file)?;
     let to = args.to.map_or(recording.last_tick(), Tick);
     let from = if args.dump { to } else { recording.first_tick() };
     let bar = report::progress(to.0);
-    let replayed = recording.replay(from, to, |world| bar.set_position(world.current_tick().0));
+    let replayed = recording.replay(from, to, |world| {
+        log.hear(world);
+        bar.set_position(world.current_tick().0);
+    });
     bar.finish_and_clear();
     let Replayed { world, diverged_at, .. } = replayed?;
 

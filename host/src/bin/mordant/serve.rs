@@ -3,22 +3,23 @@
 use std::net::SocketAddr;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, anyhow};
 use async_signal::{Signal, Signals};
 use futures_lite::StreamExt;
 use mordant_host::{
-    Beat, Bots, Config, Door, DoorId, Host, Layout, Origin, Pacer, Recording, WorldFile,
+    Beat, Bots, Config, Door, DoorId, GameScript, Host, Layout, Origin, Pacer, Recording,
+    ScriptFiles, WorldFile,
 };
 use mordant_protocol::{ShutdownReason, Version};
-use mordant_sim::Input;
+use mordant_sim::{Input, Script};
 use mordant_transport_tcp::TcpTransport;
 use tracing::{info, warn};
 
 use crate::console::{self, Console, Order};
-use crate::soak::TickTimes;
-use crate::{args, logging};
+use crate::report::TickTimes;
+use crate::{args, logging, watch};
 
 /// A tick this late is worth a line in the log.
 const STALL: Duration = Duration::from_millis(250);
@@ -44,7 +45,7 @@ impl Orders {
 }
 
 pub(crate) fn run(args: &args::Serve) -> Result<()> {
-    let mut config = args.config()?;
+    let mut config = args.config(None)?;
     for (key, flag) in [("listen", &args.listen), ("world", &args.world), ("bots", &args.bots)] {
         flag.iter().try_for_each(|value| config.set(&format!("host.{key}"), value))?;
     }
@@ -56,22 +57,28 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
 
     // The port comes first, so that a host that cannot start leaves no file behind.
     let transport = bind(config.listen, &config)?;
-    let (mut host, greeting) = open_world(&config)?;
-    let _console = Console::start(orders);
-    greeting.iter().for_each(|line| info!("{line}"));
+    if let GameScript::File(path) = &config.script {
+        watch::start(path.clone(), orders.clone());
+    }
+    let mut console = Console::start(orders);
+    let mut host = open_world(&config)?;
     if args.dashboard.as_ref().is_some_and(|it| !it.eq_ignore_ascii_case("off")) {
         warn!("this version has no dashboard, so --dashboard has no effect");
     }
 
     let seed = host.world().seed() ^ host.world().current_tick().0;
-    let mut bots = Bots::new(&mut host, Version::One, seed);
+    let mut bots =
+        Bots::new(&mut host, Version::One, args.behaviour, seed, config.send_queue_bytes);
     bots.add(config.bots, Layout::Spread).map_err(|why| anyhow!(why))?;
     config.listen = transport.local_addr();
     let port = Some(host.plug(transport, Door::default()));
     info!("listening on {}", config.listen);
 
-    let mut server = Server { host, bots, port, config, start: Instant::now(), warned: None };
+    let script = host.world().script().cloned();
+    let mut server =
+        Server { host, bots, script, port, config, start: Instant::now(), warned: None };
     let served = server.run(&inbox);
+    console.close();
     let (tick, hash) = (server.host.world().current_tick(), server.host.world().hash());
     let finished = server.host.finish();
     served?;
@@ -81,7 +88,12 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
 }
 
 fn exit_on_signals(orders: Orders) -> Result<()> {
-    let wanted = if cfg!(unix) { &[Signal::Int, Signal::Term][..] } else { &[Signal::Int] };
+    let mut wanted = vec![Signal::Int];
+    if cfg!(unix) {
+        wanted.push(Signal::Term);
+        // The terminal has closed. With none, the signal is left as `nohup` may have set it.
+        wanted.extend(console::has_terminal().then_some(Signal::Hup));
+    }
     let mut signals = Signals::new(wanted).context("cannot catch signals")?;
     thread::spawn(move || {
         smol::block_on(signals.next());
@@ -97,38 +109,37 @@ fn bind(addr: SocketAddr, config: &Config) -> Result<TcpTransport> {
         .with_context(|| format!("cannot listen on {addr}"))
 }
 
-/// The host, and what the log is to say about where its world came from.
-fn open_world(config: &Config) -> Result<(Host, Vec<String>)> {
-    let host = |world, opening, file| Host::new(world, opening, config.limits, file);
+fn utc_s() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
+
+fn open_world(config: &Config) -> Result<Host> {
+    let host = |world, opening, file| Ok(Host::new(world, opening, config.limits, file));
     let new_world = || anyhow::Ok(config.new_world(getrandom::u64()? >> 11)?);
     let Some(path) = &config.world_file else {
-        return Ok((
-            host(new_world()?, Vec::new(), None),
-            vec!["a new world, not recorded".into()],
-        ));
+        let world = new_world()?;
+        info!("a new world, not recorded");
+        return host(world, Vec::new(), None);
     };
-    if !path.metadata().is_ok_and(|file| file.len() > 0) {
+    if !path.metadata().is_ok_and(|file| file.len() > 0 || !file.is_file()) {
         let world = new_world()?;
         let file = WorldFile::create(path, &world, Origin::Serve, false)?;
-        let greeting = format!("a new world, recorded in {}", path.display());
-        return Ok((host(world, Vec::new(), Some(file)), vec![greeting]));
+        info!("a new world, recorded in {}", path.display());
+        return host(world, Vec::new(), Some(file));
     }
     let world = Recording::open(path).and_then(|it| it.world_at(it.last_tick()))?;
-    let opening = config.resume_inputs(&world).with_context(|| path.display().to_string())?;
+    let mut opening = config.resume_inputs(&world).with_context(|| path.display().to_string())?;
+    opening.insert(0, Input::Time(utc_s()));
     let file = WorldFile::resume(path, world.current_tick(), Origin::Serve)?;
-    let mut greeting =
-        vec![format!("carrying on from tick {} of {}", world.current_tick(), path.display())];
-    for input in &opening {
-        if let Input::Set { key, value } = input {
-            greeting.push(format!("{key} is now {value}"));
-        }
-    }
-    Ok((host(world, opening, Some(file)), greeting))
+    info!("carrying on from tick {} of {}", world.current_tick(), path.display());
+    host(world, opening, Some(file))
 }
 
 struct Server {
     host: Host,
     bots: Bots,
+    /// The last one that the world was given.
+    script: Option<Script>,
     /// Absent while stopped.
     port: Option<DoorId>,
     config: Config,
@@ -163,7 +174,8 @@ impl Server {
             self.warn(&format!("stalled and fell {} ms behind: {outcome}", late.as_millis()));
         }
         let now_ms = self.start.elapsed().as_millis() as u64;
-        self.bots.listen().inspect(|trouble| warn!("{trouble}"));
+        self.host.set_time(utc_s());
+        self.bots.listen().unwrap_or_else(|trouble| warn!("{trouble}"));
         self.bots.act(now_ms);
         if !self.host.tick(now_ms)? {
             self.warn("the disk has fallen behind, and the world waits for it");
@@ -185,13 +197,19 @@ impl Server {
             Order::Start => self.open_port(),
             Order::Stop => self.close_port()?,
             Order::Restart => self.close_port().map(|_| self.open_port())?,
+            Order::Reload => self.reload(true),
+            Order::Saved => self.reload(false),
+            Order::Do(line) => {
+                self.host.command(&line);
+                "given to the script".into()
+            }
             Order::Stats => self.stats(),
             Order::Debug => {
                 format!("debug log {}", if logging::toggle_debug() { "on" } else { "off" })
             }
             Order::CountBots => format!("{} bots", self.bots.clients().len()),
             Order::AddBots(count, layout) => match self.bots.add(count, layout) {
-                Ok(()) => format!("added {count} bots, {} in all", self.bots.clients().len()),
+                Ok(()) => format!("bots: added {count}, {} in all", self.bots.clients().len()),
                 Err(why) => why,
             },
             Order::RemoveBots => {
@@ -201,6 +219,29 @@ impl Server {
             }
             Order::Help => console::HELP.into(),
         }))
+    }
+
+    /// The log says how it went, whoever asked. Saving a file as it was reloads nothing.
+    fn reload(&mut self, even_if_same: bool) -> String {
+        let GameScript::File(path) = &self.config.script else {
+            return "there is no script file to load: start the host with --script FILE".into();
+        };
+        match ScriptFiles::read(path).load() {
+            Ok(script) if even_if_same || self.script.as_ref() != Some(&script) => {
+                info!(
+                    "reloaded {} at tick {}",
+                    path.display(),
+                    self.host.world().current_tick().0 + 1
+                );
+                self.host.reload(self.script.insert(script).clone());
+                "reloaded".into()
+            }
+            Ok(_) => "unchanged".into(),
+            Err(error) => {
+                warn!("{error} (the old script carries on)");
+                "not reloaded: see the log".into()
+            }
+        }
     }
 
     fn open_port(&mut self) -> String {
@@ -229,12 +270,14 @@ impl Server {
         format!(
             "port       {port}\n\
              tick       {tick}, {:.1} a second over {up_s:.0} s, hash {hash}\n\
-             players    {} clients, {} bots\n\
+             players    {} over TCP, {} bots\n\
+             script     {} errors\n\
              host tick  {}\n\
              bytes out  {} in {} writes",
             times.len().saturating_sub(1) as f64 / up_s,
             counts.clients,
             counts.bots,
+            counts.script_errors,
             TickTimes::of(times),
             counts.bytes_out,
             counts.writes,

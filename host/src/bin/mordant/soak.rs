@@ -5,12 +5,14 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
-use hdrhistogram::Histogram;
-use mordant_host::{Bots, Host, Layout, Origin, Recording, Truth, WorldFile};
-use mordant_sim::{PlayerId, World};
+use mordant_host::{
+    Bots, GameScript, Host, Layout, Origin, Recording, ScriptFiles, Truth, WorldFile,
+};
+use mordant_sim::{PlayerId, Script, World};
 use serde::Serialize;
 use tracing::{error, info};
 
+use crate::report::TickTimes;
 use crate::{args, logging, remote_soak, report};
 
 /// Views are checked this often, and at the end. It is prime, so that it does not keep time with
@@ -21,6 +23,9 @@ const AUDIT_TICKS: u64 = 47;
 const MISMATCHES_LOGGED: u64 = 5;
 
 pub(crate) const DEFAULT_SEED: u64 = 1;
+
+/// Where the virtual clock starts: noon on 1 January 2024, UTC.
+pub(crate) const START_UTC_S: u64 = 1_704_110_400;
 
 /// What a soak found. Against a remote server, what only a host can know is absent.
 #[derive(Default, Serialize)]
@@ -33,32 +38,10 @@ pub(crate) struct Report {
     pub(crate) views_checked: u64,
     pub(crate) view_mismatches: u64,
     pub(crate) replica_mismatches: u64,
+    pub(crate) reloads: u64,
+    pub(crate) script_errors: Option<u64>,
     pub(crate) hash: Option<String>,
     pub(crate) elapsed_s: f64,
-}
-
-#[derive(Serialize)]
-pub(crate) struct TickTimes {
-    mean: f64,
-    p50: f64,
-    p90: f64,
-    p99: f64,
-    max: f64,
-}
-
-impl TickTimes {
-    pub(crate) fn of(tick_ns: &Histogram<u64>) -> Self {
-        let us = |ns: f64| (ns / 100.0).round() / 10.0;
-        let at = |quantile| us(tick_ns.value_at_quantile(quantile) as f64);
-        Self { mean: us(tick_ns.mean()), p50: at(0.5), p90: at(0.9), p99: at(0.99), max: at(1.0) }
-    }
-}
-
-impl Display for TickTimes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { mean, p50, p90, p99, max } = self;
-        write!(f, "mean {mean} µs, p50 {p50} µs, p90 {p90} µs, p99 {p99} µs, max {max} µs")
-    }
 }
 
 impl Report {
@@ -81,6 +64,9 @@ impl Display for Report {
         }
         writeln!(f, "moves      {}", self.moves)?;
         writeln!(f, "bytes out  {}", self.bytes_out)?;
+        if let Some(errors) = self.script_errors {
+            writeln!(f, "script     {errors} errors, {} reloads", self.reloads)?;
+        }
         write!(
             f,
             "views      {} checked, {} mismatches",
@@ -94,6 +80,9 @@ pub(crate) fn run(args: &args::Soak) -> Result<()> {
     logging::start(std::io::stderr);
     if args.bots > Bots::MAX {
         bail!("--bots is at most {}", Bots::MAX);
+    }
+    if args.ticks == Some(0) {
+        bail!("--ticks is at least 1");
     }
     let start = Instant::now();
     let mut report = match &args.connect {
@@ -109,12 +98,13 @@ pub(crate) fn run(args: &args::Soak) -> Result<()> {
 }
 
 fn in_memory(args: &args::Soak) -> Result<Report> {
-    let config = args.config()?;
+    let config = args.config(None)?;
     let world = config.new_world(DEFAULT_SEED)?;
     let (seed, first_player) = (world.seed(), world.next_player());
     let file = args.record.as_deref().map(|path| record_to(path, &world)).transpose()?;
     let mut host = Host::new(world, Vec::new(), config.limits, file);
-    let mut bots = Bots::new(&mut host, args.protocol, seed);
+    let mut bots =
+        Bots::new(&mut host, args.protocol, args.behaviour, seed, config.send_queue_bytes);
     bots.add(args.bots, args.layout.unwrap_or(Layout::Spread)).map_err(|why| anyhow!(why))?;
 
     let ticks = args.ticks.unwrap_or(2000);
@@ -122,19 +112,28 @@ fn in_memory(args: &args::Soak) -> Result<Report> {
     let bar = report::progress(ticks);
     while report.ticks < ticks {
         let now_ms = report.ticks * 1000 / u64::from(config.rules.tick_rate);
+        host.set_time(START_UTC_S + now_ms / 1000);
+        if args.reload_every.is_some_and(|every| report.ticks > 0 && report.ticks % every == 0) {
+            report.reloads += 1;
+            let script = match &config.script {
+                GameScript::File(path) => ScriptFiles::read(path).source()?,
+                _ => host.world().script().context("there is no script to reload")?.clone(),
+            };
+            host.reload(stamped(&script, report.reloads)?);
+        }
         bots.act(now_ms);
         host.tick(now_ms)?;
         // Waiting for the disk keeps what the bots know, and so the hash, apart from its speed.
         host.settle()?;
         report.ticks += 1;
-        if let Some(trouble) = bots.listen() {
+        if let Err(trouble) = bots.listen() {
             bar.finish_and_clear();
             bail!("at tick {}, {trouble}", report.ticks);
         }
         if report.ticks % AUDIT_TICKS == 1 || report.ticks == ticks {
             let truth = Truth::of(host.world());
             // The host numbers its players in the order of their handshakes.
-            for (bot, client) in bots.clients().enumerate() {
+            for (bot, client) in bots.clients() {
                 report.note_view(bot, truth.check(PlayerId(first_player.0 + bot as u64), client));
             }
         }
@@ -143,10 +142,23 @@ fn in_memory(args: &args::Soak) -> Result<Report> {
     bar.finish_and_clear();
 
     (report.moves, report.bytes_out) = (host.counts().moves, host.counts().bytes_out);
+    report.script_errors = Some(host.counts().script_errors);
     report.host_tick_us = Some(TickTimes::of(host.tick_ns()));
     report.hash = Some(host.world().hash().to_string());
     host.finish()?;
     Ok(report)
+}
+
+/// The script with a comment at its end, so that each reload has new source to compile and hash.
+fn stamped(script: &Script, reload: u64) -> Result<Script> {
+    let read = |name: &str| {
+        let text = script.file(name).unwrap_or_default();
+        Ok(format!(
+            "{}\n// soak reload {reload}",
+            text.split("\n// soak reload").next().unwrap_or(text)
+        ))
+    };
+    Ok(Script::read(script.main(), read)?)
 }
 
 /// An earlier soak's recording can be made again from its seed, so it alone is replaced.

@@ -2,7 +2,7 @@
 //! wrong, so the host keeps track of where that client believes it is.
 
 use mordant_protocol::{Sighting, ToClient, ToHost};
-use mordant_sim::{Command, Direction, Pos, UnitId, limits};
+use mordant_sim::{Channel, Command, Direction, Pos, UnitId, limits};
 
 use super::Scene;
 use crate::core::limits::{CROSSING_MS, MEND_MS};
@@ -56,6 +56,11 @@ impl V1 {
                 self.believed_facing = facing.unwrap_or(self.believed_facing);
                 facing.map(Command::Turn)
             }
+            ToHost::Interact => return Some(Command::Interact),
+            ToHost::Attack => return Some(Command::Attack),
+            ToHost::Chat { channel, text } => {
+                return Some(Command::Chat(Channel(channel), text.into()));
+            }
             _ => return None,
         };
         self.mend = match self.mend {
@@ -85,11 +90,12 @@ impl V1 {
         let me = sight.first_unit().map(|unit| (unit.id, unit.area.min, unit.facing));
         let steered_before = std::mem::replace(&mut self.steered, me.map(|(id, ..)| id));
         let myself = (!self.welcomed).then(|| self.welcome(scene, me, out).encode());
-        if let Some(id) = self.steered.filter(|_| self.steered != steered_before)
-            && !sight.shown().any(|(unit, known)| unit.id == id && !known)
+        if let Some(unit) =
+            sight.first_unit().filter(|_| myself.is_none() && self.steered != steered_before)
+            && !unit.is_new()
         {
             // One of its other units has become the client itself.
-            ToClient::Gone(id.0).write(out);
+            ToClient::Gone(unit.id.0).write(out);
         }
         let wake_ms = self.correct(scene.now_ms, me.map(|(_, pos, facing)| (pos, facing)), out);
 

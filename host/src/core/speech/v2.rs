@@ -1,7 +1,7 @@
 //! Version 2. Its client numbers its commands, and is told how far the host has got.
 
 use mordant_protocol::{Entry, Seen, ToClient, ToHost};
-use mordant_sim::{Command, Tick, UnitId, World};
+use mordant_sim::{Command, Tick};
 
 use super::Scene;
 use crate::core::views::Change;
@@ -20,7 +20,7 @@ impl V2 {
         match message {
             ToHost::Command { number, command } if number > self.heard => {
                 self.heard = number;
-                Some((number, command))
+                Some((number, command?))
             }
             _ => None,
         }
@@ -52,7 +52,9 @@ impl V2 {
                 Change::Turned if known => Entry::Turned(unit.id, unit.facing),
                 Change::Stepped if known => Entry::Stepped(unit.id, unit.facing),
                 Change::Moved if known => Entry::Moved(unit.id, unit.area.min, unit.facing),
-                _ => Entry::Unit(describe(world, unit.id)),
+                _ => {
+                    Entry::Unit(Seen::in_world(&world.unit(unit.id).expect("it is in view"), world))
+                }
             }
             .write(entries);
         }
@@ -65,10 +67,4 @@ impl V2 {
             self.told = Some(now);
         }
     }
-}
-
-fn describe(world: &World, id: UnitId) -> Seen {
-    let unit = world.unit(id).expect("a unit that is shown exists");
-    let name = unit.owner.and_then(|owner| world.player(owner)).map(|player| &player.name);
-    Seen::of(&unit, name.filter(|name| !name.is_empty()).cloned())
 }

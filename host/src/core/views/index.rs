@@ -141,9 +141,9 @@ fn classify(before: Option<&Unit>, after: Option<&Unit>) -> Change {
     let Some((before, after)) = before.zip(after) else {
         return if before.or(after).is_some() { Change::Other } else { Change::None };
     };
-    let mut moved = Seen::of(before, None);
+    let mut moved = Seen::nameless(before);
     (moved.pos, moved.facing) = (after.pos(), after.facing);
-    if moved != Seen::of(after, None) {
+    if moved != Seen::nameless(after) {
         Change::Other
     } else if before.pos().toward(after.facing) == Some(after.pos()) {
         Change::Stepped
@@ -209,6 +209,20 @@ impl Index {
     #[inline]
     pub(super) fn loose_in(&self, block: usize) -> &[Slot] {
         self.loose.get(&block).map_or(&[], Vec::as_slice)
+    }
+
+    /// Visits the client of each unit that touches a block.
+    #[inline]
+    pub(super) fn each_viewer_in(&self, block: Pos, mut visit: impl FnMut(Seat, &Tracked)) {
+        let mut visit = |slot: Slot| {
+            let unit = self.unit(slot);
+            unit.viewer.into_iter().for_each(|seat| visit(seat, unit));
+        };
+        let number = self.block_number(block);
+        each_bit(self.blocks[number].plain, |bit| visit(self.plain_at(number, bit)));
+        if self.has_loose() {
+            self.loose_in(number).iter().copied().for_each(visit);
+        }
     }
 
     /// The slot of a unit that is in the index just as it is given.
@@ -325,6 +339,11 @@ fn place_of(unit: &Unit) -> (Pos, Direction) {
 }
 
 impl Tracked {
+    /// Whether it came onto the map in this tick.
+    pub(in crate::core) fn is_new(&self) -> bool {
+        !self.was.on_map
+    }
+
     /// A unit that is yet to be put down.
     fn new(unit: &Unit) -> Self {
         Self {

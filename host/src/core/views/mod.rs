@@ -18,8 +18,8 @@ use smallvec::SmallVec;
 
 use self::fast::Fast;
 use self::general::{Filter, General};
+use self::index::{BLOCK_SIDE, Index, Slot, on_map};
 pub(super) use self::index::{Change, Tracked};
-use self::index::{Index, Slot, each_bit, on_map};
 use self::stir::Stirred;
 use self::tiles::TileView;
 use super::Seat;
@@ -44,7 +44,16 @@ struct Viewer {
     /// Present if the client sees detail.
     tiles: Option<Box<TileView>>,
     is_new: bool,
-    is_queued: bool,
+    visit: Visit,
+}
+
+/// What is to be done for a viewer in this tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Visit {
+    None,
+    /// Nothing in its view has changed, but its client is owed something else.
+    Tell,
+    Look,
 }
 
 /// What one tick changes in one view.
@@ -153,7 +162,7 @@ impl Views {
             known: Vec::new(),
             tiles: sees_detail.then(Box::default),
             is_new: true,
-            is_queued: false,
+            visit: Visit::None,
         };
         self.viewers.insert(seat, viewer);
         self.by_player.insert(player, seat);
@@ -183,7 +192,7 @@ impl Views {
 
         self.queue_those_in_range(changes.units);
         for seat in self.stale_eyes.drain(..).chain(self.behind.drain(..)) {
-            enqueue(seat, &mut self.viewers, &mut self.queue);
+            enqueue(seat, Visit::Look, &mut self.viewers, &mut self.queue);
         }
     }
 
@@ -202,7 +211,7 @@ impl Views {
         }
         if *range == ViewRange::All {
             for (seat, viewer) in viewers {
-                viewer.is_queued = true;
+                viewer.visit = Visit::Look;
                 queue.push(seat);
             }
             return;
@@ -216,20 +225,29 @@ impl Views {
             stirred.add(range.around(ChunkPos::of(tiles[0]).area()).grow(tiles::REACH));
         }
         stirred.drain(|at| {
-            let mut visit = |slot: Slot| {
-                index.unit(slot).viewer.into_iter().for_each(|seat| enqueue(seat, viewers, queue));
-            };
-            let number = index.block_number(at);
-            each_bit(index.blocks[number].plain, |bit| visit(index.plain_at(number, bit)));
-            if index.has_loose() {
-                index.loose_in(number).iter().copied().for_each(visit);
-            }
+            index.each_viewer_in(at, |seat, _| enqueue(seat, Visit::Look, viewers, queue))
         });
     }
 
     /// Has a viewer visited in this tick, whatever it can see.
     pub(super) fn stir(&mut self, seat: Seat) {
-        enqueue(seat, &mut self.viewers, &mut self.queue);
+        enqueue(seat, Visit::Tell, &mut self.viewers, &mut self.queue);
+    }
+
+    /// Lists the viewers that can see a tile of `area`, each once.
+    pub(super) fn seeing(&self, area: Rect, seats: &mut Vec<Seat>) {
+        if self.range == ViewRange::All {
+            return seats.extend(self.viewers.keys());
+        }
+        // Sight goes both ways.
+        let reach = self.range.around(area).clip(self.index.bounds);
+        for at in reach.cells(BLOCK_SIDE).tiles() {
+            self.index.each_viewer_in(at, |seat, eye| {
+                seats.extend(eye.area.overlaps(reach).then_some(seat))
+            });
+        }
+        seats.sort_unstable();
+        seats.dedup();
     }
 
     /// Works out what each visited viewer is to be told.
@@ -241,6 +259,10 @@ impl Views {
             delta.shown.clear();
             delta.chunks.clear();
             delta.tiles.clear();
+            if std::mem::replace(&mut viewer.visit, Visit::None) == Visit::Tell {
+                tell(seat, Sight { index, viewer, delta });
+                continue;
+            }
             windows.clear();
             if self.range == ViewRange::All {
                 windows.push(index.bounds);
@@ -251,10 +273,12 @@ impl Views {
                 viewer.look_at_units(index, windows, &mut self.fast, &mut self.general, delta);
             }
             if let Some(tiles) = &mut viewer.tiles {
-                tiles.look(world.map(), windows, &self.changed_tiles, delta);
+                let focus =
+                    viewer.eyes.first().map(|eye| index.unit(*eye).area.min).unwrap_or_default();
+                tiles.look(world.map(), windows, focus, &self.changed_tiles, delta);
                 self.behind.extend(tiles.is_behind().then_some(seat));
             }
-            (viewer.is_new, viewer.is_queued) = (false, false);
+            viewer.is_new = false;
             tell(seat, Sight { index, viewer, delta });
         }
     }
@@ -265,10 +289,15 @@ impl Views {
 }
 
 #[inline]
-fn enqueue(seat: Seat, viewers: &mut SecondaryMap<Seat, Viewer>, queue: &mut Vec<Seat>) {
-    if let Some(viewer) = viewers.get_mut(seat).filter(|viewer| !viewer.is_queued) {
-        viewer.is_queued = true;
-        queue.push(seat);
+fn enqueue(
+    seat: Seat,
+    visit: Visit,
+    viewers: &mut SecondaryMap<Seat, Viewer>,
+    queue: &mut Vec<Seat>,
+) {
+    if let Some(viewer) = viewers.get_mut(seat) {
+        queue.extend((viewer.visit == Visit::None).then_some(seat));
+        viewer.visit = viewer.visit.max(visit);
     }
 }
 

@@ -23,13 +23,23 @@ pub(super) struct TileView {
 }
 
 impl TileView {
-    /// `changed` is this tick's tiles, sorted by chunk.
-    pub(super) fn look(&mut self, map: &Map, windows: &[Rect], changed: &[Pos], delta: &mut Delta) {
+    /// `changed` is this tick's tiles, sorted by chunk. The chunks nearest `focus` are sent first.
+    pub(super) fn look(
+        &mut self,
+        map: &Map,
+        windows: &[Rect],
+        focus: Pos,
+        changed: &[Pos],
+        delta: &mut Delta,
+    ) {
         let near = windows.iter().map(|it| it.grow(MARGIN).clip(map.bounds()).cells(Chunk::SIDE));
         if !near.clone().eq(self.near.iter().copied()) {
             self.near.clear();
             self.near.extend(near);
             self.follow(map);
+            let Pos { x, y } = ChunkPos::of(focus).0;
+            self.wanted
+                .sort_by_key(|at| std::cmp::Reverse(at.0.x.abs_diff(x).max(at.0.y.abs_diff(y))));
         }
 
         // Whichever list is shorter is walked, and the other searched.

@@ -1,0 +1,79 @@
+//! What an operator can ask of a running host.
+
+use std::str::FromStr;
+
+use mordant_host::Layout;
+
+pub(crate) const HELP: &str = "\
+start                      open the port
+stop                       tell the clients, close the port and keep the world
+restart                    stop, then start
+r, reload                  load the script again (saving it does that too)
+do WORDS                   give a command to the script's on_command
+stats, status              the tick, the players and the traffic
+debug                      switch the debug log on or off
+bots N [spread|clustered]  add bots (clustered by default; s and c for short)
+bots                       count the bots
+nobots, rmbots             remove the bots
+help                       this list
+exit, quit, q              tell the clients, finish the world file and exit";
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Order {
+    Start,
+    Stop,
+    Restart,
+    Reload,
+    /// Not typed: the script's files have been saved.
+    Saved,
+    Do(String),
+    Stats,
+    Debug,
+    AddBots(usize, Layout),
+    CountBots,
+    RemoveBots,
+    Help,
+    Exit,
+}
+
+impl FromStr for Order {
+    type Err = String;
+
+    fn from_str(line: &str) -> Result<Self, String> {
+        let line = line.trim_start_matches('\u{feff}').trim();
+        Ok(match line.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
+            ["start"] => Self::Start,
+            ["stop"] => Self::Stop,
+            ["restart"] => Self::Restart,
+            ["r" | "reload"] => Self::Reload,
+            ["do", _, ..] => Self::Do(line["do".len()..].trim().to_owned()),
+            ["stats" | "status"] => Self::Stats,
+            ["debug"] => Self::Debug,
+            ["bots"] => Self::CountBots,
+            ["bots", count] => Self::AddBots(bot_count(count)?, Layout::Clustered),
+            ["bots", count, layout] => Self::AddBots(bot_count(count)?, layout.parse()?),
+            ["nobots" | "rmbots"] => Self::RemoveBots,
+            ["help" | "?"] => Self::Help,
+            ["exit" | "quit" | "q"] => Self::Exit,
+            _ => return Err(format!("unknown command {line:?}: `help` lists them")),
+        })
+    }
+}
+
+fn bot_count(text: &str) -> Result<usize, String> {
+    text.parse().map_err(|_| format!("{text:?} is not a number of bots"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn orders_are_read_as_people_type_them() {
+        assert_eq!(" BOTS  5 \r\n".parse(), Ok(Order::AddBots(5, Layout::Clustered)));
+        assert_eq!("bots 5 s".parse(), Ok(Order::AddBots(5, Layout::Spread)));
+        assert_eq!("DO give Ada 5".parse(), Ok(Order::Do("give Ada 5".into())));
+        assert_eq!("bots -1".parse::<Order>().unwrap_err(), "\"-1\" is not a number of bots");
+        assert!("\x1b[2J".parse::<Order>().unwrap_err().starts_with("unknown command \"\\u{1b}"));
+    }
+}

@@ -1,0 +1,69 @@
+//! `mordant test`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use mordant_host::{Config, GameScript, ScriptFiles};
+use mordant_sim::TestOutcome;
+
+use crate::soak::DEFAULT_SEED;
+use crate::{args, logging, report};
+
+const SUFFIX: &str = ".test.rhai";
+
+pub(crate) fn run(args: &args::Test) -> Result<()> {
+    logging::start(std::io::stderr);
+    let here = [PathBuf::from(".")];
+    let mut files = Vec::new();
+    for path in if args.files.is_empty() { &here[..] } else { &args.files } {
+        files.extend(if path.is_dir() { tests_in(path)? } else { vec![path.clone()] });
+    }
+    let (mut passed, mut failed) = (0, 0);
+    for path in &files {
+        let start = game_for(path, args)?.new_world(DEFAULT_SEED)?.snapshot();
+        let source = ScriptFiles::read(path);
+        let outcomes =
+            source.source()?.run_as_tests(&start).map_err(|error| source.locate(error))?;
+        for TestOutcome { name, failure, printed, .. } in outcomes {
+            printed.iter().for_each(|line| report::complain(line.replace(char::is_control, " ")));
+            let verdict = if failure.is_none() { "ok    " } else { "FAILED" };
+            report::print(format_args!("{verdict} {}: {name}", path.display()))?;
+            failure.iter().for_each(|error| report::complain(format_args!("       {error}")));
+            *(if failure.is_none() { &mut passed } else { &mut failed }) += 1;
+        }
+    }
+    report::print(format_args!("{passed} passed, {failed} failed"))?;
+    if failed > 0 {
+        bail!("{failed} of {} tests failed", passed + failed);
+    }
+    Ok(())
+}
+
+fn tests_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries =
+        std::fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
+    let mut paths: Vec<_> = entries.filter_map(|entry| Some(entry.ok()?.path())).collect();
+    paths.retain(|path| path.to_string_lossy().to_lowercase().ends_with(SUFFIX));
+    if paths.is_empty() {
+        bail!("there is no file named *{SUFFIX} in {}", folder.display());
+    }
+    paths.sort();
+    Ok(paths.into_iter().map(|path| path.strip_prefix(".").unwrap_or(&path).to_owned()).collect())
+}
+
+/// Unless the flags say otherwise, a test is of the game that it lies beside: the one in that
+/// folder's `mordant.toml`, or else `NAME.rhai` for `NAME.test.rhai`.
+fn game_for(test: &Path, args: &args::Test) -> Result<Config> {
+    let beside = test.with_file_name("mordant.toml");
+    let mut config = args.config(Some(beside.as_path()).filter(|path| path.exists()))?;
+    let namesake = test
+        .to_string_lossy()
+        .strip_suffix(SUFFIX)
+        .map(|stem| PathBuf::from(format!("{stem}.rhai")));
+    if let Some(script) =
+        namesake.filter(|path| config.script == GameScript::Unsaid && path.exists())
+    {
+        config.script = GameScript::File(script);
+    }
+    Ok(config)
+}

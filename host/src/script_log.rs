@@ -1,0 +1,89 @@
+//! What a script prints and what goes wrong in it, as lines of the log.
+
+use std::collections::BTreeMap;
+
+use mordant_sim::{Event, ScriptError, World};
+use tracing::{info, warn};
+
+/// An error that keeps coming is logged again after this many seconds of the world's time, then
+/// after twice as many, and so on up to [`LONGEST_GAP_S`].
+const FIRST_GAP_S: u64 = 10;
+const LONGEST_GAP_S: u64 = 3600;
+
+/// The places of errors that are remembered. Errors at yet another are only counted.
+const PLACES: usize = 100;
+
+#[derive(Debug)]
+struct Repeats {
+    unsaid: u64,
+    next_s: u64,
+    gap_s: u64,
+}
+
+/// Logs each line that a script prints, and each of its errors without flooding.
+#[derive(Debug, Default)]
+pub struct ScriptLog {
+    errors: u64,
+    /// By file, line and hook.
+    seen: BTreeMap<(String, u32, Option<&'static str>), Repeats>,
+    /// The rules that `seen` is about. A new script starts afresh.
+    rules: u64,
+}
+
+impl ScriptLog {
+    /// How many hooks have failed.
+    pub fn errors(&self) -> u64 {
+        self.errors
+    }
+
+    /// Logs what the world's last tick has for it.
+    pub fn hear(&mut self, world: &World) {
+        if std::mem::replace(&mut self.rules, world.hash().rules) != self.rules {
+            self.seen.clear();
+        }
+        let mut printed = Vec::new();
+        for event in world.events() {
+            match event {
+                Event::Printed { text, undone: false } => say(text),
+                Event::Printed { text, undone: true } => printed.push(text),
+                Event::ScriptFailed(error) => {
+                    // What a failed hook printed is held back along with its error.
+                    if let Some(line) = self.line_for(error, world) {
+                        printed.iter().for_each(|text| say(text));
+                        warn!("{line}");
+                    }
+                    printed.clear();
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn line_for(&mut self, error: &ScriptError, world: &World) -> Option<String> {
+        self.errors += 1;
+        let tick = world.current_tick();
+        let now_s = tick.0 / u64::from(world.settings().tick_rate);
+        let place = (error.file.clone(), error.line, error.hook);
+        if self.seen.len() >= PLACES && !self.seen.contains_key(&place) {
+            return None;
+        }
+        let repeats =
+            self.seen.entry(place).or_insert(Repeats { unsaid: 0, next_s: 0, gap_s: FIRST_GAP_S });
+        if now_s < repeats.next_s {
+            repeats.unsaid += 1;
+            return None;
+        }
+        (repeats.next_s, repeats.gap_s) =
+            (now_s + repeats.gap_s, LONGEST_GAP_S.min(2 * repeats.gap_s));
+        Some(match std::mem::take(&mut repeats.unsaid) {
+            0 => format!("{error} (tick {tick})"),
+            more => format!("{error} (tick {tick}, and {more} times since it was last logged)"),
+        })
+    }
+}
+
+/// Scripts print what players have typed, so this keeps it to one line of plain text.
+fn say(text: &str) {
+    let plain = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() };
+    info!("script: {}", text.chars().map(plain).collect::<String>());
+}

@@ -1,0 +1,141 @@
+use mordant_protocol::Version;
+
+use crate::process::Folder;
+
+/// Copies a folder of the project's, with the files directly in it.
+fn copy_of(game: &str) -> Folder {
+    let (folder, from) =
+        (Folder::new(), std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(game));
+    for entry in
+        std::fs::read_dir(from).unwrap().map(Result::unwrap).filter(|it| it.path().is_file())
+    {
+        std::fs::copy(entry.path(), folder.path(entry.file_name().to_str().unwrap())).unwrap();
+    }
+    folder
+}
+
+#[track_caller]
+fn assert_sound(folder: &Folder, flags: &str) {
+    assert_eq!(folder.json(&format!("check --json {flags}"))["problems"], serde_json::json!([]));
+    for protocol in [1, 2] {
+        let soak = format!(
+            "soak --bots 100 --ticks 200 --behaviour play --reload-every 70 --protocol {protocol}"
+        );
+        let report = folder.json(&format!("{soak} --record f --json {flags}"));
+        assert_eq!((&report["script_errors"], &report["reloads"]), (&0.into(), &2.into()));
+        assert_eq!(folder.json("replay f --json")["hash"], report["hash"]);
+    }
+}
+
+#[test]
+fn each_game_passes_its_check_its_tests_and_a_soak_with_reloads() {
+    let starter = Folder::new();
+    starter.succeeds("new .");
+    starter.refuses("new .", "exists already");
+    for (folder, flags) in [
+        (copy_of("scripts"), "--script main.rhai"),
+        (copy_of("scripts/dungeon"), ""),
+        (starter, ""),
+    ] {
+        assert!(folder.succeeds("test").ends_with(" passed, 0 failed\n"));
+        assert_sound(&folder, flags);
+    }
+}
+
+/// A block that starts with a file's name in a comment is that file, and one that starts with
+/// "add to" and a name goes at its end. Each stage must be sound.
+#[test]
+fn the_examples_in_the_manual_run() {
+    let manual = include_str!("../../../docs/scripting.md");
+    let (folder, mut stages) = (Folder::new(), 0);
+    for block in manual.split("```rhai\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
+        let heading = block.lines().next().unwrap().strip_prefix("// ").unwrap();
+        let name = heading.trim_start_matches("add to ");
+        let before = std::fs::read_to_string(folder.path(name)).ok().filter(|_| name != heading);
+        folder.write(name, &(before.unwrap_or_default() + block));
+        match name {
+            "game.rhai" => assert_sound(&folder, "--script game.rhai"),
+            "game.test.rhai" => drop(folder.succeeds("test")),
+            _ => continue,
+        }
+        stages += 1;
+    }
+    assert!(stages >= 4);
+}
+
+#[test]
+fn saving_reloads_a_broken_script_is_refused_and_the_recording_needs_no_file() {
+    let folder = Folder::new();
+    folder.write("lib.rhai", "fn word() { \"one\" }");
+    folder.write("game.rhai", r#"import "lib" as lib;
+        fn on_reload() { set_world_data("n", (world_data("n") ?? 0) + 1); print(`${lib::word()} ${world_data("n")}`); }
+        fn on_command(name, words) { print(`${name} ${lib::word()}`); }"#);
+    let mut server = folder.serve("--script game.rhai --bots 5");
+    let _player = server.join(Version::Two);
+    server.order("r", "script: one 1");
+    folder.write("lib.rhai", "fn word() { \"two\" }");
+    server.expect("script: two 2");
+    folder.write("lib.rhai", "\nfn word() { let; }");
+    server.expect("lib.rhai:2:16: ");
+    server.order("do \x1bsay", "script: \\u{1b}say two");
+    server.order("exit", "stopped at tick");
+    server.child.wait().unwrap();
+
+    folder.refuses("serve --listen 127.0.0.1:0 --script game.rhai", "lib.rhai:2:16: ");
+    folder.write("lib.rhai", "fn word() { \"three\" }");
+    let mut server = folder.serve("--script game.rhai");
+    let last_words = server.order("do say\nexit", "stopped at tick");
+    server.child.wait().unwrap();
+    ["lib.rhai", "game.rhai"]
+        .iter()
+        .for_each(|name| std::fs::remove_file(folder.path(name)).unwrap());
+    assert!(last_words.ends_with(folder.json("replay --json")["hash"].as_str().unwrap()));
+    assert_eq!(
+        folder.json("replay --dump")["data"],
+        serde_json::json!([{"on": "world", "key": "n", "value": 3}])
+    );
+}
+
+#[test]
+fn a_hook_that_fails_on_every_tick_neither_stops_the_world_nor_floods_the_log() {
+    let folder = Folder::new();
+    folder.write("bad.rhai", "fn on_tick(tick) {\n  print(\"about to\");\n  1 / 0;\n}");
+    let output = folder.run("soak --bots 5 --ticks 1000 --script bad.rhai --json");
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        output.status.success()
+            && String::from_utf8(output.stdout).unwrap().contains("\"script_errors\":1000")
+    );
+    assert_eq!(
+        (log.matches("bad.rhai:3:5: in on_tick").count(), log.lines().count()),
+        (3, 6),
+        "{log}"
+    );
+}
+
+#[test]
+fn check_and_test_exit_1_with_the_line() {
+    let folder = Folder::new();
+    folder.write("a.rhai", "\nfn on_tik(tick) {}\nfn on_start() { hp_of(1); }");
+    folder.write("t.rhai", "join();\nassert(false);");
+    for (line, expected) in [
+        ("check --script a.rhai", "a.rhai:2:"),
+        ("check --script a.rhai", "a.rhai:3:17: in on_start"),
+        ("test t.rhai", "t.rhai:2:1"),
+    ] {
+        let output = folder.run(line);
+        assert!(
+            output.status.code() == Some(1)
+                && String::from_utf8(output.stderr).unwrap().contains(expected),
+            "{line}"
+        );
+    }
+    folder.refuses("check --script absent.rhai", "cannot read absent.rhai");
+    folder.refuses("test", "no file named *.test.rhai");
+    assert_eq!(
+        folder.json(
+            "check --json --set world.shape=diamond --set world.width=3 --set=world.height=3"
+        )["walkable"],
+        5
+    );
+}

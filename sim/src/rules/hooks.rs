@@ -1,0 +1,248 @@
+//! When the script's hooks run, what they may spend, and what happens when one fails.
+//!
+//! A `can_` hook runs in the middle of the action that it judges. Every other hook runs whole,
+//! one at a time: what it sets off, such as a death, is a [`Sequel`] that waits until it has
+//! ended well. So a failed hook is undone together with all that it would have caused.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::{Outcome, Rules};
+use crate::records::Timer;
+use crate::script::{Hook, Loaded};
+use crate::{Event, PlayerId, Pos, Presence, Refusal, Script, ScriptError, UnitId, Value};
+
+/// Operations added to the tick's budget for each player who joins or leaves and each unit that
+/// an input kills. A crowd that arrives at once must not go without its `on_player_joined`.
+const LIFE_OPS: i64 = 250;
+
+/// How deep `can_` hooks may be inside other hooks.
+const NESTING: u8 = 8;
+
+/// What a failed hook printed is kept, to debug it by: this many of its last lines.
+const PRINTS_KEPT: usize = 20;
+
+/// Something that follows from an action, once the hook or input that took it has ended.
+#[derive(Debug)]
+pub(crate) enum Sequel {
+    Moved(UnitId, Pos),
+    Attacked(UnitId, UnitId),
+    Damaged(UnitId, u32, Option<UnitId>),
+    Dying(UnitId, Option<UnitId>),
+    Kick(PlayerId, Arc<str>),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Calls {
+    /// Each with its place in its chain.
+    sequels: VecDeque<(u16, Sequel)>,
+    /// How many hooks in a row led to what is running now.
+    chain: u16,
+    /// How many hooks are running now, one inside another.
+    nesting: u8,
+    /// A hook starts only while this is above zero.
+    ops_left: i64,
+    /// The first hook that was left out for that, and how many were.
+    skipped: Option<(Hook, usize)>,
+}
+
+impl Rules {
+    #[inline]
+    pub(super) fn has(&self, hook: Hook) -> bool {
+        self.store.script().is_some_and(|script| script.has(hook))
+    }
+
+    pub(crate) fn then(&mut self, sequel: Sequel) {
+        let chain = self.calls.chain + u16::from(self.calls.nesting > 0);
+        self.calls.sequels.push_back((chain, sequel));
+    }
+
+    #[inline]
+    pub(super) fn run_sequels(&mut self) {
+        while let Some((chain, sequel)) = self.calls.sequels.pop_front() {
+            self.calls.chain = chain;
+            match sequel {
+                Sequel::Moved(unit, to) => self.after_moving(unit, to),
+                Sequel::Attacked(attacker, target) => self.after_attack(attacker, target),
+                Sequel::Damaged(unit, amount, by) => self.after_damage(unit, amount, by),
+                Sequel::Dying(unit, by) => self.die(unit, by),
+                Sequel::Kick(player, reason) => {
+                    if self.store.player(player).is_some_and(|it| it.presence != Presence::Away) {
+                        self.events.push(Event::Kicked(player, reason));
+                        self.depart(player);
+                    }
+                }
+            }
+        }
+        self.calls.chain = 0;
+    }
+
+    /// Runs a hook, if the script has it.
+    #[inline]
+    pub(super) fn call<const N: usize>(&mut self, hook: Hook, args: impl FnOnce() -> [Value; N]) {
+        _ = self.ask(hook, args);
+    }
+
+    /// As [`Self::call`], for a hook that marks a beginning or an end.
+    pub(super) fn call_for_a_life<const N: usize>(
+        &mut self,
+        hook: Hook,
+        args: impl FnOnce() -> [Value; N],
+    ) {
+        if self.has(hook) && self.calls.chain == 0 {
+            self.calls.ops_left += LIFE_OPS;
+        }
+        self.call(hook, args);
+    }
+
+    /// Gives the script an input that means nothing without it.
+    pub(super) fn offer<const N: usize>(
+        &mut self,
+        hook: Hook,
+        args: impl FnOnce() -> [Value; N],
+    ) -> Outcome {
+        if !self.has(hook) {
+            return Err(Refusal::NoHook);
+        }
+        self.call(hook, args);
+        Ok(())
+    }
+
+    /// Runs a hook, and refuses if it returns false. One that fails has not refused, so that a bug
+    /// in it does not freeze the game. One that could not be run has: else a flood would open
+    /// every locked door.
+    #[inline]
+    pub(super) fn ask<const N: usize>(
+        &mut self,
+        hook: Hook,
+        args: impl FnOnce() -> [Value; N],
+    ) -> Outcome {
+        if !self.has(hook) || self.may_start(hook) && self.run_hook(hook, &args()) {
+            return Ok(());
+        }
+        Err(Refusal::Forbidden)
+    }
+
+    fn may_start(&mut self, hook: Hook) -> bool {
+        let limit = self.store.settings().chain_depth;
+        if self.calls.chain >= limit {
+            let why =
+                format!("not run: {limit} hooks have set each other off (script.chain_depth)");
+            self.complain(hook, why);
+        } else if self.calls.nesting >= NESTING {
+            self.complain(hook, format!("not run: it is inside {NESTING} other hooks"));
+        } else if self.calls.nesting == 0 && self.calls.ops_left <= 0 {
+            self.calls.skipped.get_or_insert((hook, 0)).1 += 1;
+        } else {
+            return true;
+        }
+        false
+    }
+
+    fn complain(&mut self, hook: Hook, message: String) {
+        let error = self.store.script().map(|script| script.error_in(hook, message));
+        self.events.extend(error.map(|error| Event::ScriptFailed(error.into())));
+    }
+
+    /// Runs a hook, all or nothing. Returns false only if the hook does.
+    fn run_hook(&mut self, hook: Hook, args: &[Value]) -> bool {
+        let settings = self.store.settings();
+        let (budget, setting) = match hook {
+            Hook::Start | Hook::Reload => (settings.start_ops, "script.start_ops"),
+            _ => (settings.hook_ops, "script.hook_ops"),
+        };
+        // A hook inside another spends that one's budget.
+        let budget = (self.calls.nesting == 0).then_some((budget, setting));
+        let (events, sequels) = (self.events.len(), self.calls.sequels.len());
+        let savepoint = self.store.savepoint();
+        self.calls.nesting += 1;
+        let (outcome, ops) = crate::script::run(self, hook, args, budget);
+        self.calls.nesting -= 1;
+        self.calls.ops_left -= ops;
+        match outcome {
+            Ok(_) => self.store.keep(savepoint),
+            Err(_) => self.store.undo(savepoint),
+        }
+        outcome.unwrap_or_else(|error| {
+            self.calls.sequels.truncate(sequels);
+            self.take_back_events(events, error);
+            true
+        })
+    }
+
+    fn take_back_events(&mut self, from: usize, error: ScriptError) {
+        let undo = |event| match event {
+            Event::Printed { text, .. } => Some(Event::Printed { text, undone: true }),
+            _ => None,
+        };
+        let mut prints: Vec<_> = self.events.drain(from..).filter_map(undo).collect();
+        self.events.extend(prints.drain(prints.len().saturating_sub(PRINTS_KEPT)..));
+        self.events.push(Event::ScriptFailed(error.into()));
+    }
+
+    pub(super) fn begin_calls(&mut self) {
+        self.calls.ops_left = self.store.settings().tick_ops.into();
+    }
+
+    #[inline]
+    pub(super) fn start_script(&mut self) {
+        if !self.store.globals.started && self.store.script().is_some() {
+            self.set_up();
+        }
+    }
+
+    pub(super) fn reload(&mut self, script: &Script) -> Outcome {
+        match Loaded::new(script.clone()) {
+            Ok(loaded) => self.store.put_script(loaded),
+            Err(error) => {
+                self.events.push(Event::ScriptFailed(error.into()));
+                return Err(Refusal::BadScript);
+            }
+        }
+        self.set_up();
+        Ok(())
+    }
+
+    /// A world's first script gets `on_start`, and each later one `on_reload`. Their budget is
+    /// apart from the tick's.
+    fn set_up(&mut self) {
+        let started = std::mem::replace(&mut self.store.globals.started, true);
+        let printed = self.store.script().map(Loaded::printed_on_loading).unwrap_or_default();
+        self.events.extend(printed.into_iter().map(|text| Event::Printed { text, undone: false }));
+        let ops_left = self.calls.ops_left;
+        self.calls.ops_left = self.store.settings().start_ops.into();
+        self.call(if started { Hook::Reload } else { Hook::Start }, || []);
+        self.run_sequels();
+        self.calls.ops_left = ops_left;
+    }
+
+    /// The timers that are due, and then `on_tick`.
+    pub(super) fn end_calls(&mut self) {
+        // Past the budget, the rest wait for the next tick.
+        while let Some(timer) = self.store.due_timer().filter(|_| self.calls.ops_left > 0).cloned()
+        {
+            let due_ms =
+                (timer.due_ms + u64::from(timer.every_ms)).max(self.store.globals.now_ms + 1);
+            let again = (timer.every_ms > 0).then(|| Timer { due_ms, ..timer.clone() });
+            self.store.put_timer(timer.id, again);
+            self.calls.ops_left -= 10;
+            if self.has(Hook::Timer) {
+                self.run_hook(Hook::Timer, &[Value::Text(timer.name), timer.data]);
+                self.run_sequels();
+            }
+        }
+        // Whatever the players have sent, `on_tick` runs and has something left for its sequels.
+        if self.has(Hook::Tick) {
+            let floor = i64::from(self.store.settings().hook_ops);
+            self.calls.ops_left = self.calls.ops_left.max(floor);
+            self.run_hook(Hook::Tick, &[Value::Int(self.store.globals.tick.0 as i64)]);
+            self.run_sequels();
+        }
+        if let Some((hook, count)) = self.calls.skipped.take() {
+            let ops = self.store.settings().tick_ops;
+            self.complain(hook, format!(
+                "not run, and {count} hooks in all: the tick has used its {ops} operations (script.tick_ops)"
+            ));
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! Units coming and going.
+
+use crate::limits::{self, ID_END};
+use crate::records::Holder;
+use crate::store::Store;
+use crate::{PlayerId, Pos, Refusal, Unit, UnitId};
+
+/// A unit with the next id, not yet in the store nor on its owner's list.
+pub(crate) fn new_unit(
+    store: &mut Store,
+    owner: Option<PlayerId>,
+    at: Pos,
+) -> Result<Unit, Refusal> {
+    let id = store.globals.next_unit;
+    if store.unit_count() >= limits::UNITS || id.0 >= ID_END {
+        return Err(Refusal::Full);
+    }
+    store.globals.next_unit = UnitId(id.0 + 1);
+    Ok(Unit::new(id, owner, at, store.settings()))
+}
+
+/// Removes a unit, with its data and its place on its owner's list.
+pub(crate) fn remove_unit(store: &mut Store, unit: Unit) {
+    store.put_unit(unit.id, None);
+    store.remove_values(Holder::Unit(unit.id));
+    if let Some(owner) = unit.owner {
+        store.edit_player(owner, |player| player.units.retain(|id| *id != unit.id));
+    }
+}

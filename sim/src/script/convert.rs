@@ -1,0 +1,71 @@
+//! Between rhai's values and the world's.
+
+use std::sync::Arc;
+
+use rhai::{Array, Dynamic, ImmutableString, Map};
+
+use super::meter;
+use crate::Value;
+use crate::limits::{VALUE_BYTES, VALUE_DEPTH};
+
+/// It charges for the copy.
+pub(super) fn to_dynamic(value: &Value) -> Dynamic {
+    match value {
+        Value::Nothing => Dynamic::UNIT,
+        Value::Bool(truth) => (*truth).into(),
+        Value::Int(number) => (*number).into(),
+        Value::Char(letter) => (*letter).into(),
+        Value::Text(text) => {
+            meter::spend(1 + text.len() / 64);
+            Dynamic::from(ImmutableString::from(&**text))
+        }
+        Value::List(items) => {
+            meter::spend(1 + items.len() / 4);
+            Dynamic::from_array(items.iter().map(to_dynamic).collect())
+        }
+        Value::Map(entries) => {
+            meter::spend(1 + 2 * entries.len());
+            let entry = |(key, value): (&Arc<str>, _)| ((&**key).into(), to_dynamic(value));
+            Dynamic::from_map(entries.iter().map(entry).collect())
+        }
+    }
+}
+
+/// A value to keep or send. It is checked here, because rhai does not hold a map to its size
+/// limit. It charges for the copy, and for hashing or encoding it.
+pub(super) fn to_value(value: &Dynamic) -> Result<Value, String> {
+    let value = copy(value, VALUE_DEPTH)?;
+    if !value.is_within_limits() {
+        return Err(format!("a value that is kept or sent has at most {} KiB", VALUE_BYTES >> 10));
+    }
+    meter::pay(value.size() / 16).map(|()| value)
+}
+
+fn copy(value: &Dynamic, depth: usize) -> Result<Value, String> {
+    let inner = || {
+        let too_deep = || format!("a value that is kept or sent nests at most {VALUE_DEPTH} deep");
+        depth.checked_sub(1).ok_or_else(too_deep)
+    };
+    Ok(if let Ok(number) = value.as_int() {
+        Value::Int(number)
+    } else if let Ok(truth) = value.as_bool() {
+        Value::Bool(truth)
+    } else if let Ok(letter) = value.as_char() {
+        Value::Char(letter)
+    } else if value.is_unit() {
+        Value::Nothing
+    } else if let Some(text) = value.read_lock::<ImmutableString>() {
+        text.as_str().into()
+    } else if let Some(items) = value.read_lock::<Array>() {
+        let depth = inner()?;
+        Value::List(items.iter().map(|item| copy(item, depth)).collect::<Result<_, _>>()?)
+    } else if let Some(entries) = value.read_lock::<Map>() {
+        meter::pay(2 * entries.len())?;
+        let depth = inner()?;
+        let entries =
+            entries.iter().map(|(key, value)| Ok((key.as_str().into(), copy(value, depth)?)));
+        Value::Map(Arc::new(entries.collect::<Result<_, String>>()?))
+    } else {
+        return Err("only numbers, booleans, texts, arrays, maps and () can be kept or sent".into());
+    })
+}

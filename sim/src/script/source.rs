@@ -1,0 +1,166 @@
+//! A script's source: its main file and all that it imports. Whoever makes one reads the files.
+//! From then on nothing is read again, so a recording needs none of them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rhai::{AST, ASTNode, Expr, Position, Stmt};
+use serde::{Deserialize, Serialize};
+
+use super::program::Program;
+use super::{ScriptError, lint, sandbox};
+use crate::limits::{SCRIPT_BYTES, SCRIPT_FILES};
+
+/// The source of a game. It is cheap to clone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Script(Arc<Files>);
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Files {
+    main: String,
+    files: BTreeMap<String, String>,
+}
+
+/// A file, parsed.
+pub(super) struct Parsed {
+    pub(super) name: String,
+    pub(super) ast: AST,
+}
+
+impl Script {
+    /// A script of one file, named `main.rhai`.
+    pub fn new(source: &str) -> Result<Self, ScriptError> {
+        Self::read("main.rhai", |name| match name {
+            "main.rhai" => Ok(source.to_owned()),
+            _ => Err(format!("there is no {name}")),
+        })
+    }
+
+    /// Reads the file `main` and each that it imports. `read` is given names that are relative to
+    /// the main file's folder and lie inside it, with `/` between their parts. Its error says why
+    /// a file cannot be had. A byte-order mark and Windows line ends make no difference.
+    pub fn read(
+        main: &str,
+        mut read: impl FnMut(&str) -> Result<String, String>,
+    ) -> Result<Self, ScriptError> {
+        let mut files = BTreeMap::new();
+        parse_all(main, &mut |name| {
+            let text = read(name)?.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+            files.insert(name.to_owned(), text.clone());
+            Ok(text)
+        })?;
+        Ok(Self(Arc::new(Files { main: main.to_owned(), files })))
+    }
+
+    /// The name of its main file.
+    pub fn main(&self) -> &str {
+        &self.0.main
+    }
+
+    /// The text of one of its files.
+    pub fn file(&self, name: &str) -> Option<&str> {
+        self.0.files.get(name).map(String::as_str)
+    }
+
+    /// Compiles it, as a world would. If it compiles, this returns what looks like a mistake all
+    /// the same, such as a misspelt hook or a function that does not exist.
+    pub fn check(&self) -> Result<Vec<ScriptError>, ScriptError> {
+        Program::cached(self, self.fingerprint())?;
+        Ok(lint::mistakes(&self.parse()?))
+    }
+
+    pub(super) fn fingerprint(&self) -> u128 {
+        xxhash_rust::xxh3::xxh3_128(&postcard::to_stdvec(self).expect("texts serialise"))
+    }
+
+    /// Its files, each after those that it imports. The main one is last.
+    pub(super) fn parse(&self) -> Result<Vec<Parsed>, ScriptError> {
+        let mut read = |name: &str| Ok(self.file(name).ok_or("it was not recorded")?.to_owned());
+        parse_all(self.main(), &mut read)
+    }
+}
+
+type Reader<'a> = dyn FnMut(&str) -> Result<String, String> + 'a;
+
+fn parse_all(main: &str, read: &mut Reader<'_>) -> Result<Vec<Parsed>, ScriptError> {
+    let text = read(main).map_err(|why| ScriptError::new(main, Position::NONE, why))?;
+    let mut walk = Walk { read, open: Vec::new(), done: Vec::new(), bytes: 0 };
+    sandbox::with_deep_stack(|| walk.visit(main, &text))?;
+    Ok(walk.done)
+}
+
+struct Walk<'a, 'r> {
+    read: &'a mut Reader<'r>,
+    /// The files whose imports are being followed.
+    open: Vec<String>,
+    done: Vec<Parsed>,
+    bytes: usize,
+}
+
+impl Walk<'_, '_> {
+    fn visit(&mut self, name: &str, text: &str) -> Result<(), ScriptError> {
+        self.bytes += text.len();
+        if self.bytes > SCRIPT_BYTES || self.open.len() + self.done.len() >= SCRIPT_FILES {
+            let why =
+                format!("a script has at most {SCRIPT_FILES} files and {} MiB", SCRIPT_BYTES >> 20);
+            return Err(ScriptError::new(name, Position::NONE, why));
+        }
+        let mut ast = sandbox::with_game_engine(|engine| engine.compile(text))
+            .map_err(|error| ScriptError::from_parsing(name, &error))?;
+        ast.set_source(name);
+        self.open.push(name.to_owned());
+        for (at, path) in imports(&ast) {
+            let error = |why: String| ScriptError::new(name, at, why);
+            let path = path.ok_or_else(|| error("import takes a file's name in quotes".into()))?;
+            let error = |why: String| error(format!("cannot import {path:?}: {why}"));
+            let file = resolve(name, &path).map_err(error)?;
+            if self.open.contains(&file) {
+                return Err(error("the files would import each other".into()));
+            }
+            if !self.done.iter().any(|done| done.name == file) {
+                let text = (self.read)(&file).map_err(error)?;
+                self.visit(&file, &text)?;
+            }
+        }
+        self.open.pop();
+        self.done.push(Parsed { name: name.to_owned(), ast });
+        Ok(())
+    }
+}
+
+/// Each `import`, in the order written, with its path if that is a plain string.
+fn imports(ast: &AST) -> Vec<(Position, Option<String>)> {
+    let mut found = Vec::new();
+    ast.walk(&mut |path| {
+        if let Some(ASTNode::Stmt(Stmt::Import(import, _))) = path.last() {
+            found.push(match &import.0 {
+                Expr::StringConstant(path, at) => (*at, Some(path.to_string())),
+                other => (other.start_position(), None),
+            });
+        }
+        true
+    });
+    // rhai walks functions in the order of their hashes.
+    found.sort();
+    found
+}
+
+/// The name of the file that `path` means, in an `import` in the file `from`.
+pub(super) fn resolve(from: &str, path: &str) -> Result<String, String> {
+    let outside =
+        || "only files in the main file's folder, or below it, can be imported".to_owned();
+    if path.starts_with(['/', '\\']) || path.contains(':') {
+        return Err(outside());
+    }
+    let mut parts: Vec<&str> = from.split('/').collect();
+    parts.pop();
+    for part in path.split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop().ok_or_else(outside)?,
+            part => parts.push(part),
+        }
+    }
+    let name = parts.join("/");
+    Ok(if name.to_ascii_lowercase().ends_with(".rhai") { name } else { name + ".rhai" })
+}

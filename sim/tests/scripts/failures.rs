@@ -1,0 +1,142 @@
+use mordant_sim::Direction::*;
+use mordant_sim::*;
+
+use crate::game::*;
+
+#[test]
+fn a_failed_hook_is_undone_whole() {
+    let start =
+        r#"fn on_start() { set_world_data("a", 1); set_timer(9000, "t"); set_tile_dye(1, 1, 5); }"#;
+    let changes = r#"
+        set_player_data(player, "gold", 5); set_world_data("a", ()); set_unit_data(2, "b", [1]); mark_tile(1, 1, 2);
+        spawn_unit(7, 7); spawn_unit(7, 7, #{ owner: 1, solid: false }); remove_unit(2); teleport(1, 5, 4);
+        set_tile_dye(1, 1, 9); set_blocked(5, 5, true); set_timer(0, "u"); cancel_timer(1); random(5);
+        damage(1, 1000); step_unit(1, EAST); kick(2, "bye"); notify_all("hi"); show_scores("s", ["a"]);
+        print("so far");
+    "#;
+    for ending in [r#"throw "oops";"#, "1 / 0;", "loop {}", "nothing();"] {
+        let mut failing =
+            Game::for_two(&format!("{start} fn on_action(player, key) {{ {changes} {ending} }}"));
+        let mut quiet = Game::for_two(start);
+        let lines = failing.give(ADA, Command::Action(1));
+        assert!(lines[0] == "so far" && lines[1].starts_with("main.rhai:7:"), "{lines:?}");
+        quiet.tick(&[]);
+        assert_eq!(failing.0.hash().game, quiet.0.hash().game, "{ending}");
+        assert_eq!((failing.0.events().len(), failing.0.changes().units), (2, &[][..]));
+    }
+}
+
+#[test]
+fn an_error_names_its_file_line_and_hook() {
+    let error = |main: &str, other: &str| {
+        let script = files(&[
+            ("game.rhai", &format!("import \"lib/a\" as a;\n{main}")),
+            ("lib/a.rhai", other),
+        ]);
+        Game::with(script.unwrap(), &[]).tick(&[]).join("|")
+    };
+    let call = "fn on_tick(tick) {\n\n  a::f();\n}";
+    assert_eq!(error(call, "fn f() {\n  throw \"oops\";\n}"), "lib/a.rhai:2:3: in on_tick: oops");
+    assert_eq!(
+        error(call, "fn f() {\n  [1].map(|n|\n hp_of(n));\n}"),
+        "lib/a.rhai:3:2: in on_tick: there is no unit 1"
+    );
+    let endless = error(call, "fn f() {\n let n = 0;\n while n < 9 { n *= 2; }\n}");
+    assert!(
+        endless.starts_with("lib/a.rhai:3:")
+            && endless.contains("200000 operations (script.hook_ops)"),
+        "{endless}"
+    );
+    assert!(error("fn on_tick(tick) {\n\n  loop {}\n}", "").starts_with("game.rhai:4:"));
+    let recursion = error(call, "fn f() { f() }");
+    assert!(
+        recursion.starts_with("game.rhai:4:") && recursion.ends_with("more than 48 deep"),
+        "{recursion}"
+    );
+    assert!(
+        error("fn on_tick(tick) { throw \"a\\n\\x1b[2J\"; }", "").ends_with("in on_tick: a  [2J")
+    );
+}
+
+#[test]
+fn a_broken_judge_refuses_nothing() {
+    let mut game = Game::for_two("fn can_step(unit, x, y) { loop {} }");
+    assert_eq!(game.give(BO, Command::Step(South)).len(), 1);
+    assert_eq!(game.unit(BO).y, 3);
+}
+
+#[test]
+fn a_tick_that_has_spent_its_budget_skips_hooks_keeps_doors_shut_and_puts_timers_off() {
+    let mut game = Game::for_two(
+        r#"fn on_start() { set_timer(50, "t"); }
+           fn on_action(player, key) { loop {} }
+           fn can_step(unit, x, y) { true }
+           fn on_timer(name, data) { print("timer"); }
+           fn on_tick(tick) { print("tick"); }"#,
+    );
+    let mut inputs = vec![Input::command(ADA, Command::Action(1)); 10];
+    inputs.push(Input::command(BO, Command::Step(South)));
+    let lines = game.tick(&inputs);
+    assert_eq!(lines[2..4], ["Forbidden", "tick"]);
+    assert!(
+        lines[4].contains("in on_action: not run, and 9 hooks in all") && lines.len() == 5,
+        "{lines:?}"
+    );
+    assert_eq!(game.tick(&[]), ["timer", "tick"]);
+}
+
+#[test]
+fn a_crowd_that_joins_at_once_is_greeted_to_the_last() {
+    let script = Script::new(
+        r#"fn on_player_joined(player) { set_player_data(player, "a", 1); print(player); }"#,
+    );
+    let mut game = Game::with(script.unwrap(), &[("script.tick_ops", "100")]);
+    let lines = game.tick(&(1..=300).map(|id| Input::join(PlayerId(id))).collect::<Vec<_>>());
+    assert_eq!((lines.len(), lines[299].as_str()), (300, "300"));
+}
+
+#[test]
+fn a_chain_of_hooks_ends() {
+    let mut game = Game::for_two("fn on_damage(unit, amount, attacker) { damage(unit, 1); }");
+    let lines = game.give(ADA, Command::Attack);
+    assert!(
+        lines[0].ends_with("16 hooks have set each other off (script.chain_depth)"),
+        "{lines:?}"
+    );
+    assert_eq!(game.unit(BO).hp, 100 - 10 - 16);
+
+    let mut game = Game::for_two("fn can_damage(unit, amount, attacker) { damage(unit, 1); }");
+    assert!(game.give(ADA, Command::Attack)[0].ends_with("inside 8 other hooks"));
+
+    let mut game = Game::new(
+        r#"fn on_start() { on_timer("", ()); } fn on_timer(a, b) { print(0); set_timer(0, a); }"#,
+    );
+    assert_eq!([game.tick(&[]), game.tick(&[])], [["0"], ["0"]]);
+}
+
+#[test]
+fn start_and_reload_get_a_larger_budget() {
+    let mut game = Game::new(
+        "fn work() { for n in 0..300000 { n; } print(1); }
+         fn on_start() { work(); } fn on_reload() { work(); } fn on_timer(a, b) { } fn on_command(a, b) { work(); }",
+    );
+    assert_eq!(game.tick(&[Input::Reload(game.0.script().unwrap().clone())]), ["1", "1"]);
+    assert!(game.tick(&[Input::Operator("go".into())])[0].contains("script.hook_ops"));
+}
+
+#[test]
+fn stored_data_has_a_limit_and_can_always_shrink() {
+    let script = Script::new(
+        r#"fn on_command(name, words) {
+               if name == "timers" { loop { set_timer(99999, "t"); } }
+               if name == "free" { set_world_data("0", ()); } else { set_world_data(name, words); }
+           }"#,
+    );
+    let mut game = Game::with(script.unwrap(), &[("script.data_bytes", "250")]);
+    let mut order = |line: &str| game.tick(&[Input::Operator(line.into())]).concat();
+    assert_eq!([order("0"), order("1"), order("2")].concat(), "");
+    for line in ["3", "timers", "0 now with a far longer value"] {
+        assert!(order(line).ends_with("would pass 250 bytes (script.data_bytes)"), "{line}");
+    }
+    assert_eq!([order("free"), order("3")].concat(), "");
+}

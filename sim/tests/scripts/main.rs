@@ -1,0 +1,10 @@
+//! Scripts, through the public API of a world.
+
+#![expect(clippy::disallowed_methods, clippy::disallowed_types, reason = "two tests use threads")]
+
+mod api;
+mod failures;
+mod game;
+mod hooks;
+mod loading;
+mod sandbox;
