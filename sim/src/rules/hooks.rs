@@ -14,7 +14,12 @@ use crate::{Event, PlayerId, Pos, Presence, Refusal, Script, ScriptError, UnitId
 
 /// Operations added to the tick's budget for each player who joins or leaves and each unit that
 /// an input kills. A crowd that arrives at once must not go without its `on_player_joined`.
-const LIFE_OPS: i64 = 250;
+const LIFE_OPS: i64 = 500;
+
+/// A timer starts only while the tick has this fraction of a hook's budget left.
+const TIMER_SHARE: u32 = 4;
+
+const TICK_BUDGET: &str = "all that was left of script.tick_ops";
 
 /// How deep `can_` hooks may be inside other hooks.
 const NESTING: u8 = 8;
@@ -40,7 +45,7 @@ pub(super) struct Calls {
     chain: u16,
     /// How many hooks are running now, one inside another.
     nesting: u8,
-    /// A hook starts only while this is above zero.
+    /// What the tick has left for its hooks.
     ops_left: i64,
     /// The first hook that was left out for that, and how many were.
     skipped: Option<(Hook, usize)>,
@@ -144,11 +149,14 @@ impl Rules {
         self.events.extend(error.map(|error| Event::ScriptFailed(error.into())));
     }
 
-    /// Runs a hook, all or nothing. Returns false only if the hook does.
+    /// Runs a hook, all or nothing. Returns false if the hook does, or the tick cuts it short.
     fn run_hook(&mut self, hook: Hook, args: &[Value]) -> bool {
         let settings = self.store.settings();
         let (budget, setting) = match hook {
             Hook::Start | Hook::Reload => (settings.start_ops, "script.start_ops"),
+            _ if self.calls.ops_left < settings.hook_ops.min(settings.tick_ops).into() => {
+                (self.calls.ops_left.max(0) as u32, TICK_BUDGET)
+            }
             _ => (settings.hook_ops, "script.hook_ops"),
         };
         // A hook inside another spends that one's budget.
@@ -166,7 +174,7 @@ impl Rules {
         outcome.unwrap_or_else(|error| {
             self.calls.sequels.truncate(sequels);
             self.take_back_events(events, error);
-            true
+            !(setting == TICK_BUDGET && self.calls.ops_left <= 0)
         })
     }
 
@@ -218,8 +226,11 @@ impl Rules {
 
     /// The timers that are due, and then `on_tick`.
     pub(super) fn end_calls(&mut self) {
-        // Past the budget, the rest wait for the next tick.
-        while let Some(timer) = self.store.due_timer().filter(|_| self.calls.ops_left > 0).cloned()
+        // A timer waits for the next tick, rather than be cut short and lost.
+        let settings = self.store.settings();
+        let needed = i64::from(settings.hook_ops.min(settings.tick_ops) / TIMER_SHARE);
+        while let Some(timer) =
+            self.store.due_timer().filter(|_| self.calls.ops_left >= needed).cloned()
         {
             let due_ms =
                 (timer.due_ms + u64::from(timer.every_ms)).max(self.store.globals.now_ms + 1);

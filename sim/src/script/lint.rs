@@ -70,21 +70,25 @@ fn functions(file: &Parsed) -> impl Iterator<Item = &ScriptFuncDef> {
     file.ast.iter_fn_def().map(|it| &**it).filter(|it| !it.name.starts_with("anon$"))
 }
 
-/// Within one call, rhai remembers where it found a function, whichever file asked. Two files
-/// that each call their own function of one name would be given each other's, at a moment that
+/// Within one call, rhai remembers where it found a function, whichever file asked. Two files in
+/// which one name means different functions would be given each other's, from a moment that
 /// depends on a hash.
 pub(super) fn refuse_twin_functions(files: &[Parsed]) -> Result<(), ScriptError> {
-    let mut callers: BTreeMap<(String, usize), &str> = BTreeMap::new();
-    for file in files.iter().filter(|_| files.len() > 1) {
+    let Some((main, [_, ..])) = files.split_last() else { return Ok(()) };
+    let mut meanings = BTreeMap::new();
+    for file in files {
         for (name, arguments, at, is_method) in Mentions::in_file(file).calls {
-            let is_own = functions(file).any(|it| it.name == name && it.params.len() == arguments);
-            if is_own && !is_method {
-                let first = *callers.entry((name.clone(), arguments)).or_insert(&file.name);
-                if first != file.name {
-                    let why =
-                        format!("{first} has a function {name} of its own too: rename one of them");
-                    return Err(ScriptError::new(&file.name, at, why));
-                }
+            // A script's function that is called as a method does not count what is before the dot.
+            let params = arguments - usize::from(is_method);
+            let defines = |file: &&Parsed| {
+                functions(file).any(|it| it.name == name && it.params.len() == params)
+            };
+            let home = [file, main].into_iter().find(defines).map(|home| &home.name);
+            let (first, first_home) =
+                *meanings.entry((name.clone(), params)).or_insert((&file.name, home));
+            if first_home != home {
+                let why = format!("{name} means another function in {first}: rename one of them");
+                return Err(ScriptError::new(&file.name, at, why));
             }
         }
     }

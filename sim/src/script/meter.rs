@@ -14,7 +14,7 @@ const PARTS: i64 = 64;
 
 // What it costs to touch each of these, in parts.
 const PER_BYTE: usize = 1;
-const PER_ITEM: usize = 2;
+const PER_ITEM: usize = 5;
 const PER_ENTRY: usize = 10;
 const PER_CONTAINER: usize = 32;
 
@@ -90,8 +90,8 @@ pub(super) fn pay_for(value: &Dynamic) -> Result<(), String> {
 
 /// Pays for a copy of a value that is certain to be made.
 pub(super) fn pay_for_copy(value: &Dynamic) -> Result<(), String> {
-    spend_parts(4 * PER_ITEM);
-    (0..3).try_for_each(|_| pay_for(value))
+    spend_parts(2 * PER_ITEM);
+    (0..2).try_for_each(|_| pay_for(value))
 }
 
 #[inline]

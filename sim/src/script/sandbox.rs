@@ -78,7 +78,11 @@ pub(super) fn engine() -> Engine {
         .on_print(lending::print)
         .on_debug(|text, _, _| lending::print(text));
     #[expect(deprecated, reason = "rhai marks it as likely to change; its version is pinned")]
-    engine.on_var(look_up);
+    engine.on_var(look_up).on_missing_function(|_, _, _, _| {
+        // Looking everywhere for it was not cheap, and a `catch` can ask again.
+        meter::spend(10);
+        Ok(None)
+    });
     engine
 }
 
@@ -140,6 +144,8 @@ fn library() -> Module {
     BasicArrayPackage::init(&mut module);
     BasicMapPackage::init(&mut module);
     MoreStringPackage::init(&mut module);
+    // Else each look-up that misses would hash the name of every function.
+    module.register_lazy_functions();
     withdraw(&mut module);
     mend(&mut module);
     api::register(&mut module);
@@ -198,6 +204,20 @@ fn mend(module: &mut Module) {
         };
     }
     type Text = ImmutableString;
+    macro_rules! splitting {
+        ($($delimiter:ty),*) => {$(
+            module.set_native_fn("split", |text: &str, at: $delimiter| pieces(text.split(at)));
+            module.set_native_fn("rsplit", |text: &str, at: $delimiter| pieces(text.rsplit(at)));
+            module.set_native_fn("split", |text: &str, at: $delimiter, most: i64| pieces(text.splitn(count(most), at)));
+            module.set_native_fn("rsplit", |text: &str, at: $delimiter, most: i64| pieces(text.rsplitn(count(most), at)));
+        )*};
+    }
+    splitting!(&str, char);
+    module.set_native_fn("split", |text: &str| pieces(text.split_whitespace()));
+    module.set_native_fn("to_chars", |text: &str| -> Outcome<Array> {
+        meter::pay(text.len() / 4)?;
+        Ok(text.chars().map(Dynamic::from).collect())
+    });
     changing!("replace", |text: &mut Text, old: &str, new: &str| replace(text, old, new));
     changing!("replace", |text: &mut Text, old: char, new: &str| replace(
         text,
@@ -217,6 +237,14 @@ fn mend(module: &mut Module) {
         }
         Ok(())
     });
+}
+
+fn count(most: i64) -> usize {
+    most.clamp(1, ARRAY_ITEMS as i64) as usize
+}
+
+fn pieces<'a>(pieces: impl Iterator<Item = &'a str>) -> Outcome<Array> {
+    Ok(pieces.map(|piece| meter::pay(1).map(|()| piece.into())).collect::<Result<_, _>>()?)
 }
 
 fn fit_text(bytes: u64) -> Outcome<()> {

@@ -86,6 +86,17 @@ fn a_tick_that_has_spent_its_budget_skips_hooks_keeps_doors_shut_and_puts_timers
 }
 
 #[test]
+fn a_judge_that_the_tick_cuts_short_refuses() {
+    let mut game = Game::for_two(
+        "fn on_action(a, b) { loop {} } fn can_step(a, b, c) { for n in 0..40000 { n; } }",
+    );
+    let lines = game
+        .tick(&[Input::command(ADA, Command::Action(1)), Input::command(BO, Command::Step(South))]);
+    assert!(lines[1].contains("left of script.tick_ops") && lines[2] == "Forbidden", "{lines:?}");
+    assert!(game.give(BO, Command::Step(South)).is_empty());
+}
+
+#[test]
 fn a_crowd_that_joins_at_once_is_greeted_to_the_last() {
     let script = Script::new(
         r#"fn on_player_joined(player) { set_player_data(player, "a", 1); print(player); }"#,

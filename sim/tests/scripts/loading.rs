@@ -48,15 +48,19 @@ fn what_does_not_compile_is_refused_with_file_line_and_column() {
 
 #[test]
 fn two_files_never_get_each_others_functions() {
-    let main = (
-        "main.rhai",
-        r#"import "a" as a; fn name() { "main" } fn on_start() { print([name(), name(), name(), a::ask()]); }"#,
-    );
-    let error = files(&[main, ("a.rhai", r#"fn name() { "a" } fn ask() { name() }"#)]).unwrap_err();
-    assert!(
-        error.ends_with("a.rhai has a function name of its own too: rename one of them"),
-        "{error}"
-    );
+    for (main, other) in [
+        ("fn abs(n) { 1 } fn on_start() { abs(0); }", "fn abs(n) { 2 } fn ask() { abs(0) }"),
+        ("fn abs() { 1 } fn on_start() { 0.abs(); }", "fn abs() { 2 } fn ask() { 0.abs() }"),
+        ("fn on_start() { abs(0); }", "fn abs(n) { 2 } fn ask() { abs(0) }"),
+    ] {
+        let error =
+            files(&[("main.rhai", &format!("import \"a\" as a; {main}")), ("a.rhai", other)])
+                .unwrap_err();
+        assert!(
+            error.ends_with("abs means another function in a.rhai: rename one of them"),
+            "{error}"
+        );
+    }
 }
 
 #[test]

@@ -99,6 +99,19 @@ fn work_on_large_values_is_counted() {
 }
 
 #[test]
+fn splitting_a_text_is_counted_and_works_as_it_does_in_rhai() {
+    for work in [r#"s.split("")"#, "s.rsplit('x')", "s.to_chars()"] {
+        assert_fails(
+            &format!(r#"let s = ""; s.pad(20000, "x"); for i in 0..100 {{ {work}; }}"#),
+            SPENT,
+        );
+    }
+    let lines =
+        run(r#"let s = "a,b, c"; print([s.split(), s.split(",", 2), s.rsplit(','), s.split(1)]);"#);
+    assert_eq!(lines, [r#"[["a,b,", "c"], ["a", "b, c"], [" c", "b", "a"], ["a", ",b, c"]]"#]);
+}
+
+#[test]
 fn sleep_and_the_like_fail() {
     for call in [
         "sleep(1)",
