@@ -47,10 +47,11 @@ pub use random::Random;
 pub use records::{Player, Presence, Tenure, Unit};
 pub use rules::step_target;
 pub use script::{Script, ScriptError, TestOutcome};
-#[doc(hidden)]
-pub use settings::parse_number;
+// Shared with the host, and no part of the promised API.
 pub use settings::{Mode, SettingError, Settings, Shape, Spawn, ViewRange};
 pub use snapshot::{RULES_VERSION, Snapshot, SnapshotError};
 pub use store::{Changes, UnitChange};
 pub use value::Value;
 pub use world::{Setup, SetupError, World};
+#[doc(hidden)]
+pub use {id_map::InOrder, settings::parse_number};

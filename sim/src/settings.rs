@@ -108,7 +108,7 @@ settings! {
     "chat.wait_ms" chat_wait_ms: u32 = 500, number(0..=DAY_MS), Always;
     /// The operations that one call of a hook may use.
     "script.hook_ops" hook_ops: u32 = 200_000, number(100..=1_000_000_000), Always;
-    /// The operations that a tick's hooks may use together, apart from `on_tick`.
+    /// The operations that a tick's hooks may use together.
     "script.tick_ops" tick_ops: u32 = 400_000, number(100..=1_000_000_000), Always;
     /// The operations that `on_start` or `on_reload` may use.
     "script.start_ops" start_ops: u32 = 20_000_000, number(100..=1_000_000_000), Always;

@@ -1,13 +1,12 @@
 //! The life of each connection: its handshake, its messages as inputs, its timers and its end.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashMap};
 
 use mordant_protocol::{
     Arrival, CloseReason, RefusalCode, ShutdownReason, ToClient, ToHost, Version,
 };
-use mordant_sim::{Event, Input, Join, PlayerId, Refusal};
-use rustc_hash::FxHashMap;
+use mordant_sim::{Event, InOrder, Input, Join, PlayerId, Refusal};
 use slotmap::SlotMap;
 use tracing::{debug, warn};
 
@@ -53,8 +52,8 @@ pub(super) struct Connections {
     /// Each with the number of its connections.
     doors: Vec<(Door, usize)>,
     seats: SlotMap<Seat, Connection>,
-    by_peer: FxHashMap<Peer, Seat>,
-    by_player: FxHashMap<PlayerId, Seat>,
+    by_peer: HashMap<Peer, Seat, InOrder>,
+    by_player: HashMap<PlayerId, Seat, InOrder>,
     next_player: PlayerId,
     /// A timer whose connection has ended is dropped when it falls due.
     timers: BinaryHeap<Reverse<(u64, Seat, Timer)>>,
@@ -74,8 +73,8 @@ impl Connections {
             limits,
             doors: Vec::new(),
             seats: SlotMap::with_key(),
-            by_peer: FxHashMap::default(),
-            by_player: FxHashMap::default(),
+            by_peer: HashMap::default(),
+            by_player: HashMap::default(),
             next_player,
             timers: BinaryHeap::new(),
             seating: Vec::new(),

@@ -16,8 +16,9 @@ use crate::{Event, PlayerId, Pos, Presence, Refusal, Script, ScriptError, UnitId
 /// an input kills. A crowd that arrives at once must not go without its `on_player_joined`.
 const LIFE_OPS: i64 = 500;
 
-/// A timer starts only while the tick has this fraction of a hook's budget left.
-const TIMER_SHARE: u32 = 4;
+/// A timer starts only while the tick has this fraction of a hook's budget left, and `on_tick` is
+/// given as much whatever the tick has spent.
+const RESERVE_SHARE: u32 = 4;
 
 const TICK_BUDGET: &str = "all that was left of script.tick_ops";
 
@@ -228,7 +229,7 @@ impl Rules {
     pub(super) fn end_calls(&mut self) {
         // A timer waits for the next tick, rather than be cut short and lost.
         let settings = self.store.settings();
-        let needed = i64::from(settings.hook_ops.min(settings.tick_ops) / TIMER_SHARE);
+        let needed = i64::from(settings.hook_ops.min(settings.tick_ops) / RESERVE_SHARE);
         while let Some(timer) =
             self.store.due_timer().filter(|_| self.calls.ops_left >= needed).cloned()
         {
@@ -242,10 +243,8 @@ impl Rules {
                 self.run_sequels();
             }
         }
-        // Whatever the players have sent, `on_tick` runs and has something left for its sequels.
         if self.has(Hook::Tick) {
-            let floor = i64::from(self.store.settings().hook_ops);
-            self.calls.ops_left = self.calls.ops_left.max(floor);
+            self.calls.ops_left = self.calls.ops_left.max(needed);
             self.run_hook(Hook::Tick, &[Value::Int(self.store.globals.tick.0 as i64)]);
             self.run_sequels();
         }

@@ -14,8 +14,8 @@ const PARTS: i64 = 64;
 
 // What it costs to touch each of these, in parts.
 const PER_BYTE: usize = 1;
-const PER_ITEM: usize = 5;
-const PER_ENTRY: usize = 10;
+const PER_ITEM: usize = 6;
+const PER_ENTRY: usize = 12;
 const PER_CONTAINER: usize = 32;
 
 /// Once the budget is spent, a script goes on for this many operations before it is stopped

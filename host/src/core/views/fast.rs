@@ -26,17 +26,13 @@ struct Words {
 }
 
 impl Words {
+    /// Room for so many more words, after those that count.
     #[inline]
-    fn reserve(&mut self, more: usize) {
+    fn room(&mut self, more: usize) -> &mut [(usize, u64)] {
         if self.words.len() < self.len + more {
             self.words.resize(self.len + more, (0, 0));
         }
-    }
-
-    #[inline]
-    fn push(&mut self, block: usize, bits: u64) {
-        self.words[self.len] = (block, bits);
-        self.len += usize::from(bits != 0);
+        &mut self.words[self.len..][..more]
     }
 
     /// Visits each block and bit, in one loop.
@@ -82,18 +78,45 @@ impl Fast {
         let blocks = |tiles: u16| (tiles + BLOCK_SIDE - 1).div_ceil(BLOCK_SIDE);
         let (across, up) = (blocks(area.width()), blocks(area.height()));
         let first = Pos::new(area.min.x / BLOCK_SIDE, area.min.y / BLOCK_SIDE);
-        self.shown.reserve(usize::from(across) * usize::from(up));
-        self.doubtful.reserve(usize::from(across) * usize::from(up));
-        for x in first.x..first.x + across {
-            let (old_columns, new_columns) = (column_mask(old, x), column_mask(new, x));
-            for y in first.y..first.y + up {
-                let (was, now) = (old_columns & row_mask(old, y), new_columns & row_mask(new, y));
-                let number = index.block_number(Pos::new(x, y));
-                let Block { plain, changed, vacated } = index.blocks[number];
-                self.shown.push(number, plain & now & (changed | !was));
-                self.doubtful.push(number, was & (vacated | plain & !changed & !now));
+        // With the size known, the loops unroll. This is that of view ranges 5 to 7, but at the edge
+        // of the map.
+        match (across, up) {
+            (3, 3) => self.scan_blocks::<3, 3>(index, first, old, new),
+            _ => Rect::new(first, across, up)
+                .tiles()
+                .for_each(|at| self.scan_blocks::<1, 1>(index, at, old, new)),
+        }
+    }
+
+    #[inline(always)]
+    fn scan_blocks<const ACROSS: usize, const UP: usize>(
+        &mut self,
+        index: &Index,
+        first: Pos,
+        old: Rect,
+        new: Rect,
+    ) {
+        let columns: [_; ACROSS] =
+            std::array::from_fn(|x| [old, new].map(|it| column_mask(it, first.x + x as u16)));
+        let (shown, doubtful) = (self.shown.room(ACROSS * UP), self.doubtful.room(ACROSS * UP));
+        let (mut shown_len, mut doubtful_len) = (0, 0);
+        for y in first.y..first.y + UP as u16 {
+            let (old_rows, new_rows) = (row_mask(old, y), row_mask(new, y));
+            let start = index.block_number(Pos::new(first.x, y));
+            for (x, &Block { plain, changed, vacated }) in
+                index.blocks[start..][..ACROSS].iter().enumerate()
+            {
+                let (was, now) = (columns[x][0] & old_rows, columns[x][1] & new_rows);
+                let (news, doubts) =
+                    (plain & now & (changed | !was), was & (vacated | plain & !changed & !now));
+                (shown[shown_len], doubtful[doubtful_len]) =
+                    ((start + x, news), (start + x, doubts));
+                shown_len += usize::from(news != 0);
+                doubtful_len += usize::from(doubts != 0);
             }
         }
+        self.shown.len += shown_len;
+        self.doubtful.len += doubtful_len;
     }
 }
 

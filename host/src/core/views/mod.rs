@@ -209,7 +209,10 @@ impl Views {
         if index.changed.is_empty() && self.changed_tiles.is_empty() {
             return;
         }
-        if *range == ViewRange::All {
+        // When so much has changed, finding the few who can see none of it costs more than it saves.
+        let is_busy = index.changed.len() >= viewers.capacity() / 8
+            && index.changed.len() >= index.units.len() / 8;
+        if *range == ViewRange::All || is_busy {
             for (seat, viewer) in viewers {
                 viewer.visit = Visit::Look;
                 queue.push(seat);
@@ -252,6 +255,14 @@ impl Views {
 
     /// Works out what each visited viewer is to be told.
     pub(super) fn look_all(&mut self, world: &World, mut tell: impl FnMut(Seat, Sight<'_>)) {
+        // In the order of their seats, what is kept about each client, here, with its connection and in
+        // its transport, is read from one end to the other. That beats the order of the map.
+        if self.queue.len() > self.viewers.capacity() / 16 {
+            self.queue.clear();
+            self.queue.extend(
+                self.viewers.iter().filter(|(_, it)| it.visit != Visit::None).map(|(seat, _)| seat),
+            );
+        }
         let Self { index, delta, windows, .. } = self;
         for seat in self.queue.drain(..) {
             let viewer = &mut self.viewers[seat];

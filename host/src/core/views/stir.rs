@@ -1,5 +1,5 @@
 //! The part of the map from which a tick's changes can be seen. Viewers elsewhere are not
-//! visited at all, and those in it are visited in map order, which keeps their blocks in cache.
+//! visited at all, so players who stand still cost next to nothing.
 
 use mordant_sim::{Pos, Rect};
 
