@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use mordant_sim::{Event, ScriptError, World};
+use mordant_sim::{Event, ScriptError, World, printable};
 use tracing::{info, warn};
 
 /// An error that keeps coming is logged again after this many seconds of the world's time, then
@@ -10,7 +10,7 @@ use tracing::{info, warn};
 const FIRST_GAP_S: u64 = 10;
 const LONGEST_GAP_S: u64 = 3600;
 
-/// The places of errors that are remembered. Errors at yet another are only counted.
+/// The places of errors that are remembered. All others count as one more.
 const PLACES: usize = 100;
 
 #[derive(Debug)]
@@ -64,9 +64,8 @@ impl ScriptLog {
         let tick = world.current_tick();
         let now_s = tick.0 / u64::from(world.settings().tick_rate);
         let place = (error.file.clone(), error.line, error.hook);
-        if self.seen.len() >= PLACES && !self.seen.contains_key(&place) {
-            return None;
-        }
+        let is_known = self.seen.len() < PLACES || self.seen.contains_key(&place);
+        let place = if is_known { place } else { Default::default() };
         let repeats =
             self.seen.entry(place).or_insert(Repeats { unsaid: 0, next_s: 0, gap_s: FIRST_GAP_S });
         if now_s < repeats.next_s {
@@ -82,8 +81,6 @@ impl ScriptLog {
     }
 }
 
-/// Scripts print what players have typed, so this keeps it to one line of plain text.
 fn say(text: &str) {
-    let plain = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() };
-    info!("script: {}", text.chars().map(plain).collect::<String>());
+    info!("script: {}", printable(text));
 }

@@ -36,8 +36,9 @@ fn think(monster) {
         return wander(monster, x, y);
     }
     let way = way_to(x_of(prey) - x, y_of(prey) - y);
-    // The step turns it even when the prey is in the way.
-    if !step_unit(monster, way) && !attack_with(monster) {
+    // The step turns it even when the prey is in the way. It strikes only half the time, so that a
+    // player can win against two or three.
+    if !step_unit(monster, way) && random(2) == 0 && !attack_with(monster) {
         step_unit(monster, random(4));
     }
 }

@@ -81,6 +81,8 @@ pub enum Refusal {
     Blocked,
     #[error("that setting cannot take that value now")]
     BadSetting,
+    #[error("the tick has too little left for on_player_joined: give the join again in the next")]
+    Busy,
     #[error("the script does not allow it")]
     Forbidden,
     #[error("it is empty, too large or out of range")]

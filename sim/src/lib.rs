@@ -33,6 +33,7 @@ mod settings;
 mod snapshot;
 mod space;
 mod store;
+mod text;
 mod value;
 mod world;
 
@@ -51,6 +52,7 @@ pub use script::{Script, ScriptError, TestOutcome};
 pub use settings::{Mode, SettingError, Settings, Shape, Spawn, ViewRange};
 pub use snapshot::{RULES_VERSION, Snapshot, SnapshotError};
 pub use store::{Changes, UnitChange};
+pub use text::printable;
 pub use value::Value;
 pub use world::{Setup, SetupError, World};
 #[doc(hidden)]

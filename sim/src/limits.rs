@@ -44,6 +44,9 @@ pub const VALUE_DEPTH: usize = 16;
 /// The rows of a score table, status panel or menu: more than a screen holds.
 pub const PANEL_ROWS: usize = 100;
 
+/// The text of all those rows. Each player who joins is sent the score table.
+pub const PANEL_BYTES: usize = 16 << 10;
+
 /// The named places of a map.
 pub const PLACES: usize = 65_536;
 

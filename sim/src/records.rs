@@ -158,6 +158,8 @@ pub(crate) enum Holder {
     Tile(Pos),
     /// The panels that one player is shown, or all.
     Screen(Option<PlayerId>),
+    /// The killer of a unit whose `on_death` has yet to run. It must stay last.
+    Dying(UnitId),
 }
 
 /// One value that a script keeps.
@@ -195,8 +197,9 @@ pub(crate) struct Globals {
     /// The last [`Input::Time`](crate::Input::Time), and the world time at which it came.
     pub(crate) utc_s: u64,
     pub(crate) utc_at_ms: u64,
-    /// Whether a script has had its `on_start`.
+    /// Whether `on_start` has been tried, and whether it failed. A reload then tries again.
     pub(crate) started: bool,
+    pub(crate) start_failed: bool,
     /// Tells the map that the world was made from from any other, whatever has changed since.
     pub(crate) first_map: u64,
 }
@@ -215,6 +218,7 @@ impl Globals {
             utc_s: 0,
             utc_at_ms: 0,
             started: false,
+            start_failed: false,
             first_map,
         }
     }

@@ -73,7 +73,7 @@ enum When {
     Always,
 }
 
-const DAY_MS: u32 = 86_250_000;
+const DAY_MS: u32 = 86_400_000;
 
 settings! {
     /// How the world begins and ends.
@@ -109,7 +109,7 @@ settings! {
     /// The operations that one call of a hook may use.
     "script.hook_ops" hook_ops: u32 = 200_000, number(100..=1_000_000_000), Always;
     /// The operations that a tick's hooks may use together.
-    "script.tick_ops" tick_ops: u32 = 400_000, number(100..=1_000_000_000), Always;
+    "script.tick_ops" tick_ops: u32 = 250_000, number(100..=1_000_000_000), Always;
     /// The operations that `on_start` or `on_reload` may use.
     "script.start_ops" start_ops: u32 = 20_000_000, number(100..=1_000_000_000), Always;
     /// How long a chain of hooks that trigger hooks may be.

@@ -121,7 +121,7 @@ impl Config {
     pub fn resume_inputs(&self, world: &World) -> Result<Vec<Input>, ConfigError> {
         let refuse = |what: &dyn Display| {
             ConfigError(format!(
-                "{what}: leave that setting out, or start a new world with --world NEW_FILE"
+                "{what}: leave that setting out, or start a new world with --world NEW_FILE or --world none"
             ))
         };
         let fixed = |key: &str, has: &dyn Display, wanted: &dyn Display| {
@@ -163,7 +163,9 @@ impl Config {
         for input in &inputs {
             match input {
                 Input::Set { key, value } => info!("{key} is now {value}"),
-                Input::Reload(_) => info!("the script has changed, and enters as a reload"),
+                Input::Reload(_) => info!(
+                    "the script has changed: it enters as a reload, so on_start does not run again"
+                ),
                 _ => {}
             }
         }

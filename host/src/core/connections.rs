@@ -267,8 +267,14 @@ impl Connections {
         }
     }
 
-    /// Acts on one of the events that `inputs` have just caused.
-    pub(super) fn hear(&mut self, event: &Event, inputs: &[Input], outbox: &mut Outbox) {
+    /// Acts on one of the events that `inputs` have just caused. `next` are the next tick's.
+    pub(super) fn hear(
+        &mut self,
+        event: &Event,
+        inputs: &[Input],
+        next: &mut Vec<Input>,
+        outbox: &mut Outbox,
+    ) {
         match *event {
             Event::Joined(player) => {
                 let Some((seat, playing)) = self.playing(player) else { return };
@@ -290,6 +296,9 @@ impl Connections {
                 }
                 Input::Join(join) => {
                     let Some((seat, _)) = self.playing(join.player) else { return };
+                    if why == Refusal::Busy {
+                        return next.push(Input::Join(join.clone()));
+                    }
                     let bad_name = why == Refusal::BadName;
                     let code = if bad_name { RefusalCode::NAME } else { RefusalCode::FULL };
                     self.refuse(seat, code, &why.to_string(), outbox);

@@ -176,10 +176,11 @@ impl Core {
         let Self { world, inputs, connections, views, post, outbox, .. } = self;
         connections.keep_time(now_ms, outbox);
         world.tick(inputs);
+        let mut next = Vec::new();
         for event in world.events() {
             match event {
                 Event::Stepped { .. } => self.counts.moves += 1,
-                other => connections.hear(other, inputs, outbox),
+                other => connections.hear(other, inputs, &mut next, outbox),
             }
         }
 
@@ -197,8 +198,7 @@ impl Core {
         });
         views.end_tick();
         post.end_tick();
-        let mut lost = Vec::new();
-        connections.drop_unserved(&mut lost, outbox);
+        connections.drop_unserved(&mut next, outbox);
 
         let audience = outbox.seal(world.current_tick());
         match &mut self.log {
@@ -206,7 +206,7 @@ impl Core {
             None => outbox.release(world.current_tick()),
         }
         inputs.clear();
-        inputs.append(&mut lost);
+        inputs.append(&mut next);
     }
 
     /// Asks for all ticks to be stored now, with a snapshot, as before an exit.

@@ -1,5 +1,7 @@
 //! Maps from the Tiled editor.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::io::{self, Cursor};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
@@ -15,6 +17,9 @@ use tracing::warn;
 use super::{FILE_BYTES, Problem, blank_map};
 use crate::text_file::read_text;
 
+/// The tiled crate reads nested elements by recursion. Real maps nest about ten deep.
+const XML_DEPTH: i64 = 100;
+
 /// Tiles as Tiled counts them, with y growing south: the left and top, and one past the right and
 /// bottom.
 #[derive(Clone, Copy)]
@@ -24,27 +29,57 @@ struct Span([i64; 4]);
 struct Leaf<'a> {
     layer: Layer<'a>,
     blocks: bool,
+    /// Whether its tiles only mark what is blocked, and nobody is meant to see them.
+    is_marker: bool,
     /// In tiles.
     offset: (f64, f64),
 }
 
 pub(super) fn read(path: &Path) -> Result<Map, Problem> {
-    // The tiled crate panics on a layer with fewer tiles than it declares, and has no way to ask.
+    convert(&load(path)?)
+}
+
+/// Whether a layer has as many tiles as it declares. The tiled crate's only way to say is to panic.
+fn is_whole(leaf: &Leaf<'_>) -> bool {
+    let Some(TileLayer::Finite(layer)) = leaf.layer.as_tile_layer() else { return true };
+    let (x, y) = ((layer.width() as i32).wrapping_sub(1), (layer.height() as i32).wrapping_sub(1));
     let usual = panic::take_hook();
     panic::set_hook(Box::new(|_| {}));
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| convert(&load(path)?)));
+    let last = panic::catch_unwind(AssertUnwindSafe(|| layer.get_tile_data(x, y).is_some()));
     panic::set_hook(usual);
-    outcome.unwrap_or_else(|_| {
-        Err(Problem::whole("a layer's data does not fill its width and height"))
-    })
+    last.is_ok()
+}
+
+fn nests_too_deep(xml: &str) -> bool {
+    let change = |tag: &str| match tag.split('>').next().unwrap_or_default() {
+        tag if tag.starts_with('/') => -1,
+        tag => i64::from(!tag.ends_with('/') && !tag.starts_with(['?', '!'])),
+    };
+    let within = |depth: i64, tag| Some(depth + change(tag)).filter(|depth| *depth <= XML_DEPTH);
+    xml.split('<').skip(1).try_fold(0, within).is_none()
 }
 
 fn load(path: &Path) -> Result<tiled::Map, Problem> {
-    let read = |path: &Path| read_text(path, FILE_BYTES).map(Cursor::new).map_err(io::Error::other);
-    Loader::with_reader(read).load_tmx_map(path).map_err(|error| match error {
-        tiled::Error::ResourceLoadingError { err, .. } => {
-            Problem::whole(format!("{err} (put that file there, or embed it in the map)"))
+    let reads = RefCell::new(BTreeMap::new());
+    let read = |path: &Path| {
+        let text = read_text(path, FILE_BYTES)
+            .map_err(|why| format!("{why} (put it there, or embed it in the map)"));
+        let text = text.map_err(io::Error::other)?;
+        // A file that has been read is cached, so only one that includes itself is asked for so often.
+        let times = *reads
+            .borrow_mut()
+            .entry(path.canonicalize()?)
+            .and_modify(|times| *times += 1)
+            .or_insert(1);
+        if times > 16 || nests_too_deep(&text) {
+            let why =
+                format!("{} includes itself, or nests more than {XML_DEPTH} deep", path.display());
+            return Err(io::Error::other(why));
         }
+        Ok(Cursor::new(text))
+    };
+    Loader::with_reader(read).load_tmx_map(path).map_err(|error| match error {
+        tiled::Error::ResourceLoadingError { err, .. } => Problem::whole(err),
         tiled::Error::InvalidEncodingFormat { .. } => Problem::whole(
             "its layer format cannot be read: in Tiled's Map Properties, set Tile Layer Format to CSV",
         ),
@@ -61,7 +96,15 @@ fn convert(source: &tiled::Map) -> Result<Map, Problem> {
     }
     let tile_px = (f64::from(source.tile_width.max(1)), f64::from(source.tile_height.max(1)));
     let mut leaves = Vec::new();
-    flatten(source.layers(), false, (0.0, 0.0), tile_px, &mut leaves);
+    flatten(source.layers(), (false, false), (0.0, 0.0), tile_px, &mut leaves);
+    for leaf in leaves.iter().filter(|leaf| leaf.layer.as_tile_layer().is_some()) {
+        let refuse = |why| Err(Problem::whole(format!("the layer {:?} {why}", leaf.layer.name)));
+        if !is_whole(leaf) {
+            return refuse("does not fill its width and height");
+        } else if leaf.blocks && source.tilesets().is_empty() {
+            return refuse("cannot block anything, as the map has no tileset: add one");
+        }
+    }
 
     let mut all = Span([0, 0, source.width.into(), source.height.into()]);
     if source.infinite() {
@@ -78,6 +121,7 @@ fn convert(source: &tiled::Map) -> Result<Map, Problem> {
     let [left, top, right, bottom] = all.0;
     let mut map = blank_map((right - left) as u64, (bottom - top) as u64)?;
 
+    let first_kinds = first_kinds(source);
     for leaf in &leaves {
         leaf.each_tile(|x, y, tile| {
             let Some(pos) = Span([x, y, x + 1, y + 1]).within(all).map(|area| area.min) else {
@@ -86,8 +130,7 @@ fn convert(source: &tiled::Map) -> Result<Map, Problem> {
             let mut ours = map.get(pos).unwrap_or_default();
             ours.blocked |=
                 leaf.blocks || tile.get_tile().is_some_and(|it| collides(&it.properties));
-            // A collision layer's tiles are markers, which nobody is meant to see.
-            ours.kind = if leaf.blocks { ours.kind } else { kind_of(source, &tile) };
+            ours.kind = if leaf.is_marker { ours.kind } else { kind_of(&first_kinds, &tile) };
             map.set(pos, ours);
         });
         for object in leaf.layer.as_object_layer().iter().flat_map(|layer| layer.objects()) {
@@ -104,20 +147,21 @@ fn convert(source: &tiled::Map) -> Result<Map, Problem> {
 
 fn flatten<'a>(
     layers: impl Iterator<Item = Layer<'a>>,
-    blocks: bool,
+    (blocks, is_marker): (bool, bool),
     (x, y): (f64, f64),
     tile_px: (f64, f64),
     leaves: &mut Vec<Leaf<'a>>,
 ) {
     for layer in layers {
-        let blocks = blocks
-            || layer.name.trim().eq_ignore_ascii_case("collision")
-            || collides(&layer.properties);
+        let is_marker = is_marker || layer.name.trim().eq_ignore_ascii_case("collision");
+        let blocks = blocks || is_marker || collides(&layer.properties);
         let offset =
             (x + f64::from(layer.offset_x) / tile_px.0, y + f64::from(layer.offset_y) / tile_px.1);
         match layer.layer_type() {
-            LayerType::Group(group) => flatten(group.layers(), blocks, offset, tile_px, leaves),
-            _ => leaves.push(Leaf { layer, blocks, offset }),
+            LayerType::Group(group) => {
+                flatten(group.layers(), (blocks, is_marker), offset, tile_px, leaves)
+            }
+            _ => leaves.push(Leaf { layer, blocks, is_marker, offset }),
         }
     }
 }
@@ -163,11 +207,21 @@ fn collides(properties: &Properties) -> bool {
     })
 }
 
+/// The kind of each tileset's tile 0. A collection of images can have gaps in its numbers.
+fn first_kinds(source: &tiled::Map) -> Vec<u64> {
+    let span = |set: &tiled::Tileset| {
+        set.tiles().map(|(id, _)| id.saturating_add(1)).fold(set.tilecount, u32::max)
+    };
+    let starts = source
+        .tilesets()
+        .iter()
+        .scan(0, |next, set| Some(std::mem::replace(next, *next + u64::from(span(set)))));
+    starts.collect()
+}
+
 /// A tile's number, counting on through the tilesets from 0.
-fn kind_of(source: &tiled::Map, tile: &LayerTile<'_>) -> u16 {
-    let before =
-        source.tilesets()[..tile.tileset_index()].iter().map(|set| u64::from(set.tilecount));
-    (before.sum::<u64>() + u64::from(tile.id())).min(u16::MAX.into()) as u16
+fn kind_of(first_kinds: &[u64], tile: &LayerTile<'_>) -> u16 {
+    (first_kinds[tile.tileset_index()] + u64::from(tile.id())).min(u16::MAX.into()) as u16
 }
 
 impl Span {
@@ -264,8 +318,10 @@ fn add_object(
     }
 
     let properties = tile.iter().flat_map(|tile| &tile.properties).chain(&object.properties);
-    let blocks =
-        collides(&object.properties) || tile.as_ref().is_some_and(|it| collides(&it.properties));
+    let blocks = match property(&object.properties, "collides").next() {
+        Some(_) => collides(&object.properties),
+        None => tile.as_ref().is_some_and(|it| collides(&it.properties)),
+    };
     if !is_spawn && (leaf.blocks || blocks) {
         let is_box =
             matches!(object.shape, ObjectShape::Rect { .. }) && object.rotation % 90.0 == 0.0;

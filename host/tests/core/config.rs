@@ -81,9 +81,16 @@ fn a_stored_world_refuses_another_map() {
 }
 
 #[test]
-fn every_setting_is_in_the_manual() {
-    let manual = include_str!("../../../docs/settings.md");
-    let missing: Vec<_> =
-        Config::keys().filter(|key| !manual.contains(&format!("`{key}`"))).collect();
-    assert!(missing.is_empty(), "{missing:?}");
+fn every_setting_is_in_the_manual_with_its_default() {
+    let manual =
+        [include_str!("../../../docs/settings.md"), include_str!("../../../docs/scripting.md")]
+            .concat();
+    let manual = manual.replace(',', "").replace("64 MiB", "67108864");
+    let defaults = mordant_sim::Settings::default();
+    for key in Config::keys() {
+        let mut rows = manual
+            .lines()
+            .filter(|line| line.starts_with('|') && line.contains(&format!("`{key}`")));
+        assert!(rows.any(|row| row.contains(&defaults.get(key).unwrap_or_default())), "{key}");
+    }
 }

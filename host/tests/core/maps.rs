@@ -89,6 +89,10 @@ fn a_tile_is_blocked_by_its_property_or_by_a_collision_layer() {
     );
     let boxed = r#"<objectgroup id="1" name="Collision"><object id="1" x="9" y="10" width="22" height="10"/></objectgroup>"#;
     assert_eq!(blocked(boxed), "... .##");
+    let open = r#"<objectgroup id="1" name="o"><object id="1" gid="2" x="0" y="10" width="10" height="10"/>
+        <object id="2" gid="2" x="10" y="10" width="10" height="10"><properties>
+        <property name="collides" type="bool" value="false"/></properties></object></objectgroup>"#;
+    assert_eq!(blocked(open), "#.. ...");
     let map =
         tmx(SQUARE, &(layer("a", "4,1,1,1,1,1") + &*layer("Collision", "1,0,0,0,0,0"))).unwrap();
     assert_eq!(map.get(Pos::new(0, 1)).unwrap().kind, 3);
@@ -146,9 +150,26 @@ fn what_cannot_be_honoured_is_refused_by_name() {
             "only an upright rectangle",
         ),
         (SQUARE, object(r#"name="spawn" x="99" y="0">"#), "the spawn, is not on the map"),
+        (
+            SQUARE,
+            "<group>".repeat(20_000) + &*"</group>".repeat(20_000),
+            "nests more than 100 deep",
+        ),
         (SQUARE, "<layer".into(), "not a TMX map"),
     ] {
         let error = tmx(attributes, &layers).unwrap_err();
         assert!(error.contains(expected) && !error.contains('\n'), "{error}");
     }
+}
+
+#[test]
+fn a_template_that_includes_itself_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let object = r#"<object id="1" template="loop.tx"/>"#;
+    std::fs::write(folder.path().join("loop.tx"), format!("<template>{object}</template>"))
+        .unwrap();
+    let size = r#"version="1" width="1" height="1" tilewidth="1" tileheight="1""#;
+    let map = format!(r#"<map {SQUARE} {size}><objectgroup id="1">{object}</objectgroup></map>"#);
+    std::fs::write(folder.path().join("m.tmx"), map).unwrap();
+    assert!(read_map(&folder.path().join("m.tmx")).unwrap_err().contains("includes itself"));
 }

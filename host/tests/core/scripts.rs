@@ -135,6 +135,21 @@ fn a_shop_needs_no_client_of_its_own() {
 }
 
 #[test]
+fn a_crowd_waits_its_turn_when_joining_is_costly() {
+    let mut rig = scripted(
+        "fn on_player_joined(player) { for n in 0..20000 { n; } notify(player, player); }",
+        &[],
+    );
+    (0..10).for_each(|_| _ = rig.add(Version::Two, ""));
+    rig.tick();
+    assert_eq!(*rig.client(9).status(), Status::Joining);
+    rig.guests.remove(5);
+    rig.wait_ms(250);
+    rig.assert_views_are_true();
+    assert_eq!((heard(&mut rig, 8), rig.host.world().players().len()), (vec!["10".to_owned()], 9));
+}
+
+#[test]
 fn the_time_of_day_enters_at_the_start_and_then_once_a_minute() {
     let mut core = mordant_host::Core::new(
         config(&[]).new_world(1).unwrap(),

@@ -1,8 +1,9 @@
 //! What a unit does to the tile in front of it, and damage and death.
 
 use super::{Outcome, Rules, Sequel, remove_unit};
+use crate::records::Holder;
 use crate::script::Hook;
-use crate::{Event, Rect, Refusal, Unit, UnitId};
+use crate::{Event, Rect, Refusal, Unit, UnitId, Value};
 
 impl Rules {
     pub(super) fn interact(&mut self, unit: Unit) -> Outcome {
@@ -70,12 +71,24 @@ impl Rules {
         }
     }
 
-    /// The unit is removed, unless `on_death` gives it hit points again.
+    /// The deaths that earlier ticks put off.
+    pub(super) fn resume_deaths(&mut self) {
+        while let Some((id, killer)) = self.store.dying_unit().filter(|_| self.can_afford_a_hook())
+        {
+            let by = if let Value::Int(by) = killer { Some(UnitId(*by as u64)) } else { None };
+            self.store.remove_values(Holder::Dying(id));
+            self.die(id, by);
+            self.run_sequels();
+        }
+    }
+
+    /// The unit is removed, unless `on_death` gives it hit points again. If the tick cannot afford
+    /// that hook, the unit waits with none: else a large explosion would leave players with no unit.
     pub(super) fn die(&mut self, id: UnitId, by: Option<UnitId>) {
         let dead = |rules: &mut Self| rules.store.load_unit(id).filter(|unit| unit.hp == 0);
         let by = self.still_here(by);
-        if dead(self).is_some() {
-            self.call_for_a_life(Hook::Death, || [id.into(), by.into()]);
+        if dead(self).is_some() && !self.call_if_affordable(Hook::Death, &[id.into(), by.into()]) {
+            return self.store.put_value(Holder::Dying(id), "killer".into(), Some(by.into()));
         }
         if let Some(unit) = dead(self) {
             remove_unit(&mut self.store, unit);

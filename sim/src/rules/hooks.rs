@@ -9,18 +9,16 @@ use std::sync::Arc;
 
 use super::{Outcome, Rules};
 use crate::records::Timer;
-use crate::script::{Hook, Loaded};
+use crate::script::{Hook, Loaded, TICK_BUDGET};
 use crate::{Event, PlayerId, Pos, Presence, Refusal, Script, ScriptError, UnitId, Value};
 
-/// Operations added to the tick's budget for each player who joins or leaves and each unit that
-/// an input kills. A crowd that arrives at once must not go without its `on_player_joined`.
+/// Operations that cost the tick nothing, for each player who joins or leaves. A crowd can then
+/// come or go at once.
 const LIFE_OPS: i64 = 500;
 
-/// A timer starts only while the tick has this fraction of a hook's budget left, and `on_tick` is
-/// given as much whatever the tick has spent.
-const RESERVE_SHARE: u32 = 4;
-
-const TICK_BUDGET: &str = "all that was left of script.tick_ops";
+/// A timer or a death waits unless the tick has this fraction of a hook's budget left, and `on_tick`
+/// is given as much whatever the tick has spent.
+const RESERVE_SHARE: i64 = 4;
 
 /// How deep `can_` hooks may be inside other hooks.
 const NESTING: u8 = 8;
@@ -50,6 +48,8 @@ pub(super) struct Calls {
     ops_left: i64,
     /// The first hook that was left out for that, and how many were.
     skipped: Option<(Hook, usize)>,
+    /// Whether a join has been put off. The later ones wait too, as ids must rise.
+    joins_wait: bool,
 }
 
 impl Rules {
@@ -89,16 +89,44 @@ impl Rules {
         _ = self.ask(hook, args);
     }
 
-    /// As [`Self::call`], for a hook that marks a beginning or an end.
+    /// As [`Self::call`], for a player who comes or goes.
     pub(super) fn call_for_a_life<const N: usize>(
         &mut self,
         hook: Hook,
         args: impl FnOnce() -> [Value; N],
     ) {
-        if self.has(hook) && self.calls.chain == 0 {
-            self.calls.ops_left += LIFE_OPS;
+        let before = self.calls.ops_left;
+        if self.calls.chain == 0 {
+            self.calls.ops_left = before.max(0) + LIFE_OPS;
         }
         self.call(hook, args);
+        self.calls.ops_left = self.calls.ops_left.min(before);
+    }
+
+    /// A player whose `on_player_joined` was cut short would be in the world without being in the
+    /// game, so one joins only while the tick has a hook's whole budget.
+    pub(super) fn afford_a_join(&mut self) -> Outcome {
+        self.calls.joins_wait |=
+            self.has(Hook::PlayerJoined) && self.calls.ops_left < self.whole_budget();
+        if self.calls.joins_wait { Err(Refusal::Busy) } else { Ok(()) }
+    }
+
+    pub(super) fn can_afford_a_hook(&self) -> bool {
+        self.calls.ops_left >= self.whole_budget() / RESERVE_SHARE
+            && self.calls.chain < self.store.settings().chain_depth
+    }
+
+    /// Runs a hook that can wait. Returns false if it must: it was not run, or was cut short.
+    pub(super) fn call_if_affordable(&mut self, hook: Hook, args: &[Value]) -> bool {
+        if !self.has(hook) {
+            return true;
+        }
+        let (can, had_all) = (self.can_afford_a_hook(), self.calls.ops_left >= self.whole_budget());
+        can && (self.run_hook(hook, args) || had_all || self.calls.ops_left > 0)
+    }
+
+    fn whole_budget(&self) -> i64 {
+        self.store.settings().hook_ops.min(self.store.settings().tick_ops).into()
     }
 
     /// Gives the script an input that means nothing without it.
@@ -132,8 +160,9 @@ impl Rules {
     fn may_start(&mut self, hook: Hook) -> bool {
         let limit = self.store.settings().chain_depth;
         if self.calls.chain >= limit {
-            let why =
-                format!("not run: {limit} hooks have set each other off (script.chain_depth)");
+            let why = format!(
+                "not run: {limit} hooks have set each other off, where a timer would break the chain (script.chain_depth)"
+            );
             self.complain(hook, why);
         } else if self.calls.nesting >= NESTING {
             self.complain(hook, format!("not run: it is inside {NESTING} other hooks"));
@@ -155,7 +184,7 @@ impl Rules {
         let settings = self.store.settings();
         let (budget, setting) = match hook {
             Hook::Start | Hook::Reload => (settings.start_ops, "script.start_ops"),
-            _ if self.calls.ops_left < settings.hook_ops.min(settings.tick_ops).into() => {
+            _ if self.calls.ops_left < self.whole_budget() => {
                 (self.calls.ops_left.max(0) as u32, TICK_BUDGET)
             }
             _ => (settings.hook_ops, "script.hook_ops"),
@@ -191,6 +220,7 @@ impl Rules {
 
     pub(super) fn begin_calls(&mut self) {
         self.calls.ops_left = self.store.settings().tick_ops.into();
+        self.calls.joins_wait = false;
     }
 
     #[inline]
@@ -215,12 +245,18 @@ impl Rules {
     /// A world's first script gets `on_start`, and each later one `on_reload`. Their budget is
     /// apart from the tick's.
     fn set_up(&mut self) {
-        let started = std::mem::replace(&mut self.store.globals.started, true);
+        let started = std::mem::replace(&mut self.store.globals.started, true)
+            && !self.store.globals.start_failed;
         let printed = self.store.script().map(Loaded::printed_on_loading).unwrap_or_default();
         self.events.extend(printed.into_iter().map(|text| Event::Printed { text, undone: false }));
-        let ops_left = self.calls.ops_left;
+        let (ops_left, earlier) = (self.calls.ops_left, self.events.len());
         self.calls.ops_left = self.store.settings().start_ops.into();
         self.call(if started { Hook::Reload } else { Hook::Start }, || []);
+        // A hook's own failure is the last thing that it reports.
+        self.store.globals.start_failed = matches!(
+            self.events.get(earlier..),
+            Some([.., Event::ScriptFailed(error)]) if error.hook == Some(Hook::Start.name())
+        );
         self.run_sequels();
         self.calls.ops_left = ops_left;
     }
@@ -228,23 +264,21 @@ impl Rules {
     /// The timers that are due, and then `on_tick`.
     pub(super) fn end_calls(&mut self) {
         // A timer waits for the next tick, rather than be cut short and lost.
-        let settings = self.store.settings();
-        let needed = i64::from(settings.hook_ops.min(settings.tick_ops) / RESERVE_SHARE);
-        while let Some(timer) =
-            self.store.due_timer().filter(|_| self.calls.ops_left >= needed).cloned()
+
+        while let Some(timer) = self.store.due_timer().filter(|_| self.can_afford_a_hook()).cloned()
         {
             let due_ms =
                 (timer.due_ms + u64::from(timer.every_ms)).max(self.store.globals.now_ms + 1);
             let again = (timer.every_ms > 0).then(|| Timer { due_ms, ..timer.clone() });
             self.store.put_timer(timer.id, again);
-            self.calls.ops_left -= 10;
+            self.calls.ops_left -= 10 + timer.data.size() as i64 / 8;
             if self.has(Hook::Timer) {
                 self.run_hook(Hook::Timer, &[Value::Text(timer.name), timer.data]);
                 self.run_sequels();
             }
         }
         if self.has(Hook::Tick) {
-            self.calls.ops_left = self.calls.ops_left.max(needed);
+            self.calls.ops_left = self.calls.ops_left.max(self.whole_budget() / RESERVE_SHARE);
             self.run_hook(Hook::Tick, &[Value::Int(self.store.globals.tick.0 as i64)]);
             self.run_sequels();
         }

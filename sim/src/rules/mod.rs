@@ -59,6 +59,7 @@ impl Rules {
 
     fn run(&mut self, inputs: &[Input]) {
         self.begin_calls();
+        self.resume_deaths();
         for (index, input) in inputs.iter().enumerate() {
             // `on_start` comes before all but the time of day.
             if !matches!(input, Input::Time(_)) {

@@ -6,16 +6,12 @@ use crate::limits::{self, ID_END};
 use crate::records::Holder;
 use crate::script::Hook;
 use crate::store::Store;
+use crate::text::steers;
 use crate::{Event, Join, Player, PlayerId, Pos, Presence, Rect, Refusal, Spawn, Tenure, Unit};
 
 /// Random tiles to try before settling for the one nearest to the last. Settling at once would
 /// line players up along walls.
 const RANDOM_TRIES: usize = 16;
-
-/// Whether a character steers a terminal or turns text round. Players' text has none of these.
-pub(super) fn steers(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
 
 pub(crate) fn is_good_name(name: &str) -> bool {
     name.chars().count() <= limits::NAME_CHARS && !name.chars().any(steers)
@@ -32,6 +28,7 @@ impl Rules {
         if self.store.player_count() >= limits::PLAYERS {
             return Err(Refusal::Full);
         }
+        self.afford_a_join()?;
         self.all_or_nothing(|store| {
             let (size, count) = (store.settings().unit_size, store.settings().units_per_player);
             let start = start_of(store, join.within);

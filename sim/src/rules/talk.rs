@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::players::steers;
 use super::{Outcome, Rules};
 use crate::limits::{CHAT_BURST, CHAT_CHARS, KEY_BYTES};
 use crate::script::Hook;
+use crate::text::steers;
 use crate::{Audience, Channel, Event, Message, Panel, PanelKind, PlayerId, Refusal, Value};
 
 impl Rules {

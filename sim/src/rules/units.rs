@@ -23,6 +23,7 @@ pub(crate) fn new_unit(
 pub(crate) fn remove_unit(store: &mut Store, unit: Unit) {
     store.put_unit(unit.id, None);
     store.remove_values(Holder::Unit(unit.id));
+    store.remove_values(Holder::Dying(unit.id));
     if let Some(owner) = unit.owner {
         store.edit_player(owner, |player| player.units.retain(|id| *id != unit.id));
     }

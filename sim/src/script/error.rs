@@ -5,6 +5,7 @@ use std::fmt;
 use rhai::{EvalAltResult, ParseError, Position};
 
 use super::{Hook, meter};
+use crate::printable;
 
 /// A message is cut here. A script can throw any amount of text.
 const MESSAGE_CHARS: usize = 500;
@@ -46,6 +47,9 @@ impl ScriptError {
             message if message.contains("'this'") => {
                 "`this` cannot be used in a Mordant script: pass the value as a parameter".into()
             }
+            message if message.contains("name of a property") => {
+                format!("{message} (there are no fractions in a script)")
+            }
             message => message,
         };
         Self::new(file, error.position(), message)
@@ -73,6 +77,15 @@ impl ScriptError {
                         super::sandbox::CALL_LEVELS
                     )
                 }
+                EvalAltResult::ErrorFunctionNotFound(call, _) => explain_call(&call),
+                EvalAltResult::ErrorDotExpr(why, _) if why.contains("type '()'") => {
+                    format!("{why}: {NOTHING}")
+                }
+                EvalAltResult::ErrorDotExpr(why, _) if why.contains("type 'i64'") => {
+                    format!(
+                        "{why}: a unit or player is a number, to give to a function such as x_of"
+                    )
+                }
                 other => other.to_string(),
             };
             return Self::new(&place.0, place.1, message);
@@ -80,14 +93,24 @@ impl ScriptError {
     }
 }
 
+const NOTHING: &str =
+    "() means that nothing was found or set: test for it, or give a default with ??";
+
+/// From rhai's `f (i64, ())`. It says the same whether the name or the types are wrong.
+fn explain_call(call: &str) -> String {
+    let (name, types) = call.split_once(" (").unwrap_or((call, ")"));
+    let types = types.replace("&str | ImmutableString | String", "text").replace("i64", "number");
+    let hint = if types.contains("()") { format!("; {NOTHING}") } else { String::new() };
+    format!("there is no {name} that takes ({types}{hint}")
+}
+
 impl fmt::Display for ScriptError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plain = |text: &str| text.replace(char::is_control, " ");
-        f.write_str(&plain(&self.file))?;
+        f.write_str(&printable(&self.file))?;
         if self.line > 0 {
             write!(f, ":{}:{}", self.line, self.column)?;
         }
         self.hook.iter().try_for_each(|hook| write!(f, ": in {hook}"))?;
-        write!(f, ": {}", plain(&self.message))
+        write!(f, ": {}", printable(&self.message))
     }
 }

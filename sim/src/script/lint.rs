@@ -1,9 +1,8 @@
 //! Mistakes that rhai would let pass until the line is run, or for good.
 
-use std::collections::{BTreeMap, BTreeSet};
+use rhai::{ASTFlags, ScriptFuncDef, Stmt};
 
-use rhai::{ASTFlags, ASTNode, Expr, FnCallExpr, Position, ScriptFuncDef, Stmt};
-
+use super::mentions::{Mentions, functions};
 use super::source::Parsed;
 use super::{Hook, ScriptError, sandbox};
 
@@ -11,98 +10,12 @@ use super::{Hook, ScriptError, sandbox};
 const KEYWORDS: &[&str] =
     &["Fn", "call", "curry", "type_of", "is_def_fn", "is_def_var", "is_shared"];
 
-/// What a file's code refers to.
-#[derive(Default)]
-struct Mentions {
-    /// Calls with no module in front: the name, the number of arguments, the place, and whether it
-    /// is written as a method.
-    calls: Vec<(String, usize, Position, bool)>,
-    /// Names that no variable in reach has.
-    loose_names: Vec<(String, Position)>,
-    /// Every name or text that could stand for a function.
-    words: BTreeSet<String>,
-}
-
-impl Mentions {
-    fn in_file(file: &Parsed) -> Self {
-        let mut found = Self::default();
-        file.ast.walk(&mut |path| found.note(path));
-        found.calls.sort_by_key(|call| call.2);
-        found
-    }
-
-    fn note(&mut self, path: &[ASTNode<'_>]) -> bool {
-        match path.last() {
-            Some(ASTNode::Stmt(Stmt::FnCall(call, at)) | ASTNode::Expr(Expr::FnCall(call, at))) => {
-                self.note_call(call, *at, false);
-            }
-            Some(ASTNode::Expr(Expr::MethodCall(call, at))) => {
-                self.note_call(call, *at, true);
-                // rhai's walk leaves out a method's arguments.
-                call.args
-                    .iter()
-                    .for_each(|it| _ = it.walk(&mut Vec::new(), &mut |it| self.note(it)));
-            }
-            Some(ASTNode::Expr(Expr::Variable(name, None, at)))
-                if name.0.is_none() && name.2.is_empty() =>
-            {
-                self.loose_names.push((name.1.to_string(), *at));
-                self.words.insert(name.1.to_string());
-            }
-            Some(ASTNode::Expr(Expr::StringConstant(text, _))) => {
-                _ = self.words.insert(text.to_string())
-            }
-            _ => {}
-        }
-        true
-    }
-
-    fn note_call(&mut self, call: &FnCallExpr, at: Position, is_method: bool) {
-        self.words.insert(call.name.to_string());
-        if call.namespace.is_empty() && call.op_token.is_none() {
-            let arguments = call.args.len() + usize::from(is_method);
-            self.calls.push((call.name.to_string(), arguments, at, is_method));
-        }
-    }
-}
-
-fn functions(file: &Parsed) -> impl Iterator<Item = &ScriptFuncDef> {
-    file.ast.iter_fn_def().map(|it| &**it).filter(|it| !it.name.starts_with("anon$"))
-}
-
-/// Within one call, rhai remembers where it found a function, whichever file asked. Two files in
-/// which one name means different functions would be given each other's, from a moment that
-/// depends on a hash.
-pub(super) fn refuse_twin_functions(files: &[Parsed]) -> Result<(), ScriptError> {
-    let Some((main, [_, ..])) = files.split_last() else { return Ok(()) };
-    let mut meanings = BTreeMap::new();
-    for file in files {
-        for (name, arguments, at, is_method) in Mentions::in_file(file).calls {
-            // A script's function that is called as a method does not count what is before the dot.
-            let params = arguments - usize::from(is_method);
-            let defines = |file: &&Parsed| {
-                functions(file).any(|it| it.name == name && it.params.len() == params)
-            };
-            let home = [file, main].into_iter().find(defines).map(|home| &home.name);
-            let (first, first_home) =
-                *meanings.entry((name.clone(), params)).or_insert((&file.name, home));
-            if first_home != home {
-                let why = format!("{name} means another function in {first}: rename one of them");
-                return Err(ScriptError::new(&file.name, at, why));
-            }
-        }
-    }
-    Ok(())
-}
-
 /// All that looks wrong, by file and line. The main file is the last.
 pub(super) fn mistakes(files: &[Parsed]) -> Vec<ScriptError> {
-    let mentions: Vec<_> = files.iter().map(Mentions::in_file).collect();
+    let mentions: Vec<_> = files.iter().map(|file| Mentions::of(&file.as_written)).collect();
     let mut defined = sandbox::functions();
     defined
         .extend(files.iter().flat_map(functions).map(|it| (it.name.to_string(), it.params.len())));
-    let is_defined =
-        |name: &str| defined.range((name.into(), 0)..=(name.into(), usize::MAX)).next().is_some();
     let is_own = |name: &str| files.iter().flat_map(functions).any(|it| it.name == name);
     let mut found = Vec::new();
     for (number, (file, own)) in files.iter().zip(&mentions).enumerate() {
@@ -116,14 +29,28 @@ pub(super) fn mistakes(files: &[Parsed]) -> Vec<ScriptError> {
         for (name, arguments, at, is_method) in &own.calls {
             let exists =
                 KEYWORDS.contains(&name.as_str()) || defined.contains(&(name.clone(), *arguments));
-            // A method may be a closure in a map.
-            if !exists && !is_method {
+            let could_be_a_method =
+                is_own(name) || mentions.iter().any(|it| it.keys.contains(name));
+            let counts = defined.range((name.clone(), 0)..=(name.clone(), usize::MAX));
+            let counts: Vec<_> = counts.map(|(_, count)| count.to_string()).collect();
+            if exists || *is_method && could_be_a_method {
+                if matches!(name.as_str(), "set_timer" | "set_interval")
+                    && !is_own(Hook::Timer.name())
+                {
+                    report(
+                        *at,
+                        format!(
+                            "{name} calls the hook {}, and there is none",
+                            Hook::Timer.signature()
+                        ),
+                    );
+                }
+            } else if counts.is_empty() {
+                report(*at, format!("there is no function {name}"));
+            } else {
                 report(
                     *at,
-                    match is_defined(name) {
-                        true => format!("{name} does not take {arguments} arguments"),
-                        false => format!("there is no function {name}"),
-                    },
+                    format!("{name} takes {} arguments, not {arguments}", counts.join(" or ")),
                 );
             }
         }

@@ -7,15 +7,17 @@ use std::cell::Cell;
 
 use rhai::{Array, Dynamic, FnPtr, ImmutableString, Map};
 
-use crate::limits::VALUE_DEPTH;
+use crate::limits::{KEY_BYTES, VALUE_DEPTH};
 
 /// Work is counted in these parts of an operation.
 const PARTS: i64 = 64;
 
 // What it costs to touch each of these, in parts.
 const PER_BYTE: usize = 1;
-const PER_ITEM: usize = 6;
-const PER_ENTRY: usize = 12;
+/// Text that is not ASCII is worked on a character at a time.
+const PER_OTHER_BYTE: usize = 6;
+const PER_ITEM: usize = 5;
+const PER_ENTRY: usize = 10;
 const PER_CONTAINER: usize = 32;
 
 /// Once the budget is spent, a script goes on for this many operations before it is stopped
@@ -24,6 +26,9 @@ const GRACE_OPS: i64 = 32;
 
 /// How deep a value in a variable may nest. Copying or dropping one is recursive.
 const DEPTH: usize = 2 * VALUE_DEPTH;
+
+/// The name of a budget that is smaller than a hook's, because the tick has no more.
+pub(crate) const TICK_BUDGET: &str = "script.tick_ops";
 
 thread_local! {
     static LEFT: Cell<i64> = const { Cell::new(0) };
@@ -34,7 +39,7 @@ thread_local! {
 /// Runs code on a budget of its own, and returns the operations that it took.
 pub(super) fn with_budget<T>(ops: u32, name: &'static str, run: impl FnOnce() -> T) -> (T, i64) {
     let outer = (LEFT.replace(i64::from(ops) * PARTS), BUDGET.replace((ops, name)));
-    let result = run();
+    let result = super::captures::freed_after(run);
     BUDGET.set(outer.1);
     (result, i64::from(ops) - LEFT.replace(outer.0).max(0) / PARTS)
 }
@@ -46,7 +51,14 @@ pub(super) fn is_spent() -> bool {
 
 pub(super) fn complaint() -> String {
     let (ops, name) = BUDGET.get();
-    format!("stopped after {ops} operations ({name}): is this an endless loop?")
+    match name {
+        TICK_BUDGET => {
+            format!("stopped after {ops} operations, all that the tick had left ({name})")
+        }
+        _ => format!(
+            "stopped after {ops} operations ({name}): an endless loop, or a large array or map in a loop?"
+        ),
+    }
 }
 
 /// Counts one operation, and says whether the script may go on.
@@ -83,7 +95,7 @@ pub(super) fn pay_for(value: &Dynamic) -> Result<(), String> {
         let weighed = weigh(value, DEPTH, &mut parts);
         spend_parts(parts);
         weighed
-            .ok_or_else(|| format!("a value is nested more than {DEPTH} deep, or holds itself"))?;
+            .ok_or_else(|| format!("a value is nested more than {DEPTH} deep, holds itself, or has a key of over {KEY_BYTES} bytes"))?;
     }
     pay(0)
 }
@@ -115,20 +127,15 @@ fn weigh(value: &Dynamic, depth: usize, parts: &mut usize) -> Option<()> {
             false => weigh_all(&mut items.iter(), PER_ITEM)?,
         }
     } else if let Some(text) = value.read_lock::<ImmutableString>() {
-        *parts += PER_ITEM + PER_BYTE * text.len();
+        *parts += PER_ITEM + text.len() * if text.is_ascii() { PER_BYTE } else { PER_OTHER_BYTE };
     } else if let Some(entries) = value.read_lock::<Map>() {
         weigh_all(&mut entries.values(), PER_ENTRY)?;
-        *parts += entries.keys().map(|key| PER_BYTE * key.len() / 8).sum::<usize>();
+        *parts += entries
+            .keys()
+            .map(|key| (key.len() <= KEY_BYTES).then_some(key.len() / 2))
+            .sum::<Option<usize>>()?;
     } else if let Some(closure) = value.read_lock::<FnPtr>() {
         weigh_all(&mut closure.curry().iter(), PER_ENTRY)?;
     }
     Some(())
-}
-
-/// Whether a value is, or holds, a variable that a closure has captured and could change.
-pub(super) fn holds_captures(value: &Dynamic) -> bool {
-    value.is_shared()
-        || value.read_lock::<Array>().is_some_and(|items| items.iter().any(holds_captures))
-        || value.read_lock::<Map>().is_some_and(|entries| entries.values().any(holds_captures))
-        || value.read_lock::<FnPtr>().is_some_and(|it| it.curry().iter().any(holds_captures))
 }

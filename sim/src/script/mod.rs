@@ -4,13 +4,17 @@
 //! thread, as rhai's types do, and no result depends on it.
 
 mod api;
+mod captures;
 mod convert;
 mod error;
 mod hook;
 mod lending;
+mod library;
 mod lint;
+mod mentions;
 mod meter;
 mod program;
+mod qualified;
 mod sandbox;
 mod source;
 mod testing;
@@ -19,6 +23,7 @@ use std::sync::Arc;
 
 pub use self::error::ScriptError;
 pub(crate) use self::hook::Hook;
+pub(crate) use self::meter::TICK_BUDGET;
 use self::program::Program;
 pub(crate) use self::sandbox::with_deep_stack;
 pub use self::source::Script;

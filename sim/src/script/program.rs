@@ -11,7 +11,7 @@ use rhai::{
 };
 
 use super::source::{Parsed, resolve};
-use super::{Hook, Script, ScriptError, convert, lending, lint, meter, sandbox};
+use super::{Hook, Script, ScriptError, captures, convert, lending, mentions, meter, sandbox};
 use crate::Value;
 
 /// For the statements outside the functions of all files: enough to build a large table.
@@ -81,11 +81,10 @@ pub(super) struct Body {
 impl Body {
     pub(super) fn of(function: &Shared<ScriptFuncDef>) -> Self {
         let ScriptFuncDef { params, body, .. } = &**function;
-        let mut alone = Module::new();
-        alone.set_script_fn(function.clone());
+
         // A walk is the one way to them that rhai offers.
         let mut statements = Vec::new();
-        AST::new_from_module(alone).walk(&mut |path| {
+        alone(function).walk(&mut |path| {
             if let [ASTNode::Stmt(statement)] = path {
                 statements.push((*statement).clone());
             }
@@ -112,6 +111,13 @@ impl Body {
         meter::spend(CALL_OPS);
         evaluate(engine, &mut global.clone(), &mut scope, &self.block, true)
     }
+}
+
+/// One function, as something to walk.
+pub(super) fn alone(function: &Shared<ScriptFuncDef>) -> AST {
+    let mut module = Module::new();
+    module.set_script_fn(function.clone());
+    AST::new_from_module(module)
 }
 
 fn evaluate(
@@ -145,7 +151,7 @@ pub(super) struct Modules(Shared<BTreeMap<String, Shared<Module>>>);
 
 /// Makes a module of each file but the last, which is the main one.
 pub(super) fn link(engine: &Engine, files: &[Parsed]) -> Result<Modules, ScriptError> {
-    lint::refuse_twin_functions(files)?;
+    mentions::refuse_twin_functions(files)?;
     let mut modules = Modules::default();
     for file in &files[..files.len() - 1] {
         run_top_level(engine, file, modules.clone())?;
@@ -174,7 +180,7 @@ pub(super) fn run_top_level(
         StmtBlock::new(file.ast.statements().iter().cloned(), Position::START, Position::NONE);
     _ = evaluate(engine, &mut global, &mut scope, &Expr::Stmt(block.into()), false)?;
     let kept = scope.iter_raw().filter(|_| !lending::is_lent());
-    if let Some((name, ..)) = kept.into_iter().find(|(_, _, value)| meter::holds_captures(value)) {
+    if let Some((name, ..)) = kept.into_iter().find(|(_, _, value)| captures::are_in(value)) {
         let why = format!(
             "`{name}` is shared with a closure, so it could change where no snapshot sees it: \
              keep it with set_world_data"

@@ -8,7 +8,7 @@ use rhai::{AST, ASTNode, Expr, Position, Stmt};
 use serde::{Deserialize, Serialize};
 
 use super::program::Program;
-use super::{ScriptError, lint, sandbox};
+use super::{ScriptError, lint, qualified, sandbox};
 use crate::limits::{SCRIPT_BYTES, SCRIPT_FILES};
 
 /// The source of a game. It is cheap to clone.
@@ -25,6 +25,8 @@ struct Files {
 pub(super) struct Parsed {
     pub(super) name: String,
     pub(super) ast: AST,
+    /// Before its [`qualified`] names were joined.
+    pub(super) as_written: AST,
 }
 
 impl Script {
@@ -105,8 +107,14 @@ impl Walk<'_, '_> {
                 format!("a script has at most {SCRIPT_FILES} files and {} MiB", SCRIPT_BYTES >> 20);
             return Err(ScriptError::new(name, Position::NONE, why));
         }
-        let mut ast = sandbox::with_game_engine(|engine| engine.compile(text))
-            .map_err(|error| ScriptError::from_parsing(name, &error))?;
+        let compile = |text: &str| {
+            let parsed = sandbox::with_game_engine(|engine| engine.compile(text));
+            parsed.map_err(|error| ScriptError::from_parsing(name, &error))
+        };
+        let as_written = compile(text)?;
+        let joined = qualified::joined(text, &as_written)
+            .map_err(|at| ScriptError::new(name, at, "write no space beside ::"))?;
+        let mut ast = joined.map_or_else(|| Ok(as_written.clone()), |text| compile(&text))?;
         ast.set_source(name);
         self.open.push(name.to_owned());
         for (at, path) in imports(&ast) {
@@ -123,7 +131,7 @@ impl Walk<'_, '_> {
             }
         }
         self.open.pop();
-        self.done.push(Parsed { name: name.to_owned(), ast });
+        self.done.push(Parsed { name: name.to_owned(), ast, as_written });
         Ok(())
     }
 }

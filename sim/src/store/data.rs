@@ -52,6 +52,14 @@ impl Store {
         })
     }
 
+    /// The oldest unit whose death has been put off.
+    pub(crate) fn dying_unit(&self) -> Option<(UnitId, &Value)> {
+        match self.data.values.range((Holder::Dying(UnitId(0)), SmolStr::default())..).next()? {
+            ((Holder::Dying(id), _), killer) => Some((*id, killer)),
+            _ => None,
+        }
+    }
+
     pub(super) fn all_data(&self) -> impl Iterator<Item = Datum> {
         let datum = |((on, key), value): (&(Holder, SmolStr), &Value)| Datum {
             on: *on,

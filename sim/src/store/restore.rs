@@ -78,7 +78,7 @@ impl Store {
         let held = match holder {
             Holder::World | Holder::Screen(None) => true,
             Holder::Player(id) | Holder::Screen(Some(id)) => self.player(id).is_some(),
-            Holder::Unit(id) => self.unit(id).is_some(),
+            Holder::Unit(id) | Holder::Dying(id) => self.unit(id).is_some(),
             Holder::Tile(pos) => self.map.bounds().contains(pos),
         };
         held && self.value(holder, key).is_none()

@@ -54,7 +54,8 @@ fn an_error_names_its_file_line_and_hook() {
         "{recursion}"
     );
     assert!(
-        error("fn on_tick(tick) { throw \"a\\n\\x1b[2J\"; }", "").ends_with("in on_tick: a  [2J")
+        error("fn on_tick(tick) { throw \"a\\n\\x1b[2J\"; }", "")
+            .ends_with(r"in on_tick: a\n\u{1b}[2J")
     );
 }
 
@@ -88,11 +89,14 @@ fn a_tick_that_has_spent_its_budget_skips_hooks_keeps_doors_shut_and_puts_timers
 #[test]
 fn a_judge_that_the_tick_cuts_short_refuses() {
     let mut game = Game::for_two(
-        "fn on_action(a, b) { loop {} } fn can_step(a, b, c) { for n in 0..40000 { n; } }",
+        "fn on_action(a, b) { loop {} } fn can_step(a, b, c) { for n in 0..90000 { n; } }",
     );
     let lines = game
         .tick(&[Input::command(ADA, Command::Action(1)), Input::command(BO, Command::Step(South))]);
-    assert!(lines[1].contains("left of script.tick_ops") && lines[2] == "Forbidden", "{lines:?}");
+    assert!(
+        lines[1].contains("all that the tick had left") && lines[2] == "Forbidden",
+        "{lines:?}"
+    );
     assert!(game.give(BO, Command::Step(South)).is_empty());
 }
 
@@ -107,13 +111,82 @@ fn a_crowd_that_joins_at_once_is_greeted_to_the_last() {
 }
 
 #[test]
+fn a_join_waits_rather_than_go_without_its_hook() {
+    let mut game =
+        Game::new("fn on_player_joined(player) { for n in 0..20000 { n; } print(player); }");
+    let joins: Vec<_> = (1..=4).map(|id| Input::join(PlayerId(id))).collect();
+    assert_eq!(game.tick(&joins), ["1", "2", "Busy", "Busy"]);
+    assert_eq!(game.tick(&joins[2..]), ["3", "4"]);
+}
+
+#[test]
+fn deaths_wait_rather_than_go_without_their_hook() {
+    let mut game = Game::for_two(
+        "fn on_action(a, b) { for n in 0..30 { damage(spawn_unit(9, 9), 999, 1); } }
+         fn on_death(unit, killer) { for n in 0..40000 { n; } heal(unit, killer); }",
+    );
+    let revived = |game: &Game| game.0.units().iter().filter(|unit| unit.hp == 1).count();
+    game.give(ADA, Command::Action(1));
+    assert!(revived(&game) < 10);
+    (0..12).for_each(|_| _ = game.tick(&[]));
+    assert_eq!(revived(&game), 30);
+
+    let mut game = Game::for_two("fn on_death(unit, by) { if unit < 40 { damage(spawn_unit(9, 9), 999); } else { print(unit); } }
+        fn on_action(a, b) { damage(2, 999); }");
+    assert_eq!(
+        [game.give(ADA, Command::Action(1)), game.tick(&[]), game.tick(&[])].concat(),
+        ["40"]
+    );
+}
+
+#[test]
+fn what_the_engine_does_for_a_script_is_paid_for() {
+    let start = r#"let a = []; a.pad(30000, 0); let u = spawn_unit(1, 1);
+        for n in 0..100 { set_interval(1, "t", a); set_unit_data(u, `${n}`, a); set_unit_data(u, `b${n}`, a); }"#;
+    let mut game = Game::new(&format!(
+        "fn on_start() {{ {start} }} fn on_command(a, b) {{ remove_unit(1); }}"
+    ));
+    game.0.tick(&[]);
+    assert!(matches!(game.0.tick(&[Input::Operator("x".into())]), [Event::ScriptFailed(_)]));
+    let timers = serde_json::to_value(game.0.snapshot()).unwrap()["timers"].take();
+    assert!(timers.as_array().unwrap().iter().filter(|it| it["due_ms"] == 51).count() > 90);
+    assert_fails(
+        r#"let s = ""; s.pad(1000, "x"); let rows = []; rows.pad(20, s); show_scores("", rows);"#,
+        "16 KiB",
+    );
+}
+
+#[test]
+fn a_start_that_failed_is_tried_again_once_it_is_mended() {
+    let mended = [Input::Reload(
+        Script::new("fn on_start() { print(1); } fn on_reload() { print(2); }").unwrap(),
+    )];
+    let mut game = Game::new("fn on_start() { 1 / 0; }");
+    assert_eq!([game.tick(&[]).len(), game.tick(&[]).len()], [1, 0]);
+    assert_eq!([game.tick(&mended), game.tick(&mended)], [["1"], ["2"]]);
+}
+
+#[test]
+fn the_commonest_mistakes_are_explained() {
+    assert_fails(
+        "hp_of(unit_at(0, 0))",
+        "there is no hp_of that takes (()); () means that nothing was found",
+    );
+    assert_fails(r#"world_data("n") + 1"#, "there is no + that takes ((), number); () means");
+    assert_fails(
+        r#"set_tile_dye(0, 0, "red")"#,
+        "there is no set_tile_dye that takes (number, number, text)",
+    );
+    assert_fails(r#"place("door").x"#, "nothing was found");
+    assert_fails("spawn_unit(0, 0).x", "such as x_of");
+    assert!(Script::new("1.5").unwrap_err().message.contains("no fractions"));
+}
+
+#[test]
 fn a_chain_of_hooks_ends() {
     let mut game = Game::for_two("fn on_damage(unit, amount, attacker) { damage(unit, 1); }");
     let lines = game.give(ADA, Command::Attack);
-    assert!(
-        lines[0].ends_with("16 hooks have set each other off (script.chain_depth)"),
-        "{lines:?}"
-    );
+    assert!(lines[0].contains("16 hooks have set each other off"), "{lines:?}");
     assert_eq!(game.unit(BO).hp, 100 - 10 - 16);
 
     let mut game = Game::for_two("fn can_damage(unit, amount, attacker) { damage(unit, 1); }");

@@ -73,7 +73,9 @@ fn on_death(unit, killer) { spwan_unit(1, 2); }
 fn on_attack(a, b) { teleport(a); }
 fn on_action(a, b) { count += 1; }
 fn on_timer(a, b) { [a].map(|x| x + FINE + NORTH + missing); }
-fn on_fire() {} fn helper() { on_fire(); [1].map(helper); type_of(1); print(1 in [1]); for i in range(0, 2) { } }"#;
+fn on_fire() {} fn helper() { on_fire(); [1].map(helper); type_of(1); print(1 in [1]); for i in range(0, 2) { } }
+fn on_chat(a, b, c) { let m = #{ run: || 1 }; m.run(); for n in [a] { [1].map(|x| [x].map(|y| x + y + n + b)); } }
+fn on_menu(a, b, c) { a.hp_off(); }"#;
     let mistakes = Script::new(source).unwrap().check().unwrap();
     let found: Vec<_> = mistakes.iter().map(|it| format!("{}: {}", it.line, it.message)).collect();
     assert_eq!(
@@ -83,11 +85,14 @@ fn on_fire() {} fn helper() { on_fire(); [1].map(helper); type_of(1); print(1 in
             "3: on_tick has 0 parameters, so it is never called: the hook is on_tick(tick)",
             "4: OnStart is not a hook, and nothing calls it: did you mean on_start()?",
             "5: there is no function spwan_unit",
-            "6: teleport does not take 1 arguments",
+            "6: teleport takes 3 arguments, not 1",
             "7: a function cannot see the variable count: make it a const, or keep it with set_world_data",
             "8: there is no variable missing",
+            "11: there is no function hp_off",
         ]
     );
+    let unheard = Script::new(r#"fn on_start() { set_timer(5, "boom"); }"#).unwrap();
+    assert!(unheard.check().unwrap()[0].message.ends_with("and there is none"));
     let elsewhere =
         files(&[("main.rhai", "import \"a\";"), ("a.rhai", "fn on_start() {}")]).unwrap();
     assert!(elsewhere.check().unwrap()[0].message.ends_with("a hook must be in the main file"));

@@ -99,6 +99,46 @@ fn work_on_large_values_is_counted() {
 }
 
 #[test]
+fn a_constant_with_a_module_in_front_is_counted_wherever_it_stands() {
+    let table = "export const A = { let a = []; a.pad(9000, 1); a }; export const N = 7;";
+    let run = |code: &str| {
+        let main = format!("import \"t\" as t; const B = t::A; fn on_tick(n) {{ {code} }}");
+        Game::with(files(&[("main.rhai", &main), ("t.rhai", table)]).unwrap(), &[])
+            .tick(&[])
+            .concat()
+    };
+    for work in [
+        "t::A[0]",
+        "global::B.len()",
+        "[].push(t::A)",
+        "switch 1 { 1 if t::A[0] > 1 => 0, _ => 1 }",
+        "`${t::A[0]}`",
+        "[1].map(|x| t::A[x])",
+        "[0][t::A[0] - 1]",
+    ] {
+        assert!(run(&format!("for i in 0..1000 {{ {work}; }}")).contains(SPENT), "{work}");
+    }
+    assert_eq!(run(r#"print(`é t::N ${t::N}` + "t::N");"#), "é t::N 7t::N");
+    assert!(run("t::M").ends_with("there is no constant t::M: is it exported?"));
+}
+
+#[test]
+fn closures_that_hold_each_other_are_freed_without_recursion() {
+    let chain = "fn link() { let next = (); [|| next, |v| { next = v; }] }
+        fn on_start() { let head = link(); let set = head[1];
+            for i in 0..200000 { let n = link(); set.call(n[0]); set = n[1]; } print(1); }";
+    assert_eq!(Game::new(chain).0.tick(&[]), [Event::Printed { text: "1".into(), undone: false }]);
+}
+
+#[test]
+fn drain_and_retain_work_as_they_do_in_rhai() {
+    let lines =
+        run("let a = [1, 2, 3, 4]; print([a.drain(|x| x == 2), a.retain(|x, i| i > 0), a]);");
+    assert_eq!(lines, ["[[2], [1], [3, 4]]"]);
+    assert_eq!(run(r#"let m = #{ error: 1, message: "anon$ is my name, and a long one" }; print(m.message);"#)[0].len(), 32);
+}
+
+#[test]
 fn splitting_a_text_is_counted_and_works_as_it_does_in_rhai() {
     for work in [r#"s.split("")"#, "s.rsplit('x')", "s.to_chars()"] {
         assert_fails(
@@ -122,7 +162,7 @@ fn sleep_and_the_like_fail() {
     ] {
         assert_fails(call, "cannot be used");
     }
-    assert_fails("timestamp()", "not found");
+    assert_fails("timestamp()", "there is no timestamp");
 }
 
 #[test]
@@ -174,7 +214,11 @@ fn what_is_kept_is_checked_where_it_is_kept() {
         keep(
             r#"let s = ""; s.pad(100000, "x"); let v = #{}; for i in 0..3 { v[`${i}${s}`] = 1; }"#
         )
-        .contains("256 KiB")
+        .contains("a key of over 256 bytes")
+    );
+    assert!(
+        keep("let v = #{}; for i in 0..3 { let a = []; a.pad(20000, 0); v[`${i}`] = a; }")
+            .contains("256 KiB")
     );
     assert!(keep("let v = 1; for i in 0..17 { v = [v]; }").contains("at most 16 deep"));
     assert!(keep("let v = [|| 1]").contains("can be kept"));

@@ -5,12 +5,13 @@ use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
+use mordant_client::Status;
 use mordant_host::{
     Bots, GameScript, Host, Layout, Origin, Recording, ScriptFiles, Truth, WorldFile,
 };
 use mordant_sim::{PlayerId, Script, World};
 use serde::Serialize;
-use tracing::{error, info};
+use tracing::{error, info, warn};
 
 use crate::report::TickTimes;
 use crate::{args, logging, remote_soak, report};
@@ -128,12 +129,12 @@ fn in_memory(args: &args::Soak) -> Result<Report> {
         report.ticks += 1;
         if let Err(trouble) = bots.listen() {
             bar.finish_and_clear();
-            bail!("at tick {}, {trouble}", report.ticks);
+            bail!("at tick {}, {trouble} (try fewer --bots)", report.ticks);
         }
         if report.ticks % AUDIT_TICKS == 1 || report.ticks == ticks {
             let truth = Truth::of(host.world());
             // The host numbers its players in the order of their handshakes.
-            for (bot, client) in bots.clients() {
+            for (bot, client) in bots.clients().filter(|(_, it)| *it.status() == Status::Playing) {
                 report.note_view(bot, truth.check(PlayerId(first_player.0 + bot as u64), client));
             }
         }
@@ -141,6 +142,10 @@ fn in_memory(args: &args::Soak) -> Result<Report> {
     }
     bar.finish_and_clear();
 
+    let waiting = bots.clients().filter(|(_, client)| *client.status() == Status::Joining).count();
+    if waiting > 0 {
+        warn!("{waiting} bots were still waiting to join: on_player_joined takes much of a tick");
+    }
     (report.moves, report.bytes_out) = (host.counts().moves, host.counts().bytes_out);
     report.script_errors = Some(host.counts().script_errors);
     report.host_tick_us = Some(TickTimes::of(host.tick_ns()));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use mordant_host::{Config, GameScript, ScriptFiles};
-use mordant_sim::TestOutcome;
+use mordant_sim::{TestOutcome, printable};
 
 use crate::soak::DEFAULT_SEED;
 use crate::{args, logging, report};
@@ -25,7 +25,7 @@ pub(crate) fn run(args: &args::Test) -> Result<()> {
         let outcomes =
             source.source()?.run_as_tests(&start).map_err(|error| source.locate(error))?;
         for TestOutcome { name, failure, printed, .. } in outcomes {
-            printed.iter().for_each(|line| report::complain(line.replace(char::is_control, " ")));
+            printed.iter().for_each(|line| report::complain(printable(line)));
             let verdict = if failure.is_none() { "ok    " } else { "FAILED" };
             report::print(format_args!("{verdict} {}: {name}", path.display()))?;
             failure.iter().for_each(|error| report::complain(format_args!("       {error}")));
@@ -43,7 +43,7 @@ fn tests_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries =
         std::fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
     let mut paths: Vec<_> = entries.filter_map(|entry| Some(entry.ok()?.path())).collect();
-    paths.retain(|path| path.to_string_lossy().to_lowercase().ends_with(SUFFIX));
+    paths.retain(|path| namesake(path).is_some());
     if paths.is_empty() {
         bail!("there is no file named *{SUFFIX} in {}", folder.display());
     }
@@ -56,14 +56,17 @@ fn tests_in(folder: &Path) -> Result<Vec<PathBuf>> {
 fn game_for(test: &Path, args: &args::Test) -> Result<Config> {
     let beside = test.with_file_name("mordant.toml");
     let mut config = args.config(Some(beside.as_path()).filter(|path| path.exists()))?;
-    let namesake = test
-        .to_string_lossy()
-        .strip_suffix(SUFFIX)
-        .map(|stem| PathBuf::from(format!("{stem}.rhai")));
     if let Some(script) =
-        namesake.filter(|path| config.script == GameScript::Unsaid && path.exists())
+        namesake(test).filter(|path| config.script == GameScript::Unsaid && path.exists())
     {
         config.script = GameScript::File(script);
     }
     Ok(config)
+}
+
+/// `NAME.rhai` for `NAME.test.rhai`, in any letter case.
+fn namesake(test: &Path) -> Option<PathBuf> {
+    let name = test.file_name()?.to_str()?;
+    let (stem, suffix) = name.split_at_checked(name.len().checked_sub(SUFFIX.len())?)?;
+    suffix.eq_ignore_ascii_case(SUFFIX).then(|| test.with_file_name(format!("{stem}.rhai")))
 }

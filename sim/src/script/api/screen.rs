@@ -6,7 +6,7 @@ use rhai::{Array, Dynamic, Module};
 
 use super::data::make_room;
 use super::{Outcome, key, player, tile};
-use crate::limits::{CHAT_CHARS, PANEL_ROWS};
+use crate::limits::{CHAT_CHARS, PANEL_BYTES, PANEL_ROWS};
 use crate::rules::Rules;
 use crate::script::convert::to_value;
 use crate::script::meter;
@@ -55,6 +55,10 @@ fn words(value: &Dynamic) -> Outcome<Arc<str>> {
 }
 
 /// The host copies a message for each who may get it, so that is what it costs.
+fn pay_for_copies(readers: usize, bytes: usize) -> Outcome<()> {
+    meter::pay((readers as u64 * (128 + bytes as u64) / 512).min(u32::MAX.into()) as usize)
+}
+
 fn tell(rules: &mut Rules, audience: Audience, message: Message, bytes: usize) -> Outcome<()> {
     let players = rules.store.player_count();
     let most = match (audience, rules.store.settings().view_range) {
@@ -64,7 +68,7 @@ fn tell(rules: &mut Rules, audience: Audience, message: Message, bytes: usize) -
         }
         _ => players,
     };
-    meter::pay((most as u64 * (64 + bytes as u64) / 256).min(u32::MAX.into()) as usize)?;
+    pay_for_copies(most, bytes)?;
     rules.events.push(Event::Told(audience, message.into()));
     Ok(())
 }
@@ -99,12 +103,19 @@ fn show(
     };
     let rows = rows.iter().map(row).collect::<Outcome<Vec<_>>>()?;
     meter::pay(6 * rows.len())?;
+    let bytes: usize = rows.iter().map(|(label, value)| label.len() + value.len()).sum();
     let (name, title) = (key(name)?.into(), words(&title.into())?);
     let panel = (!rows.is_empty()).then(|| Panel::new(name, title, rows).into_value());
     if let Some(panel) = &panel {
         let (holder, key) = kind.address(screen);
-        panel.is_within_limits().then_some(()).ok_or("the panel has too much text")?;
-        make_room(rules, key, rules.store.value(holder, key), panel)?;
+        if bytes > PANEL_BYTES {
+            return Err(format!("a panel has at most {} KiB of text", PANEL_BYTES >> 10));
+        }
+        let old = rules.store.value(holder, key);
+        if old != Some(panel) {
+            pay_for_copies(screen.map_or(rules.store.player_count(), |_| 1), bytes)?;
+        }
+        make_room(rules, key, old, panel)?;
     }
     rules.show(screen, kind, panel);
     Ok(())

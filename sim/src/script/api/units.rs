@@ -3,9 +3,10 @@
 use rhai::{Array, Dynamic, Module};
 
 use super::{Outcome, colour, direction, ids, kind, maybe, number, pair, player, tile, unit};
+use crate::records::Holder;
 use crate::rules::{Rules, new_unit, remove_unit};
 use crate::script::meter;
-use crate::{Pos, Presence, Rect, Unit, limits};
+use crate::{Pos, Presence, Rect, Unit, Value, limits};
 
 const MOST: i64 = 1_000_000_000;
 
@@ -47,6 +48,9 @@ pub(super) fn register(module: &mut Module) {
         "spawn_unit"(x: i64, y: i64, options: rhai::Map) costs 20 => spawn(rules, x, y, options);
         "remove_unit"(id: i64) costs 15 => {
             let unit = unit(rules, id)?;
+            let holder = Holder::Unit(unit.id);
+            let size = |key: &str| rules.store.value(holder, key).map_or(0, Value::size);
+            rules.store.keys(holder).try_for_each(|key| meter::pay(12 + size(key) / 16))?;
             pay_for_list(rules, &unit).map(|()| remove_unit(&mut rules.store, unit))
         };
         "teleport"(id: i64, x: i64, y: i64) costs 10 => {

@@ -1,0 +1,42 @@
+//! Variables that closures have captured. rhai counts references to them, so a closure that holds
+//! itself would never be freed, and a long chain of them would overflow the stack when it was.
+//! None outlives a hook, so each is noted when it is seen, and all are emptied at the end.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use rhai::{Array, Dynamic, FnPtr, Map};
+
+thread_local! {
+    /// By address, which only keeps one from being noted twice.
+    static SEEN: RefCell<BTreeMap<*const Dynamic, Dynamic>> = const { RefCell::new(BTreeMap::new()) };
+}
+
+#[inline]
+pub(super) fn note(variable: &Dynamic) {
+    if variable.is_shared()
+        && let Some(inner) = variable.read_lock::<Dynamic>()
+    {
+        SEEN.with_borrow_mut(|seen| {
+            _ = seen.entry(&raw const *inner).or_insert_with(|| variable.clone())
+        });
+    }
+}
+
+/// Runs code, and then empties the variables that it captured.
+pub(super) fn freed_after<T>(run: impl FnOnce() -> T) -> T {
+    let outer = SEEN.take();
+    let result = run();
+    for variable in SEEN.replace(outer).values_mut() {
+        variable.write_lock::<Dynamic>().into_iter().for_each(|mut inner| *inner = Dynamic::UNIT);
+    }
+    result
+}
+
+/// Whether a value is, or holds, a variable that a closure has captured and could change.
+pub(super) fn are_in(value: &Dynamic) -> bool {
+    value.is_shared()
+        || value.read_lock::<Array>().is_some_and(|items| items.iter().any(are_in))
+        || value.read_lock::<Map>().is_some_and(|entries| entries.values().any(are_in))
+        || value.read_lock::<FnPtr>().is_some_and(|it| it.curry().iter().any(are_in))
+}

@@ -1,0 +1,203 @@
+//! rhai's own functions: those that a script gets as they are, and those that are withdrawn or
+//! replaced because they differ between machines or do more work than they are charged for.
+
+use rhai::packages::{
+    BasicArrayPackage, BasicMapPackage, BasicMathPackage, BitFieldPackage, CorePackage,
+    LogicPackage, MoreStringPackage, Package,
+};
+use rhai::{
+    Array, Dynamic, EvalAltResult, FnPtr, FuncRegistration, ImmutableString, Map, Module,
+    NativeCallContext,
+};
+
+use super::sandbox::{ARRAY_ITEMS, Outcome, TEXT_BYTES};
+use super::{api, convert, meter};
+
+/// All that a script can call, in one table, so that finding a function is one look-up.
+pub(super) fn library() -> Module {
+    // Before the first hash is made. Closures are named by one, which is otherwise seeded anew in
+    // each build. If the program around us has set a seed, that one stands.
+    _ = rhai::config::hashing::set_hashing_seed(Some([0x6d, 0x6f, 0x72, 0x64]));
+    let mut module = Module::new();
+    CorePackage::init(&mut module);
+    BitFieldPackage::init(&mut module);
+    LogicPackage::init(&mut module);
+    BasicMathPackage::init(&mut module);
+    BasicArrayPackage::init(&mut module);
+    BasicMapPackage::init(&mut module);
+    MoreStringPackage::init(&mut module);
+    // Else each look-up that misses would hash the name of every function.
+    module.register_lazy_functions();
+    withdraw(&mut module);
+    mend(&mut module);
+    api::register(&mut module);
+    module
+}
+
+fn withdraw(module: &mut Module) {
+    fn gone(context: &NativeCallContext<'_>) -> Outcome<()> {
+        Err(format!("{} cannot be used in a Mordant script", context.fn_name()).into())
+    }
+    type Context<'a> = NativeCallContext<'a>;
+    // It blocks the tick.
+    module.set_native_fn("sleep", |it: Context<'_>, _: i64| gone(&it));
+    // They make values that the meter does not know, or compile text.
+    module.set_native_fn("to_blob", |it: Context<'_>, _: &str| gone(&it));
+    module.set_native_fn("parse_json", |it: Context<'_>, _: &str| gone(&it));
+    // They answer in hash order.
+    module.set_native_fn("get_fn_metadata_list", |it: Context<'_>| gone(&it));
+    module.set_native_fn("get_fn_metadata_list", |it: Context<'_>, _: &str| gone(&it));
+}
+
+fn mend(module: &mut Module) {
+    // A closure's name is a hash, which differs between kinds of processor.
+    let name_of =
+        |it: &mut FnPtr| if it.is_anonymous() { "closure" } else { it.fn_name() }.to_owned();
+    for name in ["name", "get$name", "to_string", "to_debug"] {
+        FuncRegistration::new(name).set_into_module(module, name_of);
+    }
+
+    module.set_native_fn("to_json", |map: Map| -> Outcome<String> {
+        convert::to_value(&map.clone().into())?;
+        Ok(rhai::format_map_as_json(&map))
+    });
+
+    // When its comparer fails, rhai's sort falls back on an order that differs between machines.
+    for name in ["sort", "sort_by"] {
+        let sort = |context: NativeCallContext<'_>, items: &mut Array, comparer: FnPtr| {
+            sorted(&context, items.clone(), &comparer).map(|sorted| *items = sorted)
+        };
+        FuncRegistration::new(name).with_purity(false).set_into_module(module, sort);
+    }
+    for name in ["order", "order_by"] {
+        module.set_native_fn(
+            name,
+            |context: NativeCallContext<'_>, items: Array, comparer: FnPtr| {
+                sorted(&context, items, &comparer)
+            },
+        );
+    }
+
+    // rhai's own allocate before they check, or do any amount of work for one operation, and
+    // padding with an empty text never ends.
+    macro_rules! changing {
+        ($name:literal, $function:expr) => {
+            FuncRegistration::new($name).with_purity(false).set_into_module(module, $function)
+        };
+    }
+    type Text = ImmutableString;
+    macro_rules! splitting {
+        ($($delimiter:ty),*) => {$(
+            module.set_native_fn("split", |text: &str, at: $delimiter| pieces(text.split(at)));
+            module.set_native_fn("rsplit", |text: &str, at: $delimiter| pieces(text.rsplit(at)));
+            module.set_native_fn("split", |text: &str, at: $delimiter, most: i64| pieces(text.splitn(count(most), at)));
+            module.set_native_fn("rsplit", |text: &str, at: $delimiter, most: i64| pieces(text.rsplitn(count(most), at)));
+        )*};
+    }
+    splitting!(&str, char);
+    module.set_native_fn("split", |text: &str| pieces(text.split_whitespace()));
+    module.set_native_fn("to_chars", |text: &str| -> Outcome<Array> {
+        meter::pay(text.len() / 4)?;
+        Ok(text.chars().map(Dynamic::from).collect())
+    });
+    changing!("drain", |context: NativeCallContext<'_>, items: &mut Array, test: FnPtr| sift(
+        &context, items, &test, true
+    ));
+    changing!("retain", |context: NativeCallContext<'_>, items: &mut Array, test: FnPtr| sift(
+        &context, items, &test, false
+    ));
+    changing!("replace", |text: &mut Text, old: &str, new: &str| replace(text, old, new));
+    changing!("replace", |text: &mut Text, old: char, new: &str| replace(
+        text,
+        &old.to_string(),
+        new
+    ));
+    changing!("pad", |text: &mut Text, length: i64, with: &str| pad(text, length, with));
+    changing!("pad", |text: &mut Text, length: i64, with: char| pad(
+        text,
+        length,
+        &with.to_string()
+    ));
+    changing!("pad", |items: &mut Array, length: i64, item: Dynamic| -> Outcome<()> {
+        while (items.len() as i64) < length.min(ARRAY_ITEMS as i64 + 1) {
+            meter::pay_for_copy(&item)?;
+            items.push(item.clone());
+        }
+        Ok(())
+    });
+}
+
+/// Takes out the items for which `test` gives `verdict`, in one pass.
+fn sift(
+    context: &NativeCallContext<'_>,
+    items: &mut Array,
+    test: &FnPtr,
+    verdict: bool,
+) -> Outcome<Array> {
+    let (mut kept, mut taken) = (Array::new(), Array::new());
+    for (index, item) in (0_i64..).zip(&*items) {
+        meter::pay_for_copy(item)?;
+        let answer =
+            test.call_raw(context, None, [item.clone()]).or_else(|error| match *error {
+                EvalAltResult::ErrorFunctionNotFound(..) => {
+                    test.call_raw(context, None, [item.clone(), index.into()])
+                }
+                _ => Err(error),
+            })?;
+        if (answer.as_bool() == Ok(true)) == verdict { &mut taken } else { &mut kept }
+            .push(item.clone());
+    }
+    *items = kept;
+    Ok(taken)
+}
+
+fn count(most: i64) -> usize {
+    most.clamp(1, ARRAY_ITEMS as i64) as usize
+}
+
+fn pieces<'a>(pieces: impl Iterator<Item = &'a str>) -> Outcome<Array> {
+    Ok(pieces.map(|piece| meter::pay(1).map(|()| piece.into())).collect::<Result<_, _>>()?)
+}
+
+fn fit_text(bytes: u64) -> Outcome<()> {
+    if bytes > TEXT_BYTES as u64 {
+        return Err(format!("a text has at most {} KiB", TEXT_BYTES >> 10).into());
+    }
+    Ok(meter::pay(bytes as usize / 16)?)
+}
+
+fn replace(text: &mut ImmutableString, old: &str, new: &str) -> Outcome<()> {
+    let count = text.matches(old).count() as u64;
+    fit_text(text.len() as u64 - count * old.len() as u64 + count * new.len() as u64)?;
+    meter::pay(count as usize / 2)?;
+    *text = text.as_str().replace(old, new).into();
+    Ok(())
+}
+
+fn pad(text: &mut ImmutableString, length: i64, with: &str) -> Outcome<()> {
+    fit_text(length.max(0) as u64)?;
+    let missing = (length.max(0) as usize).saturating_sub(text.chars().count());
+    text.make_mut().extend(with.chars().cycle().take(missing));
+    Ok(())
+}
+
+/// A stable merge sort. The standard library's may change which pairs it compares, and the
+/// comparer is a script that can tell.
+fn sorted(context: &NativeCallContext<'_>, mut items: Array, comparer: &FnPtr) -> Outcome<Array> {
+    if items.len() < 2 {
+        return Ok(items);
+    }
+    let right = sorted(context, items.split_off(items.len() / 2), comparer)?;
+    let left = sorted(context, items, comparer)?;
+    let (mut left, mut right) = (left.into_iter().peekable(), right.into_iter().peekable());
+    let mut merged = Array::new();
+    while let Some((a, b)) = left.peek().zip(right.peek()) {
+        [a, b].into_iter().try_for_each(meter::pay_for_copy)?;
+        let verdict = comparer.call_raw(context, None, [a.clone(), b.clone()])?;
+        let in_order = verdict.as_int().map(|order| order <= 0).or_else(|_| verdict.as_bool());
+        let in_order = in_order.map_err(|_| "a comparer returns a number or a boolean")?;
+        merged.extend(if in_order { left.next() } else { right.next() });
+    }
+    merged.extend(left.chain(right));
+    Ok(merged)
+}

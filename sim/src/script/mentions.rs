@@ -1,0 +1,128 @@
+//! The names that a file's code refers to, and the rule about them that decides what compiles.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rhai::{AST, ASTNode, Expr, FnCallExpr, Position, ScriptFuncDef, Stmt};
+
+use super::ScriptError;
+use super::program::alone;
+use super::source::Parsed;
+
+/// What a file's code refers to.
+#[derive(Default)]
+pub(super) struct Mentions {
+    /// Calls with no module in front: the name, the number of arguments, the place, and whether it
+    /// is written as a method.
+    pub(super) calls: Vec<(String, usize, Position, bool)>,
+    /// Names that no variable in reach has.
+    pub(super) loose_names: Vec<(String, Position)>,
+    /// Every name or text that could stand for a function. A closure may be under any key of a map.
+    pub(super) words: BTreeSet<String>,
+    pub(super) keys: BTreeSet<String>,
+    /// Each module's name that stands in front of a constant.
+    pub(super) modules_of_constants: Vec<(String, Position)>,
+}
+
+impl Mentions {
+    pub(super) fn of(ast: &AST) -> Self {
+        let mut found = Self::default();
+        ast.clone_statements_only().walk(&mut |path| found.note(path));
+        for function in ast.iter_fn_def() {
+            let before = found.loose_names.len();
+            alone(function).walk(&mut |path| found.note(path));
+            // What a closure does not have, it captures, and that is judged where it is made.
+            if is_closure(function) {
+                found.loose_names.truncate(before);
+            }
+        }
+        found.calls.sort_by_key(|call| call.2);
+        found
+    }
+
+    fn note(&mut self, path: &[ASTNode<'_>]) -> bool {
+        match path.last() {
+            Some(ASTNode::Stmt(Stmt::FnCall(call, at)) | ASTNode::Expr(Expr::FnCall(call, at))) => {
+                self.note_call(call, *at, false);
+            }
+            Some(ASTNode::Expr(Expr::MethodCall(call, at))) => {
+                self.note_call(call, *at, true);
+                // rhai's walk leaves out a method's arguments.
+                call.args
+                    .iter()
+                    .for_each(|it| _ = it.walk(&mut Vec::new(), &mut |it| self.note(it)));
+            }
+            Some(ASTNode::Expr(Expr::Variable(name, None, at)))
+                if name.0.is_none() && name.2.is_empty() =>
+            {
+                let is_captured = matches!(path, [.., ASTNode::Expr(Expr::FnCall(call, _)), _] if call.name == "curry");
+                self.loose_names.extend((!is_captured).then(|| (name.1.to_string(), *at)));
+                self.words.insert(name.1.to_string());
+            }
+            Some(ASTNode::Expr(Expr::Variable(name, ..))) => {
+                self.modules_of_constants
+                    .extend(name.2.path.iter().map(|it| (it.name.to_string(), it.pos)));
+            }
+            // It leaves out the condition of some cases too.
+            Some(ASTNode::Stmt(Stmt::Switch(switch, _))) => {
+                let cases = switch.1.expressions.iter().map(|case| &case.lhs);
+                cases.for_each(|it| _ = it.walk(&mut Vec::new(), &mut |it| self.note(it)));
+            }
+            Some(ASTNode::Stmt(Stmt::Share(captured))) => {
+                let loose = captured.iter().filter(|(_, index)| index.is_none());
+                self.loose_names.extend(loose.map(|(it, _)| (it.name.to_string(), it.pos)));
+            }
+            Some(ASTNode::Expr(Expr::Map(map, _))) => {
+                self.keys.extend(map.1.keys().map(ToString::to_string))
+            }
+            Some(ASTNode::Expr(Expr::Property(property, _))) => {
+                _ = self.keys.insert(property.2.to_string())
+            }
+            Some(ASTNode::Expr(Expr::StringConstant(text, _))) => {
+                _ = self.words.insert(text.to_string())
+            }
+            _ => {}
+        }
+        true
+    }
+
+    fn note_call(&mut self, call: &FnCallExpr, at: Position, is_method: bool) {
+        self.words.insert(call.name.to_string());
+        if call.namespace.is_empty() && call.op_token.is_none() {
+            let arguments = call.args.len() + usize::from(is_method);
+            self.calls.push((call.name.to_string(), arguments, at, is_method));
+        }
+    }
+}
+
+pub(super) fn functions(file: &Parsed) -> impl Iterator<Item = &ScriptFuncDef> {
+    file.ast.iter_fn_def().map(|it| &**it).filter(|it| !is_closure(it))
+}
+
+fn is_closure(function: &ScriptFuncDef) -> bool {
+    function.name.starts_with("anon$")
+}
+
+/// Within one call, rhai remembers where it found a function, whichever file asked. Two files in
+/// which one name means different functions would be given each other's, from a moment that
+/// depends on a hash.
+pub(super) fn refuse_twin_functions(files: &[Parsed]) -> Result<(), ScriptError> {
+    let Some((main, [_, ..])) = files.split_last() else { return Ok(()) };
+    let mut meanings = BTreeMap::new();
+    for file in files {
+        for (name, arguments, at, is_method) in Mentions::of(&file.ast).calls {
+            // A script's function that is called as a method does not count what is before the dot.
+            let params = arguments - usize::from(is_method);
+            let defines = |file: &&Parsed| {
+                functions(file).any(|it| it.name == name && it.params.len() == params)
+            };
+            let home = [file, main].into_iter().find(defines).map(|home| &home.name);
+            let (first, first_home) =
+                *meanings.entry((name.clone(), params)).or_insert((&file.name, home));
+            if first_home != home {
+                let why = format!("{name} means another function in {first}: rename one of them");
+                return Err(ScriptError::new(&file.name, at, why));
+            }
+        }
+    }
+    Ok(())
+}
