@@ -141,15 +141,18 @@ fn deaths_wait_rather_than_go_without_their_hook() {
 
 #[test]
 fn what_the_engine_does_for_a_script_is_paid_for() {
-    let start = r#"let a = []; a.pad(30000, 0); let u = spawn_unit(1, 1);
-        for n in 0..100 { set_interval(1, "t", a); set_unit_data(u, `${n}`, a); set_unit_data(u, `b${n}`, a); }"#;
+    let start = r#"let a = []; a.pad(32000, 0); let u = spawn_unit(1, 1);
+        for n in 0..120 { set_interval(1, "t", a); set_unit_data(u, `${n}`, a);  }"#;
     let mut game = Game::new(&format!(
         "fn on_start() {{ {start} }} fn on_command(a, b) {{ remove_unit(1); }}"
     ));
-    game.0.tick(&[]);
-    assert!(matches!(game.0.tick(&[Input::Operator("x".into())]), [Event::ScriptFailed(_)]));
+    assert_eq!(game.0.tick(&[]), []);
+    let events = game.0.tick(&[Input::Operator("x".into())]);
+    assert!(
+        matches!(events, [Event::ScriptFailed(error)] if error.message.contains("script.hook_ops"))
+    );
     let timers = serde_json::to_value(game.0.snapshot()).unwrap()["timers"].take();
-    assert!(timers.as_array().unwrap().iter().filter(|it| it["due_ms"] == 51).count() > 90);
+    assert!(timers.as_array().unwrap().iter().filter(|it| it["due_ms"] == 51).count() > 110);
     assert_fails(
         r#"let s = ""; s.pad(1000, "x"); let rows = []; rows.pad(20, s); show_scores("", rows);"#,
         "16 KiB",
