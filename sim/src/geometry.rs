@@ -136,7 +136,16 @@ impl Rect {
     /// Its tiles, row by row from the bottom.
     #[inline]
     pub fn tiles(self) -> impl Iterator<Item = Pos> {
-        (self.min.y..self.end.y)
-            .flat_map(move |y| (self.min.x..self.end.x).map(move |x| Pos::new(x, y)))
+        // Most are one tile, and nested ranges cost more to set up than to run.
+        let mut next = if self.is_empty() { self.end } else { self.min };
+        std::iter::from_fn(move || {
+            let pos = Some(next).filter(|pos| pos.y < self.end.y)?;
+            next = if pos.x + 1 < self.end.x {
+                Pos::new(pos.x + 1, pos.y)
+            } else {
+                Pos::new(self.min.x, pos.y + 1)
+            };
+            Some(pos)
+        })
     }
 }

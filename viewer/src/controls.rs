@@ -156,3 +156,67 @@ impl Controls {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use mordant_protocol::{Deframer, Entry, Seen, ToClient, ToHost, Version};
+    use mordant_sim::{Panel, PlayerId, Pos, Tick, UnitId};
+
+    use super::Stroke::*;
+    use super::*;
+
+    /// The commands that one frame's strokes give, with a menu of so many rows open.
+    fn commands(menu_rows: usize, strokes: impl IntoIterator<Item = Stroke>) -> Vec<Command> {
+        let (mut bytes, mut entries) = (Vec::new(), Vec::new());
+        let mut me = Seen::bare(UnitId(1), Pos::new(5, 5), Direction::South);
+        me.owner = Some(PlayerId(1));
+        Entry::Unit(me).write(&mut entries);
+        let menu = Panel::new("m".into(), "".into(), vec![Default::default(); menu_rows]);
+        ToClient::Joined { player: PlayerId(1), tick: Tick(1) }.write(&mut bytes);
+        ToClient::Update { ticks: 0, entries: &entries }.write(&mut bytes);
+        ToClient::Panel(PanelKind::Menu, menu).write(&mut bytes);
+        let mut client = Client::new(Version::Two, "");
+        client.handle_bytes(&bytes);
+
+        Controls::default().play(strokes.into_iter(), &mut client, 0);
+        let mut commands = Vec::new();
+        let note = |frame: &[u8]| {
+            if let Some(ToHost::Command { command, .. }) = ToHost::read(frame) {
+                commands.extend(command);
+            }
+        };
+        Deframer::default().feed(&client.poll_bytes(), note).unwrap();
+        commands
+    }
+
+    #[test]
+    fn a_tap_within_one_frame_is_a_step_and_with_shift_a_turn() {
+        let (turn, step) = (Command::Turn(Direction::West), Command::Step(Direction::West));
+        assert_eq!(commands(0, [Down(Key::A), Up(Key::A)]), [turn.clone(), step]);
+        assert_eq!(commands(0, [Down(Key::LeftShift), Down(Key::Left)]), [turn]);
+    }
+
+    #[test]
+    fn digits_are_actions_or_the_rows_of_an_open_menu() {
+        assert_eq!(commands(0, [Down(Key::Key2)]), [Command::Action(2)]);
+        assert_eq!(
+            commands(12, [Down(Key::Key0), Down(Key::Key2)]),
+            [Command::Choose("m".into(), Some(10))]
+        );
+        assert_eq!(commands(1, [Down(Key::Escape)]), [Command::Choose("m".into(), None)]);
+    }
+
+    #[test]
+    fn what_is_typed_is_chat_and_moves_nobody() {
+        let strokes = [
+            Down(Key::T),
+            Typed('t'),
+            Down(Key::W),
+            Typed('w'),
+            Typed('x'),
+            Down(Key::Backspace),
+            Down(Key::Enter),
+        ];
+        assert_eq!(commands(0, strokes), [Command::Chat(Channel::ALL, "w".into())]);
+    }
+}

@@ -1,5 +1,7 @@
 //! From a scene to pixels. There is no window here, so tests can look at the picture.
 
+use mordant_sim::Direction;
+
 use crate::art::{DOTS, INK, PAPER, Picture, VOID};
 use crate::canvas::{Canvas, LETTER, blend, text_width};
 use crate::hud;
@@ -71,7 +73,9 @@ fn label(
         canvas.fill((x + 3, y + side_px - 1), (left_px as i32, 4), 0xE05A4A);
     }
     if let Some(name) = unit.name.as_deref().or(is_me.then_some("you")) {
-        canvas.text((x + (side_px - text_width(name)) / 2, y - LETTER.1 - 2), name, PAPER);
+        // Clear of the tile that it faces, which is the one that its player is looking at.
+        let y = if unit.facing == Direction::North { y + side_px + 4 } else { y - LETTER.1 - 2 };
+        canvas.text((x + (side_px - text_width(name)) / 2, y), name, PAPER);
     }
 }
 

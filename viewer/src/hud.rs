@@ -48,8 +48,7 @@ pub(crate) fn draw(canvas: &mut Canvas, scene: &Scene) {
             format!("{}, {}   hp {}/{}", me.pos.x, me.pos.y, me.hp, me.max_hp)
         };
         let own = scene.me().map_or("no unit".into(), own);
-        let keys =
-            "arrows/WASD walk  E interact  Space attack  1-9 actions  Enter/T chat  Esc quit";
+        let keys = "arrows/WASD walk  Shift turn  E use  Space attack  1-9 actions  Enter/T chat  Esc quit";
         canvas.text((PAD_PX, y), &own, PAPER);
         canvas.text(
             ((width - text_width(keys) - PAD_PX).max(text_width(&own) + 3 * PAD_PX), y),
@@ -74,8 +73,7 @@ fn log(canvas: &mut Canvas, scene: &Scene) {
     let per_row = ((width - 2 * PAD_PX) / LETTER.0).max(1) as usize;
     let mut y = height - BAR_PX - 6;
     for line in scene.log.iter().rev() {
-        for row in line.text.chars().collect::<Vec<_>>().chunks(per_row).rev() {
-            let row: String = row.iter().collect();
+        for row in textwrap::wrap(&line.text, per_row).into_iter().rev() {
             y -= LINE_PX;
             canvas.tint((PAD_PX - 4, y - 2), (text_width(&row) + 8, LINE_PX), VOID, 190);
             canvas.text((PAD_PX, y), &row, if line.is_chat { PAPER } else { PLAYERS[3] });

@@ -1,7 +1,6 @@
 //! What to store, and when.
 
 use mordant_sim::{Input, Snapshot, Tick, World, WorldHash};
-use serde::{Deserialize, Serialize};
 
 use super::limits::QUIET_TICKS;
 
@@ -9,7 +8,7 @@ use super::limits::QUIET_TICKS;
 const IDLE_FACTOR: u64 = 60;
 
 /// All that is needed to run one tick again, and to check the result.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TickRecord {
     /// What went in.
     pub inputs: Vec<Input>,

@@ -6,7 +6,7 @@
 use mordant_sim::{Snapshot, WorldHash};
 use redb::{Builder, ConcurrencyMode, TableDefinition};
 
-use super::Cause;
+use super::{Cause, ticks};
 use crate::TickRecord;
 
 pub(super) const VERSION: u64 = 1;
@@ -45,12 +45,12 @@ pub(super) fn builder() -> Builder {
     builder
 }
 
-pub(super) fn pack_ticks(ticks: &[TickRecord]) -> Vec<u8> {
-    lz4_flex::compress_prepend_size(&postcard::to_stdvec(ticks).expect("inputs serialise"))
+pub(super) fn pack_ticks(run: &[TickRecord]) -> Vec<u8> {
+    lz4_flex::compress_prepend_size(&ticks::encode(run))
 }
 
 pub(super) fn unpack_ticks(bytes: &[u8]) -> Result<Vec<TickRecord>, Cause> {
-    postcard::from_bytes(&inflate(bytes)?).map_err(unreadable)
+    ticks::decode(&inflate(bytes)?).map_err(unreadable)
 }
 
 pub(super) fn pack_snapshot(snapshot: &Snapshot, hash: WorldHash) -> Vec<u8> {

@@ -4,6 +4,7 @@
 mod format;
 mod overlay;
 mod recording;
+mod ticks;
 mod writer;
 
 use std::path::{Path, PathBuf};

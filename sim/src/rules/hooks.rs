@@ -264,7 +264,6 @@ impl Rules {
     /// The timers that are due, and then `on_tick`.
     pub(super) fn end_calls(&mut self) {
         // A timer waits for the next tick, rather than be cut short and lost.
-
         while let Some(timer) = self.store.due_timer().filter(|_| self.can_afford_a_hook()).cloned()
         {
             let due_ms =

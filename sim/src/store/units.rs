@@ -22,6 +22,12 @@ pub struct UnitChange {
 #[derive(Clone, Copy)]
 struct Mark(u64);
 
+/// One component, because each is a search of its own when an entity is looked up.
+struct Row {
+    unit: Unit,
+    mark: Mark,
+}
+
 #[derive(Default)]
 pub(super) struct Units {
     ecs: hecs::World,
@@ -41,18 +47,18 @@ impl Units {
 
     #[inline]
     pub(super) fn get(&self, id: UnitId) -> Option<Unit> {
-        Some(*self.ecs.get::<&Unit>(*self.entities.get(id)?).ok()?)
+        Some(self.ecs.get::<&Row>(*self.entities.get(id)?).ok()?.unit)
     }
 
     /// As [`Self::get`], without the two atomic operations of hecs's borrow check.
     #[inline]
     pub(super) fn load(&mut self, id: UnitId) -> Option<Unit> {
-        self.ecs.query_one_mut::<&Unit>(*self.entities.get(id)?).ok().copied()
+        self.ecs.query_one_mut::<&Row>(*self.entities.get(id)?).ok().map(|row| row.unit)
     }
 
     #[expect(clippy::disallowed_methods, reason = "the name warns the caller")]
     pub(super) fn in_any_order(&self) -> Vec<Unit> {
-        self.ecs.query::<&Unit>().iter().copied().collect()
+        self.ecs.query::<&Row>().iter().map(|row| row.unit).collect()
     }
 
     /// Sets or removes a unit, and returns what was there.
@@ -72,11 +78,11 @@ impl Units {
         };
         let Some(entity) = entity else {
             let mark = record(None, self.removed.get(id).copied());
-            self.entities.put(id, new.map(|unit| self.ecs.spawn((unit, mark))));
+            self.entities.put(id, new.map(|unit| self.ecs.spawn((Row { unit, mark },))));
             return None;
         };
-        let (unit, mark) =
-            self.ecs.query_one_mut::<(&mut Unit, &mut Mark)>(entity).expect("a listed unit exists");
+        let Row { unit, mark } =
+            self.ecs.query_one_mut::<&mut Row>(entity).expect("a listed unit exists");
         let old = *unit;
         *mark = record(Some(old), Some(*mark));
         match new {

@@ -1,0 +1,158 @@
+//! The bytes of a run of ticks. Nearly every input is a step or a turn, and players are heard
+//! roughly in the order of their ids, so most take one byte. `docs/world-file.md` has the layout.
+
+use mordant_sim::{Command, Direction, Input, PlayerId};
+use serde::{Deserialize, Serialize};
+
+use crate::TickRecord;
+
+// The top two bits of a token. The next two are a direction.
+const STEP: u8 = 0x00;
+const TURN_AND_STEP: u8 = 0x40;
+const TURN: u8 = 0x80;
+
+const OTHER_INPUT: u8 = 0xC0;
+const END_OF_TICK: u8 = 0xC1;
+
+const NUMBERED: u8 = 0x08;
+/// How far the player's id is above the one before, or 0 if that follows the token.
+const GAP: u8 = 0x07;
+
+fn put(out: &mut Vec<u8>, fields: &impl Serialize) {
+    postcard::to_io(fields, out).expect("inputs serialise, and a Vec grows");
+}
+
+fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> postcard::Result<T> {
+    let (fields, rest) = postcard::take_from_bytes(bytes)?;
+    *bytes = rest;
+    Ok(fields)
+}
+
+/// The number of the step that can share a token with a turn.
+fn following(number: u32) -> u32 {
+    if number == 0 { 0 } else { number.wrapping_add(1) }
+}
+
+pub(super) fn encode(ticks: &[TickRecord]) -> Vec<u8> {
+    let mut out = Vec::new();
+    for TickRecord { inputs, hash } in ticks {
+        let (mut inputs, mut last) = (inputs.iter().peekable(), PlayerId(0));
+        while let Some(input) = inputs.next() {
+            let (player, number, kind, way) = match *input {
+                Input::Command { player, number, command: Command::Step(way) } => {
+                    (player, number, STEP, way)
+                }
+                Input::Command { player, number, command: Command::Turn(way) } => {
+                    let step = Input::Command {
+                        player,
+                        number: following(number),
+                        command: Command::Step(way),
+                    };
+                    (player, number, inputs.next_if_eq(&&step).map_or(TURN, |_| TURN_AND_STEP), way)
+                }
+                _ => {
+                    put(&mut out, &(OTHER_INPUT, input));
+                    continue;
+                }
+            };
+            let gap = player.0.wrapping_sub(std::mem::replace(&mut last, player).0);
+            let short_gap = if gap <= GAP.into() { gap as u8 } else { 0 };
+            out.push(kind | (way as u8) << 4 | if number == 0 { 0 } else { NUMBERED } | short_gap);
+            if short_gap == 0 {
+                put(&mut out, &(gap as i64));
+            }
+            if number != 0 {
+                put(&mut out, &number);
+            }
+        }
+        put(&mut out, &(END_OF_TICK, hash));
+    }
+    out
+}
+
+pub(super) fn decode(mut bytes: &[u8]) -> postcard::Result<Vec<TickRecord>> {
+    let (bytes, mut ticks) = (&mut bytes, Vec::new());
+    let (mut inputs, mut player) = (Vec::new(), PlayerId(0));
+    while !(bytes.is_empty() && inputs.is_empty()) {
+        match take(bytes)? {
+            OTHER_INPUT => inputs.push(take(bytes)?),
+            END_OF_TICK => {
+                ticks.push(TickRecord { inputs: std::mem::take(&mut inputs), hash: take(bytes)? });
+                player = PlayerId(0);
+            }
+            0xC2.. => return Err(postcard::Error::DeserializeBadEnum),
+            token => {
+                let gap = if token & GAP == 0 { take(bytes)? } else { i64::from(token & GAP) };
+                player.0 = player.0.wrapping_add_signed(gap);
+                let mut number = if token & NUMBERED == 0 { 0 } else { take(bytes)? };
+                let (kind, way) = (token & 0xC0, Direction::ALL[usize::from(token >> 4 & 3)]);
+                if kind != STEP {
+                    inputs.push(Input::Command { player, number, command: Command::Turn(way) });
+                    number = following(number);
+                }
+                if kind != TURN {
+                    inputs.push(Input::Command { player, number, command: Command::Step(way) });
+                }
+            }
+        }
+    }
+    Ok(ticks)
+}
+
+#[cfg(test)]
+mod tests {
+    use mordant_sim::Direction::*;
+    use mordant_sim::{Random, WorldHash};
+
+    use super::*;
+
+    fn command(player: u64, number: u32, command: Command) -> Input {
+        Input::Command { player: PlayerId(player), number, command }
+    }
+
+    #[test]
+    fn a_tick_byte_by_byte() {
+        let inputs = vec![
+            command(3, 0, Command::Step(South)),
+            command(5, 0, Command::Turn(East)),
+            command(5, 0, Command::Step(East)),
+            Input::Lost(PlayerId(9)),
+            command(4, 7, Command::Turn(West)),
+        ];
+        let ticks = [TickRecord { inputs, hash: WorldHash { rules: 1, game: 2 } }];
+        let bytes = [
+            &[0x23][..],   // a step south, by player 0 + 3
+            &[0x52],       // a turn and a step east, by player 3 + 2
+            &[0xC0, 3, 9], // another input: the fourth kind, `Lost`, of player 9
+            &[0xB8, 1, 7], // a turn west, by player 5 − 1, as their command 7
+            &[0xC1, 1, 2], // the end, and the hash
+        ];
+        assert_eq!(encode(&ticks), bytes.concat());
+        assert_eq!(decode(&bytes.concat()).unwrap(), ticks);
+        assert!((1..11).all(|len| decode(&bytes.concat()[..len]).is_err()));
+    }
+
+    #[test]
+    fn any_inputs_come_back_as_they_were() {
+        let mut random = Random::new(1);
+        let mut pick = |choices: &[u64]| choices[random.below(choices.len() as u64) as usize];
+        let mut tick = |count| {
+            let input = |_| {
+                let way = Direction::ALL[pick(&[0, 3]) as usize];
+                let choices = [Command::Step(way), Command::Turn(way), Command::Attack];
+                let what = choices[pick(&[0, 0, 1, 1, 2]) as usize].clone();
+                command(
+                    pick(&[0, 1, 1, 1, 8, 9, 300, u64::MAX]),
+                    pick(&[0, 0, 1, 2, u32::MAX.into()]) as u32,
+                    what,
+                )
+            };
+            TickRecord {
+                inputs: (0..count).map(input).collect(),
+                hash: WorldHash { rules: !0, game: count },
+            }
+        };
+        let ticks: Vec<_> = (0..200).map(&mut tick).collect();
+        assert_eq!(decode(&encode(&ticks)).unwrap(), ticks);
+    }
+}
