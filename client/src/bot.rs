@@ -126,9 +126,12 @@ impl<L: Link> Swarm<L> {
         self.bots.iter().map(|bot| (bot.number, &bot.client))
     }
 
-    /// Drops every bot, and with it its link.
+    /// Has every bot say goodbye, and drops it with its link.
     pub fn clear(&mut self) {
-        self.bots.clear();
+        for Bot { mut client, mut link, .. } in self.bots.drain(..) {
+            client.leave();
+            client.send(&mut link);
+        }
     }
 
     /// Lets each bot hear what has arrived, and answer pings. Those whose connection has ended are

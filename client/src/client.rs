@@ -4,12 +4,13 @@ use std::collections::VecDeque;
 
 use mordant_protocol::{
     Deframer, Entry, Link, MAX_FRAME_BYTES, Parts, RefusalCode, Seen, ShutdownReason, Sighting,
-    ToClient, ToHost, Version,
+    ToClient, ToHost, Token, Version,
 };
 use mordant_sim::{Command, Direction, Message, UnitId};
 
 use crate::View;
 use crate::prediction::Prediction;
+use crate::redial::Redial;
 
 /// How much walking may be unanswered before a player is held still. The host would refuse most
 /// of a larger burst, and they would snap back all that way.
@@ -77,7 +78,7 @@ enum Steering {
     Numbered(Prediction),
 }
 
-/// One connection's worth of a player.
+/// A player's end of the game.
 #[derive(Debug)]
 pub struct Client {
     deframer: Deframer,
@@ -89,13 +90,24 @@ pub struct Client {
     outgoing: Vec<u8>,
     unread: VecDeque<Message>,
     traffic: Traffic,
+    token: Option<Token>,
+    redial: Redial,
 }
 
 impl Client {
     /// A client with its handshake ready to send. Version 1 sends no name.
     pub fn new(version: Version, name: &str) -> Self {
+        Self::greeting(version, name, None)
+    }
+
+    /// A version 2 client that asks for the player whom a [`token`](Self::token) was given to.
+    pub fn returning(token: Token) -> Self {
+        Self::greeting(Version::Two, "", Some(token))
+    }
+
+    fn greeting(version: Version, name: &str, token: Option<Token>) -> Self {
         let mut outgoing = Vec::new();
-        ToHost::Hello { version: version as u16, name }.write(&mut outgoing);
+        ToHost::Hello { version: version as u16, name, token }.write(&mut outgoing);
         Self {
             deframer: Deframer::default(),
             parts: Parts::default(),
@@ -109,6 +121,8 @@ impl Client {
             outgoing,
             unread: VecDeque::new(),
             traffic: Traffic::default(),
+            token,
+            redial: Redial::default(),
         }
     }
 
@@ -128,6 +142,40 @@ impl Client {
     /// What the host has described.
     pub fn view(&self) -> &View {
         &self.view
+    }
+
+    /// The secret that gives its player back. Version 1 gets none.
+    pub fn token(&self) -> Option<Token> {
+        self.token
+    }
+
+    /// Whether it has lost its host, and means to get back.
+    pub fn is_reconnecting(&self) -> bool {
+        match self.status {
+            Status::Ended(Ending::Lost | Ending::Shutdown(ShutdownReason::MAINTENANCE)) => {
+                self.token.is_some()
+            }
+            Status::Joining => self.redial.tries > 0,
+            _ => false,
+        }
+    }
+
+    /// Call this often. When it returns true, the client has started afresh with its token: drop
+    /// the old link and carry its bytes over a new one, or call
+    /// [`handle_closed`](Self::handle_closed) if none can be had.
+    pub fn poll_redial(&mut self, now_ms: u64) -> bool {
+        if self.redial.is_silent(self.traffic.bytes_in, self.status == Status::Playing, now_ms) {
+            self.end(Ending::Lost);
+        }
+        let has_ended = matches!(self.status, Status::Ended(_)) && self.is_reconnecting();
+        let Some(token) =
+            self.token.filter(|token| has_ended && self.redial.is_due(*token, now_ms))
+        else {
+            return false;
+        };
+        let old = std::mem::replace(self, Self::returning(token));
+        (self.redial, self.traffic, self.unread) = (old.redial, old.traffic, old.unread);
+        true
     }
 
     /// Its counts.
@@ -313,7 +361,9 @@ impl Client {
         let Steering::Numbered(prediction) = &mut self.steering else { return None };
         let view = &mut self.view;
         match message {
-            ToClient::Joined { player, tick } => {
+            ToClient::Joined { player, tick, token, last_command } => {
+                *prediction = Prediction::after(last_command);
+                (self.token, self.redial.tries) = (Some(token), 0);
                 (view.player, view.tick) = (Some(player), tick);
                 self.status = Status::Playing;
             }

@@ -7,13 +7,14 @@
 //!
 //! let mut client = Client::new(Version::Two, "Ada");
 //! assert_eq!(client.poll_bytes()[..5], [0x11, 0x68, 0, 11, 0x00]); // the handshake
-//! client.handle_bytes(&[0x11, 0x68, 0, 3, 0x80, 7, 1]); // "you are player 7"
-//! assert_eq!(*client.status(), Status::Playing);
+//! client.handle_bytes(&[0x11, 0x68, 0, 2, 0xF2, 0]); // "the host is exiting"
+//! assert!(matches!(client.status(), Status::Ended(_)));
 //! ```
 
 mod bot;
 mod client;
 mod prediction;
+mod redial;
 mod view;
 
 pub use bot::{Behaviour, Swarm};

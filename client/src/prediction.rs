@@ -18,6 +18,12 @@ pub(crate) struct Prediction {
 }
 
 impl Prediction {
+    /// Starts afresh, above the last command that the host has had. What was unanswered when a
+    /// connection ended is not sent again: it may have been applied, and is stale if not.
+    pub(crate) fn after(last_number: u32) -> Self {
+        Self { last_number, pending: VecDeque::new() }
+    }
+
     /// Numbers a command and remembers it, if there is room.
     pub(crate) fn push(&mut self, command: Command) -> Option<u32> {
         self.last_number =

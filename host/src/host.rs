@@ -33,12 +33,14 @@ impl Host {
     ///
     /// # Panics
     ///
-    /// If `file` does not end at the tick that `world` is at.
+    /// If `file` does not end at the tick that `world` is at, or the system has no random numbers.
     pub fn new(world: World, opening: Vec<Input>, limits: Limits, file: Option<WorldFile>) -> Self {
         let follows = file.as_ref().is_none_or(|file| file.last_tick() == world.current_tick());
         assert!(follows, "the world file is not this world's");
+        let mut entropy = [0; 32];
+        getrandom::fill(&mut entropy).expect("the system gives random numbers");
         Self {
-            core: Core::new(world, opening, limits, file.is_some()),
+            core: Core::new(world, opening, limits, file.is_some(), entropy),
             writer: file.map(Writer::start),
             transports: Vec::new(),
             retiring: Vec::new(),

@@ -21,6 +21,6 @@ mod update;
 
 pub use frame::{BadHeader, Deframer, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, Parts, TooLarge};
 pub use to_client::{RefusalCode, ShutdownReason, Sighting, ToClient};
-pub use to_host::{ToHost, Version};
+pub use to_host::{ToHost, Token, Version};
 pub use transport::{Arrival, CloseReason, ConnId, DEFAULT_QUEUE_BYTES, Link, Transport};
 pub use update::{Entry, Seen};

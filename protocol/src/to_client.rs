@@ -4,6 +4,7 @@ use mordant_sim::{
     Channel, Chunk, ChunkPos, Direction, Message, Panel, PanelKind, PlayerId, Pos, Tick, Tile,
 };
 
+use crate::Token;
 use crate::fields::{put, put_short_text, sized_text, take};
 use crate::frame::write_message;
 
@@ -20,6 +21,8 @@ impl RefusalCode {
     pub const FULL: Self = Self(3);
     /// The name cannot be used.
     pub const NAME: Self = Self(4);
+    /// The token is wrong, or its player has left.
+    pub const TOKEN: Self = Self(5);
 }
 
 /// Why a host is closing its connections.
@@ -125,7 +128,7 @@ pub enum ToClient<'a> {
     Gone(u64),
 
     /// `80`, version 2: the client's own player.
-    Joined { player: PlayerId, tick: Tick },
+    Joined { player: PlayerId, tick: Tick, token: Token, last_command: u32 },
     /// `81`, version 2: the rule settings, as keys and values.
     Settings(Vec<(&'a str, &'a str)>),
     /// `82`, version 2: a square of tiles.
@@ -163,7 +166,10 @@ impl<'a> ToClient<'a> {
             }
             (0x26, id) => Self::Gone(u64::from_be_bytes(id.try_into().ok()?)),
 
-            (0x80, _) => Self::Joined { player: take(&mut fields)?, tick: take(&mut fields)? },
+            (0x80, _) => {
+                let (player, tick, token, last_command) = take(&mut fields)?;
+                Self::Joined { player, tick, token: Token(token), last_command }
+            }
             (0x81, _) => Self::Settings(take(&mut fields)?),
             (0x82, _) => {
                 let (at, runs): (Pos, Vec<(u16, WireTile)>) = take(&mut fields)?;
@@ -229,7 +235,9 @@ impl<'a> ToClient<'a> {
                 unreachable!("`write` has the busiest messages inline")
             }
 
-            Self::Joined { player, tick } => put(out, &(0x80_u8, player, tick)),
+            Self::Joined { player, tick, token, last_command } => {
+                put(out, &(0x80_u8, player, tick, token.0, last_command))
+            }
             Self::Settings(pairs) => put(out, &(0x81_u8, pairs)),
             Self::Chunk { at, chunk } => {
                 let runs = chunk.runs().map(|(count, tile)| (count, tile_to_wire(tile)));

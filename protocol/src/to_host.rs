@@ -7,6 +7,9 @@ use crate::frame::write_message;
 
 const SIGNATURE: &[u8; 4] = b"DYEW";
 
+/// Stands for a name that is not a text. Every world refuses it.
+const NO_TEXT: &str = "\0";
+
 /// A version of the protocol. A client picks one in its handshake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -24,14 +27,24 @@ impl Version {
     }
 }
 
+/// The secret with which a version 2 player comes back. It does not print.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Token(pub [u8; 16]);
+
+impl std::fmt::Debug for Token {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Token(..)")
+    }
+}
+
 /// A message from a client. Directions in version 1 are plain bytes, because a wrong one is
 /// answered with a correction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "docs/protocol.md describes the fields")]
 pub enum ToHost<'a> {
-    /// `00`: the handshake. Only version 2 carries a name.
-    Hello { version: u16, name: &'a str },
+    /// `00`: the handshake. Only version 2 carries a name or a token.
+    Hello { version: u16, name: &'a str, token: Option<Token> },
     /// `01`, version 1.
     Step { direction: u8, facing: u8 },
     /// `02`, version 1.
@@ -70,11 +83,14 @@ impl<'a> ToHost<'a> {
                 let mut rest = rest.strip_prefix(SIGNATURE)?;
                 let name = match Version::from_number(version) {
                     Some(Version::One) if !rest.is_empty() => return None,
-                    // What is not a text stands as a name that every world refuses.
-                    Some(Version::Two) if !rest.is_empty() => take(&mut rest).unwrap_or("\0"),
+
+                    Some(Version::Two) if !rest.is_empty() => take(&mut rest).unwrap_or(NO_TEXT),
                     _ => "",
                 };
-                Self::Hello { version, name }
+                let is_v2 = version == Version::Two as u16 && !rest.is_empty();
+                let token: Option<[u8; 16]> =
+                    if is_v2 && name != NO_TEXT { take(&mut rest)? } else { None };
+                Self::Hello { version, name, token: token.map(Token) }
             }
             [opcode @ 0xA0..=0xDF, ref rest @ ..] => read_command(opcode, rest)?,
             [0xF9, a, b, c, d] => Self::Pong([a, b, c, d]),
@@ -87,12 +103,13 @@ impl<'a> ToHost<'a> {
     /// Appends its frame. A host reads no message larger than a frame.
     pub fn write(&self, out: &mut Vec<u8>) {
         write_message(out, |out| match self {
-            Self::Hello { version, name } => {
+            Self::Hello { version, name, token } => {
                 out.push(0x00);
                 out.extend(version.to_be_bytes());
                 out.extend(SIGNATURE);
                 if *version != Version::One as u16 {
                     put(out, name);
+                    token.iter().for_each(|token| put(out, &Some(token.0)));
                 }
             }
             Self::Step { direction, facing } => out.extend([0x01, *direction, *facing]),

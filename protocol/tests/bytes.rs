@@ -32,8 +32,15 @@ fn messages_to_the_host() {
             .into(),
     );
     for (message, bytes) in [
-        (ToHost::Hello { version: 1, name: "" }, "00 | 0001 | 44594557"),
-        (ToHost::Hello { version: 2, name: "Ada" }, "00 | 0002 | 44594557 | 03 416461"),
+        (ToHost::Hello { version: 1, name: "", token: None }, "00 | 0001 | 44594557"),
+        (
+            ToHost::Hello { version: 2, name: "Ada", token: None },
+            "00 | 0002 | 44594557 | 03 416461",
+        ),
+        (
+            ToHost::Hello { version: 2, name: "", token: Some(Token([0xA5; 16])) },
+            "00 | 0002 | 44594557 | 00 | 01 A5A5A5A5A5A5A5A5A5A5A5A5A5A5A5A5",
+        ),
         (ToHost::Step { direction: 1, facing: 9 }, "01 | 01 | 09"),
         (ToHost::Turn { facing: 3 }, "02 | 03"),
         (ToHost::Interact, "04"),
@@ -80,7 +87,15 @@ fn messages_to_a_client() {
         (ToClient::Facing(East), "12 | 01"),
         (ToClient::Batch(&batch), "25 | 01 | 015FB0772909F649 0102 0005 02"),
         (ToClient::Gone(unit.id), "26 | 015FB0772909F649"),
-        (ToClient::Joined { player: PlayerId(7), tick: Tick(128) }, "80 | 07 | 8001"),
+        (
+            ToClient::Joined {
+                player: PlayerId(7),
+                tick: Tick(128),
+                token: Token([0xA5; 16]),
+                last_command: 9,
+            },
+            "80 | 07 | 8001 | A5A5A5A5A5A5A5A5A5A5A5A5A5A5A5A5 | 09",
+        ),
         (ToClient::Settings(vec![("a", "12")]), "81 | 01 | 01 61 | 02 3132"),
         (
             ToClient::Chunk { at: ChunkPos(Pos::new(1, 2)), chunk },
@@ -146,7 +161,7 @@ fn what_a_later_release_adds_to_version_2_is_skipped() {
     let unit = Entry::Unit(Seen::bare(UnitId(1), Pos::new(5, 6), North));
     let entries: Vec<_> = std::iter::from_fn(|| Entry::read(&mut rest)).collect();
     assert_eq!(entries, [Entry::Unknown, unit, Entry::Ack(9)]);
-    assert!(ToClient::read(&hex("80 07 01 | EEEE")).is_some());
+    assert!(ToClient::read(&hex("84 00 | EEEE")).is_some());
     assert!(ToHost::read(&hex("A0 01 00 | EEEE")).is_some());
 }
 

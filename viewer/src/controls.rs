@@ -159,7 +159,7 @@ impl Controls {
 
 #[cfg(test)]
 mod tests {
-    use mordant_protocol::{Deframer, Entry, Seen, ToClient, ToHost, Version};
+    use mordant_protocol::{Deframer, Entry, Seen, ToClient, ToHost, Token, Version};
     use mordant_sim::{Panel, PlayerId, Pos, Tick, UnitId};
 
     use super::Stroke::*;
@@ -172,7 +172,13 @@ mod tests {
         me.owner = Some(PlayerId(1));
         Entry::Unit(me).write(&mut entries);
         let menu = Panel::new("m".into(), "".into(), vec![Default::default(); menu_rows]);
-        ToClient::Joined { player: PlayerId(1), tick: Tick(1) }.write(&mut bytes);
+        ToClient::Joined {
+            player: PlayerId(1),
+            tick: Tick(1),
+            token: Token([0; 16]),
+            last_command: 0,
+        }
+        .write(&mut bytes);
         ToClient::Update { ticks: 0, entries: &entries }.write(&mut bytes);
         ToClient::Panel(PanelKind::Menu, menu).write(&mut bytes);
         let mut client = Client::new(Version::Two, "");

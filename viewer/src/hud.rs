@@ -58,7 +58,9 @@ pub(crate) fn draw(canvas: &mut Canvas, scene: &Scene) {
     }
 
     let trouble = match &scene.status {
+        Status::Ended(why) if scene.is_reconnecting => format!("{why}: reconnecting"),
         Status::Ended(why) => why.to_string(),
+        _ if scene.is_reconnecting => "reconnecting".into(),
         _ if scene.is_waiting => "the server is not answering".into(),
         _ => return,
     };

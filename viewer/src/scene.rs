@@ -77,6 +77,7 @@ pub(crate) struct Scene {
     /// In the order in which they are drawn.
     pub(crate) figures: Vec<Figure>,
     pub(crate) is_waiting: bool,
+    pub(crate) is_reconnecting: bool,
     pub(crate) panels: Vec<(PanelKind, Panel)>,
     pub(crate) menu_page: usize,
     pub(crate) log: Vec<Line>,
@@ -135,6 +136,7 @@ impl Scene {
         Self {
             status: client.status().clone(),
             is_waiting: client.is_waiting_for_host(),
+            is_reconnecting: client.is_reconnecting(),
             panels: PanelKind::ALL
                 .iter()
                 .filter_map(|kind| Some((*kind, view.panel(*kind)?.clone())))

@@ -26,7 +26,7 @@ pub(crate) fn open(title: &str) -> Result<Window> {
 pub(crate) fn play(mut window: Window, connection: &Connection) -> Result<()> {
     let (strokes, mut controls) = (controls::strokes(&mut window), Controls::default());
     let (mut memory, mut canvas) = (Memory::default(), Canvas::default());
-    let (start, mut was_active, mut ending) = (Instant::now(), false, None);
+    let (start, mut was_active, mut has_said) = (Instant::now(), false, false);
     while window.is_open() && !controls.wants_to_quit {
         if std::mem::replace(&mut was_active, window.is_active()) && !was_active {
             controls.release_all();
@@ -36,9 +36,12 @@ pub(crate) fn play(mut window: Window, connection: &Connection) -> Result<()> {
             controls.play(strokes.try_iter(), client, now_ms);
             Scene::of(client, &controls, &mut memory, now_ms, size)
         });
-        if let (Status::Ended(why), None) = (&scene.status, &ending) {
-            eprintln!("{why}");
-            ending = Some(why.clone());
+        match &scene.status {
+            Status::Ended(why) if !has_said && !scene.is_reconnecting => {
+                eprintln!("{why}");
+                has_said = true;
+            }
+            _ => {}
         }
         canvas.resize(size);
         draw::scene(&mut canvas, &scene);

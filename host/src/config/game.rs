@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use mordant_sim::{Input, Map, Script, ScriptError, Settings, Setup, World, limits};
+use mordant_sim::{Input, Map, Script, ScriptError, Settings, Setup, Tenure, World, limits};
 use tracing::{info, warn};
 
 use super::{Config, ConfigError};
@@ -139,6 +139,9 @@ impl Config {
         }
 
         let (mut inputs, mut settings) = (vec![Input::Restart], world.settings().clone());
+        // Tokens end with the host that gave them, so nobody is waited for.
+        let tokened = world.players().into_iter().filter(|player| player.tenure == Tenure::Grace);
+        inputs.extend(tokened.map(|player| Input::Leave(player.id)));
         for ((key, wanted), (_, has)) in self.rules.pairs().zip(world.settings().pairs()) {
             if wanted == has
                 || !self.given.contains(key)

@@ -6,15 +6,18 @@ use std::collections::{BinaryHeap, HashMap};
 use mordant_protocol::{
     Arrival, CloseReason, RefusalCode, ShutdownReason, ToClient, ToHost, Version,
 };
-use mordant_sim::{Event, InOrder, Input, Join, PlayerId, Refusal};
+use mordant_sim::{Event, InOrder, Input, Join, PlayerId, Refusal, Tenure};
 use slotmap::SlotMap;
 use tracing::{debug, warn};
 
-use super::limits::{HANDSHAKE_MS, Limits, PING_MS, TICK_BYTES};
+use super::limits::{HANDSHAKE_MS, Limits, PING_MS, PINGS_MISSED, TICK_BYTES};
 use super::outbox::Outbox;
 use super::speech::{Scene, Speech};
+use super::tokens::Tokens;
 use super::views::Watcher;
 use super::{Door, DoorId, Peer, Seat};
+
+const NO_SUCH_TOKEN: &str = "that token is wrong, or its player has left the world";
 
 #[derive(Debug)]
 struct Connection {
@@ -30,6 +33,8 @@ struct Playing {
     /// Since the client was last told anything, which is every tick in which it speaks.
     commands: u32,
     heartbeats: u32,
+    /// Since its last frame.
+    pings: u8,
 }
 
 impl Playing {
@@ -55,6 +60,7 @@ pub(super) struct Connections {
     by_peer: HashMap<Peer, Seat, InOrder>,
     by_player: HashMap<PlayerId, Seat, InOrder>,
     next_player: PlayerId,
+    tokens: Tokens,
     /// A timer whose connection has ended is dropped when it falls due.
     timers: BinaryHeap<Reverse<(u64, Seat, Timer)>>,
     /// Who has begun or stopped watching the world in this tick.
@@ -68,8 +74,9 @@ pub(super) struct Connections {
 }
 
 impl Connections {
-    pub(super) fn new(next_player: PlayerId, limits: Limits) -> Self {
+    pub(super) fn new(next_player: PlayerId, limits: Limits, entropy: [u8; 32]) -> Self {
         Self {
+            tokens: Tokens::new(entropy),
             limits,
             doors: Vec::new(),
             seats: SlotMap::with_key(),
@@ -164,6 +171,7 @@ impl Connections {
         let Some(playing) = playing else {
             return self.greet(now_ms, seat, message, inputs, outbox);
         };
+        playing.pings = 0;
         match message {
             None | Some(ToHost::Hello { .. } | ToHost::Pong(_)) => return,
             Some(ToHost::Goodbye) => {
@@ -200,7 +208,7 @@ impl Connections {
         inputs: &mut Vec<Input>,
         outbox: &mut Outbox,
     ) {
-        let Some(ToHost::Hello { version, name }) = message else {
+        let Some(ToHost::Hello { version, name, token }) = message else {
             let text = "the first message must be a handshake";
             return self.refuse(seat, RefusalCode::HANDSHAKE, text, outbox);
         };
@@ -208,17 +216,33 @@ impl Connections {
             let text = format!("this server speaks protocol versions 1 and 2, not {version}");
             return self.refuse(seat, RefusalCode::VERSION, &text, outbox);
         };
-        let (connection, player) = (&mut self.seats[seat], self.next_player);
-        self.next_player.0 += 1;
-        connection.playing =
-            Some(Playing { player, speech: Speech::new(version), commands: 0, heartbeats: 0 });
+        let player = match token.map(|token| self.tokens.player_of(token)) {
+            Some(None) => return self.refuse(seat, RefusalCode::TOKEN, NO_SUCH_TOKEN, outbox),
+            Some(Some(player)) => {
+                if let Some(&old) = self.by_player.get(&player) {
+                    let notice = ToClient::Kicked("this player has connected again from elsewhere");
+                    outbox.this_tick.close_with(self.seats[old].peer, &notice);
+                    inputs.extend(self.remove(old).map(Input::Lost));
+                }
+                inputs.push(Input::Return(player));
+                player
+            }
+            None => {
+                let mut join = Join::new(self.next_player);
+                self.next_player.0 += 1;
+                join.name = name.to_owned();
+                join.within = self.doors[self.seats[seat].peer.door.0 as usize].0.within;
+                join.tenure =
+                    if version == Version::One { Tenure::Connection } else { Tenure::Grace };
+                inputs.push(join.clone().into());
+                join.player
+            }
+        };
+        let speech = Speech::new((version != Version::One).then(|| self.tokens.issue(player)));
+        self.seats[seat].playing =
+            Some(Playing { player, speech, commands: 0, heartbeats: 0, pings: 0 });
         self.by_player.insert(player, seat);
         self.timers.push(Reverse((now_ms + PING_MS, seat, Timer::Ping)));
-
-        let mut join = Join::new(player);
-        join.name = name.to_owned();
-        join.within = self.doors[connection.peer.door.0 as usize].0.within;
-        inputs.push(join.into());
     }
 
     fn refuse(&mut self, seat: Seat, code: RefusalCode, text: &str, outbox: &mut Outbox) {
@@ -239,7 +263,7 @@ impl Connections {
     }
 
     /// Fires the timers that are due.
-    pub(super) fn keep_time(&mut self, now_ms: u64, outbox: &mut Outbox) {
+    pub(super) fn keep_time(&mut self, now_ms: u64, inputs: &mut Vec<Input>, outbox: &mut Outbox) {
         while let Some(&Reverse((due_ms, seat, timer))) = self.timers.peek()
             && due_ms <= now_ms
         {
@@ -251,7 +275,14 @@ impl Connections {
                     self.refuse(seat, RefusalCode::HANDSHAKE, text, outbox);
                     None
                 }
-                (Timer::Ping, _) => {
+                (Timer::Ping, Some(playing)) if playing.pings >= PINGS_MISSED => {
+                    debug!("player {} answers no ping", playing.player);
+                    outbox.this_tick.close(*peer);
+                    inputs.extend(self.remove(seat).map(Input::Lost));
+                    None
+                }
+                (Timer::Ping, Some(playing)) => {
+                    playing.pings += u8::from(playing.speech.must_answer_pings());
                     let ping = ToClient::Ping((now_ms as u32).to_be_bytes());
                     outbox.urgent.write(*peer, |out| ping.write(out));
                     Some(now_ms + PING_MS)
@@ -276,7 +307,8 @@ impl Connections {
         outbox: &mut Outbox,
     ) {
         match *event {
-            Event::Joined(player) => {
+            Event::Left(player) => self.tokens.revoke(player),
+            Event::Joined(player) | Event::Returned(player) => {
                 let Some((seat, playing)) = self.playing(player) else { return };
                 let watcher = playing.speech.watcher(player);
                 debug!("player {player} joined");
@@ -294,11 +326,18 @@ impl Connections {
                         playing.speech.refused(command);
                     }
                 }
+                Input::Return(player) => {
+                    let Some((seat, _)) = self.playing(*player) else { return };
+                    self.refuse(seat, RefusalCode::TOKEN, NO_SUCH_TOKEN, outbox);
+                }
+                Input::Join(join)
+                    if why == Refusal::Busy && self.by_player.contains_key(&join.player) =>
+                {
+                    next.push(Input::Join(join.clone()));
+                }
                 Input::Join(join) => {
+                    self.tokens.revoke(join.player);
                     let Some((seat, _)) = self.playing(join.player) else { return };
-                    if why == Refusal::Busy {
-                        return next.push(Input::Join(join.clone()));
-                    }
                     let bad_name = why == Refusal::BadName;
                     let code = if bad_name { RefusalCode::NAME } else { RefusalCode::FULL };
                     self.refuse(seat, code, &why.to_string(), outbox);

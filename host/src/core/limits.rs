@@ -6,6 +6,10 @@ pub(super) const HANDSHAKE_MS: u64 = 5_000;
 /// From DyeWars: the time between pings.
 pub(super) const PING_MS: u64 = 10_000;
 
+/// A version 2 client that has sent nothing through this many pings is taken for dead. DyeWars keeps
+/// a silent client, so version 1 does too.
+pub(super) const PINGS_MISSED: u8 = 2;
+
 /// A version 1 client that was corrected is corrected once more, when it has stood still this
 /// long: a step may have crossed the first correction on the wire.
 pub(super) const MEND_MS: u64 = 1_000;

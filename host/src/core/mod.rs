@@ -9,6 +9,7 @@ mod log;
 mod outbox;
 mod post;
 mod speech;
+mod tokens;
 mod views;
 
 use mordant_protocol::{Arrival, ConnId, ShutdownReason};
@@ -92,8 +93,14 @@ pub struct Core {
 impl Core {
     /// A core with no doors. Any `opening` inputs make up a tick of their own, before there are
     /// clients. If it is `recorded`, frames are held until their tick is
-    /// [`committed`](Self::committed).
-    pub fn new(mut world: World, mut opening: Vec<Input>, limits: Limits, recorded: bool) -> Self {
+    /// [`committed`](Self::committed). Players' tokens follow from `entropy`, which must be secret.
+    pub fn new(
+        mut world: World,
+        mut opening: Vec<Input>,
+        limits: Limits,
+        recorded: bool,
+        entropy: [u8; 32],
+    ) -> Self {
         let mut log = recorded.then(|| Log::new(world.current_tick(), limits.snapshot_ticks));
         let mut script_log = ScriptLog::default();
         if !opening.is_empty() {
@@ -107,7 +114,7 @@ impl Core {
         }
         Self {
             inputs: Vec::new(),
-            connections: Connections::new(world.next_player(), limits),
+            connections: Connections::new(world.next_player(), limits, entropy),
             views: Views::new(&world),
             post: Post::default(),
             script_log,
@@ -174,7 +181,7 @@ impl Core {
     /// Runs one tick on all that has been handled since the last, and writes its frames.
     pub fn tick(&mut self, now_ms: u64) {
         let Self { world, inputs, connections, views, post, outbox, .. } = self;
-        connections.keep_time(now_ms, outbox);
+        connections.keep_time(now_ms, inputs, outbox);
         world.tick(inputs);
         let mut next = Vec::new();
         for event in world.events() {

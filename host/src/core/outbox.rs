@@ -50,13 +50,19 @@ impl Mail {
     /// Adds a connection's last words.
     pub(super) fn close_with(&mut self, peer: Peer, message: &ToClient<'_>) {
         message.write(&mut self.bytes);
+        self.close(peer);
+    }
+
+    pub(super) fn close(&mut self, peer: Peer) {
         self.parcels.push(Parcel { peer, end: self.bytes.len(), then_close: true });
     }
 
     fn drain(&mut self, take: &mut impl FnMut(Peer, Output<'_>)) {
         let mut start = 0;
         for Parcel { peer, end, then_close } in self.parcels.drain(..) {
-            take(peer, Output::Send(&self.bytes[start..end]));
+            if end > start {
+                take(peer, Output::Send(&self.bytes[start..end]));
+            }
             if then_close {
                 take(peer, Output::Close);
             }

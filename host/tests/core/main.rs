@@ -4,6 +4,7 @@ mod config;
 mod connections;
 mod maps;
 mod prediction;
+mod reconnection;
 mod rig;
 mod scripts;
 mod storage;

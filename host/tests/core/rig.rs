@@ -28,8 +28,9 @@ pub(crate) struct Rig {
 }
 
 impl Rig {
+    /// Unless the settings say otherwise, a player leaves as soon as their connection ends.
     pub(crate) fn new(settings: &[&str]) -> Self {
-        let config = config(settings);
+        let config = config(&[&["player.grace_ms=0"], settings].concat());
         Self::around(config.new_world(1).unwrap(), &config, None)
     }
 
@@ -60,7 +61,7 @@ impl Rig {
     /// A connection that has joined, to speak bytes on.
     pub(crate) fn join_raw(&mut self, version: u16) -> Raw {
         let mut raw = self.connect_raw();
-        raw.say(&ToHost::Hello { version, name: "" });
+        raw.say(&ToHost::Hello { version, name: "", token: None });
         self.next_player.0 += 1;
         self.tick();
         raw

@@ -156,6 +156,7 @@ fn the_time_of_day_enters_at_the_start_and_then_once_a_minute() {
         Vec::new(),
         Default::default(),
         true,
+        [0; 32],
     );
     let mut inputs = Vec::new();
     for utc_s in 50..190 {

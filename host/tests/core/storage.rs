@@ -16,7 +16,7 @@ fn scratch() -> (TempDir, PathBuf) {
 }
 
 fn recorded_core() -> Core {
-    Core::new(config(&[]).new_world(1).unwrap(), Vec::new(), Limits::default(), true)
+    Core::new(config(&[]).new_world(1).unwrap(), Vec::new(), Limits::default(), true, [0; 32])
 }
 
 fn opcodes_out(core: &mut Core) -> Vec<u8> {

@@ -77,6 +77,7 @@ pub(crate) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
         let told = Some(client.view().settings()).filter(|_| client.version() != Version::One);
         report.note_view(bot, agrees(client, &bots, told.unwrap_or(&config.rules)));
     }
+    swarm.clear();
     Ok(report)
 }
 

@@ -3,7 +3,7 @@
 mod v1;
 mod v2;
 
-use mordant_protocol::{ToHost, Version};
+use mordant_protocol::{ToHost, Token};
 use mordant_sim::{Command, PlayerId, World};
 
 use self::v1::V1;
@@ -24,11 +24,13 @@ pub(super) enum Speech {
 }
 
 impl Speech {
-    pub(super) fn new(version: Version) -> Self {
-        match version {
-            Version::One => Self::V1(V1::default()),
-            _ => Self::V2(V2::default()),
-        }
+    /// Version 2 has a token, and version 1 none.
+    pub(super) fn new(token: Option<Token>) -> Self {
+        token.map_or_else(|| Self::V1(V1::default()), |token| Self::V2(V2::new(token)))
+    }
+
+    pub(super) fn must_answer_pings(&self) -> bool {
+        matches!(self, Self::V2(_))
     }
 
     pub(super) fn watcher(&self, player: PlayerId) -> Watcher {

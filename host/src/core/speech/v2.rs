@@ -1,20 +1,25 @@
 //! Version 2. Its client numbers its commands, and is told how far the host has got.
 
-use mordant_protocol::{Entry, Seen, ToClient, ToHost};
+use mordant_protocol::{Entry, Seen, ToClient, ToHost, Token};
 use mordant_sim::{Command, Tick};
 
 use super::Scene;
 use crate::core::views::Change;
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(in crate::core) struct V2 {
     /// The tick of the last message that named one. Absent until the client is welcomed.
     told: Option<Tick>,
+    token: Token,
     heard: u32,
     acknowledged: u32,
 }
 
 impl V2 {
+    pub(super) fn new(token: Token) -> Self {
+        Self { told: None, token, heard: 0, acknowledged: 0 }
+    }
+
     #[inline]
     pub(super) fn hear(&mut self, message: ToHost<'_>) -> Option<(u32, Command)> {
         match message {
@@ -31,7 +36,9 @@ impl V2 {
         let now = world.current_tick();
         let told = self.told.unwrap_or_else(|| {
             ToClient::Accepted.write(out);
-            ToClient::Joined { player: sight.player(), tick: now }.write(out);
+            let (player, token) = (sight.player(), self.token);
+            let last_command = world.player(player).map_or(0, |player| player.last_command);
+            ToClient::Joined { player, tick: now, token, last_command }.write(out);
             let pairs: Vec<_> = world.settings().pairs().collect();
             let pairs = pairs.iter().map(|(key, value)| (*key, value.as_str()));
             ToClient::Settings(pairs.collect()).write(out);
