@@ -3,15 +3,16 @@
 use std::str::FromStr;
 
 use mordant_protocol::{Link, Version};
-use mordant_sim::{Channel, Command, Direction, PanelKind, Random};
+use mordant_sim::{Channel, Command, Direction, PanelKind, Random, Stage};
 
+use crate::army::General;
 use crate::{Client, Ending, Status};
 
 /// A bot that has fallen further behind than this skips the steps that it missed. The host
 /// would refuse them as a burst.
 const CATCH_UP_MS: u64 = 100;
 
-/// What bots do. Each tries a step in a random direction as often as it may, turning first.
+/// What bots do in an open world. Each tries a step in a random direction as often as it may, turning first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Behaviour {
@@ -47,6 +48,8 @@ struct Bot<L> {
     link: L,
     random: Random,
     due_ms: Option<u64>,
+    /// Present once it has been in a match.
+    general: Option<Box<General>>,
 }
 
 impl<L: Link> Bot<L> {
@@ -56,6 +59,10 @@ impl<L: Link> Bot<L> {
             || *self.client.status() != Status::Playing
         {
             return;
+        }
+        if self.client.view().roster().stage != Stage::Open {
+            self.general.get_or_insert_default().act(&mut self.client, &mut self.random, now_ms);
+            return self.client.send(&mut self.link);
         }
         let step_ms = match self.client.version() {
             Version::One => step_ms.max(1).into(),
@@ -117,7 +124,14 @@ impl<L: Link> Swarm<L> {
         let (mut client, random) =
             (Client::new(self.version, ""), Random::new(self.seeds.below(u64::MAX)));
         client.send(&mut link);
-        self.bots.push(Bot { number: self.added, client, link, random, due_ms: None });
+        self.bots.push(Bot {
+            number: self.added,
+            client,
+            link,
+            random,
+            due_ms: None,
+            general: None,
+        });
         self.added += 1;
     }
 

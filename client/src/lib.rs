@@ -11,13 +11,16 @@
 //! assert!(matches!(client.status(), Status::Ended(_)));
 //! ```
 
+mod army;
 mod bot;
 mod client;
 mod prediction;
 mod redial;
+mod replica;
 mod view;
 
 pub use bot::{Behaviour, Swarm};
 pub use client::{Client, Ending, Status, Traffic};
-pub use mordant_protocol::Seen;
+pub use mordant_protocol::{Member, Roster, Seen};
+pub use replica::Desync;
 pub use view::View;

@@ -50,7 +50,7 @@ impl Prediction {
         for (_, command) in &self.pending {
             match *command {
                 Command::Turn(facing) => me.facing = facing,
-                Command::Step(direction) => {
+                Command::Step(direction) if !me.fixed => {
                     let in_the_way = |other: &Seen, pos| {
                         other.solid && other.id != me.id && other.footprint().contains(pos)
                     };

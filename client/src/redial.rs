@@ -1,7 +1,5 @@
 //! When to give a silent connection up, and when to try a new one.
 
-use mordant_protocol::Token;
-
 /// The host pings every ten seconds, so this long without a byte means that it is not there.
 const SILENCE_MS: u64 = 25_000;
 
@@ -28,11 +26,11 @@ impl Redial {
         now_ms.saturating_sub(since_ms) >= if is_playing { SILENCE_MS } else { HANDSHAKE_MS }
     }
 
-    /// The token stretches each wait by up to a half, so that a crowd does not return in step.
-    pub(crate) fn is_due(&mut self, token: Token, now_ms: u64) -> bool {
+    /// A byte of the token stretches each wait by up to a half, so that a crowd does not return in step.
+    pub(crate) fn is_due(&mut self, jitter: u8, now_ms: u64) -> bool {
         let wait_ms = LONGEST_WAIT_MS.min(FIRST_WAIT_MS << self.tries.min(16));
         let due_ms =
-            *self.due_ms.get_or_insert(now_ms + wait_ms + wait_ms * u64::from(token.0[0]) / 512);
+            *self.due_ms.get_or_insert(now_ms + wait_ms + wait_ms * u64::from(jitter) / 512);
         if now_ms >= due_ms {
             *self = Self { tries: self.tries.saturating_add(1), ..Self::default() };
         }

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mordant_protocol::{Entry, Seen};
+use mordant_protocol::{Entry, Roster, Seen};
 use mordant_sim::{
-    Chunk, ChunkPos, Panel, PanelKind, PlayerId, Pos, Settings, Tick, Tile, UnitId, limits,
+    Chunk, ChunkPos, Event, Panel, PanelKind, PlayerId, Pos, Settings, Tick, Tile, UnitChange,
+    UnitId, World, limits,
 };
 
 /// The world as the host has described it, with no prediction.
@@ -17,10 +18,12 @@ pub struct View {
     own: BTreeSet<UnitId>,
     chunks: BTreeMap<ChunkPos, Chunk>,
     pub(crate) panels: BTreeMap<PanelKind, Panel>,
+    pub(crate) roster: Roster,
+    pub(crate) waiting_for: Option<PlayerId>,
 }
 
 impl View {
-    /// The client's own player. Version 1 does not say.
+    /// The client's own player. Version 1 does not say, and a replica that only watches has none.
     pub fn player(&self) -> Option<PlayerId> {
         self.player
     }
@@ -59,6 +62,74 @@ impl View {
     /// A panel, while the script shows it.
     pub fn panel(&self, kind: PanelKind) -> Option<&Panel> {
         self.panels.get(&kind).filter(|panel| !panel.rows.is_empty())
+    }
+
+    /// The match and its players.
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// The player whom the match is paused for, if it is.
+    pub fn waiting_for(&self) -> Option<PlayerId> {
+        self.waiting_for
+    }
+
+    /// Whether a unit is the player's own or, in a match, their team's.
+    pub fn is_friend(&self, unit: &Seen) -> bool {
+        let team = |player: Option<PlayerId>| {
+            self.roster.member(player?).map(|it| it.team).filter(|it| *it > 0)
+        };
+        unit.owner.is_some() && unit.owner == self.player
+            || team(unit.owner).is_some() && team(unit.owner) == team(self.player)
+    }
+
+    pub(crate) fn reset(&mut self) {
+        (self.units, self.own, self.chunks, self.panels) = Default::default();
+    }
+
+    /// Shows all of a replica's world.
+    pub(crate) fn mirror(&mut self, world: &World) {
+        self.reset();
+        let chunk = |at| Some((at, world.map().chunk(at)?.clone()));
+        self.chunks.extend(ChunkPos::covering(world.map().bounds()).filter_map(chunk));
+        for unit in world.units().iter().filter(|unit| unit.on_map) {
+            self.apply(Entry::Unit(Seen::in_world(unit, world)));
+        }
+        self.mirror_panels(world);
+        (self.tick, self.settings, self.roster) =
+            (world.current_tick(), world.settings().clone(), Roster::of(world));
+    }
+
+    /// Keeps up with the tick that a replica's world has just run.
+    pub(crate) fn follow(&mut self, world: &World) {
+        for event in world.events() {
+            match event {
+                Event::Rebuilt => return self.mirror(world),
+                Event::SettingChanged => self.settings = world.settings().clone(),
+                Event::Shown(screen, _) if screen.is_none() || *screen == self.player => {
+                    self.mirror_panels(world)
+                }
+                _ => {}
+            }
+        }
+        for UnitChange { before, after } in world.changes().units {
+            match (before, after) {
+                (_, Some(unit)) if unit.on_map => {
+                    self.apply(Entry::Unit(Seen::in_world(unit, world)))
+                }
+                _ => before.and_then(|unit| self.apply(Entry::Gone(unit.id))),
+            };
+        }
+        let chunk =
+            |pos: &Pos| Some((ChunkPos::of(*pos), world.map().chunk(ChunkPos::of(*pos))?.clone()));
+        self.chunks.extend(world.changes().tiles.iter().filter_map(chunk));
+        (self.tick, self.roster) = (world.current_tick(), Roster::of(world));
+    }
+
+    fn mirror_panels(&mut self, world: &World) {
+        let panel =
+            |kind: &PanelKind| Some((*kind, world.panel(self.player.unwrap_or_default(), *kind)?));
+        self.panels = PanelKind::ALL.iter().filter_map(panel).collect();
     }
 
     /// Fails if the chunk is not on the map.

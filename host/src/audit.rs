@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use mordant_client::{Client, Seen};
+use mordant_client::{Client, Roster, Seen};
 use mordant_protocol::Version;
-use mordant_sim::{PanelKind, PlayerId, Rect, Unit, UnitId, ViewRange, World, limits};
+use mordant_sim::{PanelKind, PlayerId, Rect, Stage, Unit, UnitId, ViewRange, World, limits};
 
 /// A window up to this size is always sent its tiles within the tick. Wider ones may lag.
 const PROMPT_WINDOW_SIDE: u16 = 32;
@@ -30,11 +30,18 @@ impl<'a> Truth<'a> {
     /// heard all of the last tick, and have no command on its way.
     pub fn check(&self, player: PlayerId, client: &Client) -> Result<(), String> {
         let (settings, bounds) = (self.world.settings(), self.world.map().bounds());
-        let own = self.world.player(player).ok_or("its player is not in the world")?.units();
-        let own: Vec<_> = own.iter().filter_map(|id| self.world.unit(*id)).collect();
+        let record = self.world.player(player).ok_or("its player is not in the world")?;
+        let units_of = |player| {
+            let ids = self.world.player(player).into_iter().flat_map(|it| it.units());
+            ids.filter_map(|id| self.world.unit(*id)).filter(|unit| unit.on_map)
+        };
+        let own: Vec<_> = units_of(player).collect();
+        let eyes = units_of(player).chain(self.world.team(record.team).flat_map(units_of));
+        let is_replica = client.world().is_some();
         let windows: Vec<Rect> = match settings.view_range {
-            ViewRange::All => vec![bounds],
-            range => own.iter().map(|unit| range.around(unit.footprint()).clip(bounds)).collect(),
+            _ if self.world.stage() == Stage::Lobby && !is_replica => Vec::new(),
+            range if range == ViewRange::All || record.watching || is_replica => vec![bounds],
+            range => eyes.map(|unit| range.around(unit.footprint()).clip(bounds)).collect(),
         };
 
         let mut expected: BTreeMap<UnitId, &Unit> = BTreeMap::new();
@@ -71,6 +78,10 @@ impl<'a> Truth<'a> {
         }
         if is_v1 {
             return Ok(());
+        }
+        let (roster, view) = (Roster::of(self.world), client.view());
+        if (view.settings(), view.roster()) != (settings, &roster) {
+            return Err(format!("it holds {:?} and {:?}", view.roster(), view.settings()));
         }
         for &kind in PanelKind::ALL {
             let (real, seen) = (self.world.panel(player, kind), client.view().panel(kind));

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use mordant_client::{Behaviour, Client, Swarm};
 use mordant_protocol::Version;
-use mordant_sim::{Pos, Rect};
+use mordant_sim::{Mode, Pos, Rect, Settings};
 use mordant_transport_mem::{Dialer, MemLink};
 
 use crate::{Door, Host};
@@ -54,10 +54,10 @@ impl Bots {
     pub const MAX: usize = 1_000_000;
 
     /// Opens the doors for bots, whose every choice follows from `seed`. `queue_bytes` may wait
-    /// for each.
+    /// for each. With no `version`, they speak 1 in an open world and 2 in a match.
     pub fn new(
         host: &mut Host,
-        version: Version,
+        version: Option<Version>,
         behaviour: Behaviour,
         seed: u64,
         queue_bytes: usize,
@@ -69,9 +69,24 @@ impl Bots {
             dialer
         });
         Self {
-            swarm: Swarm::new(version, behaviour, host.world().settings().step_ms, seed),
+            swarm: Swarm::new(
+                version.unwrap_or(Self::version_for(host.world().settings())),
+                behaviour,
+                host.world().settings().step_ms,
+                seed,
+            ),
             dialers,
         }
+    }
+
+    /// The version that bots speak unless they are told otherwise.
+    pub fn version_for(settings: &Settings) -> Version {
+        if settings.mode == Mode::Open { Version::One } else { Version::Two }
+    }
+
+    /// A connection for another client of the host's own, such as a replica.
+    pub fn connect(&self) -> MemLink {
+        self.dialers[0].connect()
     }
 
     /// Adds bots, which join in the host's next tick.

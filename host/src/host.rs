@@ -1,14 +1,15 @@
 //! The core, wired to its transports and its world file.
 
 use std::fmt;
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use hdrhistogram::Histogram;
 use mordant_protocol::{ShutdownReason, Transport};
-use mordant_sim::{Input, Script, World};
+use mordant_sim::{Input, PlayerId, World};
 
 use crate::world_file::Writer;
-use crate::{Core, Counts, Door, DoorId, FileError, Limits, Output, Peer, WorldFile};
+use crate::{Core, Counts, Door, DoorId, FileError, Limits, Output, Packed, Peer, WorldFile};
 
 /// A running world. Its owner keeps the time, and calls [`tick`](Self::tick).
 ///
@@ -21,6 +22,8 @@ pub struct Host {
     /// Transports that are sending their last bytes.
     retiring: Vec<Box<dyn Transport + Send>>,
     writer: Option<Writer>,
+    /// The thread that is making a snapshot ready for replicas.
+    packer: Option<JoinHandle<Packed>>,
     /// As of the last tick.
     now_ms: u64,
     /// The time spent on the last tick, until that is added to `tick_ns`.
@@ -42,6 +45,7 @@ impl Host {
         Self {
             core: Core::new(world, opening, limits, file.is_some(), entropy),
             writer: file.map(Writer::start),
+            packer: None,
             transports: Vec::new(),
             retiring: Vec::new(),
             now_ms: 0,
@@ -75,14 +79,14 @@ impl Host {
         self.core.set_time(utc_s);
     }
 
-    /// See [`Core::reload`].
-    pub fn reload(&mut self, script: Script) {
-        self.core.reload(script);
+    /// See [`Core::submit`].
+    pub fn submit(&mut self, input: Input) {
+        self.core.submit(input);
     }
 
-    /// See [`Core::command`].
-    pub fn command(&mut self, line: &str) {
-        self.core.command(line);
+    /// See [`Core::waiting_for`].
+    pub fn waiting_for(&self) -> Option<PlayerId> {
+        self.core.waiting_for()
     }
 
     /// Lets clients in through a transport.
@@ -105,8 +109,9 @@ impl Host {
         stored
     }
 
-    /// Reads what has arrived and runs one tick. While storage is too far behind, it runs none
-    /// and returns false. `now_ms` is any clock that never runs backwards.
+    /// Reads what has arrived and runs one tick. While storage is too far behind, or the match
+    /// waits for a player, it runs none and returns false.
+    /// `now_ms` is any clock that never runs backwards.
     pub fn tick(&mut self, now_ms: u64) -> Result<bool, FileError> {
         self.deliver()?;
         if self.core.is_backed_up() {
@@ -117,10 +122,14 @@ impl Host {
         self.retiring.retain_mut(|transport| !transport.shut_down());
         self.now_ms = now_ms;
         (0..self.transports.len()).for_each(|door| self.poll(DoorId(door as u32)));
-        self.core.tick(now_ms);
+        self.collect_packed(false);
+        let has_run = self.core.tick(now_ms);
         self.store();
-        self.busy = Some(start.elapsed());
-        self.deliver().map(|()| true)
+        if let Some(packing) = self.core.poll_packing() {
+            self.packer = Some(std::thread::spawn(|| packing.run()));
+        }
+        self.busy = has_run.then(|| start.elapsed());
+        self.deliver().map(|()| has_run)
     }
 
     /// Sends the frames of the ticks that are stored by now.
@@ -132,8 +141,9 @@ impl Host {
         Ok(())
     }
 
-    /// Waits until all that was asked for is stored, and sends its frames.
+    /// Waits until all that was asked for is stored or packed, and sends the frames.
     pub fn settle(&mut self) -> Result<(), FileError> {
+        self.collect_packed(true);
         self.store();
         self.writer.iter_mut().try_for_each(Writer::wait)?;
         self.deliver()
@@ -150,6 +160,13 @@ impl Host {
             std::thread::sleep(Duration::from_millis(5));
         }
         outcomes.into_iter().collect::<Result<(), _>>().and(stored)
+    }
+
+    fn collect_packed(&mut self, wait: bool) {
+        if let Some(packer) = self.packer.take_if(|packer| wait || packer.is_finished()) {
+            self.core
+                .packed(packer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
     }
 
     fn poll(&mut self, door: DoorId) {

@@ -25,6 +25,7 @@ mod audit;
 mod bots;
 mod config;
 mod core;
+mod desync;
 mod host;
 mod map_file;
 mod pacer;
@@ -34,9 +35,12 @@ mod world_file;
 
 pub use crate::audit::Truth;
 pub use crate::bots::{Bots, Layout};
-pub use crate::config::ScriptFiles;
-pub use crate::config::{Config, ConfigError, GameScript};
-pub use crate::core::{Commit, Core, Counts, Door, DoorId, Limits, Output, Peer, TickRecord};
+
+pub use crate::config::{Config, ConfigError, GameScript, ScriptFiles};
+pub use crate::core::{
+    Commit, Core, Counts, Door, DoorId, Limits, Output, Packed, Packing, Peer, ReplicaPolicy,
+};
+pub use crate::desync::save_desync;
 pub use crate::host::Host;
 pub use crate::map_file::read_map;
 pub use crate::pacer::{Beat, Pacer};

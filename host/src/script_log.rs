@@ -1,4 +1,4 @@
-//! What a script prints and what goes wrong in it, as lines of the log.
+//! What a game prints, what goes wrong in it and how its matches go, as lines of the log.
 
 use std::collections::BTreeMap;
 
@@ -46,6 +46,14 @@ impl ScriptLog {
             match event {
                 Event::Printed { text, undone: false } => say(text),
                 Event::Printed { text, undone: true } => printed.push(text),
+                Event::MatchStarted => {
+                    info!(
+                        "a match of {} players has started at tick {}",
+                        world.players().len(),
+                        world.current_tick()
+                    )
+                }
+                Event::MatchEnded(result) => info!("{result}"),
                 Event::ScriptFailed(error) => {
                     // What a failed hook printed is held back along with its error.
                     if let Some(line) = self.line_for(error, world) {

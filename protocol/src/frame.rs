@@ -42,6 +42,16 @@ fn split(out: &mut Vec<u8>, start: usize) {
     }
 }
 
+/// The frames at the front of `frames` that fit in `room` bytes.
+pub fn whole_frames(frames: &[u8], room: usize) -> &[u8] {
+    let after = |start: &usize| {
+        let &[_, _, high, low] = frames.get(*start..)?.first_chunk()?;
+        Some(start + HEADER_BYTES + usize::from(u16::from_be_bytes([high, low])))
+    };
+    let ends = std::iter::successors(Some(0), after);
+    &frames[..ends.take_while(|end| *end <= room.min(frames.len())).last().unwrap_or(0)]
+}
+
 /// The stream does not speak this protocol, and must be closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the bytes are not frames of the Mordant protocol")]

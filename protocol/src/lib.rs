@@ -14,13 +14,21 @@
 pub mod conformance;
 mod fields;
 mod frame;
+mod packing;
+mod roster;
+mod ticks;
 mod to_client;
 mod to_host;
 mod transport;
 mod update;
 
-pub use frame::{BadHeader, Deframer, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, Parts, TooLarge};
+pub use frame::{
+    BadHeader, Deframer, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, Parts, TooLarge, whole_frames,
+};
+pub use packing::{pack, pack_snapshot, unpack, unpack_snapshot};
+pub use roster::{Member, Roster};
+pub use ticks::TickRecord;
 pub use to_client::{RefusalCode, ShutdownReason, Sighting, ToClient};
-pub use to_host::{ToHost, Token, Version};
+pub use to_host::{Hello, Lockstep, ToHost, Token, Version};
 pub use transport::{Arrival, CloseReason, ConnId, DEFAULT_QUEUE_BYTES, Link, Transport};
 pub use update::{Entry, Seen};

@@ -4,9 +4,9 @@ use mordant_sim::{
     Channel, Chunk, ChunkPos, Direction, Message, Panel, PanelKind, PlayerId, Pos, Tick, Tile,
 };
 
-use crate::Token;
 use crate::fields::{put, put_short_text, sized_text, take};
 use crate::frame::write_message;
+use crate::{Roster, Token};
 
 /// Why a handshake was refused. The text that comes with it says more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +23,10 @@ impl RefusalCode {
     pub const NAME: Self = Self(4);
     /// The token is wrong, or its player has left.
     pub const TOKEN: Self = Self(5);
+    /// A match is under way.
+    pub const MATCH: Self = Self(6);
+    /// The host takes no replicas, or not with that key.
+    pub const REPLICA: Self = Self(7);
 }
 
 /// Why a host is closing its connections.
@@ -139,6 +143,16 @@ pub enum ToClient<'a> {
     Message(Message),
     /// `87`, version 2: what a panel now shows. One with no rows is gone.
     Panel(PanelKind, Panel),
+    /// `88`, version 2: the match and its players.
+    Roster(Roster),
+    /// `89`, version 2: the world has been made anew. Forget all units, tiles and panels.
+    Reset,
+    /// `8A`, version 2: the match is paused for this player, or goes on.
+    Waiting(Option<PlayerId>),
+    /// `8B`, to a replica: a world, as [`pack_snapshot`](crate::pack_snapshot) writes it.
+    Snapshot(&'a [u8]),
+    /// `8C`, to a replica: the next tick, as [`TickRecord`](crate::TickRecord) writes it.
+    Tick(&'a [u8]),
 }
 
 impl<'a> ToClient<'a> {
@@ -189,6 +203,11 @@ impl<'a> ToClient<'a> {
                 let (kind, name, title, rows): (u8, _, _, _) = take(&mut fields)?;
                 Self::Panel(*PanelKind::ALL.get(usize::from(kind))?, Panel::new(name, title, rows))
             }
+            (0x88, _) => Self::Roster(Roster::read(&mut fields)?),
+            (0x89, _) => Self::Reset,
+            (0x8A, _) => Self::Waiting(Some(take(&mut fields)?).filter(|it| *it != PlayerId(0))),
+            (0x8B, _) => Self::Snapshot(fields),
+            (0x8C, _) => Self::Tick(fields),
             _ => return None,
         })
     }
@@ -252,6 +271,14 @@ impl<'a> ToClient<'a> {
                 put(out, &(0x85_u8, from, name, channel.0, text))
             }
             Self::Message(Message::Data { name, value }) => put(out, &(0x86_u8, name, value)),
+            Self::Roster(roster) => {
+                out.push(0x88);
+                roster.write(out);
+            }
+            Self::Reset => plain(0x89, &[]),
+            Self::Waiting(player) => put(out, &(0x8A_u8, player.unwrap_or_default())),
+            Self::Snapshot(bytes) => plain(0x8B, bytes),
+            Self::Tick(bytes) => plain(0x8C, bytes),
             // From a newer `sim` than this crate. The opcode is never assigned.
             Self::Message(_) => plain(0x9F, &[]),
             Self::Panel(kind, Panel { name, title, rows, .. }) => {

@@ -1,6 +1,6 @@
 //! What a client says.
 
-use mordant_sim::{Channel, Command, Direction};
+use mordant_sim::{Channel, Command, Direction, Group, Order, Tick};
 
 use crate::fields::{put, sized_text, take};
 use crate::frame::write_message;
@@ -37,14 +37,86 @@ impl std::fmt::Debug for Token {
     }
 }
 
+/// A client's wish to be a replica: to be sent inputs, and run the world itself.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Lockstep {
+    /// The operator's key, or nothing. It does not print.
+    pub key: String,
+    /// Whether it wants a player too. One that cannot have one watches.
+    pub plays: bool,
+}
+
+impl std::fmt::Debug for Lockstep {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Lockstep").field("plays", &self.plays).finish_non_exhaustive()
+    }
+}
+
+/// The handshake. Version 1 carries only its number.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hello {
+    /// The number of a [`Version`].
+    pub version: u16,
+    /// The name of a new player, or nothing.
+    pub name: String,
+    /// That of a player who is coming back.
+    pub token: Option<Token>,
+    /// Present for a replica.
+    pub lockstep: Option<Lockstep>,
+}
+
+impl Hello {
+    /// That of a new player with a thin client.
+    pub fn new(version: Version, name: &str) -> Self {
+        Self { version: version as u16, name: name.to_owned(), token: None, lockstep: None }
+    }
+
+    #[cold]
+    fn read(version: u16, mut rest: &[u8]) -> Option<Self> {
+        let mut hello = Self { version, ..Self::new(Version::One, "") };
+        match Version::from_number(version) {
+            Some(Version::One) => return rest.is_empty().then_some(hello),
+            Some(Version::Two) if !rest.is_empty() => {}
+            _ => return Some(hello),
+        }
+        let Some(name) = take(&mut rest) else {
+            return Some(Self { name: NO_TEXT.into(), ..hello });
+        };
+        hello.name = name;
+        if !rest.is_empty() {
+            hello.token = take::<Option<_>>(&mut rest)?.map(Token);
+        }
+        if !rest.is_empty() {
+            hello.lockstep =
+                take::<Option<_>>(&mut rest)?.map(|(key, plays)| Lockstep { key, plays });
+        }
+        Some(hello)
+    }
+
+    fn write(&self, out: &mut Vec<u8>) {
+        out.push(0x00);
+        out.extend(self.version.to_be_bytes());
+        out.extend(SIGNATURE);
+        if self.version == Version::One as u16 {
+            return;
+        }
+        put(out, &self.name);
+        if self.token.is_some() || self.lockstep.is_some() {
+            put(out, &self.token.map(|token| token.0));
+        }
+        self.lockstep.iter().for_each(|it| put(out, &Some((&it.key, it.plays))));
+    }
+}
+
 /// A message from a client. Directions in version 1 are plain bytes, because a wrong one is
 /// answered with a correction.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "docs/protocol.md describes the fields")]
 pub enum ToHost<'a> {
-    /// `00`: the handshake. Only version 2 carries a name or a token.
-    Hello { version: u16, name: &'a str, token: Option<Token> },
+    /// `00`: the handshake.
+    Hello(Box<Hello>),
     /// `01`, version 1.
     Step { direction: u8, facing: u8 },
     /// `02`, version 1.
@@ -58,6 +130,10 @@ pub enum ToHost<'a> {
     /// `A0` and up, version 2: a numbered command. One that is unknown or malformed is absent, and
     /// is acknowledged like any other that is refused.
     Command { number: u32, command: Option<Command> },
+    /// `90`, a replica: the tick that it has run, and how many bytes it has read on this connection.
+    Progress { tick: Tick, bytes: u64 },
+    /// `91`, a replica: its hash of this tick differs, so it needs a snapshot.
+    Resync(Tick),
     /// `F9`: the answer to a ping.
     Pong([u8; 4]),
     /// `FA`.
@@ -78,20 +154,13 @@ impl<'a> ToHost<'a> {
             [0x50, channel, high, low, ref text @ ..] => {
                 Self::Chat { channel, text: sized_text(u16::from_be_bytes([high, low]), text)? }
             }
-            [0x00, high, low, ref rest @ ..] => {
-                let version = u16::from_be_bytes([high, low]);
-                let mut rest = rest.strip_prefix(SIGNATURE)?;
-                let name = match Version::from_number(version) {
-                    Some(Version::One) if !rest.is_empty() => return None,
-
-                    Some(Version::Two) if !rest.is_empty() => take(&mut rest).unwrap_or(NO_TEXT),
-                    _ => "",
-                };
-                let is_v2 = version == Version::Two as u16 && !rest.is_empty();
-                let token: Option<[u8; 16]> =
-                    if is_v2 && name != NO_TEXT { take(&mut rest)? } else { None };
-                Self::Hello { version, name, token: token.map(Token) }
+            [0x00, high, low, ref rest @ ..] => Self::Hello(
+                Hello::read(u16::from_be_bytes([high, low]), rest.strip_prefix(SIGNATURE)?)?.into(),
+            ),
+            [0x90, ref rest @ ..] => {
+                take(&mut &*rest).map(|(tick, bytes)| Self::Progress { tick, bytes })?
             }
+            [0x91, ref rest @ ..] => Self::Resync(take(&mut &*rest)?),
             [opcode @ 0xA0..=0xDF, ref rest @ ..] => read_command(opcode, rest)?,
             [0xF9, a, b, c, d] => Self::Pong([a, b, c, d]),
             [0xFA] => Self::Heartbeat,
@@ -103,15 +172,9 @@ impl<'a> ToHost<'a> {
     /// Appends its frame. A host reads no message larger than a frame.
     pub fn write(&self, out: &mut Vec<u8>) {
         write_message(out, |out| match self {
-            Self::Hello { version, name, token } => {
-                out.push(0x00);
-                out.extend(version.to_be_bytes());
-                out.extend(SIGNATURE);
-                if *version != Version::One as u16 {
-                    put(out, name);
-                    token.iter().for_each(|token| put(out, &Some(token.0)));
-                }
-            }
+            Self::Hello(hello) => hello.write(out),
+            Self::Progress { tick, bytes } => put(out, &(0x90_u8, tick, bytes)),
+            Self::Resync(tick) => put(out, &(0x91_u8, tick)),
             Self::Step { direction, facing } => out.extend([0x01, *direction, *facing]),
             Self::Turn { facing } => out.extend([0x02, *facing]),
             Self::Interact => out.push(0x04),
@@ -145,6 +208,19 @@ fn read_fields(opcode: u8, fields: &mut &[u8]) -> Option<Command> {
         0xA5 => Command::Action(take(fields)?),
         0xA6 => Command::Choose(take(fields)?, take(fields)?),
         0xA7 => Command::Message(take(fields)?),
+        0xA8 => {
+            let (kind, queued): (u8, bool) = take(fields)?;
+            let order = match kind {
+                0 => Order::Move(take(fields)?),
+                1 => Order::Attack(take(fields)?),
+                2 => Order::AttackMove(take(fields)?),
+                3 => Order::Stop,
+                _ => return None,
+            };
+            Command::order(take::<Group>(fields)?.ids().iter().copied(), order, queued)
+        }
+        0xA9 => Command::Ready(take(fields)?),
+        0xAA => Command::Set(take(fields)?),
         _ => return None,
     })
 }
@@ -159,6 +235,18 @@ fn write_command(number: u32, command: Option<&Command>, out: &mut Vec<u8>) {
         Some(Command::Action(key)) => put(out, &(0xA5_u8, number, key)),
         Some(Command::Choose(menu, row)) => put(out, &(0xA6_u8, number, menu, row)),
         Some(Command::Message(message)) => put(out, &(0xA7_u8, number, message)),
+        Some(Command::Order(orders)) => {
+            put(out, &(0xA8_u8, number));
+            match orders.order {
+                Order::Move(to) => put(out, &(0_u8, orders.queued, to)),
+                Order::Attack(target) => put(out, &(1_u8, orders.queued, target)),
+                Order::AttackMove(to) => put(out, &(2_u8, orders.queued, to)),
+                _ => put(out, &(3_u8, orders.queued)),
+            }
+            put(out, &orders.units);
+        }
+        Some(Command::Ready(ready)) => put(out, &(0xA9_u8, number, ready)),
+        Some(Command::Set(setting)) => put(out, &(0xAA_u8, number, setting)),
         // The last opcode is never assigned.
         _ => put(out, &(0xDF_u8, number)),
     }

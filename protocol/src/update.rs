@@ -30,7 +30,10 @@ const HAS_SPEED: u8 = 64;
 const HAS_MORE: u8 = 128;
 
 const USUAL_HP: (u32, u32) = (100, 100);
-const USUAL_BODY: (u8, bool) = (1, true);
+const USUAL_BODY: (u8, u8) = (1, SOLID);
+
+const SOLID: u8 = 1;
+const FIXED: u8 = 2;
 
 /// What a client knows of a unit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,6 +61,8 @@ pub struct Seen {
     pub size: u8,
     /// Whether it blocks other solid units.
     pub solid: bool,
+    /// Whether it is a building, which never steps.
+    pub fixed: bool,
     /// Its own time for a step, or 0 to follow `unit.step_ms`.
     pub step_ms: u32,
 }
@@ -65,9 +70,9 @@ pub struct Seen {
 impl Seen {
     /// A unit of which only the place is known, as in version 1.
     pub fn bare(id: UnitId, pos: Pos, facing: Direction) -> Self {
-        let ((hp, max_hp), (size, solid)) = (USUAL_HP, USUAL_BODY);
+        let ((hp, max_hp), size, solid, fixed) = (USUAL_HP, 1, true, false);
         let (owner, name, kind, colour, step_ms) = (None, None, 0, 0, 0);
-        Self { id, pos, facing, owner, name, kind, colour, hp, max_hp, size, solid, step_ms }
+        Self { id, pos, facing, owner, name, kind, colour, hp, max_hp, size, solid, fixed, step_ms }
     }
 
     /// What clients are told of a unit in a world.
@@ -79,9 +84,11 @@ impl Seen {
     /// The same, but for its player's name.
     #[inline]
     pub fn nameless(unit: &Unit) -> Self {
-        let Unit { id, facing, owner, kind, colour, hp, max_hp, size, solid, step_ms, .. } = *unit;
+        let Unit {
+            id, facing, owner, kind, colour, hp, max_hp, size, solid, fixed, step_ms, ..
+        } = *unit;
         let (pos, name) = (unit.pos(), None);
-        Self { id, pos, facing, owner, name, kind, colour, hp, max_hp, size, solid, step_ms }
+        Self { id, pos, facing, owner, name, kind, colour, hp, max_hp, size, solid, fixed, step_ms }
     }
 
     /// The tiles that it covers.
@@ -107,7 +114,13 @@ impl Seen {
         optional!(HAS_KIND, unless(0, self.kind));
         optional!(HAS_COLOUR, unless(0, self.colour));
         optional!(HAS_HP, unless(USUAL_HP, (self.hp, self.max_hp)));
-        optional!(HAS_BODY, unless(USUAL_BODY, (self.size, self.solid)));
+        optional!(
+            HAS_BODY,
+            unless(
+                USUAL_BODY,
+                (self.size, (SOLID * u8::from(self.solid)) | (FIXED * u8::from(self.fixed)))
+            )
+        );
         optional!(HAS_SPEED, unless(0, self.step_ms));
     }
 
@@ -123,7 +136,8 @@ impl Seen {
         unit.kind = optional(flags & HAS_KIND, bytes)?.unwrap_or(0);
         unit.colour = optional(flags & HAS_COLOUR, bytes)?.unwrap_or(0);
         (unit.hp, unit.max_hp) = optional(flags & HAS_HP, bytes)?.unwrap_or(USUAL_HP);
-        (unit.size, unit.solid) = optional(flags & HAS_BODY, bytes)?.unwrap_or(USUAL_BODY);
+        let (size, body) = optional(flags & HAS_BODY, bytes)?.unwrap_or(USUAL_BODY);
+        (unit.size, unit.solid, unit.fixed) = (size, body & SOLID != 0, body & FIXED != 0);
         unit.step_ms = optional(flags & HAS_SPEED, bytes)?.unwrap_or(0);
         optional::<&[u8]>(flags & HAS_MORE, bytes)?;
         Some(unit)

@@ -32,13 +32,10 @@ fn messages_to_the_host() {
             .into(),
     );
     for (message, bytes) in [
-        (ToHost::Hello { version: 1, name: "", token: None }, "00 | 0001 | 44594557"),
+        (ToHost::Hello(Hello::new(Version::One, "").into()), "00 | 0001 | 44594557"),
+        (ToHost::Hello(Hello::new(Version::Two, "Ada").into()), "00 | 0002 | 44594557 | 03 416461"),
         (
-            ToHost::Hello { version: 2, name: "Ada", token: None },
-            "00 | 0002 | 44594557 | 03 416461",
-        ),
-        (
-            ToHost::Hello { version: 2, name: "", token: Some(Token([0xA5; 16])) },
+            hello_with(|hello| hello.token = Some(Token([0xA5; 16]))),
             "00 | 0002 | 44594557 | 00 | 01 A5A5A5A5A5A5A5A5A5A5A5A5A5A5A5A5",
         ),
         (ToHost::Step { direction: 1, facing: 9 }, "01 | 01 | 09"),
@@ -244,4 +241,10 @@ fn whatever_is_read_from_random_bytes_is_written_and_read_back_the_same() {
         }
     }
     assert!(read > 500, "only {read} messages were read");
+}
+
+fn hello_with(change: impl FnOnce(&mut Hello)) -> ToHost<'static> {
+    let mut hello = Hello::new(Version::Two, "");
+    change(&mut hello);
+    ToHost::Hello(hello.into())
 }

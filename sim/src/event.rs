@@ -1,8 +1,11 @@
 //! What a tick reports. The state that results is in [`Changes`](crate::Changes).
 
+use std::fmt;
 use std::sync::Arc;
 
-use crate::{Audience, Message, PanelKind, PlayerId, Pos, ScriptError, UnitId};
+use serde::Serialize;
+
+use crate::{Audience, Message, PanelKind, PlayerId, Pos, ScriptError, Tick, UnitId, printable};
 
 /// Something that happened during a tick, in order.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +43,19 @@ pub enum Event {
     },
     /// A hook failed and its changes were undone, or a new script did not compile.
     ScriptFailed(Arc<ScriptError>),
+    /// A unit came to the end of a move, at its tile or as near as it could get.
+    Arrived(UnitId),
+    /// A player's team changed, or whether they are watching.
+    Regrouped(PlayerId),
+    /// A setting has a new value.
+    SettingChanged,
+    /// The world was made anew, for a match or its lobby. Forget all units, tiles and panels: the
+    /// tick's changes do not list those that went.
+    Rebuilt,
+    /// A match started.
+    MatchStarted,
+    /// A match ended.
+    MatchEnded(Arc<MatchResult>),
     /// An input was illegal, or the script would not have it.
     Refused {
         /// The input's place in the tick's list.
@@ -47,6 +63,27 @@ pub enum Event {
         /// Why.
         why: Refusal,
     },
+}
+
+/// How a match ended. It prints as one line.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct MatchResult {
+    /// Which match of its world it was, from 1.
+    pub number: u64,
+    /// When it ended.
+    pub tick: Tick,
+    /// Who won, if anyone.
+    pub winners: Vec<PlayerId>,
+    /// What they are called.
+    pub names: Vec<String>,
+}
+
+impl fmt::Display for MatchResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = if self.names.is_empty() { "nobody".into() } else { self.names.join(", ") };
+        write!(f, "match {} ended at tick {}: {} won", self.number, self.tick, printable(&names))
+    }
 }
 
 /// Why an input was refused.
@@ -93,4 +130,16 @@ pub enum Refusal {
     BadScript,
     #[error("the script has no hook for it")]
     NoHook,
+    #[error("a unit in it is someone else's")]
+    NotYours,
+    #[error("the target is not in sight")]
+    OutOfSight,
+    #[error("a match is under way: join when it has ended")]
+    MatchUnderWay,
+    #[error("the match has all the players that it can take")]
+    MatchFull,
+    #[error("that cannot be done at this stage of a match, or without one")]
+    WrongStage,
+    #[error("only the lobby's first player can do that")]
+    NotLeader,
 }

@@ -25,6 +25,22 @@ impl Pos {
         let (dx, dy) = [(0, 1), (1, 0), (0, -1), (-1, 0)][direction as usize];
         Some(Self::new(self.x.checked_add_signed(dx)?, self.y.checked_add_signed(dy)?))
     }
+
+    /// The steps to another tile, were there nothing in the way.
+    #[inline]
+    pub fn distance(self, other: Self) -> u32 {
+        u32::from(self.x.abs_diff(other.x)) + u32::from(self.y.abs_diff(other.y))
+    }
+
+    /// All four directions, from the one that points most nearly at `other` to the opposite.
+    #[inline]
+    pub(crate) fn ways_toward(self, other: Self) -> [Direction; 4] {
+        let across = if other.x < self.x { Direction::West } else { Direction::East };
+        let up = if other.y < self.y { Direction::South } else { Direction::North };
+        let is_wide = self.x.abs_diff(other.x) > self.y.abs_diff(other.y);
+        let (first, second) = if is_wide { (across, up) } else { (up, across) };
+        [first, second, second.opposite(), first.opposite()]
+    }
 }
 
 /// One of the four ways to face or step. Its number is the one on the wire.
@@ -50,6 +66,11 @@ impl Direction {
     #[inline]
     pub fn from_number(number: u8) -> Option<Self> {
         Self::ALL.get(usize::from(number)).copied()
+    }
+
+    #[inline]
+    pub(crate) fn opposite(self) -> Self {
+        Self::ALL[self as usize ^ 2]
     }
 }
 
@@ -110,6 +131,33 @@ impl Rect {
             min: Pos::new(self.min.x.max(other.min.x), self.min.y.max(other.min.y)),
             end: Pos::new(self.end.x.min(other.end.x), self.end.y.min(other.end.y)),
         }
+    }
+
+    /// The smallest rectangle that holds both.
+    pub(crate) fn join(self, other: Self) -> Self {
+        if self.is_empty() {
+            return other;
+        }
+        Self {
+            min: Pos::new(self.min.x.min(other.min.x), self.min.y.min(other.min.y)),
+            end: Pos::new(self.end.x.max(other.end.x), self.end.y.max(other.end.y)),
+        }
+    }
+
+    /// The tile in its middle, or just above and right of that.
+    pub(crate) fn middle(self) -> Pos {
+        Pos::new(self.min.x + self.width() / 2, self.min.y + self.height() / 2)
+    }
+
+    /// Its nearest tile to `pos`. It must not be empty.
+    pub(crate) fn nearest_to(self, pos: Pos) -> Pos {
+        Pos::new(pos.x.clamp(self.min.x, self.end.x - 1), pos.y.clamp(self.min.y, self.end.y - 1))
+    }
+
+    /// The steps between its nearest tile and another's: 1 if they share a side.
+    pub(crate) fn gap(self, other: Self) -> u32 {
+        let here = self.nearest_to(other.min);
+        here.distance(other.nearest_to(here))
     }
 
     /// The rectangle with `tiles` more on every side, as far as coordinates go.

@@ -39,6 +39,9 @@ pub(crate) enum Kind {
     Value = 7,
     Timer = 8,
     Script = 9,
+    Errand = 10,
+    Survey = 11,
+    FirstMap = 12,
 }
 
 /// A sum of record hashes, in which order does not matter.

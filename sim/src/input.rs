@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Channel, Direction, PlayerId, Rect, Script, Tenure, Value};
+use crate::{Channel, Direction, Orders, PlayerId, Rect, Script, Tenure, Value};
 
 /// Something that happens to a world from outside. Any value is safe to give to
 /// [`World::tick`](crate::World::tick): an illegal one yields [`Event::Refused`](crate::Event).
@@ -30,7 +30,7 @@ pub enum Input {
     Return(PlayerId),
     /// The host has started again, so every connection is lost.
     Restart,
-    /// A setting changes. See [`Settings::can_change`](crate::Settings::can_change).
+    /// A setting changes. See [`World::check_setting`](crate::World::check_setting).
     Set {
         /// The setting's name.
         key: Box<str>,
@@ -43,6 +43,13 @@ pub enum Input {
     Reload(Script),
     /// An operator's command to the script: words, with spaces between.
     Operator(Box<str>),
+    /// The match starts with those who are in the lobby, ready or not.
+    StartMatch,
+    /// The match ends with no winner.
+    EndMatch,
+    /// A world whose match has ended is made anew, as a lobby. The players and their data, the
+    /// settings, the script, the generator and the counters carry over.
+    Rebuild,
 }
 
 impl Input {
@@ -78,6 +85,12 @@ pub enum Command {
     Choose(Box<str>, Option<u8>),
     /// A message for the script: its name and its data.
     Message(Box<(String, Value)>),
+    /// Give an order to units of their own.
+    Order(Box<Orders>),
+    /// Say whether they want the match to start.
+    Ready(bool),
+    /// Change a setting, as the lobby's leader: its key and its value.
+    Set(Box<(String, String)>),
 }
 
 /// A new player.
@@ -93,12 +106,20 @@ pub struct Join {
     pub tenure: Tenure,
     /// Start at a random place in here, instead of at the spawn.
     pub within: Option<Rect>,
+    /// Whether they are one of the host's own bots.
+    pub is_bot: bool,
 }
 
 impl Join {
     /// A guest with no name, at the spawn.
     pub fn new(player: PlayerId) -> Self {
-        Self { player, name: String::new(), tenure: Tenure::Connection, within: None }
+        Self {
+            player,
+            name: String::new(),
+            tenure: Tenure::Connection,
+            within: None,
+            is_bot: false,
+        }
     }
 }
 

@@ -16,6 +16,7 @@
 
 #![deny(clippy::float_arithmetic)]
 
+mod difference;
 mod event;
 mod geometry;
 mod hash;
@@ -25,6 +26,8 @@ mod input;
 pub mod limits;
 mod map;
 mod message;
+mod order;
+mod paths;
 mod random;
 mod records;
 mod rules;
@@ -37,23 +40,26 @@ mod text;
 mod value;
 mod world;
 
-pub use event::{Event, Refusal};
+pub use difference::Difference;
+pub use event::{Event, MatchResult, Refusal};
 pub use geometry::{Direction, Pos, Rect};
 pub use hash::WorldHash;
 pub use ids::{PlayerId, Tick, UnitId};
 pub use input::{Command, Input, Join};
 pub use map::{Chunk, ChunkPos, Map, Place, Tile};
 pub use message::{Audience, Channel, Message, Panel, PanelKind};
+pub use order::{Group, Order, Orders};
 pub use random::Random;
-pub use records::{Player, Presence, Tenure, Unit};
+pub use records::{Player, Presence, Stage, Tenure, Unit};
 pub use rules::step_target;
 pub use script::{Script, ScriptError, TestOutcome};
-// Shared with the host, and no part of the promised API.
+
 pub use settings::{Mode, SettingError, Settings, Shape, Spawn, ViewRange};
 pub use snapshot::{RULES_VERSION, Snapshot, SnapshotError};
 pub use store::{Changes, UnitChange};
 pub use text::printable;
 pub use value::Value;
 pub use world::{Setup, SetupError, World};
+// Shared with the host, and no part of the promised API.
 #[doc(hidden)]
 pub use {id_map::InOrder, settings::parse_number};

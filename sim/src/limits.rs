@@ -25,6 +25,25 @@ pub const LATE_STEP_MS: u64 = 150;
 /// The least grace that a step gets, whatever the tick rate.
 pub const STEP_GRACE_MS: u64 = 200;
 
+/// Players in one match. Each is told of all the others.
+pub const MATCH_PLAYERS: u32 = 1024;
+
+/// The units that one command can order. A client splits a larger army.
+pub const GROUP_UNITS: usize = 4096;
+
+/// The orders that a unit can have waiting: more clicks than anyone plans ahead.
+pub const QUEUED_ORDERS: usize = 32;
+
+/// The longest range of an attack, and of the search for a target, in tiles.
+pub const ATTACK_RANGE: u8 = 32;
+
+/// Goals that units are walking to at one time. A unit with another waits for its turn.
+pub const SEARCHES: usize = 16_384;
+
+/// The work that those searches may have done together, which is enough to cover the largest map.
+/// It keeps their memory under 400 MB, and restoring them under a second.
+pub const SEARCH_WORK: u64 = 48 << 20;
+
 /// The longest chat line, in characters: several lines on a screen.
 pub const CHAT_CHARS: usize = 500;
 

@@ -107,7 +107,7 @@ impl Chunk {
 
 impl PartialEq for Chunk {
     fn eq(&self, other: &Self) -> bool {
-        self.tiles() == other.tiles()
+        std::ptr::eq(self.tiles(), other.tiles()) || self.tiles() == other.tiles()
     }
 }
 
@@ -127,11 +127,43 @@ pub struct Place {
     pub properties: BTreeMap<Arc<str>, Value>,
 }
 
+impl Place {
+    pub(crate) fn is_called(&self, name: &str) -> bool {
+        self.name.eq_ignore_ascii_case(name) || self.class.eq_ignore_ascii_case(name)
+    }
+}
+
 /// The part of a map that never changes in a world.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Landmarks {
     pub(crate) spawn: Option<Pos>,
     pub(crate) places: Vec<Place>,
+}
+
+impl Shape {
+    /// How many tiles at each end of a row lie outside it.
+    fn margin(self, width: u16, height: u16, y: u16) -> u16 {
+        // From the map's centre to a tile's, scaled so that both radii are `w * h`.
+        let (w, h) = (i64::from(width), i64::from(height));
+        let (radius, dy) = (w * h, (2 * i64::from(y) + 1 - h) * w);
+        let most_dx = match self {
+            Self::Rectangle => return 0,
+            Self::Circle => (radius * radius - dy * dy).isqrt(),
+            Self::Diamond => radius - dy.abs(),
+        };
+        ((w - most_dx / h) / 2) as u16
+    }
+
+    /// How many units of one size it holds, with their coordinates multiples of that size.
+    pub(crate) fn berths(self, width: u16, height: u16, size: u8) -> u64 {
+        let size = u16::from(size);
+        let in_band = |band: u16| {
+            let edges = [band * size, (band + 1) * size - 1];
+            let [low, high] = edges.map(|y| self.margin(width, height, y));
+            u64::from(((width - low.max(high)) / size).saturating_sub(low.max(high).div_ceil(size)))
+        };
+        (0..height / size).map(in_band).sum()
+    }
 }
 
 /// A grid of tiles, and its named places.
@@ -157,18 +189,10 @@ impl Map {
     /// A map with walls outside the largest `shape` that fits in it.
     pub fn shaped(shape: Shape, width: u16, height: u16) -> Option<Self> {
         let mut map = Self::new(width, height)?;
-        let (w, h) = (i64::from(width), i64::from(height));
-        let inside: fn(i64, i64, i64) -> bool = match shape {
-            Shape::Rectangle => return Some(map),
-            Shape::Circle => |dx, dy, radius| dx * dx + dy * dy <= radius * radius,
-            Shape::Diamond => |dx, dy, radius| dx.abs() + dy.abs() <= radius,
-        };
-        for pos in map.bounds.tiles() {
-            // From the map's centre to the tile's, scaled so that both radii are `w * h`.
-            let dx = (2 * i64::from(pos.x) + 1 - w) * h;
-            let dy = (2 * i64::from(pos.y) + 1 - h) * w;
-            if !inside(dx, dy, w * h) {
-                map.set(pos, Tile::WALL);
+        for y in 0..height {
+            let margin = shape.margin(width, height, y);
+            for x in (0..margin).chain(width - margin..width) {
+                map.set(Pos::new(x, y), Tile::WALL);
             }
         }
         Some(map)
@@ -243,6 +267,12 @@ impl Map {
         ChunkPos::covering(self.bounds).zip(&self.chunks).filter(|(_, chunk)| !chunk.is_all_floor())
     }
 
+    /// The chunks that are not those of a map of the same size, row by row from the bottom.
+    pub(crate) fn chunks_unlike(&self, other: &Self) -> impl Iterator<Item = (ChunkPos, &Chunk)> {
+        let pairs = ChunkPos::covering(self.bounds).zip(&self.chunks).zip(&other.chunks);
+        pairs.filter(|((_, ours), theirs)| ours != theirs).map(|(ours, _)| ours)
+    }
+
     pub(crate) fn other_than_floor(&self) -> impl Iterator<Item = (Pos, Tile)> {
         self.used_chunks()
             .flat_map(|(at, chunk)| at.area().tiles().map(|pos| (pos, chunk.get(pos))))
@@ -252,5 +282,40 @@ impl Map {
     fn index(&self, at: ChunkPos) -> usize {
         let per_row = usize::from(self.bounds.width().div_ceil(Chunk::SIDE));
         usize::from(at.0.y) * per_row + usize::from(at.0.x)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::space::Space;
+
+    #[test]
+    fn a_shape_has_the_tiles_whose_centres_are_inside_it_and_knows_its_room() {
+        for (w, h) in [(1_i64, 1_i64), (2, 9), (7, 7), (40, 13), (70, 64)] {
+            for shape in [Shape::Rectangle, Shape::Circle, Shape::Diamond] {
+                let map = Map::shaped(shape, w as u16, h as u16).unwrap();
+                for pos in map.bounds.tiles() {
+                    let dx = (2 * i64::from(pos.x) + 1 - w) * h;
+                    let dy = (2 * i64::from(pos.y) + 1 - h) * w;
+                    let is_outside = match shape {
+                        Shape::Rectangle => false,
+                        Shape::Circle => dx * dx + dy * dy > (w * h).pow(2),
+                        Shape::Diamond => dx.abs() + dy.abs() > w * h,
+                    };
+                    assert_eq!(
+                        map.get(pos).unwrap().blocked,
+                        is_outside,
+                        "{shape} {w} {h} {pos:?}"
+                    );
+                }
+                for size in 1..=4 {
+                    assert_eq!(
+                        shape.berths(w as u16, h as u16, size),
+                        Space::new(&map).berths(size)
+                    );
+                }
+            }
+        }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
-use crate::{Direction, PlayerId, Pos, Random, Rect, Settings, Tick, UnitId, Value};
+use crate::{Direction, Mode, Order, PlayerId, Pos, Random, Rect, Settings, Tick, UnitId, Value};
 
 /// Anything that stands on the map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +27,8 @@ pub struct Unit {
     pub size: u8,
     /// Solid units never overlap each other or a blocked tile.
     pub solid: bool,
+    /// A fixed unit is a building: it never steps or makes way, and paths go round it.
+    pub fixed: bool,
     /// False while its player is away: it then takes no room and nobody sees it.
     pub on_map: bool,
     /// What it is. The game gives the number its meaning.
@@ -39,6 +41,10 @@ pub struct Unit {
     pub max_hp: u32,
     /// Its own time for a step, or 0 to follow `unit.step_ms`.
     pub step_ms: u32,
+    /// Its own range of attack, or 0 to follow `attack.range`.
+    pub range: u8,
+    /// The hit points that its attack takes, or 0 to follow `attack.damage`.
+    pub damage: u32,
     /// The world time at which its next step is due.
     pub step_due_ms: u64,
     /// The world time at which its next attack is due.
@@ -55,12 +61,15 @@ impl Unit {
             facing: Direction::South,
             size: settings.unit_size,
             solid: true,
+            fixed: false,
             on_map: true,
             kind: 0,
             colour: 0,
             hp: settings.unit_hp,
             max_hp: settings.unit_hp,
             step_ms: 0,
+            range: 0,
+            damage: 0,
             step_due_ms: 0,
             attack_due_ms: 0,
         }
@@ -89,9 +98,44 @@ impl Unit {
         Pos::new(x, y).toward(self.facing)
     }
 
+    #[inline]
+    pub(crate) fn step_ms(&self, settings: &Settings) -> u32 {
+        if self.step_ms == 0 { settings.step_ms } else { self.step_ms }
+    }
+
+    pub(crate) fn range(&self, settings: &Settings) -> u8 {
+        if self.range == 0 { settings.attack_range } else { self.range }
+    }
+
+    pub(crate) fn damage(&self, settings: &Settings) -> u32 {
+        if self.damage == 0 { settings.attack_damage } else { self.damage }
+    }
+
     pub(crate) fn at(self, pos: Pos) -> Self {
         Self { x: pos.x, y: pos.y, ..self }
     }
+}
+
+/// A unit's orders, and how far it has got with the first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Errand {
+    pub(crate) unit: UnitId,
+    /// With none left, the unit is at rest by its `goal`.
+    pub(crate) orders: SmallVec<[Order; 2]>,
+    /// The tile that it is walking to.
+    pub(crate) goal: Option<Pos>,
+    /// The enemy that an attack-move has turned aside for.
+    pub(crate) prey: Option<UnitId>,
+    /// The tiles by which it is going round other units, last first.
+    pub(crate) detour: Vec<Pos>,
+    /// The fewest steps from its goal at which it has begun a detour, and how many it has begun since.
+    pub(crate) detours: (u32, u8),
+    /// The world time at which it got its goal.
+    pub(crate) since_ms: u64,
+    /// Until then, it looks for no new way through a crowd.
+    pub(crate) retry_ms: u64,
+    /// Until then, it chases nobody: the last prey was out of reach.
+    pub(crate) calm_ms: u64,
 }
 
 /// Someone who plays.
@@ -108,6 +152,16 @@ pub struct Player {
     pub tenure: Tenure,
     /// The number of their last command that was applied or refused.
     pub last_command: u32,
+    /// Whether they are one of the host's own bots, which never lead a lobby.
+    pub is_bot: bool,
+    /// Whether they want the match to start.
+    pub ready: bool,
+    /// Those of one team share sight, make way for each other and are not enemies. 0 is none.
+    pub team: u16,
+    /// Whether they see the whole world.
+    pub watching: bool,
+    /// Whether they won the last match.
+    pub won: bool,
     /// The world time at which their next chat line is due.
     pub(crate) chat_due_ms: u64,
     pub(crate) units: SmallVec<[UnitId; 2]>,
@@ -117,6 +171,11 @@ impl Player {
     /// Their units, oldest first. Steps and turns go to the first.
     pub fn units(&self) -> &[UnitId] {
         &self.units
+    }
+
+    /// Their name, or one like `Player 7` if they gave none.
+    pub fn label(&self) -> String {
+        if self.name.is_empty() { format!("Player {}", self.id) } else { self.name.to_string() }
     }
 }
 
@@ -148,6 +207,30 @@ pub enum Tenure {
     Lasting,
 }
 
+/// Where a world is in its life.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stage {
+    /// It is an open world, and stays one.
+    #[default]
+    Open,
+    /// Players join, and settings change.
+    Lobby,
+    /// The match is being played.
+    Running,
+    /// It has been decided, and the world stands still.
+    Ended,
+}
+
+impl Stage {
+    /// Whether units move and the game's hooks run.
+    #[inline]
+    pub fn is_playing(self) -> bool {
+        matches!(self, Self::Open | Self::Running)
+    }
+}
+
 /// What a script's value is kept on. It goes when that goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -163,7 +246,7 @@ pub(crate) enum Holder {
 }
 
 /// One value that a script keeps.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Datum {
     pub(crate) on: Holder,
     pub(crate) key: SmolStr,
@@ -171,7 +254,7 @@ pub(crate) struct Datum {
 }
 
 /// A call of `on_timer` that is to come.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Timer {
     pub(crate) id: u64,
     pub(crate) due_ms: u64,
@@ -200,12 +283,15 @@ pub(crate) struct Globals {
     /// Whether `on_start` has been tried, and whether it failed. A reload then tries again.
     pub(crate) started: bool,
     pub(crate) start_failed: bool,
-    /// Tells the map that the world was made from from any other, whatever has changed since.
-    pub(crate) first_map: u64,
+    pub(crate) stage: Stage,
+    /// The world time at which that began.
+    pub(crate) stage_ms: u64,
+    /// How many matches have started.
+    pub(crate) matches: u64,
 }
 
 impl Globals {
-    pub(crate) fn new(seed: u64, first_map: u64) -> Self {
+    pub(crate) fn new(seed: u64, mode: Mode) -> Self {
         Self {
             tick: Tick(0),
             now_ms: 0,
@@ -219,7 +305,9 @@ impl Globals {
             utc_at_ms: 0,
             started: false,
             start_failed: false,
-            first_map,
+            stage: if mode == Mode::Match { Stage::Lobby } else { Stage::Open },
+            stage_ms: 0,
+            matches: 0,
         }
     }
 

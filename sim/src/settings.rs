@@ -56,7 +56,7 @@ macro_rules! settings {
                 Ok(())
             }
 
-            /// Whether a world that already exists can take a new value for this setting.
+            /// Whether an open world that already exists can take a new value for this setting.
             pub fn can_change(key: &str) -> bool {
                 match key {
                     $($key => When::$when == When::Always,)*
@@ -102,8 +102,24 @@ settings! {
     "player.grace_ms" grace_ms: u32 = 30_000, number(0..=DAY_MS), Always;
     /// The hit points that an attack takes.
     "attack.damage" attack_damage: u32 = 10, number(0..=1_000_000_000), Always;
+    /// How many steps away a target may be.
+    "attack.range" attack_range: u8 = 1, number(1..=limits::ATTACK_RANGE), Always;
+    /// How many tiles each way a unit on an attack-move looks for an enemy.
+    "attack.seek_range" seek_range: u8 = 5, number(1..=limits::ATTACK_RANGE), Always;
     /// The time between two attacks.
     "attack.wait_ms" attack_wait_ms: u32 = 500, number(1..=DAY_MS), Always;
+    /// The work that a tick may spend on paths, in tiles looked at.
+    "path.tick_work" path_work: u32 = 150_000, number(100..=100_000_000), Always;
+    /// How many must be ready for a match to start by itself.
+    "match.min_players" min_players: u32 = 2, number(1..=limits::MATCH_PLAYERS), Always;
+    /// How many a lobby takes.
+    "match.max_players" max_players: u32 = 8, number(1..=limits::MATCH_PLAYERS), Always;
+    /// How long a match that has ended stands, before the lobby opens again.
+    "match.result_ms" result_ms: u32 = 5_000, number(0..=DAY_MS), Always;
+    /// Whether the host pauses a match for a player whose replica lags.
+    "match.wait_for_players" wait_for_players: bool = false, truth, Always;
+    /// How long it pauses for one player in one match, at most.
+    "match.wait_ms" wait_ms: u32 = 8_000, number(0..=DAY_MS), Always;
     /// The time between two chat lines, after a first few.
     "chat.wait_ms" chat_wait_ms: u32 = 500, number(0..=DAY_MS), Always;
     /// The operations that one call of a hook may use.
@@ -119,6 +135,20 @@ settings! {
 }
 
 impl Settings {
+    /// The settings that a lobby's first player can change.
+    pub const LOBBY_KEYS: &[&str] = &[
+        "world.shape",
+        "world.width",
+        "world.height",
+        "unit.size",
+        "unit.step_ms",
+        "unit.hp",
+        "unit.per_player",
+    ];
+
+    /// The settings whose place a map takes.
+    pub const MAP_KEYS: &[&str] = &["world.width", "world.height", "world.shape"];
+
     /// Every key with its value.
     pub fn pairs(&self) -> impl Iterator<Item = (&'static str, String)> {
         Self::KEYS.iter().filter_map(|key| Some((*key, self.get(key)?)))
@@ -134,7 +164,7 @@ impl Settings {
     pub fn check(&self) -> Result<(), SettingError> {
         let mut copy = Self::default();
         self.pairs().try_for_each(|(key, value)| copy.set(key, &value))?;
-        let Self { width, height, unit_size, units_per_player, .. } = self;
+        let Self { width, height, unit_size, .. } = self;
         if let Spawn::At(pos) = self.spawn
             && !self.bounds().contains(pos)
         {
@@ -143,14 +173,30 @@ impl Settings {
                 self.spawn
             )));
         }
-        let across = |side: u16| u32::from(side / u16::from(*unit_size));
-        if across(*width) * across(*height) < (*units_per_player).max(1) {
+        if self.min_players > self.max_players {
             return Err(SettingError::Conflict(format!(
-                "unit.per_player {units_per_player} at unit.size {unit_size} does not fit in \
-                 the {width} × {height} world"
+                "match.min_players {} is more than match.max_players {}",
+                self.min_players, self.max_players
             )));
         }
-        Ok(())
+        self.check_room(Shape::Rectangle.berths(*width, *height, *unit_size), 0)
+    }
+
+    /// Checks that a world with room for so many units holds those of `players`, and of as many
+    /// as it needs to start.
+    pub(crate) fn check_room(&self, berths: u64, players: usize) -> Result<(), SettingError> {
+        let Self { width, height, unit_size, units_per_player, .. } = self;
+        let least = if self.mode == Mode::Match { self.min_players } else { 1 };
+        let players = (players as u64).max(least.into());
+        let room = berths.min(limits::UNITS as u64);
+        if room >= (players * u64::from(*units_per_player)).max(1) {
+            return Ok(());
+        }
+        let who = if players > 1 { format!(" for {players} players") } else { String::new() };
+        Err(SettingError::Conflict(format!(
+            "unit.per_player {units_per_player} at unit.size {unit_size}{who} does not fit in the \
+             {width} × {height} world, which has room for {room} units"
+        )))
     }
 }
 
@@ -208,6 +254,14 @@ where
     move |text| parse_number(text, range)
 }
 
+fn truth(text: &str) -> Result<bool, String> {
+    match text {
+        "true" | "yes" | "on" => Ok(true),
+        "false" | "no" | "off" => Ok(false),
+        _ => Err("true or false".into()),
+    }
+}
+
 /// Declares a setting whose values are a few words.
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident { $($(#[$each:meta])* $variant:ident = $word:literal,)* }) => {
@@ -240,6 +294,8 @@ words! {
     Mode {
         /// It runs for ever, and anyone may join.
         Open = "open",
+        /// A lobby, a match, its result, and a lobby again.
+        Match = "match",
     }
 }
 

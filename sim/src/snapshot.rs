@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::map::Landmarks;
-use crate::records::{Datum, Globals, Timer};
+use crate::paths::Survey;
+use crate::records::{Datum, Errand, Globals, Timer};
 use crate::{Chunk, ChunkPos, Map, Player, Pos, Script, Settings, Tick, Tile, Unit};
 
 /// The version of what a tick computes and of the hash. A snapshot names the one that made it.
@@ -20,8 +21,11 @@ pub struct Snapshot {
     pub(crate) globals: Globals,
     pub(crate) settings: Arc<Settings>,
     pub(crate) map: Map,
+    pub(crate) first_map: Option<Map>,
     pub(crate) players: Vec<Player>,
     pub(crate) units: Vec<Unit>,
+    pub(crate) errands: Vec<Errand>,
+    pub(crate) surveys: Vec<Survey>,
     pub(crate) data: Vec<Datum>,
     pub(crate) timers: Vec<Timer>,
     pub(crate) script: Option<Script>,
@@ -48,9 +52,14 @@ struct Records {
     settings: Arc<Settings>,
     players: Vec<Player>,
     units: Vec<Unit>,
+    orders: Vec<Errand>,
+    searches: Vec<Survey>,
+    size: (u16, u16),
     /// Those that are not all floor.
     chunks: Vec<ChunkRecord>,
     landmarks: Arc<Landmarks>,
+    /// The chunks of the map that the world was made from, where they differ; and its spawn.
+    first_map: Option<(Vec<ChunkRecord>, Option<Pos>)>,
     data: Vec<Datum>,
     timers: Vec<Timer>,
     script: Option<Script>,
@@ -60,6 +69,24 @@ struct Records {
 struct ChunkRecord {
     at: Pos,
     runs: Vec<(u16, Tile)>,
+}
+
+impl ChunkRecord {
+    fn list<'a>(chunks: impl Iterator<Item = (ChunkPos, &'a Chunk)>) -> Vec<Self> {
+        chunks.map(|(at, chunk)| Self { at: at.0, runs: chunk.runs().collect() }).collect()
+    }
+
+    fn paint(records: Vec<Self>, mut map: Map) -> Result<Map, SnapshotError> {
+        for Self { at, runs } in records {
+            let chunk = Chunk::from_runs(runs).ok_or_else(|| invalid("a chunk is not full"))?;
+            ChunkPos(at).area().tiles().for_each(|pos| map.set(pos, chunk.get(pos)));
+        }
+        Ok(map)
+    }
+}
+
+fn invalid(why: impl ToString) -> SnapshotError {
+    SnapshotError::Invalid(why.to_string())
 }
 
 impl Snapshot {
@@ -75,31 +102,33 @@ impl Snapshot {
 
     /// Reads what [`encode`](Self::encode) wrote. The bytes need not be trusted.
     pub fn decode(bytes: &[u8]) -> Result<Self, SnapshotError> {
-        let invalid = |error: &dyn std::fmt::Display| SnapshotError::Invalid(error.to_string());
-        let (version, _) = postcard::take_from_bytes(bytes).map_err(|error| invalid(&error))?;
+        let (version, _) = postcard::take_from_bytes(bytes).map_err(invalid)?;
         if version != RULES_VERSION {
             return Err(SnapshotError::Version(version));
         }
-        let Records {
-            world,
-            settings,
-            players,
-            units,
-            chunks,
-            landmarks,
-            data,
-            timers,
-            script,
-            ..
-        } = postcard::from_bytes(bytes).map_err(|error| invalid(&error))?;
-        settings.check().map_err(|error| invalid(&error))?;
-        let mut map = Map::new(settings.width, settings.height).expect("the settings are checked");
-        for ChunkRecord { at, runs } in chunks {
-            let chunk = Chunk::from_runs(runs).ok_or_else(|| invalid(&"a chunk is not full"))?;
-            ChunkPos(at).area().tiles().for_each(|pos| map.set(pos, chunk.get(pos)));
-        }
-        map.landmarks = landmarks;
-        Ok(Self { globals: world, settings, map, players, units, data, timers, script })
+        let it: Records = postcard::from_bytes(bytes).map_err(invalid)?;
+        it.settings.check().map_err(invalid)?;
+        let floor = Map::new(it.size.0, it.size.1).ok_or_else(|| invalid("the map has no size"))?;
+        let mut map = ChunkRecord::paint(it.chunks, floor)?;
+        map.landmarks = it.landmarks;
+        let first_map = it.first_map.map(|(chunks, spawn)| {
+            let mut first = ChunkRecord::paint(chunks, map.clone())?;
+            Arc::make_mut(&mut first.landmarks).spawn = spawn;
+            Ok(first)
+        });
+        Ok(Self {
+            globals: it.world,
+            settings: it.settings,
+            first_map: first_map.transpose()?,
+            map,
+            players: it.players,
+            units: it.units,
+            errands: it.orders,
+            surveys: it.searches,
+            data: it.data,
+            timers: it.timers,
+            script: it.script,
+        })
     }
 }
 
@@ -116,9 +145,12 @@ impl Serialize for Snapshot {
             data: self.data.clone(),
             timers: self.timers.clone(),
             script: self.script.clone(),
-            chunks: (self.map.used_chunks())
-                .map(|(at, chunk)| ChunkRecord { at: at.0, runs: chunk.runs().collect() })
-                .collect(),
+            orders: self.errands.clone(),
+            searches: self.surveys.clone(),
+            size: (self.map.bounds().width(), self.map.bounds().height()),
+            chunks: ChunkRecord::list(self.map.used_chunks()),
+            first_map: (self.first_map.as_ref())
+                .map(|first| (ChunkRecord::list(first.chunks_unlike(&self.map)), first.spawn())),
         };
         records.players.sort_unstable_by_key(|player| player.id);
         records.units.sort_unstable_by_key(|unit| unit.id);

@@ -10,6 +10,10 @@ pub(crate) struct Space {
     words_per_row: usize,
     /// A bit for each tile that is neither blocked nor under a solid unit.
     free: Vec<u64>,
+    /// A bit for each tile that is neither blocked nor under a fixed, solid unit: what paths use.
+    ground: Vec<u64>,
+    /// The tiles whose `ground` has changed in this tick.
+    upheavals: Vec<Pos>,
     /// The id of the solid unit on each tile, or 0. Plain numbers, so that the pages of an empty
     /// region are never touched.
     solid: Vec<u64>,
@@ -27,11 +31,39 @@ impl Space {
             bounds,
             words_per_row: row.len(),
             free: row.repeat(height),
+            ground: Vec::new(),
+            upheavals: Vec::new(),
             solid: vec![0; width * height],
             loose: BTreeSet::new(),
         };
         map.other_than_floor().for_each(|(pos, tile)| space.set_free(pos, !tile.blocked));
+        space.ground = space.free.clone();
         space
+    }
+
+    #[inline]
+    pub(crate) fn bounds(&self) -> Rect {
+        self.bounds
+    }
+
+    /// Whether a path for a footprint of `size` can lead through `pos`.
+    pub(crate) fn has_ground(&self, pos: Pos, size: u8) -> bool {
+        self.ground_from(pos, size) & 1 == 1
+    }
+
+    /// The same, as a bit for each tile from `pos` east to the next multiple of 64.
+    pub(crate) fn ground_from(&self, pos: Pos, size: u8) -> u64 {
+        let is_inside = self.bounds.contains(pos) && pos.y + u16::from(size) <= self.bounds.end.y;
+        let word = usize::from(pos.x / 64);
+        if is_inside { self.room_in(&self.ground, word, pos.y, size) >> (pos.x % 64) } else { 0 }
+    }
+
+    /// Takes the tiles that have opened or closed to paths since the last call, each once.
+    pub(crate) fn take_upheavals(&mut self) -> Vec<Pos> {
+        let mut tiles = std::mem::take(&mut self.upheavals);
+        tiles.sort_unstable();
+        tiles.dedup();
+        tiles
     }
 
     /// Whether a solid unit could stand on `area`.
@@ -50,10 +82,18 @@ impl Space {
         id.filter(|id| *id != 0).map(UnitId)
     }
 
+    /// The solid unit on each tile of `area` that has one.
+    pub(crate) fn solids_in(&self, area: Rect) -> impl Iterator<Item = UnitId> {
+        let area = Some(area.clip(self.bounds)).filter(|it| !it.is_empty()).unwrap_or_default();
+        let row =
+            move |y| &self.solid[self.cell_of(Pos::new(area.min.x, y))..][..area.width().into()];
+        (area.min.y..area.end.y).flat_map(row).filter(|id| **id != 0).map(|id| UnitId(*id))
+    }
+
     /// The units with a tile in `area`, by id.
     pub(crate) fn units_in(&self, area: Rect) -> Vec<UnitId> {
         let area = area.clip(self.bounds);
-        let mut ids: Vec<_> = area.tiles().filter_map(|pos| self.solid_at(pos)).collect();
+        let mut ids: Vec<_> = self.solids_in(area).collect();
         for x in (area.min.x..area.end.x).filter(|_| !area.is_empty()) {
             let column = (Pos::new(x, area.min.y), UnitId(0))..(Pos::new(x, area.end.y), UnitId(0));
             ids.extend(self.loose.range(column).map(|(_, id)| id));
@@ -67,7 +107,7 @@ impl Space {
     #[inline]
     pub(crate) fn update(&mut self, old: Option<&Unit>, new: Option<&Unit>) {
         let claim = |unit: Option<&Unit>| {
-            unit.filter(|unit| unit.on_map).map(|unit| (unit.id, unit.footprint(), unit.solid))
+            unit.filter(|unit| unit.on_map).map(|it| (it.id, it.footprint(), it.solid, it.fixed))
         };
         let (old, new) = (claim(old), claim(new));
         if old != new {
@@ -77,12 +117,12 @@ impl Space {
     }
 
     #[inline]
-    fn mark(&mut self, (id, area, solid): (UnitId, Rect, bool), here: bool) {
+    fn mark(&mut self, (id, area, solid, fixed): (UnitId, Rect, bool, bool), here: bool) {
         area.tiles().for_each(|pos| {
             if solid {
                 let cell = self.cell_of(pos);
                 self.solid[cell] = if here { id.0 } else { 0 };
-                self.set_free(pos, !here);
+                if fixed { self.set_open(pos, !here) } else { self.set_free(pos, !here) }
             } else if here {
                 self.loose.insert((pos, id));
             } else {
@@ -91,8 +131,16 @@ impl Space {
         });
     }
 
+    /// For what paths go round, and do not wait for.
+    pub(crate) fn set_open(&mut self, pos: Pos, open: bool) {
+        self.set_free(pos, open);
+        let (word, bit) = (self.word_of(pos), pos.x % 64);
+        self.ground[word] = self.ground[word] & !(1 << bit) | u64::from(open) << bit;
+        self.upheavals.push(pos);
+    }
+
     #[inline]
-    pub(crate) fn set_free(&mut self, pos: Pos, free: bool) {
+    fn set_free(&mut self, pos: Pos, free: bool) {
         let (word, bit) = (self.word_of(pos), pos.x % 64);
         self.free[word] = self.free[word] & !(1 << bit) | u64::from(free) << bit;
     }
@@ -103,6 +151,24 @@ impl Space {
     /// It reads 64 tiles at a time, and only the rows that could beat the best so far, so the
     /// 10,000th player at one spawn costs a few hundred words.
     pub(crate) fn nearest_room(&self, near: Pos, size: u8) -> Option<Pos> {
+        self.nearest_on_grid(near, size, 1)
+    }
+
+    /// The same, among the places whose coordinates are multiples of `size`. Units that are put on
+    /// those leave no scraps between them, so [`Self::berths`] of them always fit.
+    pub(crate) fn nearest_berth(&self, near: Pos, size: u8) -> Option<Pos> {
+        self.nearest_on_grid(near, size, size)
+    }
+
+    pub(crate) fn berths(&self, size: u8) -> u64 {
+        let rows = (0..self.bounds.end.y / u16::from(size)).map(|row| row * u16::from(size));
+        let words = rows.flat_map(|y| (0..self.words_per_row).map(move |word| (word, y)));
+        let berths =
+            words.map(|(word, y)| self.room_in(&self.free, word, y, size) & grid(word, size));
+        berths.map(|bits| u64::from(bits.count_ones())).sum()
+    }
+
+    fn nearest_on_grid(&self, near: Pos, size: u8, pitch: u8) -> Option<Pos> {
         let x = near.x.min(self.bounds.end.x - 1);
         let y = near.y.min(self.bounds.end.y - 1);
         let mut best: Option<(u32, u16, u16)> = None;
@@ -112,7 +178,7 @@ impl Space {
                 break;
             }
             for row in [y.checked_sub(dy), Some(y + dy).filter(|_| dy > 0)].into_iter().flatten() {
-                for column in self.nearest_in_row(x, row, size).into_iter().flatten() {
+                for column in self.nearest_in_row(x, row, size, pitch).into_iter().flatten() {
                     let found = (rise + u32::from(column.abs_diff(x)).pow(2), row, column);
                     best = Some(best.map_or(found, |best| best.min(found)));
                 }
@@ -122,13 +188,15 @@ impl Space {
     }
 
     /// The nearest columns with room, to the west and to the east of `x`.
-    fn nearest_in_row(&self, x: u16, y: u16, size: u8) -> [Option<u16>; 2] {
-        if y + u16::from(size) > self.bounds.end.y {
+    fn nearest_in_row(&self, x: u16, y: u16, size: u8, pitch: u8) -> [Option<u16>; 2] {
+        if y + u16::from(size) > self.bounds.end.y || !y.is_multiple_of(pitch.into()) {
             return [None; 2];
         }
         let (home, bit) = (usize::from(x / 64), x % 64);
-        let room =
-            |word, side: u64| self.room_in(word, y, size) & if word == home { side } else { !0 };
+        let room = |word, side: u64| {
+            let wanted = grid(word, pitch) & if word == home { side } else { !0 };
+            self.room_in(&self.free, word, y, size) & wanted
+        };
         let west = (0..=home).rev().find_map(|word| {
             Some(word as u16 * 64 + room(word, !0 >> (63 - bit)).checked_ilog2()? as u16)
         });
@@ -140,11 +208,10 @@ impl Space {
     }
 
     /// A bit for each of 64 tiles at which a footprint of `size` has room.
-    fn room_in(&self, word: usize, y: u16, size: u8) -> u64 {
+    fn room_in(&self, open: &[u64], word: usize, y: u16, size: u8) -> u64 {
         let mut room = !0;
-        for row in self.free[usize::from(y) * self.words_per_row..]
-            .chunks(self.words_per_row)
-            .take(size.into())
+        for row in
+            open[usize::from(y) * self.words_per_row..].chunks(self.words_per_row).take(size.into())
         {
             let next = row.get(word + 1).copied().unwrap_or(0);
             room = (1..size).fold(room & row[word], |room, shift| {
@@ -162,6 +229,16 @@ impl Space {
     #[inline]
     fn cell_of(&self, pos: Pos) -> usize {
         usize::from(pos.y) * usize::from(self.bounds.end.x) + usize::from(pos.x)
+    }
+}
+
+/// The bits of a row's word whose columns are multiples of `pitch`, which is from 1 to 4.
+fn grid(word: usize, pitch: u8) -> u64 {
+    match pitch {
+        1 => !0,
+        2 => 0x5555_5555_5555_5555,
+        3 => 0x9249_2492_4924_9249 << (2 * word % 3),
+        _ => 0x1111_1111_1111_1111,
     }
 }
 
@@ -189,6 +266,16 @@ mod tests {
                     .filter(|pos| Rect::square(*pos, size).tiles().all(open))
                     .min_by_key(|pos| squared(pos.x, near.x) + squared(pos.y, near.y));
                 assert_eq!(space.nearest_room(near, size), expected, "round {round}, size {size}");
+
+                let is_berth = |pos: &Pos| {
+                    [pos.x, pos.y].iter().all(|it| it.is_multiple_of(size.into()))
+                        && Rect::square(*pos, size).tiles().all(open)
+                };
+                let berths = || map.bounds().tiles().filter(is_berth);
+                let nearest =
+                    berths().min_by_key(|it| squared(it.x, near.x) + squared(it.y, near.y));
+                assert_eq!(space.nearest_berth(near, size), nearest);
+                assert_eq!(space.berths(size), berths().count() as u64);
             }
         }
     }

@@ -5,15 +5,12 @@ use std::sync::Arc;
 use crate::records::Globals;
 use crate::rules::Rules;
 use crate::script::Loaded;
-use crate::space::Space;
+
 use crate::store::Store;
 use crate::{
-    Changes, Event, Input, Map, Panel, PanelKind, Player, PlayerId, Pos, Script, ScriptError,
-    SettingError, Settings, Snapshot, SnapshotError, Tick, Unit, UnitId, WorldHash,
+    Changes, Event, Input, Map, Order, Panel, PanelKind, Player, PlayerId, Script, ScriptError,
+    SettingError, Settings, Snapshot, SnapshotError, Stage, Tick, Unit, UnitId, WorldHash,
 };
-
-/// DyeWars's Unity client draws only the first 10 × 10 tiles, and this is their middle.
-const DEFAULT_SPAWN: Pos = Pos::new(5, 5);
 
 /// What a new world is made from.
 #[derive(Clone, Debug, Default)]
@@ -56,14 +53,8 @@ impl World {
             (settings.width, settings.height) = (map.bounds().width(), map.bounds().height());
         }
         settings.check()?;
-        let first_map = map.as_ref().map_or(0, |map| map.sum().total());
-        let mut map = (map
-            .or_else(|| Map::shaped(settings.shape, settings.width, settings.height)))
-        .expect("the settings are checked");
-        // From deep inside a wall, every join would search all the way out.
-        let spawn = map.spawn().unwrap_or(DEFAULT_SPAWN);
-        map.set_spawn(Space::new(&map).nearest_room(spawn, 1).unwrap_or_default());
-        let mut store = Store::new(Globals::new(seed, first_map), Arc::new(settings), map);
+        let mut store = Store::fresh(Globals::new(seed, settings.mode), Arc::new(settings), map);
+        store.settings().check_room(store.space().berths(store.settings().unit_size), 0)?;
         if let Some(script) = script {
             store.put_script(Loaded::new(script)?);
         }
@@ -122,6 +113,32 @@ impl World {
         self.store().settings()
     }
 
+    /// Says why [`Input::Set`] would be refused now, if it would.
+    pub fn check_setting(&self, key: &str, value: &str) -> Result<(), SettingError> {
+        self.rules.settings_with(key, value).map(drop)
+    }
+
+    /// Where it is in its life.
+    pub fn stage(&self) -> Stage {
+        self.store().globals.stage
+    }
+
+    /// Whether its match ended `match.result_ms` ago, so that it is time for [`Input::Rebuild`].
+    pub fn is_due_for_rebuild(&self) -> bool {
+        let Globals { stage, stage_ms, now_ms, .. } = self.store().globals;
+        stage == Stage::Ended && now_ms - stage_ms >= self.settings().result_ms.into()
+    }
+
+    /// Who may change the settings: the lobby's first player who is connected and no bot.
+    pub fn leader(&self) -> Option<PlayerId> {
+        self.rules.leader()
+    }
+
+    /// The players of a team who are not away, by id. Team 0 has none.
+    pub fn team(&self, team: u16) -> impl Iterator<Item = PlayerId> {
+        self.store().team(team)
+    }
+
     /// Its tiles.
     pub fn map(&self) -> &Map {
         self.store().map()
@@ -129,7 +146,7 @@ impl World {
 
     /// Whether this is the map that it was made from, whatever has happened to its tiles since.
     pub fn was_made_from(&self, map: &Map) -> bool {
-        self.store().globals.first_map == map.sum().total()
+        self.store().first_map() == Some(map)
     }
 
     /// Its script.
@@ -162,6 +179,16 @@ impl World {
         self.store().unit(id)
     }
 
+    /// A unit's orders. It is carrying out the first.
+    pub fn orders(&self, unit: UnitId) -> &[Order] {
+        self.store().errand(unit).map_or(&[], |errand| &errand.orders)
+    }
+
+    /// Whether a player is told what is said to an audience.
+    pub fn hears(&self, player: PlayerId, audience: crate::Audience) -> bool {
+        self.rules.hears(player, audience)
+    }
+
     /// The unit that a player steers.
     pub fn first_unit(&self, player: PlayerId) -> Option<Unit> {
         self.unit(*self.player(player)?.units().first()?)
@@ -181,6 +208,15 @@ impl World {
         }
         let current = self.store().has_the_caches_of(fresh.store());
         if current { Ok(()) } else { Err("a cache is stale".into()) }
+    }
+
+    /// Adds one to a unit's `max_hp`, as a bug might: to prove that a desync is found.
+    #[doc(hidden)]
+    pub fn plant_fault(&mut self, id: UnitId) {
+        let unit = self.unit(id).map(|unit| Unit { max_hp: unit.max_hp.saturating_add(1), ..unit });
+        self.rules.store.forget_changes();
+        self.rules.store.put_unit(id, unit);
+        self.hash = self.rules.store.end_tick();
     }
 
     pub(crate) fn into_rules(self) -> Rules {

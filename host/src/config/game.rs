@@ -97,7 +97,7 @@ impl Config {
 
     fn load_map(&self) -> Result<Option<Map>, ConfigError> {
         let Some(path) = &self.map else { return Ok(None) };
-        for key in MAP_KEYS.into_iter().filter(|key| self.given.contains(*key)) {
+        for key in Settings::MAP_KEYS.iter().filter(|key| self.given.contains(**key)) {
             warn!("{key} has no effect, because the world is made from {}", path.display());
         }
         read_map(path).map(Some).map_err(ConfigError)
@@ -145,7 +145,7 @@ impl Config {
         for ((key, wanted), (_, has)) in self.rules.pairs().zip(world.settings().pairs()) {
             if wanted == has
                 || !self.given.contains(key)
-                || self.map.is_some() && MAP_KEYS.contains(&key)
+                || self.map.is_some() && Settings::MAP_KEYS.contains(&key)
             {
                 continue;
             }
@@ -175,6 +175,3 @@ impl Config {
         Ok(inputs)
     }
 }
-
-/// The settings whose place a map takes.
-const MAP_KEYS: [&str; 3] = ["world.width", "world.height", "world.shape"];

@@ -8,11 +8,10 @@ use std::fmt::Display;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use mordant_protocol::DEFAULT_QUEUE_BYTES;
 use mordant_sim::{SettingError, Settings, parse_number as number};
 
 pub use self::game::{GameScript, ScriptFiles};
-use crate::{Bots, Limits};
+use crate::{Bots, Limits, ReplicaPolicy};
 
 /// What is wrong with the settings, as one line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -43,10 +42,10 @@ pub struct Config {
     pub world_file: Option<PathBuf>,
     /// `host.bots`
     pub bots: usize,
-    /// `limits.send_queue_bytes`
-    pub send_queue_bytes: usize,
-    /// The other limits.
+    /// The limits, and who may be a replica.
     pub limits: Limits,
+    /// `replicas.allow`, if it was given, and `replicas.key`.
+    replicas: (Option<String>, Option<ReplicaPolicy>),
     /// The rule settings that were given, as against left at their defaults.
     given: BTreeSet<String>,
 }
@@ -61,7 +60,7 @@ impl Default for Config {
             listen: mordant_transport_tcp::DEFAULT_ADDR,
             world_file: Some("world.mordant".into()),
             bots: 0,
-            send_queue_bytes: DEFAULT_QUEUE_BYTES,
+            replicas: (None, None),
             limits: Limits::default(),
             given: BTreeSet::new(),
         }
@@ -95,7 +94,19 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
         number(text, 2..=10_000).map(|it| config.limits.commands_per_tick = it)
     }),
     ("limits.send_queue_bytes", |config, text, _| {
-        number(text, 64 << 10..=1 << 30).map(|it| config.send_queue_bytes = it)
+        number(text, 64 << 10..=1 << 30).map(|it| config.limits.send_queue_bytes = it)
+    }),
+    ("limits.replicas", |config, text, _| {
+        number(text, 1..=10_000).map(|it| config.limits.replicas = it)
+    }),
+    ("replicas.allow", |config, text, _| {
+        let word = ["nobody", "key", "anyone"].into_iter().find(|it| it.eq_ignore_ascii_case(text));
+        config.replicas.0 = Some(word.ok_or("nobody, key or anyone")?.to_owned());
+        Ok(())
+    }),
+    ("replicas.key", |config, text, _| {
+        config.replicas.1 = Some(ReplicaPolicy::with_key(text)).filter(|_| !text.is_empty());
+        Ok(())
     }),
 ];
 
@@ -126,6 +137,14 @@ impl Config {
             let quoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
             config.set(key, quoted.unwrap_or(value))?;
         }
+        config.limits.replica_policy = match (config.replicas.0.as_deref(), config.replicas.1) {
+            (Some("anyone"), _) => ReplicaPolicy::Anyone,
+            (Some("key") | None, Some(key)) => key,
+            (Some("key"), None) => {
+                return Err(ConfigError::new("replicas.allow is key, so replicas.key must be set"));
+            }
+            _ => ReplicaPolicy::Nobody,
+        };
         Ok(config)
     }
 

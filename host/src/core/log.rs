@@ -1,20 +1,12 @@
 //! What to store, and when.
 
+use mordant_protocol::TickRecord;
 use mordant_sim::{Input, Snapshot, Tick, World, WorldHash};
 
 use super::limits::QUIET_TICKS;
 
 /// A world in which nothing has happened needs a snapshot this many times less often.
 const IDLE_FACTOR: u64 = 60;
-
-/// All that is needed to run one tick again, and to check the result.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TickRecord {
-    /// What went in.
-    pub inputs: Vec<Input>,
-    /// What came out.
-    pub hash: WorldHash,
-}
 
 /// What the core asks to have stored, all or nothing.
 #[derive(Debug, Default)]
@@ -73,6 +65,11 @@ impl Log {
             (self.last_snapshot, self.busy_since_snapshot) = (world.current_tick(), false);
             self.due = true;
         }
+    }
+
+    /// Has the ticks that could have waited stored now.
+    pub(super) fn hurry(&mut self) {
+        self.due |= !self.pending.ticks.is_empty();
     }
 
     pub(super) fn poll_commit(&mut self) -> Option<Commit> {

@@ -7,22 +7,26 @@ mod connections;
 mod limits;
 mod log;
 mod outbox;
+mod pause;
 mod post;
+mod replicas;
 mod speech;
 mod tokens;
 mod views;
 
-use mordant_protocol::{Arrival, ConnId, ShutdownReason};
-use mordant_sim::{Event, Input, Rect, Script, Tick, World};
+use mordant_protocol::{Arrival, ConnId, ShutdownReason, ToClient};
+use mordant_sim::{Event, Input, PlayerId, Rect, Tick, World};
 
 use self::connections::Connections;
-pub use self::limits::Limits;
+pub use self::limits::{Limits, ReplicaPolicy};
+pub use self::log::Commit;
 use self::log::Log;
-pub use self::log::{Commit, TickRecord};
 use self::outbox::Outbox;
 pub use self::outbox::Output;
+use self::pause::Pause;
 use self::post::Post;
-use self::speech::Scene;
+pub use self::replicas::{Packed, Packing};
+use self::speech::{News, Scene};
 use self::views::Views;
 use crate::ScriptLog;
 
@@ -62,6 +66,8 @@ pub struct Counts {
     pub clients: usize,
     /// The host's own bots now.
     pub bots: usize,
+    /// Replicas now. Each is one of those too.
+    pub replicas: usize,
     /// Steps taken by all units.
     pub moves: u64,
     /// Bytes handed to the transports.
@@ -81,6 +87,8 @@ pub struct Core {
     connections: Connections,
     views: Views,
     post: Post,
+    news: News,
+    pause: Pause,
     script_log: ScriptLog,
     /// The minute of the last time of day that the world was given.
     minute: Option<u64>,
@@ -114,9 +122,11 @@ impl Core {
         }
         Self {
             inputs: Vec::new(),
-            connections: Connections::new(world.next_player(), limits, entropy),
+            connections: Connections::new(&world, limits, entropy),
             views: Views::new(&world),
             post: Post::default(),
+            news: News::default(),
+            pause: Pause::default(),
             script_log,
             minute: None,
             outbox: Outbox::default(),
@@ -134,7 +144,13 @@ impl Core {
     /// What it has and has done.
     pub fn counts(&self) -> Counts {
         let (clients, bots) = self.connections.clients_and_bots();
-        Counts { clients, bots, script_errors: self.script_log.errors(), ..self.counts }
+        Counts {
+            clients,
+            bots,
+            replicas: self.connections.replicas.len(),
+            script_errors: self.script_log.errors(),
+            ..self.counts
+        }
     }
 
     /// Adds a door.
@@ -162,14 +178,14 @@ impl Core {
         }
     }
 
-    /// Has the next tick take a new script.
-    pub fn reload(&mut self, script: Script) {
-        self.inputs.push(Input::Reload(script));
+    /// Has the next tick take an operator's input, such as a new script or a setting.
+    pub fn submit(&mut self, input: Input) {
+        self.inputs.push(input);
     }
 
-    /// Has the next tick give an operator's words to the script.
-    pub fn command(&mut self, line: &str) {
-        self.inputs.push(Input::Operator(line.into()));
+    /// The player whom the match is paused for, if it is.
+    pub fn waiting_for(&self) -> Option<PlayerId> {
+        self.pause.waiting_for()
     }
 
     /// Whether storage has fallen so far behind that the next tick should wait for it.
@@ -178,10 +194,30 @@ impl Core {
             || self.log.as_ref().is_some_and(|log| log.uncommitted() > limits::UNCOMMITTED_TICKS)
     }
 
-    /// Runs one tick on all that has been handled since the last, and writes its frames.
-    pub fn tick(&mut self, now_ms: u64) {
-        let Self { world, inputs, connections, views, post, outbox, .. } = self;
+    /// Runs one tick on all that has been handled since the last, and writes its frames. While the
+    /// match waits for a player it runs none, and returns false.
+    pub fn tick(&mut self, now_ms: u64) -> bool {
+        let Self { world, inputs, connections, pause, outbox, .. } = self;
         connections.keep_time(now_ms, inputs, outbox);
+        let was_waiting_for = pause.waiting_for();
+        pause.decide(world, &connections.replicas, now_ms);
+        if pause.waiting_for() != was_waiting_for {
+            connections.announce(&ToClient::Waiting(pause.waiting_for()), outbox);
+        }
+        if pause.waiting_for().is_some() {
+            connections.replicas.plan(world, true);
+            connections.tell_replicas(inputs, outbox);
+            outbox.seal(world.current_tick());
+            self.log.iter_mut().for_each(Log::hurry);
+            return false;
+        }
+        self.run(now_ms);
+        true
+    }
+
+    fn run(&mut self, now_ms: u64) {
+        let Self { world, inputs, connections, views, post, news, outbox, .. } = self;
+        inputs.extend(world.is_due_for_rebuild().then_some(Input::Rebuild));
         world.tick(inputs);
         let mut next = Vec::new();
         for event in world.events() {
@@ -197,15 +233,25 @@ impl Core {
             views.seat(seat, watcher);
             post.seat(seat, watcher, world);
         });
-        views.begin_tick(world);
+        let is_news = news.gather(world);
+        views.begin_tick(world, news.is_rebuilt, is_news);
         post.sort(world, views);
         connections.take_owed(|seat| views.stir(seat));
         views.look_all(world, |seat, sight| {
-            connections.tell(seat, &Scene { now_ms, world, sight }, post.mail_for(seat), outbox);
+            connections.tell(
+                seat,
+                &Scene { now_ms, world, sight, news },
+                post.mail_for(seat),
+                outbox,
+            );
         });
         views.end_tick();
         post.end_tick();
         connections.drop_unserved(&mut next, outbox);
+        connections.welcome_replicas(world);
+        connections.replicas.record(world, inputs);
+        connections.replicas.plan(world, false);
+        connections.tell_replicas(&mut next, outbox);
 
         let audience = outbox.seal(world.current_tick());
         match &mut self.log {
@@ -219,6 +265,17 @@ impl Core {
     /// Asks for all ticks to be stored now, with a snapshot, as before an exit.
     pub fn checkpoint(&mut self) {
         self.log.iter_mut().for_each(|log| log.checkpoint(&self.world));
+    }
+
+    /// The next snapshot to make ready for replicas, if any. There is no other until it is
+    /// [`packed`](Self::packed).
+    pub fn poll_packing(&mut self) -> Option<Packing> {
+        self.connections.replicas.poll_packing()
+    }
+
+    /// Takes the result of a [`Packing`].
+    pub fn packed(&mut self, packed: Packed) {
+        self.connections.replicas.packed(packed);
     }
 
     /// The next thing to store, if any.

@@ -3,11 +3,11 @@
 //! Keys and values are integers and bytes alone, which redb has stored the same way in every
 //! version.
 
+use mordant_protocol::{TickRecord, pack, unpack};
 use mordant_sim::{Snapshot, WorldHash};
 use redb::{Builder, ConcurrencyMode, TableDefinition};
 
-use super::{Cause, ticks};
-use crate::TickRecord;
+use super::Cause;
 
 pub(super) const VERSION: u64 = 1;
 
@@ -24,9 +24,6 @@ pub(super) const TICKS: TableDefinition<'_, u64, &[u8]> = TableDefinition::new("
 
 /// redb's default is a gigabyte, and the file is read and written from one end to the other.
 const CACHE_BYTES: usize = 16 << 20;
-
-/// LZ4 cannot expand its input by more than this.
-const MOST_EXPANSION: usize = 255;
 
 /// What last wrote a world file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,32 +43,20 @@ pub(super) fn builder() -> Builder {
 }
 
 pub(super) fn pack_ticks(run: &[TickRecord]) -> Vec<u8> {
-    lz4_flex::compress_prepend_size(&ticks::encode(run))
+    let mut bytes = Vec::new();
+    run.iter().for_each(|tick| TickRecord::write(&tick.inputs, tick.hash, &mut bytes));
+    pack(&bytes)
 }
 
 pub(super) fn unpack_ticks(bytes: &[u8]) -> Result<Vec<TickRecord>, Cause> {
-    ticks::decode(&inflate(bytes)?).map_err(unreadable)
-}
-
-pub(super) fn pack_snapshot(snapshot: &Snapshot, hash: WorldHash) -> Vec<u8> {
-    let mut bytes = postcard::to_stdvec(&hash).expect("a hash serialises");
-    bytes.extend(lz4_flex::compress_prepend_size(&snapshot.encode()));
-    bytes
+    let read = |bytes: Vec<u8>| {
+        let rest = &mut &*bytes;
+        std::iter::from_fn(|| (!rest.is_empty()).then(|| TickRecord::read(rest))).collect()
+    };
+    (unpack(bytes, usize::MAX).and_then(read))
+        .ok_or_else(|| Cause::Damaged("a run of ticks cannot be read".into()))
 }
 
 pub(super) fn unpack_snapshot(bytes: &[u8]) -> Result<(Snapshot, WorldHash), Cause> {
-    let (hash, rest) = postcard::take_from_bytes(bytes).map_err(unreadable)?;
-    Ok((Snapshot::decode(&inflate(rest)?)?, hash))
-}
-
-fn inflate(bytes: &[u8]) -> Result<Vec<u8>, Cause> {
-    let (size, packed) = lz4_flex::block::uncompressed_size(bytes).map_err(unreadable)?;
-    if size > packed.len().saturating_mul(MOST_EXPANSION) {
-        return Err(unreadable("its declared size is impossible"));
-    }
-    lz4_flex::decompress(packed, size).map_err(unreadable)
-}
-
-fn unreadable(error: impl std::fmt::Display) -> Cause {
-    Cause::Damaged(format!("a record cannot be read: {error}"))
+    Ok(mordant_protocol::unpack_snapshot(bytes, usize::MAX)?)
 }

@@ -4,7 +4,6 @@
 mod format;
 mod overlay;
 mod recording;
-mod ticks;
 mod writer;
 
 use std::path::{Path, PathBuf};

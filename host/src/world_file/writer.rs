@@ -110,7 +110,8 @@ fn write(database: &Database, commits: &[Commit]) -> Result<(), redb::Error> {
             runs.insert(last.0, &*format::pack_ticks(ticks))?;
         }
         if let Some((snapshot, hash)) = snapshot {
-            snapshots.insert(snapshot.tick().0, &*format::pack_snapshot(snapshot, *hash))?;
+            snapshots
+                .insert(snapshot.tick().0, &*mordant_protocol::pack_snapshot(snapshot, *hash))?;
         }
     }
     drop((runs, snapshots));

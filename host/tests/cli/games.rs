@@ -35,6 +35,7 @@ fn each_game_passes_its_check_its_tests_and_a_soak_with_reloads() {
     for (folder, flags) in [
         (copy_of("scripts"), "--script main.rhai"),
         (copy_of("scripts/dungeon"), ""),
+        (copy_of("scripts/skirmish"), ""),
         (starter, ""),
     ] {
         assert!(folder.succeeds("test").ends_with(" passed, 0 failed\n"));

@@ -127,3 +127,19 @@ fn a_host_that_cannot_start_says_why_in_one_line_and_touches_nothing() {
     folder.refuses("soak --record notes.txt", "is not a Mordant world file");
     assert_eq!(std::fs::read(folder.path("notes.txt")).unwrap(), b"my notes");
 }
+
+#[test]
+fn the_console_runs_a_match() {
+    let folder = Folder::new();
+    let mut server = folder.serve("--set world.mode=match --set match.result_ms=0 --bots 1");
+    server.order("set unit.per_player = 99999", "does not fit");
+    server.order("set unit.per_playr 3", "did you mean unit.per_player");
+    server.order("SET unit.per_player 3", "is now 3");
+    server.order("match end", "not now");
+    while !server.order("stats", "players").contains("1 bots") {}
+    server.order("match start", "has started");
+    server.order("set unit.hp=1", "until the match has ended");
+    server.order("match end", "nobody won");
+    server.order("exit", "stopped at tick");
+    assert!(String::from_utf8(folder.run("replay").stderr).unwrap().contains("match 1 ended"));
+}

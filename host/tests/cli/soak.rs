@@ -55,3 +55,31 @@ fn bots_over_tcp_agree_with_each_other_and_their_recording_replays() {
     assert!(last_words.ends_with(folder.json("replay --json")["hash"].as_str().unwrap()));
     folder.refuses("soak --record world.mordant", "a world that has been served");
 }
+
+#[test]
+fn bots_play_the_skirmish_to_its_end_and_on_with_replicas_in_step() {
+    let folder = Folder::new();
+    let game = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/skirmish/mordant.toml");
+    let report = folder.json(&format!(
+        "soak --config {game} --bots 3 --replicas 2 --ticks 9000 --record f --json"
+    ));
+    assert_eq!(report["matches"][0]["winners"].as_array().unwrap().len(), 1, "{report}");
+    assert_eq!((&report["replicas_in_step"], &report["script_errors"]), (&2.into(), &0.into()));
+    assert_eq!(folder.json("replay f --json")["hash"], report["hash"]);
+}
+
+#[test]
+fn a_fault_in_a_replica_fails_the_soak_and_is_saved() {
+    let folder = Folder::new();
+    let output = folder.run("soak --bots 20 --replicas 2 --ticks 99 --plant-fault 60 --json");
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((output.status.code(), &report["replica_mismatches"]), (Some(1), &1.into()));
+    assert_eq!(report["replicas_in_step"], 2);
+    let saved = std::fs::read(folder.path(report["desyncs"][0]["file"].as_str().unwrap())).unwrap();
+    let saved: serde_json::Value = serde_json::from_slice(&saved).unwrap();
+    assert_eq!((&saved["tick"], &saved["difference"]["unit"]), (&60.into(), &20.into()));
+    assert_eq!(
+        [&saved["replica"], &saved["host"]].map(|it| &it["units"][19]["max_hp"]),
+        [101, 100]
+    );
+}

@@ -28,7 +28,7 @@ fn silence_is_refused_after_five_seconds_and_players_are_pinged_every_ten() {
 fn a_refusal_names_its_cause() {
     let mut rig = Rig::new(&["world.width=2", "world.height=1", "limits.connections=3"]);
     let mut future = rig.connect_raw();
-    future.say(&ToHost::Hello { version: 3, name: "", token: None });
+    future.say(&ToHost::read(b"\0\0\x03DYEW").unwrap());
     let rude = rig.add(Version::Two, "\x1b[2J");
     rig.tick();
     assert_eq!(future.frames()[0][..2], [0xF1, RefusalCode::VERSION.0]);

@@ -3,8 +3,10 @@
 mod config;
 mod connections;
 mod maps;
+mod matches;
 mod prediction;
 mod reconnection;
+mod replicas;
 mod rig;
 mod scripts;
 mod storage;

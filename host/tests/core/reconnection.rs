@@ -1,5 +1,5 @@
 use mordant_client::{Client, Ending, Status};
-use mordant_protocol::{RefusalCode, ShutdownReason, ToHost, Token, Version};
+use mordant_protocol::{Hello, RefusalCode, ShutdownReason, ToHost, Token, Version};
 use mordant_sim::Direction::*;
 use mordant_sim::{Command, PlayerId, Presence, Script};
 
@@ -130,7 +130,9 @@ fn a_command_that_is_sent_again_on_a_new_connection_is_not_applied_twice() {
     let (mut rig, token) = with_ada();
     rig.wait_ms(500);
     let mut raw = rig.connect_raw();
-    raw.say(&ToHost::Hello { version: 2, name: "", token: Some(token) });
+    let mut hello = Hello::new(Version::Two, "");
+    hello.token = Some(token);
+    raw.say(&ToHost::Hello(hello.into()));
     for number in [2, 3] {
         raw.say(&ToHost::Command { number, command: Some(Command::Step(East)) });
         rig.wait_ms(500);

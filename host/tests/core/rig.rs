@@ -2,8 +2,8 @@
 
 use mordant_client::Client;
 use mordant_host::{Config, Door, DoorId, Host, Truth, WorldFile};
-use mordant_protocol::{Deframer, Link, ToHost, Version};
-use mordant_sim::{PlayerId, World};
+use mordant_protocol::{Deframer, Hello, Link, ToHost, Version};
+use mordant_sim::{PlayerId, Script, World};
 use mordant_transport_mem::{Dialer, MemLink};
 
 pub(crate) const TICK_MS: u64 = 50;
@@ -34,17 +34,30 @@ impl Rig {
         Self::around(config.new_world(1).unwrap(), &config, None)
     }
 
+    pub(crate) fn scripted(source: &str, settings: &[&str]) -> Self {
+        let config = config(settings);
+        Self::around(
+            config.new_world_with(Some(Script::new(source).unwrap()), 1).unwrap(),
+            &config,
+            None,
+        )
+    }
+
     pub(crate) fn around(world: World, config: &Config, file: Option<WorldFile>) -> Self {
         let next_player = world.next_player();
         let mut host = Host::new(world, Vec::new(), config.limits, file);
-        let (transport, dialer) = mordant_transport_mem::listen(config.send_queue_bytes);
+        let (transport, dialer) = mordant_transport_mem::listen(config.limits.send_queue_bytes);
         let door = host.plug(transport, Door::default());
         Self { host, door, dialer, guests: Vec::new(), now_ms: 0, next_player }
     }
 
     /// Adds a client, whose handshake the next tick reads, and returns its place in `guests`.
     pub(crate) fn add(&mut self, version: Version, name: &str) -> usize {
-        let (mut client, mut link) = (Client::new(version, name), self.dialer.connect());
+        self.add_with(Hello::new(version, name))
+    }
+
+    pub(crate) fn add_with(&mut self, hello: Hello) -> usize {
+        let (mut client, mut link) = (Client::greeting(hello), self.dialer.connect());
         client.send(&mut link);
         self.guests.push(Guest { player: self.next_player, client, link });
         self.next_player.0 += 1;
@@ -61,7 +74,7 @@ impl Rig {
     /// A connection that has joined, to speak bytes on.
     pub(crate) fn join_raw(&mut self, version: u16) -> Raw {
         let mut raw = self.connect_raw();
-        raw.say(&ToHost::Hello { version, name: "", token: None });
+        raw.say(&ToHost::Hello(Hello::new(Version::from_number(version).unwrap(), "").into()));
         self.next_player.0 += 1;
         self.tick();
         raw

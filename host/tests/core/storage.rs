@@ -2,6 +2,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use mordant_host::*;
+use mordant_protocol::TickRecord;
 use mordant_protocol::{Arrival, ConnId};
 use mordant_sim::{Input, PlayerId, Tick, World};
 use tempfile::TempDir;

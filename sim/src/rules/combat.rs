@@ -1,4 +1,4 @@
-//! What a unit does to the tile in front of it, and damage and death.
+//! Interacting and attacking, damage and death.
 
 use super::{Outcome, Rules, Sequel, remove_unit};
 use crate::records::Holder;
@@ -12,26 +12,39 @@ impl Rules {
         self.offer(Hook::Interact, || [unit.id.into(), front.x.into(), front.y.into()])
     }
 
-    /// Says whether it hit anything. A miss starts the wait too.
+    /// Attacks the first solid unit straight ahead, within range and before any wall. Says whether
+    /// there was one.
     pub(crate) fn attack(&mut self, unit: Unit) -> Result<bool, Refusal> {
-        let settings = self.store.settings();
-        let (damage, wait_ms) = (settings.attack_damage, settings.attack_wait_ms);
-        let attack_due_ms = self.next_due_ms(unit.attack_due_ms, wait_ms)?;
-        let ahead = unit.pos().toward(unit.facing).map(|pos| Rect::square(pos, unit.size));
-        let target = (ahead.into_iter().flat_map(Rect::tiles))
-            .filter(|pos| !unit.footprint().contains(*pos))
-            .find_map(|pos| self.store.space().solid_at(pos));
+        let places = std::iter::successors(Some(unit.pos()), |pos| pos.toward(unit.facing));
+        let ahead = places.skip(1).take(unit.range(self.store.settings()).into());
+        let (space, own) = (self.store.space(), unit.footprint());
+        let mut edges = ahead.map(|pos| Rect::square(pos, unit.size));
+        let first =
+            edges.find(|edge| edge.tiles().any(|it| !own.contains(it) && !space.is_free(it)));
+        let tiles = first.into_iter().flat_map(Rect::tiles).filter(|pos| !own.contains(*pos));
+        let target = tiles.filter_map(|pos| space.solid_at(pos)).next();
+        self.strike(unit, target).map(|()| target.is_some())
+    }
+
+    /// A miss starts the wait too.
+    pub(super) fn strike(&mut self, unit: Unit, target: Option<UnitId>) -> Outcome {
+        let attack_due_ms =
+            self.next_due_ms(unit.attack_due_ms, self.store.settings().attack_wait_ms)?;
         if let Some(target) = target {
             self.ask(Hook::CanAttack, || [unit.id.into(), target.into()])?;
         }
         let unit = self.store.load_unit(unit.id).ok_or(Refusal::NoUnit)?;
         self.store.put_unit(unit.id, Some(Unit { attack_due_ms, ..unit }));
-        let Some(target) = target else { return Ok(false) };
+        let Some(target) = target else { return Ok(()) };
         if self.has(Hook::Attack) {
             self.then(Sequel::Attacked(unit.id, target));
         }
-        self.damage(target, damage, Some(unit.id));
-        Ok(true)
+        self.damage(target, unit.damage(self.store.settings()), Some(unit.id));
+        Ok(())
+    }
+
+    pub(super) fn is_in_range(&self, unit: &Unit, target: &Unit) -> bool {
+        unit.footprint().gap(target.footprint()) <= unit.range(self.store.settings()).into()
     }
 
     /// Says whether the unit lost any hit points.
@@ -97,7 +110,7 @@ impl Rules {
     }
 
     /// A hook is never given a unit that has gone.
-    fn still_here(&mut self, id: Option<UnitId>) -> Option<UnitId> {
+    pub(super) fn still_here(&mut self, id: Option<UnitId>) -> Option<UnitId> {
         id.filter(|id| self.store.load_unit(*id).is_some())
     }
 }

@@ -34,6 +34,8 @@ pub(crate) enum Sequel {
     Damaged(UnitId, u32, Option<UnitId>),
     Dying(UnitId, Option<UnitId>),
     Kick(PlayerId, Arc<str>),
+    Arrived(UnitId),
+    EndMatch(Vec<PlayerId>),
 }
 
 #[derive(Debug, Default)]
@@ -72,6 +74,12 @@ impl Rules {
                 Sequel::Attacked(attacker, target) => self.after_attack(attacker, target),
                 Sequel::Damaged(unit, amount, by) => self.after_damage(unit, amount, by),
                 Sequel::Dying(unit, by) => self.die(unit, by),
+                Sequel::Arrived(unit) => {
+                    if self.still_here(Some(unit)).is_some() {
+                        self.call(Hook::Arrived, || [unit.into()]);
+                    }
+                }
+                Sequel::EndMatch(winners) => _ = self.end_match(&winners),
                 Sequel::Kick(player, reason) => {
                     if self.store.player(player).is_some_and(|it| it.presence != Presence::Away) {
                         self.events.push(Event::Kicked(player, reason));
@@ -95,12 +103,30 @@ impl Rules {
         hook: Hook,
         args: impl FnOnce() -> [Value; N],
     ) {
+        if !self.store.globals.stage.is_playing() {
+            return;
+        }
         let before = self.calls.ops_left;
         if self.calls.chain == 0 {
             self.calls.ops_left = before.max(0) + LIFE_OPS;
         }
         self.call(hook, args);
         self.calls.ops_left = self.calls.ops_left.min(before);
+    }
+
+    /// As [`Self::call`], for what comes once in a match and must not be left out. It and what it
+    /// sets off have a budget apart from the tick's.
+    pub(super) fn call_apart<const N: usize>(
+        &mut self,
+        hook: Hook,
+        args: impl FnOnce() -> [Value; N],
+    ) {
+        let ops_left =
+            std::mem::replace(&mut self.calls.ops_left, self.store.settings().start_ops.into());
+        self.calls.chain = 0;
+        self.call(hook, args);
+        self.run_sequels();
+        self.calls.ops_left = ops_left;
     }
 
     /// A player whose `on_player_joined` was cut short would be in the world without being in the
@@ -183,7 +209,9 @@ impl Rules {
     fn run_hook(&mut self, hook: Hook, args: &[Value]) -> bool {
         let settings = self.store.settings();
         let (budget, setting) = match hook {
-            Hook::Start | Hook::Reload => (settings.start_ops, "script.start_ops"),
+            Hook::Start | Hook::Reload | Hook::MatchStart | Hook::MatchEnd => {
+                (settings.start_ops, "script.start_ops")
+            }
             _ if self.calls.ops_left < self.whole_budget() => {
                 (self.calls.ops_left.max(0) as u32, TICK_BUDGET)
             }
@@ -245,6 +273,9 @@ impl Rules {
     /// A world's first script gets `on_start`, and each later one `on_reload`. Their budget is
     /// apart from the tick's.
     fn set_up(&mut self) {
+        if !self.store.globals.stage.is_playing() {
+            return;
+        }
         let started = std::mem::replace(&mut self.store.globals.started, true)
             && !self.store.globals.start_failed;
         let printed = self.store.script().map(Loaded::printed_on_loading).unwrap_or_default();
@@ -264,8 +295,9 @@ impl Rules {
     /// The timers that are due, and then `on_tick`.
     pub(super) fn end_calls(&mut self) {
         // A timer waits for the next tick, rather than be cut short and lost.
-        while let Some(timer) = self.store.due_timer().filter(|_| self.can_afford_a_hook()).cloned()
-        {
+        let may_run =
+            |rules: &Self| rules.store.globals.stage.is_playing() && rules.can_afford_a_hook();
+        while let Some(timer) = self.store.due_timer().filter(|_| may_run(self)).cloned() {
             let due_ms =
                 (timer.due_ms + u64::from(timer.every_ms)).max(self.store.globals.now_ms + 1);
             let again = (timer.every_ms > 0).then(|| Timer { due_ms, ..timer.clone() });
@@ -276,7 +308,7 @@ impl Rules {
                 self.run_sequels();
             }
         }
-        if self.has(Hook::Tick) {
+        if self.has(Hook::Tick) && self.store.globals.stage.is_playing() {
             self.calls.ops_left = self.calls.ops_left.max(self.whole_budget() / RESERVE_SHARE);
             self.run_hook(Hook::Tick, &[Value::Int(self.store.globals.tick.0 as i64)]);
             self.run_sequels();

@@ -1,14 +1,20 @@
-//! What a tick does: each input, then what time alone brings about, then the script's `on_tick`.
+//! What a tick does: each input, then what time alone brings about, then the units' orders, then
+//! the script's timers and `on_tick`.
 
 mod combat;
+mod crowd;
 mod hooks;
+mod matches;
 mod movement;
+mod orders;
 mod players;
 mod talk;
 mod units;
 
+use self::crowd::Crowd;
 use self::hooks::Calls;
 pub(crate) use self::hooks::Sequel;
+pub(crate) use self::matches::start_in_match;
 pub(crate) use self::movement::MARK;
 pub use self::movement::step_target;
 pub(crate) use self::players::{is_good_name, start_of};
@@ -16,7 +22,7 @@ pub(crate) use self::units::{new_unit, remove_unit};
 use crate::limits::ID_END;
 use crate::script::Hook;
 use crate::store::Store;
-use crate::{Command, Event, Input, PlayerId, Presence, Refusal, Settings, WorldHash};
+use crate::{Command, Event, Input, PlayerId, Presence, Refusal, Stage, WorldHash};
 
 /// Whether an input was applied.
 type Outcome = Result<(), Refusal>;
@@ -27,11 +33,12 @@ pub(crate) struct Rules {
     pub(crate) events: Vec<Event>,
     /// Lasts no longer than a tick, so it is no part of a snapshot.
     calls: Calls,
+    crowd: Crowd,
 }
 
 impl Rules {
     pub(crate) fn new(store: Store) -> Self {
-        Self { store, events: Vec::new(), calls: Calls::default() }
+        Self { store, events: Vec::new(), calls: Calls::default(), crowd: Crowd::default() }
     }
 
     pub(crate) fn tick(&mut self, inputs: &[Input]) -> WorldHash {
@@ -72,10 +79,15 @@ impl Rules {
         }
         self.start_script();
         // After the inputs, so that a player who returns on the very tick of expiry stays.
-        while let Some(player) = self.store.expired_player() {
+        // A match keeps its players to the end.
+        while let Some(player) =
+            self.store.expired_player().filter(|_| self.store.globals.stage != Stage::Running)
+        {
             self.depart(player);
             self.run_sequels();
         }
+        self.referee();
+        self.march();
         self.end_calls();
     }
 
@@ -91,6 +103,9 @@ impl Rules {
             Input::Time(utc_s) => self.set_time(*utc_s),
             Input::Reload(script) => self.reload(script),
             Input::Operator(line) => self.operator_command(line),
+            Input::StartMatch => self.start_match(),
+            Input::EndMatch => self.end_match(&[]),
+            Input::Rebuild => self.return_to_lobby(),
         }
     }
 
@@ -108,27 +123,23 @@ impl Rules {
         }
         let unit = first.and_then(|id| self.store.load_unit(id)).ok_or(Refusal::NoUnit);
         match command {
-            Command::Step(direction) => self.step(unit?, *direction),
+            Command::Ready(ready) => self.set_ready(id, *ready),
+            Command::Set(setting) => self.set_as(id, &setting.0, &setting.1),
+            Command::Chat(channel, text) => self.chat(id, *channel, text),
+            _ if !self.store.globals.stage.is_playing() => Err(Refusal::WrongStage),
+            Command::Order(orders) => self.order_as(id, orders),
+            Command::Step(direction) => {
+                // Steering by hand takes over from orders.
+                self.store.put_errand(unit?.id, None);
+                self.step(unit?, *direction)
+            }
             Command::Turn(facing) => self.turn(unit?, *facing),
             Command::Interact => self.interact(unit?),
             Command::Attack => self.attack(unit?).map(drop),
-            Command::Chat(channel, text) => self.chat(id, *channel, text),
             Command::Action(key) => self.offer(Hook::Action, || [id.into(), (*key).into()]),
             Command::Choose(menu, row) => self.choose(id, menu, *row),
             Command::Message(message) => self.client_message(id, &message.0, &message.1),
         }
-    }
-
-    fn set(&mut self, key: &str, value: &str) -> Outcome {
-        let mut settings = self.store.settings().clone();
-        if !Settings::can_change(key) || settings.set(key, value).and(settings.check()).is_err() {
-            return Err(Refusal::BadSetting);
-        }
-        if settings.tick_rate != self.store.settings().tick_rate {
-            self.store.globals.carry = 0;
-        }
-        self.store.put_settings(settings);
-        Ok(())
     }
 
     fn set_time(&mut self, utc_s: u64) -> Outcome {

@@ -36,25 +36,77 @@ impl Rules {
 
     /// A step is taken or refused, never held.
     pub(crate) fn step(&mut self, unit: Unit, direction: Direction) -> Outcome {
-        let step_ms = if unit.step_ms == 0 { self.store.settings().step_ms } else { unit.step_ms };
-        let to = self.target(&unit, unit.facing, direction)?;
-        let step_due_ms = self.next_due_ms(unit.step_due_ms, step_ms)?;
-        let unit = self.ask_to_step(unit, direction, to)?;
-        self.arrive_at(Unit { step_due_ms, ..unit }, to);
+        if unit.facing != direction {
+            return Err(Refusal::WrongFacing);
+        }
+        self.stride(unit, direction)
+    }
+
+    /// A step, with the turn that it takes.
+    #[inline]
+    pub(super) fn stride(&mut self, unit: Unit, facing: Direction) -> Outcome {
+        let to = self.target(&unit, facing)?;
+        let step_due_ms =
+            self.next_due_ms(unit.step_due_ms, unit.step_ms(self.store.settings()))?;
+        let unit = self.ask_to_step(unit, facing, to)?;
+        self.arrive_at(Unit { facing, step_due_ms, ..unit }, to);
         Ok(())
+    }
+
+    /// Asks the script about each step of a track, which may change anything meanwhile.
+    pub(super) fn may_pass(&mut self, unit: &Unit, track: &[Direction]) -> bool {
+        let step = |from: Pos, way: &Direction| {
+            let to = self.still_there(unit).and(from.toward(*way))?;
+            self.ask(Hook::CanStep, || [unit.id.into(), to.x.into(), to.y.into()]).ok().map(|()| to)
+        };
+        track.iter().try_fold(unit.pos(), step).is_some()
+    }
+
+    /// Takes a track's steps at once, and then waits for as long as they take. The caller has made
+    /// sure of room at its end.
+    pub(super) fn leap(&mut self, unit: Unit, track: &[Direction]) {
+        let to =
+            track.iter().copied().try_fold(unit.pos(), Pos::toward).expect("it has room there");
+        let wait_ms = u64::from(unit.step_ms(self.store.settings())) * track.len() as u64;
+        let step_due_ms = unit.step_due_ms.max(self.store.globals.now_ms) + wait_ms;
+        let facing = track.last().copied().unwrap_or(unit.facing);
+        self.arrive_at(Unit { facing, step_due_ms, ..unit }, to);
+    }
+
+    /// The unit as it now is, unless a hook has moved it or changed its hold on the map.
+    pub(super) fn still_there(&mut self, unit: &Unit) -> Option<Unit> {
+        let hold = |it: &Unit| (it.pos(), it.solid, it.fixed);
+        self.store.load_unit(unit.id).filter(|now| hold(now) == hold(unit))
+    }
+
+    pub(super) fn tick_ms(&self) -> u64 {
+        1000_u64.div_ceil(self.store.settings().tick_rate.into())
+    }
+
+    /// Whether a time falls in this tick or before it. A unit with orders acts then, so that it
+    /// keeps its speed whatever the tick rate.
+    #[inline]
+    pub(super) fn is_due(&self, due_ms: u64) -> bool {
+        due_ms < self.store.globals.now_ms + self.tick_ms()
+    }
+
+    #[inline]
+    pub(super) fn may_step(&self, unit: &Unit) -> bool {
+        self.is_due(unit.step_due_ms)
     }
 
     /// A step that the unit did not choose: it neither turns nor waits.
     pub(crate) fn shove(&mut self, unit: Unit, direction: Direction) -> Outcome {
-        let to = self.target(&unit, direction, direction)?;
+        let to = self.target(&unit, direction)?;
         let unit = self.ask_to_step(unit, direction, to)?;
         self.arrive_at(unit, to);
         Ok(())
     }
 
     #[inline]
-    fn target(&self, unit: &Unit, facing: Direction, direction: Direction) -> Result<Pos, Refusal> {
-        step_target(unit.footprint(), facing, direction, |pos| match unit.solid {
+    fn target(&self, unit: &Unit, direction: Direction) -> Result<Pos, Refusal> {
+        step_target(unit.footprint(), direction, direction, |pos| match unit.solid {
+            _ if unit.fixed => false,
             true => self.store.space().is_free(pos),
             false => self.store.map().get(pos).is_some_and(|tile| !tile.blocked),
         })
@@ -69,7 +121,7 @@ impl Rules {
         self.ask(Hook::CanStep, || [unit.id.into(), to.x.into(), to.y.into()])?;
         let now = self.store.load_unit(unit.id).filter(|now| now.pos() == unit.pos());
         let now = now.ok_or(Refusal::Forbidden)?;
-        self.target(&now, direction, direction).map(|_| now)
+        self.target(&now, direction).map(|_| now)
     }
 
     #[inline]
@@ -105,11 +157,8 @@ impl Rules {
     /// the wait runs from when it was due: a late message costs nothing, and a flood gains nothing.
     pub(super) fn next_due_ms(&self, due_ms: u64, wait_ms: u32) -> Result<u64, Refusal> {
         let now_ms = self.store.globals.now_ms;
-        if due_ms > now_ms {
-            let tick_ms = 1000_u64.div_ceil(self.store.settings().tick_rate.into());
-            if due_ms - now_ms > STEP_GRACE_MS.max(LATE_STEP_MS + tick_ms) {
-                return Err(Refusal::TooSoon);
-            }
+        if due_ms > now_ms && due_ms - now_ms > STEP_GRACE_MS.max(LATE_STEP_MS + self.tick_ms()) {
+            return Err(Refusal::TooSoon);
         }
         Ok(due_ms.max(now_ms) + u64::from(wait_ms))
     }

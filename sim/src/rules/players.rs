@@ -1,5 +1,7 @@
 //! Players coming and going.
 
+use smallvec::SmallVec;
+
 use super::units::{new_unit, remove_unit};
 use super::{Outcome, Rules};
 use crate::limits::{self, ID_END};
@@ -7,7 +9,9 @@ use crate::records::Holder;
 use crate::script::Hook;
 use crate::store::Store;
 use crate::text::steers;
-use crate::{Event, Join, Player, PlayerId, Pos, Presence, Rect, Refusal, Spawn, Tenure, Unit};
+use crate::{
+    Event, Join, Player, PlayerId, Pos, Presence, Rect, Refusal, Spawn, Stage, Tenure, Unit, UnitId,
+};
 
 /// Random tiles to try before settling for the one nearest to the last. Settling at once would
 /// line players up along walls.
@@ -28,24 +32,29 @@ impl Rules {
         if self.store.player_count() >= limits::PLAYERS {
             return Err(Refusal::Full);
         }
-        self.afford_a_join()?;
+        let is_open = self.store.globals.stage == Stage::Open;
+        if is_open { self.afford_a_join() } else { self.admit_to_lobby() }?;
         self.all_or_nothing(|store| {
-            let (size, count) = (store.settings().unit_size, store.settings().units_per_player);
-            let start = start_of(store, join.within);
-            let units = (0..count).map(|_| {
-                let at = store.space().nearest_room(start, size).ok_or(Refusal::Full)?;
-                let unit = new_unit(store, Some(join.player), at)?;
-                store.put_unit(unit.id, Some(unit));
-                Ok(unit.id)
-            });
+            let start = is_open.then(|| start_of(store, join.within));
+            let units = start.map(|start| muster(store, join.player, start)).transpose()?;
             let player = Player {
                 id: join.player,
                 name: join.name.trim().into(),
                 presence: Presence::Connected,
-                tenure: join.tenure,
+                // A match keeps nobody for good.
+                tenure: if !is_open && join.tenure == Tenure::Lasting {
+                    Tenure::Grace
+                } else {
+                    join.tenure
+                },
                 last_command: 0,
+                is_bot: join.is_bot,
+                ready: false,
+                team: 0,
+                watching: false,
+                won: false,
                 chat_due_ms: 0,
-                units: units.collect::<Result<_, Refusal>>()?,
+                units: units.unwrap_or_default(),
             };
             store.globals.next_player = PlayerId(join.player.0 + 1);
             store.put_player(join.player, Some(player));
@@ -72,17 +81,24 @@ impl Rules {
             self.depart(id);
         } else {
             let until_ms = self.store.globals.now_ms + u64::from(self.store.settings().grace_ms);
-            self.store.edit_player(id, |player| player.presence = Presence::Dropped { until_ms });
+            self.store.edit_player(id, |player| {
+                (player.presence, player.ready) = (Presence::Dropped { until_ms }, false);
+            });
             self.events.push(Event::Dropped(id));
         }
         Ok(())
     }
 
     pub(super) fn lose_everyone(&mut self) -> Outcome {
-        let connected: Vec<_> = (self.store.players().into_iter())
-            .filter_map(|player| (player.presence == Presence::Connected).then_some(player.id))
-            .collect();
-        connected.into_iter().try_for_each(|player| self.lose(player))
+        for id in self.player_ids(|player| player.presence == Presence::Connected) {
+            // An `on_player_left` may have had them kicked meanwhile.
+            _ = self.lose(id);
+        }
+        Ok(())
+    }
+
+    pub(super) fn player_ids(&self, wanted: impl Fn(&Player) -> bool) -> Vec<PlayerId> {
+        self.store.players().into_iter().filter(|it| wanted(it)).map(|it| it.id).collect()
     }
 
     pub(super) fn readmit(&mut self, id: PlayerId) -> Outcome {
@@ -114,6 +130,7 @@ impl Rules {
         self.store.remove_values(Holder::Screen(Some(id)));
         if self.player(id).is_ok_and(|player| player.tenure == Tenure::Lasting) {
             for unit in units {
+                self.store.put_errand(unit.id, None);
                 self.store.put_unit(unit.id, Some(Unit { on_map: false, ..unit }));
             }
             self.store.edit_player(id, |player| player.presence = Presence::Away);
@@ -129,7 +146,7 @@ impl Rules {
         self.store.player(id).ok_or(Refusal::UnknownPlayer)
     }
 
-    fn all_or_nothing(&mut self, change: impl FnOnce(&mut Store) -> Outcome) -> Outcome {
+    pub(super) fn all_or_nothing(&mut self, change: impl FnOnce(&mut Store) -> Outcome) -> Outcome {
         let savepoint = self.store.savepoint();
         let outcome = change(&mut self.store);
         match outcome {
@@ -138,6 +155,25 @@ impl Rules {
         }
         outcome
     }
+}
+
+/// Puts a new player's units on the map, as near to `start` as there is room.
+pub(super) fn muster(
+    store: &mut Store,
+    player: PlayerId,
+    start: Pos,
+) -> Result<SmallVec<[UnitId; 2]>, Refusal> {
+    let (size, count) = (store.settings().unit_size, store.settings().units_per_player);
+    let place = |_| {
+        let at = match store.globals.stage {
+            Stage::Open => store.space().nearest_room(start, size),
+            _ => store.space().nearest_berth(start, size),
+        };
+        let unit = new_unit(store, Some(player), at.ok_or(Refusal::Full)?)?;
+        store.put_unit(unit.id, Some(unit));
+        Ok(unit.id)
+    };
+    (0..count).map(place).collect()
 }
 
 /// The tile round which a new player's units gather.

@@ -1,4 +1,4 @@
-//! Chat, menus and messages.
+//! Chat, menus and messages, and who hears them.
 
 use std::sync::Arc;
 
@@ -6,7 +6,10 @@ use super::{Outcome, Rules};
 use crate::limits::{CHAT_BURST, CHAT_CHARS, KEY_BYTES};
 use crate::script::Hook;
 use crate::text::steers;
-use crate::{Audience, Channel, Event, Message, Panel, PanelKind, PlayerId, Refusal, Value};
+use crate::{
+    Audience, Channel, Event, Message, Panel, PanelKind, PlayerId, Rect, Refusal, UnitId, Value,
+    ViewRange,
+};
 
 impl Rules {
     pub(super) fn chat(&mut self, from: PlayerId, channel: Channel, text: &str) -> Outcome {
@@ -29,6 +32,7 @@ impl Rules {
         let player = self.store.player(from).ok_or(Refusal::UnknownPlayer)?;
         let unit = player.units().first().and_then(|id| self.store.unit(*id));
         let audience = match (channel, unit) {
+            (Channel::NEAR, _) if !self.store.globals.stage.is_playing() => Some(Audience::All),
             (Channel::NEAR, Some(unit)) => Some(Audience::Near(unit.footprint())),
             (Channel::NEAR, None) => Some(Audience::Player(from)),
             (Channel::ALL, _) => Some(Audience::All),
@@ -38,6 +42,26 @@ impl Rules {
         self.events.extend(audience.map(|audience| Event::Told(audience, line.into())));
         self.call(Hook::Chat, args);
         Ok(())
+    }
+
+    pub(crate) fn hears(&self, player: PlayerId, audience: Audience) -> bool {
+        match audience {
+            Audience::Player(id) => id == player,
+            Audience::Near(area) => self.sees(player, area),
+            Audience::All => true,
+        }
+    }
+
+    /// Whether a player or their team has a tile of `area` in sight.
+    pub(super) fn sees(&self, player: PlayerId, area: Rect) -> bool {
+        let range = self.store.settings().view_range;
+        let is_ours = |id: UnitId| {
+            self.store.unit(id).is_some_and(|it| self.store.are_allies(Some(player), it.owner))
+        };
+        // Sight goes both ways.
+        range == ViewRange::All
+            || self.store.player(player).is_some_and(|player| player.watching)
+            || self.store.space().units_in(range.around(area)).into_iter().any(is_ours)
     }
 
     pub(crate) fn panel(&self, player: PlayerId, kind: PanelKind) -> Option<Panel> {

@@ -10,7 +10,7 @@ use super::meter;
 use crate::records::Globals;
 use crate::rules::Rules;
 use crate::store::Store;
-use crate::{Event, Map};
+use crate::{Event, Map, Mode};
 
 /// A printed line is cut here.
 const PRINT_CHARS: usize = 2000;
@@ -29,7 +29,7 @@ thread_local! {
 pub(super) fn lend<T>(rules: &mut Rules, run: impl FnOnce() -> T) -> T {
     let mut boxed = STAND_IN.take().unwrap_or_else(|| {
         let map = Map::new(1, 1).expect("the smallest map");
-        Box::new(Rules::new(Store::new(Globals::new(0, 0), Arc::default(), map)))
+        Box::new(Rules::new(Store::new(Globals::new(0, Mode::Open), Arc::default(), map, None)))
     });
     std::mem::swap(rules, &mut boxed);
     LENT.set(Some(boxed));

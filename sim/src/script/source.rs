@@ -64,6 +64,10 @@ impl Script {
         self.0.files.get(name).map(String::as_str)
     }
 
+    pub(crate) fn files(&self) -> &BTreeMap<String, String> {
+        &self.0.files
+    }
+
     /// Compiles it, as a world would. If it compiles, this returns what looks like a mistake all
     /// the same, such as a misspelt hook or a function that does not exist.
     pub fn check(&self) -> Result<Vec<ScriptError>, ScriptError> {

@@ -7,15 +7,15 @@ use std::sync::Arc;
 
 use rhai::{Array, Dynamic, Engine, EvalAltResult, Module, Position};
 
-use super::api::{Outcome, direction, functions, number, player, record};
+use super::api::{Outcome, direction, functions, number, player, record, tile};
 use super::convert::{to_dynamic, to_value};
 use super::program::{Body, link, run_top_level};
 use super::source::Parsed;
 use super::{Script, ScriptError, lending, meter, sandbox};
 use crate::rules::Rules;
 use crate::{
-    Audience, Channel, Command, Event, Input, Join, Message, Panel, PanelKind, Player, PlayerId,
-    Refusal, Snapshot, World,
+    Channel, Command, Event, Input, Join, Message, Order, Panel, PanelKind, PlayerId, Refusal,
+    Snapshot, UnitId, World,
 };
 
 /// For the test's own code. The game's hooks have their usual budgets.
@@ -116,7 +116,7 @@ fn settle(rules: &mut Rules) -> Outcome<()> {
                 Event::Told(audience, message) => {
                     let players = rules.store.players();
                     meter::spend(players.len());
-                    let hearers = players.into_iter().filter(|it| hears(rules, it, audience));
+                    let hearers = players.into_iter().filter(|it| rules.hears(it.id, audience));
                     hearers.for_each(|player| bench.deliver(player.id, &message));
                 }
                 _ => {}
@@ -124,19 +124,6 @@ fn settle(rules: &mut Rules) -> Outcome<()> {
         }
         bench.failure.as_ref().map_or(Ok(()), |error| Err(error.to_string()))
     })
-}
-
-fn hears(rules: &Rules, player: &Player, audience: Audience) -> bool {
-    match audience {
-        Audience::Player(id) => id == player.id,
-        Audience::Near(area) => {
-            player.units().iter().filter_map(|id| rules.store.unit(*id)).any(|unit| {
-                unit.on_map
-                    && rules.store.settings().view_range.around(unit.footprint()).overlaps(area)
-            })
-        }
-        Audience::All => true,
-    }
 }
 
 impl Bench {
@@ -197,6 +184,12 @@ fn walk(rules: &mut Rules, id: i64, way: i64) -> Outcome<bool> {
     Ok(give(rules, id, Command::Turn(way))? && give(rules, id, Command::Step(way))?)
 }
 
+fn order(rules: &mut Rules, id: i64, units: &[Dynamic], order: Order) -> Outcome<bool> {
+    let ids = units.iter().map(|unit| unit.as_int().map(|id| UnitId(id as u64)));
+    let ids: Vec<_> = ids.collect::<Result<_, _>>().or(Err("a unit is a number"))?;
+    give(rules, id, Command::order(ids, order, false))
+}
+
 fn panel(rules: &Rules, player: PlayerId, kind: PanelKind) -> Dynamic {
     let Some(Panel { name, title, rows }) = rules.panel(player, kind) else { return Dynamic::UNIT };
     let text = |text: Arc<str>| Dynamic::from(text.to_string());
@@ -233,6 +226,18 @@ fn test_functions() -> Module {
         };
         "message"(id: i64, name: &str, data: Dynamic) costs 0 => {
             give(rules, id, Command::Message((name.to_owned(), to_value(&data)?).into()))
+        };
+        "order_move"(id: i64, units: Array, x: i64, y: i64) costs 0 => order(rules, id, &units, Order::Move(tile(rules, x, y)?));
+        "order_attack_move"(id: i64, units: Array, x: i64, y: i64) costs 0 => {
+            order(rules, id, &units, Order::AttackMove(tile(rules, x, y)?))
+        };
+        "order_attack"(id: i64, units: Array, target: i64) costs 0 => order(rules, id, &units, Order::Attack(UnitId(target as u64)));
+        "ready"(id: i64) costs 0 => give(rules, id, Command::Ready(true));
+        "start_match"() costs 0 => insist(rules, Input::StartMatch);
+        "return_to_lobby"() costs 0 => insist(rules, Input::Rebuild);
+        "winners"() costs 0 => {
+            settle(rules)?;
+            Ok(rules.store.players().iter().filter(|it| it.won).map(|it| (it.id.0 as i64).into()).collect::<Array>())
         };
         "command"(line: &str) costs 0 => insist(rules, Input::Operator(line.into()));
 

@@ -5,6 +5,7 @@
 //! make it.
 
 mod data;
+mod errands;
 mod restore;
 mod units;
 
@@ -14,14 +15,19 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use self::data::Data;
+use self::errands::Errands;
 pub use self::units::UnitChange;
 use self::units::Units;
 use crate::hash::{Kind, Sum};
 use crate::id_map::IdMap;
-use crate::records::{Globals, Holder, Timer};
+use crate::paths::Paths;
+use crate::records::{Errand, Globals, Holder, Timer};
 use crate::script::Loaded;
 use crate::space::Space;
 use crate::{Map, Player, PlayerId, Pos, Presence, Settings, Tile, Unit, UnitId, Value, WorldHash};
+
+/// DyeWars's Unity client draws only the first 10 × 10 tiles, and this is their middle.
+const DEFAULT_SPAWN: Pos = Pos::new(5, 5);
 
 /// What the last tick changed.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +47,7 @@ enum Undo {
     Tile(Pos, Tile),
     Value(Holder, SmolStr, Option<Value>),
     Timer(u64, Option<Timer>),
+    Errand(UnitId, Option<Errand>),
 }
 
 /// A moment to go back to. Give it to [`Store::keep`] or [`Store::undo`], the newest first.
@@ -55,14 +62,20 @@ pub(crate) struct Store {
     pub(crate) globals: Globals,
     settings: Arc<Settings>,
     map: Map,
+    /// The map that the world was made from, unless that was a shape.
+    first_map: Option<Map>,
     players: IdMap<PlayerId, Player>,
     units: Units,
+    errands: Errands,
+    pub(crate) paths: Paths,
     data: Data,
     script: Option<Loaded>,
 
     space: Space,
     /// When each dropped player leaves.
     expiries: BTreeSet<(u64, PlayerId)>,
+    /// The players who are not away, by team.
+    teams: BTreeSet<(u16, PlayerId)>,
 
     rules_hash: u64,
     sum: Sum,
@@ -72,11 +85,22 @@ pub(crate) struct Store {
 }
 
 impl Store {
-    pub(crate) fn new(globals: Globals, settings: Arc<Settings>, map: Map) -> Self {
+    pub(crate) fn new(
+        globals: Globals,
+        settings: Arc<Settings>,
+        map: Map,
+        first_map: Option<Map>,
+    ) -> Self {
+        let mut sum = map.sum();
+        sum.swap(Kind::FirstMap, None, first_map.as_ref().map(|map| map.sum().total()).as_ref());
         Self {
             globals,
             rules_hash: rules_hash(&settings, None),
-            sum: map.sum(),
+            sum,
+            first_map,
+            errands: Errands::default(),
+            paths: Paths::default(),
+            teams: BTreeSet::new(),
             data: Data::default(),
             script: None,
             settings,
@@ -89,6 +113,38 @@ impl Store {
             journal: Vec::new(),
             open_savepoints: 0,
         }
+    }
+
+    /// A store with no players yet, on the ground that the settings or the first map describe.
+    pub(crate) fn fresh(globals: Globals, settings: Arc<Settings>, first_map: Option<Map>) -> Self {
+        let shaped = || Map::shaped(settings.shape, settings.width, settings.height);
+        let mut map = first_map.clone().or_else(shaped).expect("the settings are checked");
+        // From deep inside a wall, every join would search all the way out.
+        let spawn = map.spawn().unwrap_or(DEFAULT_SPAWN);
+        map.set_spawn(Space::new(&map).nearest_room(spawn, 1).unwrap_or_default());
+        Self::new(globals, settings, map, first_map)
+    }
+
+    /// Starts afresh, with the players and their data, the settings, the script and the globals.
+    /// Cannot be undone.
+    pub(crate) fn rebuild(&mut self) {
+        let fresh = Self::fresh(self.globals, self.settings.clone(), self.first_map.take());
+        let mut old = std::mem::replace(self, fresh);
+        old.script.take().into_iter().for_each(|script| self.put_script(script));
+        for player in old.players() {
+            let (units, ready, team, watching) = Default::default();
+            self.put_player(
+                player.id,
+                Some(Player { units, ready, team, watching, ..player.clone() }),
+            );
+        }
+        for (player, key, value) in old.player_values() {
+            self.put_value(Holder::Player(player), key.into(), Some(value.clone()));
+        }
+    }
+
+    pub(crate) fn first_map(&self) -> Option<&Map> {
+        self.first_map.as_ref()
     }
 
     pub(crate) fn settings(&self) -> &Settings {
@@ -116,6 +172,30 @@ impl Store {
         let mut players: Vec<_> = self.players.in_any_order().collect();
         players.sort_unstable_by_key(|player| player.id);
         players
+    }
+
+    /// The players of a team who are not away, by id. Team 0 has none.
+    pub(crate) fn team(&self, team: u16) -> impl Iterator<Item = PlayerId> {
+        self.teams.range((team, PlayerId(0))..=(team, PlayerId(u64::MAX))).map(|(_, id)| *id)
+    }
+
+    /// Whether two owners are one, or of one team. The game's own units are a side too.
+    #[inline]
+    pub(crate) fn are_allies(&self, a: Option<PlayerId>, b: Option<PlayerId>) -> bool {
+        let team =
+            |owner: Option<PlayerId>| self.player(owner?).map(|it| it.team).filter(|it| *it > 0);
+        a == b || !self.teams.is_empty() && team(a).is_some() && team(a) == team(b)
+    }
+
+    /// Whether there is no player who is connected, or within their grace period.
+    pub(crate) fn is_deserted(&self) -> bool {
+        self.expiries.len() == self.players.len()
+            && self.expiries.last().is_none_or(|(until_ms, _)| *until_ms <= self.globals.now_ms)
+    }
+
+    /// See [`Paths::search`].
+    pub(crate) fn search_paths(&mut self, work: u64) {
+        self.paths.search(&self.space, work);
     }
 
     /// The dropped player whose grace period ended first, if one has ended.
@@ -168,7 +248,7 @@ impl Store {
         self.sum.swap(Kind::Tile, record(old).as_ref(), record(new).as_ref());
         self.map.set(pos, new);
         if old.blocked != new.blocked {
-            self.space.set_free(pos, !new.blocked);
+            self.space.set_open(pos, !new.blocked);
         }
         self.changed_tiles.push(pos);
         self.note(|| Undo::Tile(pos, old));
@@ -184,6 +264,12 @@ impl Store {
         if let Some(Presence::Dropped { until_ms }) = new.map(|new| new.presence) {
             self.expiries.insert((until_ms, id));
         }
+        let member =
+            |it: &Player| (it.team > 0 && it.presence != Presence::Away).then_some((it.team, id));
+        if let Some(member) = old.as_ref().and_then(member) {
+            self.teams.remove(&member);
+        }
+        self.teams.extend(new.and_then(member));
         self.note(|| Undo::Player(id, old));
     }
 
@@ -232,6 +318,7 @@ impl Store {
                 Undo::Tile(pos, tile) => self.put_tile(pos, tile),
                 Undo::Value(holder, key, value) => self.put_value(holder, key, value),
                 Undo::Timer(id, timer) => self.put_timer(id, timer),
+                Undo::Errand(id, errand) => self.put_errand(id, errand),
             }
         }
         self.globals = savepoint.globals;
@@ -251,8 +338,13 @@ impl Store {
         for change in self.units.changes() {
             self.sum.swap(Kind::Unit, change.before.as_ref(), change.after.as_ref());
         }
+        let upheavals = self.space.take_upheavals();
+        self.paths.reconcile(&self.space, &upheavals);
+        // These change on nearly every tick, so they are hashed whole.
         let globals = self.sum.hash_of(Kind::Globals, &self.globals);
-        WorldHash { rules: self.rules_hash, game: self.sum.total().wrapping_add(globals) }
+        let surveys = self.paths.surveys().map(|survey| self.sum.hash_of(Kind::Survey, survey));
+        let rest = surveys.fold(globals, u64::wrapping_add);
+        WorldHash { rules: self.rules_hash, game: self.sum.total().wrapping_add(rest) }
     }
 
     pub(crate) fn changes(&self) -> Changes<'_> {

@@ -3,10 +3,11 @@
 
 use super::Store;
 use crate::limits::{self, ID_END};
-use crate::records::{Datum, Holder, Timer};
+use crate::paths::Paths;
+use crate::records::{Datum, Errand, Holder, Timer};
 use crate::rules::is_good_name;
 use crate::script::Loaded;
-use crate::{Player, Presence, Snapshot, SnapshotError, Unit};
+use crate::{Mode, Order, Player, Presence, Snapshot, SnapshotError, Stage, Unit};
 
 impl Store {
     pub(crate) fn snapshot(&self) -> Snapshot {
@@ -14,6 +15,9 @@ impl Store {
             globals: self.globals,
             settings: self.settings.clone(),
             map: self.map.clone(),
+            first_map: self.first_map.clone(),
+            errands: self.errands().cloned().collect(),
+            surveys: self.paths.surveys().cloned().collect(),
             players: self.players.in_any_order().cloned().collect(),
             units: self.units.in_any_order(),
             data: self.all_data().collect(),
@@ -23,7 +27,19 @@ impl Store {
     }
 
     pub(crate) fn restore(snapshot: &Snapshot) -> Result<Self, SnapshotError> {
-        let Snapshot { globals, settings, map, players, units, data, timers, script } = snapshot;
+        let Snapshot {
+            globals,
+            settings,
+            map,
+            first_map,
+            players,
+            units,
+            errands,
+            surveys,
+            data,
+            timers,
+            script,
+        } = snapshot;
         let check = |good: bool, what: &dyn Fn() -> String| {
             if good { Ok(()) } else { Err(SnapshotError::Invalid(what())) }
         };
@@ -34,11 +50,12 @@ impl Store {
             globals.next_unit.0,
             globals.next_timer,
             globals.utc_s,
+            globals.matches,
         ];
         check(
             counters.iter().all(|counter| *counter <= ID_END)
                 && globals.next_player.0.min(globals.next_unit.0) > 0
-                && globals.utc_at_ms <= globals.now_ms
+                && globals.utc_at_ms.max(globals.stage_ms) <= globals.now_ms
                 && globals.carry < settings.tick_rate
                 && map.spawn().is_some()
                 && players.len() <= limits::PLAYERS
@@ -46,7 +63,15 @@ impl Store {
             &|| "a counter is out of range".into(),
         )?;
 
-        let mut store = Self::new(*globals, settings.clone(), map.clone());
+        // A lobby's new size waits for the match.
+        let may_differ = globals.stage == Stage::Lobby && first_map.is_none();
+        check(
+            (globals.stage == Stage::Open) == (settings.mode == Mode::Open)
+                && (may_differ || map.bounds() == settings.bounds()),
+            &|| "the settings are not this world's".into(),
+        )?;
+
+        let mut store = Self::new(*globals, settings.clone(), map.clone(), first_map.clone());
         for player in players {
             check(store.can_add_player(player), &|| format!("player {} is impossible", player.id))?;
             store.put_player(player.id, Some(player.clone()));
@@ -59,6 +84,16 @@ impl Store {
         let listed: usize = players.iter().map(|player| player.units.len()).sum();
         let owned = units.iter().filter(|unit| unit.owner.is_some()).count();
         check(listed == owned, &|| "a player lists a unit that is not theirs".into())?;
+        for errand in errands {
+            check(store.can_add_errand(errand), &|| {
+                format!("the orders of unit {} are impossible", errand.unit)
+            })?;
+            store.put_errand(errand.unit, Some(errand.clone()));
+        }
+        store.space.take_upheavals();
+        let paths = Paths::restore(surveys, &store.space);
+        store.paths =
+            paths.ok_or_else(|| SnapshotError::Invalid("a search is impossible".into()))?;
         for Datum { on, key, value } in data {
             check(store.can_add_value(*on, key), &|| format!("the value {key:?} is impossible"))?;
             store.put_value(*on, key.clone(), Some(value.clone()));
@@ -84,6 +119,21 @@ impl Store {
         held && self.value(holder, key).is_none()
     }
 
+    fn can_add_errand(&self, errand: &Errand) -> bool {
+        let goals = errand.orders.iter().filter_map(|order| match order {
+            Order::Move(goal) | Order::AttackMove(goal) => Some(goal),
+            _ => None,
+        });
+        self.unit(errand.unit).is_some_and(|unit| unit.on_map)
+            && self.errand(errand.unit).is_none()
+            && errand.orders.len() <= limits::QUEUED_ORDERS
+            && goals
+                .chain(&errand.goal)
+                .chain(&errand.detour)
+                .all(|it| self.map.bounds().contains(*it))
+            && errand.since_ms.max(errand.retry_ms).max(errand.calm_ms) <= ID_END
+    }
+
     fn can_add_timer(&self, timer: &Timer) -> bool {
         timer.id < self.globals.next_timer
             && timer.due_ms <= ID_END
@@ -94,6 +144,7 @@ impl Store {
         (1..self.globals.next_player.0).contains(&player.id.0)
             && self.player(player.id).is_none()
             && is_good_name(&player.name)
+            && (player.presence != Presence::Away || self.globals.stage == Stage::Open)
             && player.chat_due_ms <= ID_END
             && player.units.is_sorted_by(|a, b| a < b)
     }
@@ -113,6 +164,7 @@ impl Store {
             && self.map.bounds().contains(unit.pos())
             && area.clip(self.map.bounds()) == area
             && unit.hp <= unit.max_hp
+            && unit.range <= limits::ATTACK_RANGE
             && unit.step_due_ms.max(unit.attack_due_ms) <= ID_END
             && owner_agrees
             && (!(unit.solid && unit.on_map) || self.space.has_room(area))
@@ -122,6 +174,9 @@ impl Store {
     pub(crate) fn has_the_caches_of(&self, fresh: &Self) -> bool {
         self.space == fresh.space
             && self.expiries == fresh.expiries
+            && self.teams == fresh.teams
+            && self.errands == fresh.errands
+            && self.paths.has_the_caches_of(&fresh.paths)
             && self.data.has_the_caches_of(&fresh.data)
     }
 }

@@ -29,7 +29,19 @@ pub(crate) fn random_input(random: &mut Random, world: &World) -> Input {
             key: Settings::KEYS[below(Settings::KEYS.len() as u64) as usize].into(),
             value: below(5).to_string().into(),
         },
-        38..50 => {
+        38 => [Input::StartMatch, Input::EndMatch, Input::Rebuild][below(3) as usize].clone(),
+        39 => Input::command(player, Command::Ready(below(2) == 0)),
+        40..46 => {
+            let goal = Pos::new(below(26) as u16, below(20) as u16);
+            let target = world
+                .first_unit(PlayerId(next.saturating_sub(below(30))))
+                .map_or(UnitId(0), |it| it.id);
+            let orders =
+                [Order::Move(goal), Order::AttackMove(goal), Order::Attack(target), Order::Stop];
+            let units = world.player(player).map_or(&[][..], Player::units).to_vec();
+            Input::command(player, Command::order(units, orders[below(4) as usize], below(3) == 0))
+        }
+        46..50 => {
             Input::Command { player, number: below(50) as u32, command: Command::Turn(facing) }
         }
         50..100 => Input::command(player, Command::Turn(direction)),
@@ -44,6 +56,7 @@ fn crowded(seed: u64) -> World {
         ("world.shape", ["rectangle", "circle", "diamond"][seed as usize % 3]),
         ("unit.size", ["1", "2"][seed as usize % 2]),
         ("player.grace_ms", "400"),
+        ("world.mode", if seed % 5 == 4 { "match" } else { "open" }),
     ]);
     setup.seed = seed;
     World::new(setup).unwrap()
@@ -127,4 +140,19 @@ fn a_snapshot_is_not_changed_by_what_follows() {
     world.tick(&walk(1, Direction::East));
     let dump = serde_json::to_value(&snapshot).unwrap();
     assert_eq!((&dump["tick"], &dump["units"][0]["x"]), (&1.into(), &0.into()));
+}
+
+#[test]
+fn a_difference_names_its_record_and_its_field() {
+    let mut world = drawn("1.2", Setup::default());
+    let before = world.snapshot();
+    assert_eq!(before.first_difference(&before), None);
+    let mut after = |inputs: &[Input]| {
+        world = World::restore(&before).unwrap();
+        world.tick(inputs);
+        before.first_difference(&world.snapshot()).unwrap().to_string()
+    };
+    assert_eq!(after(&walk(2, Direction::West)), "unit 2, field x: 2 against 1");
+    assert!(after(&[Input::Leave(PlayerId(1))]).ends_with("against absent"));
+    assert_eq!(after(&[]), "the world, field tick: 1 against 2");
 }

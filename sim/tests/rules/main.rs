@@ -1,7 +1,11 @@
 //! The rules of a world, through its public API.
 
+mod army;
 mod determinism;
+mod matches;
 mod movement;
+mod orders;
+mod paths;
 mod picture;
 mod players;
 mod settings;

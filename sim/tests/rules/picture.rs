@@ -27,19 +27,22 @@ pub(crate) fn drawn(picture: &str, mut setup: Setup) -> World {
     world
 }
 
-#[track_caller]
-pub(crate) fn assert_looks(world: &World, expected: &str) {
+pub(crate) fn draw(world: &World) -> Vec<String> {
     let (bounds, units) = (world.map().bounds(), world.units());
     let draw = |pos| match units.iter().find(|unit| unit.on_map && unit.footprint().contains(pos)) {
         Some(unit) => unit.owner.map_or('u', |owner| char::from(b'0' + owner.0 as u8)),
         None if world.map().get(pos).unwrap().blocked => '#',
         None => '.',
     };
-    let rows: Vec<String> = (0..bounds.height())
+    (0..bounds.height())
         .rev()
         .map(|y| (0..bounds.width()).map(|x| draw(Pos::new(x, y))).collect())
-        .collect();
-    assert_eq!(rows, expected.split_whitespace().collect::<Vec<_>>());
+        .collect()
+}
+
+#[track_caller]
+pub(crate) fn assert_looks(world: &World, expected: &str) {
+    assert_eq!(draw(world), expected.split_whitespace().collect::<Vec<_>>());
     world.audit().unwrap();
 }
 

@@ -101,6 +101,7 @@ fn no_call_breaks_the_world() {
 fn every_hook_and_function_is_in_the_manual() {
     let manual = include_str!("../../../docs/scripting.md");
     let sources = [
+        include_str!("../../src/script/api/armies.rs"),
         include_str!("../../src/script/api/data.rs"),
         include_str!("../../src/script/api/screen.rs"),
         include_str!("../../src/script/api/tiles.rs"),

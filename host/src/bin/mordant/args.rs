@@ -97,9 +97,18 @@ game_command! {
     /// Run a world full of bots as fast as it goes, check their views and time the ticks.
     #[argh(subcommand, name = "soak", help_triggers("-h", "--help"))]
     struct Soak {
-        /// how many bots (default: 2000)
-        #[argh(option, arg_name = "N", default = "2000")]
-        pub(crate) bots: usize,
+        /// how many bots (default: 2000, or match.max_players)
+        #[argh(option, arg_name = "N")]
+        pub(crate) bots: Option<usize>,
+        /// how many replicas watch in lockstep, joining one by one (default: 0)
+        #[argh(option, arg_name = "N", default = "0")]
+        pub(crate) replicas: u16,
+        /// the server's replicas.key, for --replicas with --connect
+        #[argh(option, arg_name = "KEY", default = "String::new()")]
+        pub(crate) key: String,
+        /// corrupt a unit in the first replica before this tick, to see a desync reported
+        #[argh(option, arg_name = "TICK")]
+        pub(crate) plant_fault: Option<u64>,
         /// where they start (default: spread)
         #[argh(option, arg_name = "spread|clustered")]
         pub(crate) layout: Option<Layout>,
@@ -115,9 +124,9 @@ game_command! {
         /// write a world file
         #[argh(option, arg_name = "FILE")]
         pub(crate) record: Option<PathBuf>,
-        /// the version that the bots speak (default: 1)
-        #[argh(option, arg_name = "1|2", default = "Version::One", from_str_fn(version))]
-        pub(crate) protocol: Version,
+        /// the version that the bots speak (default: 1, or 2 in a match)
+        #[argh(option, arg_name = "1|2", from_str_fn(version))]
+        pub(crate) protocol: Option<Version>,
         /// run the bots in real time over TCP, against the server at this address
         #[argh(option, arg_name = "ADDR")]
         pub(crate) connect: Option<String>,

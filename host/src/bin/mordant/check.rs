@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use mordant_host::{GameScript, ScriptFiles};
-use mordant_sim::{Event, Input};
+use mordant_sim::{Event, Input, PlayerId, Stage};
 
 use crate::soak::{DEFAULT_SEED, START_UTC_S};
 use crate::{args, logging, report};
@@ -21,7 +21,13 @@ pub(crate) fn run(args: &args::Check) -> Result<()> {
     let mut world = config.new_world_with(script, DEFAULT_SEED)?;
     // The map as its file has it, before `on_start` changes any tile.
     let map = world.map().clone();
-    for event in world.tick(&[Input::Time(START_UTC_S)]) {
+    let mut inputs = vec![Input::Time(START_UTC_S)];
+    if world.stage() == Stage::Lobby {
+        inputs
+            .extend((1..=world.settings().min_players).map(|id| Input::join(PlayerId(id.into()))));
+        inputs.push(Input::StartMatch);
+    }
+    for event in world.tick(&inputs) {
         if let (Event::ScriptFailed(error), Some(files)) = (event, &files) {
             let error = files.locate((**error).clone());
             if !problems.iter().any(|known| (&known.file, known.line) == (&error.file, error.line))

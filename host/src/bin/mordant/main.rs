@@ -5,7 +5,7 @@ mod check;
 mod console;
 mod logging;
 mod new;
-mod remote_soak;
+
 mod replay;
 mod report;
 mod serve;

@@ -12,14 +12,14 @@ use mordant_host::{
     Beat, Bots, Config, Door, DoorId, GameScript, Host, Layout, Origin, Pacer, Recording,
     ScriptFiles, WorldFile,
 };
-use mordant_protocol::{ShutdownReason, Version};
-use mordant_sim::{Input, Script};
+use mordant_protocol::{Roster, ShutdownReason};
+use mordant_sim::{Event, Input, Script, Stage, printable};
 use mordant_transport_tcp::TcpTransport;
 use tracing::{info, warn};
 
 use crate::console::{self, Console, Order};
 use crate::report::TickTimes;
-use crate::{args, logging, watch};
+use crate::{args, logging, report, watch};
 
 /// A tick this late is worth a line in the log.
 const STALL: Duration = Duration::from_millis(250);
@@ -67,8 +67,7 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     }
 
     let seed = host.world().seed() ^ host.world().current_tick().0;
-    let mut bots =
-        Bots::new(&mut host, Version::One, args.behaviour, seed, config.send_queue_bytes);
+    let mut bots = Bots::new(&mut host, None, args.behaviour, seed, config.limits.send_queue_bytes);
     bots.add(config.bots, Layout::Spread).map_err(|why| anyhow!(why))?;
     config.listen = transport.local_addr();
     let port = Some(host.plug(transport, Door::default()));
@@ -105,7 +104,7 @@ fn exit_on_signals(orders: Orders) -> Result<()> {
 }
 
 fn bind(addr: SocketAddr, config: &Config) -> Result<TcpTransport> {
-    TcpTransport::bind(addr, config.send_queue_bytes)
+    TcpTransport::bind(addr, config.limits.send_queue_bytes)
         .with_context(|| format!("cannot listen on {addr}"))
 }
 
@@ -150,9 +149,14 @@ struct Server {
 impl Server {
     /// Ticks until it is told to exit.
     fn run(&mut self, inbox: &Receiver<(Order, Sender<String>)>) -> Result<()> {
-        let mut pacer = Pacer::new(self.host.world().settings().tick_rate);
+        let pace = |host: &Host| host.world().settings().tick_rate;
+        let (mut rate, mut since, mut pacer) =
+            (pace(&self.host), self.start, Pacer::new(pace(&self.host)));
         loop {
-            match pacer.poll(self.start.elapsed()) {
+            if std::mem::replace(&mut rate, pace(&self.host)) != rate {
+                (since, pacer) = (Instant::now(), Pacer::new(rate));
+            }
+            match pacer.poll(since.elapsed()) {
                 // An order or a commit ends the wait early.
                 Beat::Wait(time) => thread::park_timeout(time),
                 Beat::Tick { late, skipped } => self.tick(late, skipped)?,
@@ -178,7 +182,18 @@ impl Server {
         self.bots.listen().unwrap_or_else(|trouble| warn!("{trouble}"));
         self.bots.act(now_ms);
         if !self.host.tick(now_ms)? {
-            self.warn("the disk has fallen behind, and the world waits for it");
+            self.warn(&match self.host.waiting_for() {
+                Some(player) => format!("the match waits for player {player}, whose replica lags"),
+                None => "the disk has fallen behind, and the world waits for it".into(),
+            });
+        } else if self.host.world().stage() == Stage::Ended {
+            for event in self.host.world().events() {
+                if let Event::MatchEnded(result) = event {
+                    // A pipe that nobody reads must not stop the ticks.
+                    let line = result.to_string();
+                    thread::spawn(|| report::print(line));
+                }
+            }
         }
         Ok(())
     }
@@ -200,9 +215,12 @@ impl Server {
             Order::Reload => self.reload(true),
             Order::Saved => self.reload(false),
             Order::Do(line) => {
-                self.host.command(&line);
+                self.host.submit(Input::Operator(line.into()));
                 "given to the script".into()
             }
+            Order::Set(key, value) => self.set(&key, &value),
+            Order::Match => self.describe_match(),
+            Order::StartMatch | Order::EndMatch => self.referee(order == Order::StartMatch),
             Order::Stats => self.stats(),
             Order::Debug => {
                 format!("debug log {}", if logging::toggle_debug() { "on" } else { "off" })
@@ -233,7 +251,7 @@ impl Server {
                     path.display(),
                     self.host.world().current_tick().0 + 1
                 );
-                self.host.reload(self.script.insert(script).clone());
+                self.host.submit(Input::Reload(self.script.insert(script).clone()));
                 "reloaded".into()
             }
             Ok(_) => "unchanged".into(),
@@ -242,6 +260,62 @@ impl Server {
                 "not reloaded: see the log".into()
             }
         }
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> String {
+        let known = Config::default().set(key, value).map_err(|error| error.to_string());
+        let allowed = known.and_then(|()| match self.host.world().settings().get(key) {
+            Some(_) => {
+                self.host.world().check_setting(key, value).map_err(|error| error.to_string())
+            }
+            None => Err(format!("{key} is a host setting, which is read only at the start")),
+        });
+        allowed.map_or_else(
+            |why| why,
+            |()| {
+                self.host.submit(Input::Set { key: key.into(), value: value.into() });
+                format!("{key} is now {}", printable(value))
+            },
+        )
+    }
+
+    fn describe_match(&self) -> String {
+        let roster = Roster::of(self.host.world());
+        let mut text = match roster.stage {
+            Stage::Lobby => "in the lobby",
+            Stage::Running => "the match is running",
+            Stage::Ended => "the match has ended",
+            _ => "this is an open world: there are matches with --set world.mode=match",
+        }
+        .to_owned();
+        for it in &roster.members {
+            let marks = [
+                (roster.leader == Some(it.id), "leader"),
+                (it.is_bot, "bot"),
+                (it.ready, "ready"),
+                (!it.is_connected, "dropped"),
+                (it.watching, "watching"),
+                (it.won, "won"),
+            ];
+            let marks: Vec<_> =
+                marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();
+            text += &*format!("\n{:>4}  {:<20} {}", it.id.0, printable(&it.name), marks.join(", "));
+        }
+        text
+    }
+
+    fn referee(&mut self, start: bool) -> String {
+        let roster = Roster::of(self.host.world());
+        let (input, answer) = match (start, roster.stage) {
+            (true, Stage::Lobby) if !roster.members.iter().any(|it| it.is_connected) => {
+                return "nobody is in the lobby".into();
+            }
+            (true, Stage::Lobby) => (Input::StartMatch, "starting the match"),
+            (false, Stage::Running) => (Input::EndMatch, "ending the match"),
+            _ => return format!("not now: {}", self.describe_match()),
+        };
+        self.host.submit(input);
+        answer.into()
     }
 
     fn open_port(&mut self) -> String {
@@ -270,13 +344,14 @@ impl Server {
         format!(
             "port       {port}\n\
              tick       {tick}, {:.1} a second over {up_s:.0} s, hash {hash}\n\
-             players    {} over TCP, {} bots\n\
+             players    {} over TCP, {} bots, {} replicas\n\
              script     {} errors\n\
              host tick  {}\n\
              bytes out  {} in {} writes",
             times.len().saturating_sub(1) as f64 / up_s,
             counts.clients,
             counts.bots,
+            counts.replicas,
             counts.script_errors,
             TickTimes::of(times),
             counts.bytes_out,

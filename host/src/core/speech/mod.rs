@@ -7,6 +7,7 @@ use mordant_protocol::{ToHost, Token};
 use mordant_sim::{Command, PlayerId, World};
 
 use self::v1::V1;
+pub(super) use self::v2::News;
 use self::v2::V2;
 use super::views::{Sight, Watcher};
 
@@ -15,6 +16,7 @@ pub(super) struct Scene<'a> {
     pub(super) now_ms: u64,
     pub(super) world: &'a World,
     pub(super) sight: Sight<'a>,
+    pub(super) news: &'a News,
 }
 
 #[derive(Debug)]
@@ -29,12 +31,26 @@ impl Speech {
         token.map_or_else(|| Self::V1(V1::default()), |token| Self::V2(V2::new(token)))
     }
 
-    pub(super) fn must_answer_pings(&self) -> bool {
+    pub(super) fn is_version_2(&self) -> bool {
         matches!(self, Self::V2(_))
     }
 
     pub(super) fn watcher(&self, player: PlayerId) -> Watcher {
         Watcher { player, sees_detail: matches!(self, Self::V2(_)) }
+    }
+
+    /// A replica's first frames.
+    pub(super) fn greeting(&self, player: PlayerId, world: &World) -> Vec<u8> {
+        let mut out = Vec::new();
+        if let Self::V2(v2) = self {
+            v2.greet(player, world, &mut out);
+        }
+        out
+    }
+
+    /// The number of the last command that was heard.
+    pub(super) fn heard(&self) -> u32 {
+        if let Self::V2(v2) = self { v2.heard } else { 0 }
     }
 
     /// The command in a message, with its number. The other version's messages have none.

@@ -1,17 +1,52 @@
 //! Version 2. Its client numbers its commands, and is told how far the host has got.
 
-use mordant_protocol::{Entry, Seen, ToClient, ToHost, Token};
-use mordant_sim::{Command, Tick};
+use mordant_protocol::{Entry, Roster, Seen, ToClient, ToHost, Token};
+use mordant_sim::{Command, Event, PlayerId, Stage, Tick, World};
 
 use super::Scene;
 use crate::core::views::Change;
+
+/// What every client is told of a tick, before anything else.
+#[derive(Debug, Default)]
+pub(in crate::core) struct News {
+    /// Whether the tick made the world anew.
+    pub(in crate::core) is_rebuilt: bool,
+    roster: Roster,
+    frames: Vec<u8>,
+}
+
+impl News {
+    /// Takes in the tick that `world` has just run, and says whether there is any.
+    pub(in crate::core) fn gather(&mut self, world: &World) -> bool {
+        self.frames.clear();
+        self.is_rebuilt = world.stage() != Stage::Open && world.events().contains(&Event::Rebuilt);
+        if self.is_rebuilt {
+            ToClient::Reset.write(&mut self.frames);
+        }
+        if world.events().iter().any(|event| matches!(event, Event::SettingChanged)) {
+            write_settings(world, &mut self.frames);
+        }
+        let roster = Roster::of(world);
+        if roster != self.roster {
+            ToClient::Roster(roster.clone()).write(&mut self.frames);
+            self.roster = roster;
+        }
+        !self.frames.is_empty()
+    }
+}
+
+fn write_settings(world: &World, out: &mut Vec<u8>) {
+    let pairs: Vec<_> = world.settings().pairs().collect();
+    ToClient::Settings(pairs.iter().map(|(key, value)| (*key, value.as_str())).collect())
+        .write(out);
+}
 
 #[derive(Debug)]
 pub(in crate::core) struct V2 {
     /// The tick of the last message that named one. Absent until the client is welcomed.
     told: Option<Tick>,
     token: Token,
-    heard: u32,
+    pub(super) heard: u32,
     acknowledged: u32,
 }
 
@@ -31,19 +66,26 @@ impl V2 {
         }
     }
 
+    pub(super) fn greet(&self, player: PlayerId, world: &World, out: &mut Vec<u8>) {
+        ToClient::Accepted.write(out);
+        let last_command = world.player(player).map_or(0, |player| player.last_command);
+        ToClient::Joined { player, tick: world.current_tick(), token: self.token, last_command }
+            .write(out);
+        write_settings(world, out);
+    }
+
     pub(super) fn tell(&mut self, scene: &Scene<'_>, entries: &mut Vec<u8>, out: &mut Vec<u8>) {
-        let Scene { world, sight, .. } = scene;
+        let Scene { world, sight, news, .. } = scene;
         let now = world.current_tick();
-        let told = self.told.unwrap_or_else(|| {
-            ToClient::Accepted.write(out);
-            let (player, token) = (sight.player(), self.token);
-            let last_command = world.player(player).map_or(0, |player| player.last_command);
-            ToClient::Joined { player, tick: now, token, last_command }.write(out);
-            let pairs: Vec<_> = world.settings().pairs().collect();
-            let pairs = pairs.iter().map(|(key, value)| (*key, value.as_str()));
-            ToClient::Settings(pairs.collect()).write(out);
-            now
-        });
+        let told = self.told.unwrap_or(now);
+        if self.told.is_some() {
+            out.extend_from_slice(&news.frames);
+        } else {
+            self.greet(sight.player(), world, out);
+            if news.roster.stage != Stage::Open {
+                ToClient::Roster(news.roster.clone()).write(out);
+            }
+        }
         for &at in sight.chunks() {
             let chunk = world.map().chunk(at).expect("views keep to the map").clone();
             ToClient::Chunk { at, chunk }.write(out);

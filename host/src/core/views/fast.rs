@@ -120,16 +120,12 @@ impl Fast {
     }
 }
 
-/// All units, for a viewer that sees the whole world: everything at first, then each change.
-pub(super) fn look_at_everything(index: &Index, is_new: bool, only_solid: bool, delta: &mut Delta) {
+/// Each change, for a viewer that knows the whole world.
+pub(super) fn look_at_changes(index: &Index, only_solid: bool, delta: &mut Delta) {
     let visible = |slot: Slot| {
         let unit = index.unit(slot);
         !unit.area.is_empty() && (unit.solid || !only_solid)
     };
-    if is_new {
-        let slots = index.units.iter().map(|(slot, _)| slot as Slot);
-        return delta.shown.extend(slots.filter(|slot| visible(*slot)).map(|slot| (slot, false)));
-    }
     for &slot in &index.changed {
         let unit = index.unit(slot);
         let known = unit.was.on_map && (unit.was.solid || !only_solid);

@@ -1,27 +1,26 @@
 //! What each client must be told so that it holds exactly the units in its range.
-//!
-//! A viewer with one unit gets the plain units from the [`fast`] path, and the loose ones, if the
-//! world has any, from the [`general`] one. Any other viewer gets all units from the general one.
-//! Each path takes back what it has shown when it is given no window, so a viewer changes paths
-//! with no further ado.
 
 mod fast;
 mod general;
 mod index;
 mod stir;
 mod tiles;
+mod viewer;
 
-use mordant_sim::{ChunkPos, PlayerId, Pos, Rect, UnitChange, UnitId, ViewRange, World};
+use std::collections::BTreeSet;
+
+use mordant_sim::{
+    ChunkPos, Event, PlayerId, Pos, Rect, Stage, UnitChange, UnitId, ViewRange, World,
+};
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
-use smallvec::SmallVec;
 
 use self::fast::Fast;
-use self::general::{Filter, General};
+use self::general::General;
 use self::index::{BLOCK_SIDE, Index, Slot, on_map};
 pub(super) use self::index::{Change, Tracked};
 use self::stir::Stirred;
-use self::tiles::TileView;
+use self::viewer::{Lenses, Viewer};
 use super::Seat;
 
 /// Who a view is for.
@@ -30,21 +29,6 @@ pub(super) struct Watcher {
     pub(super) player: PlayerId,
     /// Whether the client is told of tiles, and of units that are not solid.
     pub(super) sees_detail: bool,
-}
-
-#[derive(Debug)]
-struct Viewer {
-    player: PlayerId,
-    /// The player's units, oldest first.
-    eyes: SmallVec<[Slot; 2]>,
-    /// What the fast path has shown.
-    window: Rect,
-    /// What the general path has shown.
-    known: Vec<UnitId>,
-    /// Present if the client sees detail.
-    tiles: Option<Box<TileView>>,
-    is_new: bool,
-    visit: Visit,
 }
 
 /// What is to be done for a viewer in this tick.
@@ -79,7 +63,11 @@ impl Sight<'_> {
     }
 
     pub(super) fn first_unit(&self) -> Option<&Tracked> {
-        self.viewer.eyes.first().map(|slot| self.index.unit(*slot))
+        self.viewer
+            .eyes
+            .first()
+            .filter(|_| self.viewer.own_eyes > 0)
+            .map(|slot| self.index.unit(*slot))
     }
 
     /// The units that left the view.
@@ -105,14 +93,14 @@ impl Sight<'_> {
 
 #[derive(Debug)]
 pub(super) struct Views {
-    /// Fixed while there are viewers: a setting changes only before the doors open.
     range: ViewRange,
     index: Index,
-    fast: Fast,
-    general: General,
+    lenses: Lenses,
     stirred: Stirred,
     viewers: SecondaryMap<Seat, Viewer>,
     by_player: FxHashMap<PlayerId, Seat>,
+    /// The viewers that see more than their own units do. Any change may be in their view.
+    wide: BTreeSet<Seat>,
     /// The viewers whose list of units has changed.
     stale_eyes: Vec<Seat>,
     /// The viewers to visit in this tick.
@@ -133,8 +121,8 @@ impl Views {
         index.end_tick();
         Self {
             range: world.settings().view_range,
-            fast: Fast::default(),
-            general: General::new(&index),
+            lenses: Lenses { fast: Fast::default(), general: General::new(&index) },
+            wide: BTreeSet::new(),
             stirred: Stirred::new(index.bounds),
             index,
             viewers: SecondaryMap::new(),
@@ -152,37 +140,29 @@ impl Views {
     pub(super) fn seat(&mut self, seat: Seat, watcher: Option<Watcher>) {
         if let Some(old) = self.viewers.remove(seat) {
             self.by_player.remove(&old.player);
-            old.eyes.iter().for_each(|slot| self.index.units[*slot as usize].viewer = None);
+            self.wide.remove(&seat);
+            for slot in &old.eyes[..old.own_eyes as usize] {
+                self.index.units[*slot as usize].viewer = None;
+            }
         }
-        let Some(Watcher { player, sees_detail }) = watcher else { return };
-        let viewer = Viewer {
-            player,
-            eyes: SmallVec::new(),
-            window: Rect::default(),
-            known: Vec::new(),
-            tiles: sees_detail.then(Box::default),
-            is_new: true,
-            visit: Visit::None,
-        };
-        self.viewers.insert(seat, viewer);
+        let Some(watcher @ Watcher { player, .. }) = watcher else { return };
+        self.viewers.insert(seat, Viewer::new(watcher));
         self.by_player.insert(player, seat);
         self.stale_eyes.push(seat);
     }
 
-    /// Takes in the tick that `world` has just run, and works out who can see any of it.
-    pub(super) fn begin_tick(&mut self, world: &World) {
-        let changes = world.changes();
-        self.index.apply(changes.units);
-        self.changed_tiles.clear();
-        self.changed_tiles.extend(changes.tiles);
-        self.changed_tiles.sort_unstable_by_key(|pos| (ChunkPos::of(*pos), *pos));
-
-        for UnitChange { before, after } in changes.units {
-            let (before, after) = (on_map(before), on_map(after));
-            if before.is_some() != after.is_some() {
-                let owner = before.or(after).and_then(|unit| unit.owner);
-                self.stale_eyes.extend(owner.and_then(|owner| self.by_player.get(&owner)));
+    /// Takes in the tick that `world` has just run, and works out who can see any of it. If there
+    /// `is_news`, everyone is visited. If the world `is_rebuilt`, every view starts from nothing.
+    pub(super) fn begin_tick(&mut self, world: &World, is_rebuilt: bool, is_news: bool) {
+        if is_rebuilt {
+            for (seat, old) in std::mem::replace(self, Self::new(world)).viewers {
+                self.seat(
+                    seat,
+                    Some(Watcher { player: old.player, sees_detail: old.tiles.is_some() }),
+                );
             }
+        } else {
+            self.take_changes(world);
         }
         self.stale_eyes.sort_unstable();
         self.stale_eyes.dedup();
@@ -190,29 +170,77 @@ impl Views {
             self.find_eyes(self.stale_eyes[number], world);
         }
 
-        self.queue_those_in_range(changes.units);
+        self.range = world.settings().view_range;
+        self.queue_those_in_range(world.changes().units, is_news);
         for seat in self.stale_eyes.drain(..).chain(self.behind.drain(..)) {
             enqueue(seat, Visit::Look, &mut self.viewers, &mut self.queue);
         }
     }
 
-    fn find_eyes(&mut self, seat: Seat, world: &World) {
-        let Some(viewer) = self.viewers.get_mut(seat) else { return };
-        let ids = world.player(viewer.player).map_or(&[][..], |player| player.units());
-        let units = ids.iter().filter_map(|id| world.unit(*id)).filter(|unit| unit.on_map);
-        viewer.eyes = units.map(|unit| self.index.slot_of(&unit)).collect();
-        viewer.eyes.iter().for_each(|slot| self.index.units[*slot as usize].viewer = Some(seat));
+    fn take_changes(&mut self, world: &World) {
+        let changes = world.changes();
+        self.index.apply(changes.units);
+        self.changed_tiles.clear();
+        self.changed_tiles.extend(changes.tiles);
+        self.changed_tiles.sort_unstable_by_key(|pos| (ChunkPos::of(*pos), *pos));
+
+        let mut teams = BTreeSet::new();
+        for UnitChange { before, after } in changes.units {
+            let (before, after) = (on_map(before), on_map(after));
+            if let (true, Some(owner)) =
+                (before.is_some() != after.is_some(), before.or(after).and_then(|it| it.owner))
+            {
+                self.stale_eyes.extend(self.by_player.get(&owner));
+                teams.insert(world.player(owner).map(|player| player.team));
+            }
+        }
+        for event in world.events() {
+            if let Event::Regrouped(player) = event {
+                self.stale_eyes.extend(self.by_player.get(player));
+                teams.insert(None);
+            }
+        }
+        // The team of a player who has left it, or the world, is no longer known.
+        let is_stale = |seat: &&Seat| {
+            let team = world.player(self.viewers[**seat].player).map(|player| player.team);
+            teams.contains(&None) || teams.contains(&team)
+        };
+        self.stale_eyes.extend(self.wide.iter().filter(|_| !teams.is_empty()).filter(is_stale));
     }
 
-    fn queue_those_in_range(&mut self, changes: &[UnitChange]) {
+    fn find_eyes(&mut self, seat: Seat, world: &World) {
+        let Some(viewer) = self.viewers.get_mut(seat) else { return };
+        let (team, is_watching) =
+            world.player(viewer.player).map_or((0, false), |it| (it.team, it.watching));
+        let eyes_of = |player| {
+            let ids = world.player(player).map_or(&[][..], |player| player.units());
+            let units = ids.iter().filter_map(|id| world.unit(*id)).filter(|unit| unit.on_map);
+            units.map(|unit| self.index.slot_of(&unit))
+        };
+        viewer.eyes = eyes_of(viewer.player).collect();
+        (viewer.own_eyes, viewer.is_watching) = (viewer.eyes.len() as u32, is_watching);
+        viewer
+            .eyes
+            .extend(world.team(team).filter(|ally| *ally != viewer.player).flat_map(eyes_of));
+        for slot in &viewer.eyes[..viewer.own_eyes as usize] {
+            self.index.units[*slot as usize].viewer = Some(seat);
+        }
+        if team > 0 || is_watching {
+            self.wide.insert(seat)
+        } else {
+            self.wide.remove(&seat)
+        };
+    }
+
+    fn queue_those_in_range(&mut self, changes: &[UnitChange], is_news: bool) {
         let Self { index, stirred, viewers, queue, range, .. } = self;
-        if index.changed.is_empty() && self.changed_tiles.is_empty() {
+        if index.changed.is_empty() && self.changed_tiles.is_empty() && !is_news {
             return;
         }
         // When so much has changed, finding the few who can see none of it costs more than it saves.
         let is_busy = index.changed.len() >= viewers.capacity() / 8
             && index.changed.len() >= index.units.len() / 8;
-        if *range == ViewRange::All || is_busy {
+        if *range == ViewRange::All || is_busy || is_news {
             for (seat, viewer) in viewers {
                 viewer.visit = Visit::Look;
                 queue.push(seat);
@@ -227,6 +255,7 @@ impl Views {
         for tiles in self.changed_tiles.chunk_by(|a, b| ChunkPos::of(*a) == ChunkPos::of(*b)) {
             stirred.add(range.around(ChunkPos::of(tiles[0]).area()).grow(tiles::REACH));
         }
+        self.wide.iter().for_each(|seat| enqueue(*seat, Visit::Look, viewers, queue));
         stirred.drain(|at| {
             index.each_viewer_in(at, |seat, _| enqueue(seat, Visit::Look, viewers, queue))
         });
@@ -249,6 +278,11 @@ impl Views {
                 seats.extend(eye.area.overlaps(reach).then_some(seat))
             });
         }
+        seats.extend(self.wide.iter().filter(|seat| {
+            let viewer = &self.viewers[**seat];
+            viewer.is_watching
+                || viewer.windows(&self.index, self.range).any(|it| it.overlaps(area))
+        }));
         seats.sort_unstable();
         seats.dedup();
     }
@@ -263,6 +297,7 @@ impl Views {
                 self.viewers.iter().filter(|(_, it)| it.visit != Visit::None).map(|(seat, _)| seat),
             );
         }
+        let in_lobby = world.stage() == Stage::Lobby;
         let Self { index, delta, windows, .. } = self;
         for seat in self.queue.drain(..) {
             let viewer = &mut self.viewers[seat];
@@ -275,13 +310,14 @@ impl Views {
                 continue;
             }
             windows.clear();
-            if self.range == ViewRange::All {
+            if in_lobby {
+                // Its ground is not the match's.
+            } else if self.range == ViewRange::All || viewer.is_watching {
                 windows.push(index.bounds);
-                fast::look_at_everything(index, viewer.is_new, viewer.tiles.is_none(), delta);
+                viewer.look_at_everything(index, &mut self.lenses, delta);
             } else {
-                let window = |slot: &Slot| self.range.around(index.unit(*slot).area);
-                windows.extend(viewer.eyes.iter().map(|eye| window(eye).clip(index.bounds)));
-                viewer.look_at_units(index, windows, &mut self.fast, &mut self.general, delta);
+                windows.extend(viewer.windows(index, self.range));
+                viewer.look_at_units(index, windows, &mut self.lenses, delta);
             }
             if let Some(tiles) = &mut viewer.tiles {
                 let focus =
@@ -289,7 +325,7 @@ impl Views {
                 tiles.look(world.map(), windows, focus, &self.changed_tiles, delta);
                 self.behind.extend(tiles.is_behind().then_some(seat));
             }
-            viewer.is_new = false;
+
             tell(seat, Sight { index, viewer, delta });
         }
     }
@@ -309,38 +345,5 @@ fn enqueue(
     if let Some(viewer) = viewers.get_mut(seat) {
         queue.extend((viewer.visit == Visit::None).then_some(seat));
         viewer.visit = viewer.visit.max(visit);
-    }
-}
-
-impl Viewer {
-    #[inline]
-    fn look_at_units(
-        &mut self,
-        index: &Index,
-        windows: &[Rect],
-        fast: &mut Fast,
-        general: &mut General,
-        delta: &mut Delta,
-    ) {
-        let is_single = windows.len() == 1;
-        let window = if is_single { windows[0] } else { Rect::default() };
-        fast.look(index, std::mem::replace(&mut self.window, window), window, delta);
-        if is_single && !index.has_loose() && self.known.is_empty() {
-            return;
-        }
-
-        let from_fast = (delta.gone.len(), delta.shown.len());
-        let filter = Filter { only_loose: is_single, only_solid: self.tiles.is_none() };
-        general.look(index, windows, filter, &mut self.known, delta);
-        let crossed = from_fast.0 > 0 && delta.shown.len() > from_fast.1
-            || from_fast.1 > 0 && delta.gone.len() > from_fast.0;
-        if crossed {
-            // A unit that passed from one path to the other has not left the view.
-            delta.shown.sort_unstable_by_key(|(slot, _)| index.unit(*slot).id);
-            let shown = &delta.shown;
-            delta
-                .gone
-                .retain(|id| shown.binary_search_by_key(id, |it| index.unit(it.0).id).is_err());
-        }
     }
 }

@@ -16,6 +16,7 @@ pub(super) const REACH: u16 = MARGIN + 2 * Chunk::SIDE;
 pub(super) struct TileView {
     /// The chunks near each window, as of the last look.
     near: Vec<Rect>,
+    scratch: Vec<Rect>,
     /// Sorted. The client has these, and hears of each change to them.
     held: Vec<ChunkPos>,
     /// Near, and not yet sent.
@@ -33,9 +34,13 @@ impl TileView {
         delta: &mut Delta,
     ) {
         let near = windows.iter().map(|it| it.grow(MARGIN).clip(map.bounds()).cells(Chunk::SIDE));
-        if !near.clone().eq(self.near.iter().copied()) {
-            self.near.clear();
-            self.near.extend(near);
+        self.scratch.clear();
+        self.scratch.extend(near);
+        // Most of an army's windows are near the same chunks.
+        self.scratch.sort_unstable_by_key(|cells| (cells.min, cells.end));
+        self.scratch.dedup();
+        if self.scratch != self.near {
+            std::mem::swap(&mut self.near, &mut self.scratch);
             self.follow(map);
             let Pos { x, y } = ChunkPos::of(focus).0;
             self.wanted
@@ -76,8 +81,8 @@ impl TileView {
         let all = map.bounds().cells(Chunk::SIDE);
         let list = |slack: u16, chunks: &mut Vec<ChunkPos>| {
             chunks.clear();
-            for cells in self.near.chunk_by(PartialEq::eq) {
-                chunks.extend(cells[0].grow(slack).clip(all).tiles().map(ChunkPos));
+            for cells in &self.near {
+                chunks.extend(cells.grow(slack).clip(all).tiles().map(ChunkPos));
             }
             chunks.sort_unstable();
             chunks.dedup();

@@ -22,6 +22,7 @@ macro_rules! functions {
 
 pub(super) use functions;
 
+mod armies;
 mod data;
 mod screen;
 mod tiles;
@@ -42,6 +43,7 @@ pub(super) type Outcome<T> = Result<T, String>;
 pub(super) fn register(module: &mut Module) {
     world::register(module);
     units::register(module);
+    armies::register(module);
     tiles::register(module);
     data::register(module);
     screen::register(module);
@@ -61,7 +63,7 @@ fn on_map(rules: &Rules, x: i64, y: i64) -> Option<Pos> {
     rules.store.map().bounds().contains(pos).then_some(pos)
 }
 
-fn tile(rules: &Rules, x: i64, y: i64) -> Outcome<Pos> {
+pub(super) fn tile(rules: &Rules, x: i64, y: i64) -> Outcome<Pos> {
     on_map(rules, x, y).ok_or_else(|| format!("({x}, {y}) is not on the map"))
 }
 

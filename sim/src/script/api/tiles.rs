@@ -26,8 +26,8 @@ pub(super) fn register(module: &mut Module) {
         };
 
         "places"() costs 2 => places(rules, |_| true, usize::MAX);
-        "places"(name: &str) costs 2 => places(rules, |it| is_called(it, name), usize::MAX);
-        "place"(name: &str) costs 2 => Ok(places(rules, |it| is_called(it, name), 1)?.pop().unwrap_or_default());
+        "places"(name: &str) costs 2 => places(rules, |it| it.is_called(name), usize::MAX);
+        "place"(name: &str) costs 2 => Ok(places(rules, |it| it.is_called(name), 1)?.pop().unwrap_or_default());
     }
 }
 
@@ -44,10 +44,6 @@ fn write(rules: &mut Rules, x: i64, y: i64, new: Tile) -> Outcome<bool> {
         rules.store.put_tile(pos, new);
     }
     Ok(allowed)
-}
-
-fn is_called(place: &Place, name: &str) -> bool {
-    place.name.eq_ignore_ascii_case(name) || place.class.eq_ignore_ascii_case(name)
 }
 
 fn places(rules: &Rules, wanted: impl Fn(&Place) -> bool, most: usize) -> Outcome<Array> {

@@ -27,10 +27,10 @@ pub(super) fn register(module: &mut Module) {
         "hp_of"(id: i64) costs 1 => Ok(i64::from(unit(rules, id)?.hp));
         "max_hp_of"(id: i64) costs 1 => Ok(i64::from(unit(rules, id)?.max_hp));
         "size_of"(id: i64) costs 1 => Ok(i64::from(unit(rules, id)?.size));
-        "speed_of"(id: i64) costs 1 => Ok(i64::from(match unit(rules, id)?.step_ms {
-            0 => rules.store.settings().step_ms,
-            own => own,
-        }));
+        "speed_of"(id: i64) costs 1 => Ok(i64::from(unit(rules, id)?.step_ms(rules.store.settings())));
+        "range_of"(id: i64) costs 1 => Ok(i64::from(unit(rules, id)?.range(rules.store.settings())));
+        "damage_of"(id: i64) costs 1 => Ok(i64::from(unit(rules, id)?.damage(rules.store.settings())));
+        "is_fixed"(id: i64) costs 1 => Ok(unit(rules, id)?.fixed);
         "is_solid"(id: i64) costs 1 => Ok(unit(rules, id)?.solid);
 
         "unit_at"(x: i64, y: i64) costs 1 => {
@@ -96,6 +96,11 @@ pub(super) fn register(module: &mut Module) {
             colour(it).and_then(|it| edit(rules, id, |unit| unit.colour = it))
         };
         "set_speed"(id: i64, it: i64) costs 4 => speed(it).and_then(|it| edit(rules, id, |unit| unit.step_ms = it));
+        "set_range"(id: i64, it: i64) costs 4 => range(it).and_then(|it| edit(rules, id, |unit| unit.range = it));
+        "set_damage"(id: i64, it: i64) costs 4 => {
+            number("damage", it, 0..=MOST).and_then(|it| edit(rules, id, |unit| unit.damage = it))
+        };
+        "set_fixed"(id: i64, fixed: bool) costs 6 => edit(rules, id, |unit| unit.fixed = fixed);
         "set_solid"(id: i64, solid: bool) costs 6 => {
             let unit = unit(rules, id)?;
             let fits = !solid || unit.solid || !unit.on_map || rules.store.space().has_room(unit.footprint());
@@ -108,6 +113,10 @@ fn speed(step_ms: i64) -> Outcome<u32> {
     number("a step's time in ms", step_ms, 0..=MOST)
 }
 
+fn range(steps: i64) -> Outcome<u8> {
+    number("a range", steps, 0..=limits::ATTACK_RANGE.into())
+}
+
 fn edit(rules: &mut Rules, id: i64, change: impl FnOnce(&mut Unit)) -> Outcome<()> {
     let mut unit = unit(rules, id)?;
     change(&mut unit);
@@ -115,7 +124,7 @@ fn edit(rules: &mut Rules, id: i64, change: impl FnOnce(&mut Unit)) -> Outcome<(
     Ok(())
 }
 
-fn active(rules: &mut Rules, id: i64) -> Outcome<Unit> {
+pub(super) fn active(rules: &mut Rules, id: i64) -> Outcome<Unit> {
     Some(unit(rules, id)?)
         .filter(|it| it.on_map)
         .ok_or_else(|| format!("the player of unit {id} is away"))
@@ -176,6 +185,7 @@ fn spawn(rules: &mut Rules, x: i64, y: i64, options: rhai::Map) -> Outcome<i64> 
 
 fn set_option(rules: &Rules, unit: &mut Unit, name: &str, value: &Dynamic) -> Outcome<()> {
     let int = || value.as_int().map_err(|_| format!("the option {name} is a number"));
+    let truth = || value.as_bool().map_err(|_| format!("the option {name} is true or false"));
     match name {
         "owner" if value.is_unit() => {}
         "owner" => {
@@ -191,9 +201,13 @@ fn set_option(rules: &Rules, unit: &mut Unit, name: &str, value: &Dynamic) -> Ou
         "size" => unit.size = number("a size", int()?, 1..=limits::UNIT_SIDE.into())?,
         "speed" => unit.step_ms = speed(int()?)?,
         "facing" => unit.facing = direction(int()?)?,
-        "solid" => unit.solid = value.as_bool().map_err(|_| "the option solid is true or false")?,
+        "range" => unit.range = range(int()?)?,
+        "damage" => unit.damage = number("damage", int()?, 0..=MOST)?,
+        "solid" => unit.solid = truth()?,
+        "fixed" => unit.fixed = truth()?,
         _ => {
-            let known = "owner, kind, colour, hp, size, speed, facing and solid";
+            let known =
+                "owner, kind, colour, hp, size, speed, facing, range, damage, solid and fixed";
             return Err(format!("a unit has no option {name}: they are {known}"));
         }
     }

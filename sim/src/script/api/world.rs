@@ -3,9 +3,9 @@
 use rhai::{Dynamic, Module};
 
 use super::{Outcome, ids, maybe, number, pair, player, record};
-use crate::Presence;
 use crate::rules::{Rules, Sequel, start_of};
 use crate::script::meter;
+use crate::{Player, Presence};
 
 const DAY_S: i64 = 86_400;
 
@@ -32,10 +32,7 @@ pub(super) fn register(module: &mut Module) {
             ids(here.map(|player| player.id.0))
         };
         "player_exists"(id: i64) costs 1 => Ok(player(rules, id).is_ok());
-        "name_of"(id: i64) costs 2 => player(rules, id).map(|player| match &*player.name {
-            "" => format!("Player {id}"),
-            name => name.to_owned(),
-        });
+        "name_of"(id: i64) costs 2 => player(rules, id).map(Player::label);
         "unit_of"(id: i64) costs 1 => Ok(maybe(player(rules, id)?.units().first().map(|it| it.0)));
         "units_of"(id: i64) costs 2 => ids(player(rules, id)?.units().iter().map(|it| it.0));
         "kick"(id: i64, reason: &str) costs 20 => {

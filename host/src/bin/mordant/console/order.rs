@@ -10,6 +10,10 @@ stop                       tell the clients, close the port and keep the world
 restart                    stop, then start
 r, reload                  load the script again (saving it does that too)
 do WORDS                   give a command to the script's on_command
+set KEY=VALUE              change a rule setting, if the world can take that now
+match                      the match, and who is in it
+match start, begin         start it with those in the lobby, ready or not
+match end                  end it with no winner
 stats, status              the tick, the players and the traffic
 debug                      switch the debug log on or off
 bots N [spread|clustered]  add bots (clustered by default; s and c for short)
@@ -27,6 +31,10 @@ pub(crate) enum Order {
     /// Not typed: the script's files have been saved.
     Saved,
     Do(String),
+    Set(String, String),
+    Match,
+    StartMatch,
+    EndMatch,
     Stats,
     Debug,
     AddBots(usize, Layout),
@@ -47,6 +55,16 @@ impl FromStr for Order {
             ["restart"] => Self::Restart,
             ["r" | "reload"] => Self::Reload,
             ["do", _, ..] => Self::Do(line["do".len()..].trim().to_owned()),
+            ["set", _, ..] => {
+                let pair = line["set".len()..].trim();
+                let (key, value) =
+                    (pair.split_once('=').or_else(|| pair.split_once(char::is_whitespace)))
+                        .ok_or("set takes KEY=VALUE")?;
+                Self::Set(key.trim().to_lowercase(), value.trim().trim_matches('"').to_owned())
+            }
+            ["match" | "lobby"] => Self::Match,
+            ["match", "start"] | ["start", "match"] | ["begin"] => Self::StartMatch,
+            ["match", "end"] | ["end", "match"] => Self::EndMatch,
             ["stats" | "status"] => Self::Stats,
             ["debug"] => Self::Debug,
             ["bots"] => Self::CountBots,

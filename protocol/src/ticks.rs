@@ -1,10 +1,18 @@
-//! The bytes of a run of ticks. Nearly every input is a step or a turn, and players are heard
+//! The bytes of ticks, for a world file and for a replica. Nearly every input is a step or a turn, and players are heard
 //! roughly in the order of their ids, so most take one byte. `docs/world-file.md` has the layout.
 
-use mordant_sim::{Command, Direction, Input, PlayerId};
-use serde::{Deserialize, Serialize};
+use mordant_sim::{Command, Direction, Input, PlayerId, WorldHash};
 
-use crate::TickRecord;
+use crate::fields::{put, take};
+
+/// All that is needed to run one tick again, and to check the result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TickRecord {
+    /// What went in.
+    pub inputs: Vec<Input>,
+    /// What came out.
+    pub hash: WorldHash,
+}
 
 // The top two bits of a token. The next two are a direction.
 const STEP: u8 = 0x00;
@@ -18,24 +26,14 @@ const NUMBERED: u8 = 0x08;
 /// How far the player's id is above the one before, or 0 if that follows the token.
 const GAP: u8 = 0x07;
 
-fn put(out: &mut Vec<u8>, fields: &impl Serialize) {
-    postcard::to_io(fields, out).expect("inputs serialise, and a Vec grows");
-}
-
-fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> postcard::Result<T> {
-    let (fields, rest) = postcard::take_from_bytes(bytes)?;
-    *bytes = rest;
-    Ok(fields)
-}
-
 /// The number of the step that can share a token with a turn.
 fn following(number: u32) -> u32 {
     if number == 0 { 0 } else { number.wrapping_add(1) }
 }
 
-pub(super) fn encode(ticks: &[TickRecord]) -> Vec<u8> {
-    let mut out = Vec::new();
-    for TickRecord { inputs, hash } in ticks {
+impl TickRecord {
+    /// Appends the bytes of a tick that had these inputs, and gave this hash.
+    pub fn write(inputs: &[Input], hash: WorldHash, out: &mut Vec<u8>) {
         let (mut inputs, mut last) = (inputs.iter().peekable(), PlayerId(0));
         while let Some(input) = inputs.next() {
             let (player, number, kind, way) = match *input {
@@ -51,7 +49,7 @@ pub(super) fn encode(ticks: &[TickRecord]) -> Vec<u8> {
                     (player, number, inputs.next_if_eq(&&step).map_or(TURN, |_| TURN_AND_STEP), way)
                 }
                 _ => {
-                    put(&mut out, &(OTHER_INPUT, input));
+                    put(out, &(OTHER_INPUT, input));
                     continue;
                 }
             };
@@ -59,52 +57,57 @@ pub(super) fn encode(ticks: &[TickRecord]) -> Vec<u8> {
             let short_gap = if gap <= GAP.into() { gap as u8 } else { 0 };
             out.push(kind | (way as u8) << 4 | if number == 0 { 0 } else { NUMBERED } | short_gap);
             if short_gap == 0 {
-                put(&mut out, &(gap as i64));
+                put(out, &(gap as i64));
             }
             if number != 0 {
-                put(&mut out, &number);
+                put(out, &number);
             }
         }
-        put(&mut out, &(END_OF_TICK, hash));
+        put(out, &(END_OF_TICK, hash));
     }
-    out
-}
 
-pub(super) fn decode(mut bytes: &[u8]) -> postcard::Result<Vec<TickRecord>> {
-    let (bytes, mut ticks) = (&mut bytes, Vec::new());
-    let (mut inputs, mut player) = (Vec::new(), PlayerId(0));
-    while !(bytes.is_empty() && inputs.is_empty()) {
-        match take(bytes)? {
-            OTHER_INPUT => inputs.push(take(bytes)?),
-            END_OF_TICK => {
-                ticks.push(TickRecord { inputs: std::mem::take(&mut inputs), hash: take(bytes)? });
-                player = PlayerId(0);
-            }
-            0xC2.. => return Err(postcard::Error::DeserializeBadEnum),
-            token => {
-                let gap = if token & GAP == 0 { take(bytes)? } else { i64::from(token & GAP) };
-                player.0 = player.0.wrapping_add_signed(gap);
-                let mut number = if token & NUMBERED == 0 { 0 } else { take(bytes)? };
-                let (kind, way) = (token & 0xC0, Direction::ALL[usize::from(token >> 4 & 3)]);
-                if kind != STEP {
-                    inputs.push(Input::Command { player, number, command: Command::Turn(way) });
-                    number = following(number);
-                }
-                if kind != TURN {
-                    inputs.push(Input::Command { player, number, command: Command::Step(way) });
+    /// Takes the first tick off `bytes`, unless it is malformed.
+    pub fn read(bytes: &mut &[u8]) -> Option<Self> {
+        let (mut inputs, mut player) = (Vec::new(), PlayerId(0));
+        loop {
+            match take(bytes)? {
+                OTHER_INPUT => inputs.push(take(bytes)?),
+                END_OF_TICK => return Some(Self { inputs, hash: take(bytes)? }),
+                0xC2.. => return None,
+                token => {
+                    let gap = if token & GAP == 0 { take(bytes)? } else { i64::from(token & GAP) };
+                    player.0 = player.0.wrapping_add_signed(gap);
+                    let mut number = if token & NUMBERED == 0 { 0 } else { take(bytes)? };
+                    let (kind, way) = (token & 0xC0, Direction::ALL[usize::from(token >> 4 & 3)]);
+                    if kind != STEP {
+                        inputs.push(Input::Command { player, number, command: Command::Turn(way) });
+                        number = following(number);
+                    }
+                    if kind != TURN {
+                        inputs.push(Input::Command { player, number, command: Command::Step(way) });
+                    }
                 }
             }
         }
     }
-    Ok(ticks)
 }
 
 #[cfg(test)]
 mod tests {
     use mordant_sim::Direction::*;
-    use mordant_sim::{Random, WorldHash};
+    use mordant_sim::Random;
 
     use super::*;
+
+    fn encode(ticks: &[TickRecord]) -> Vec<u8> {
+        let mut out = Vec::new();
+        ticks.iter().for_each(|tick| TickRecord::write(&tick.inputs, tick.hash, &mut out));
+        out
+    }
+
+    fn decode(mut bytes: &[u8]) -> Option<Vec<TickRecord>> {
+        std::iter::from_fn(|| (!bytes.is_empty()).then(|| TickRecord::read(&mut bytes))).collect()
+    }
 
     fn command(player: u64, number: u32, command: Command) -> Input {
         Input::Command { player: PlayerId(player), number, command }
@@ -129,7 +132,7 @@ mod tests {
         ];
         assert_eq!(encode(&ticks), bytes.concat());
         assert_eq!(decode(&bytes.concat()).unwrap(), ticks);
-        assert!((1..11).all(|len| decode(&bytes.concat()[..len]).is_err()));
+        assert!((1..11).all(|len| decode(&bytes.concat()[..len]).is_none()));
     }
 
     #[test]

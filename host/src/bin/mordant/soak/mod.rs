@@ -1,5 +1,8 @@
 //! `mordant soak`: a host and its bots in lockstep, on a virtual clock.
 
+mod remote;
+mod replicas;
+
 use std::fmt::{self, Display};
 use std::path::Path;
 use std::time::Instant;
@@ -9,12 +12,13 @@ use mordant_client::Status;
 use mordant_host::{
     Bots, GameScript, Host, Layout, Origin, Recording, ScriptFiles, Truth, WorldFile,
 };
-use mordant_sim::{PlayerId, Script, World};
+use mordant_sim::{Event, Input, MatchResult, Mode, PlayerId, Script, Settings, World};
 use serde::Serialize;
 use tracing::{error, info, warn};
 
+use self::replicas::Replicas;
 use crate::report::TickTimes;
-use crate::{args, logging, remote_soak, report};
+use crate::{args, logging, report};
 
 /// Views are checked this often, and at the end. It is prime, so that it does not keep time with
 /// the bots' steps.
@@ -30,23 +34,28 @@ pub(crate) const START_UTC_S: u64 = 1_704_110_400;
 
 /// What a soak found. Against a remote server, what only a host can know is absent.
 #[derive(Default, Serialize)]
-pub(crate) struct Report {
-    pub(crate) bots: usize,
-    pub(crate) ticks: u64,
-    pub(crate) moves: u64,
-    pub(crate) bytes_out: u64,
-    pub(crate) host_tick_us: Option<TickTimes>,
-    pub(crate) views_checked: u64,
-    pub(crate) view_mismatches: u64,
-    pub(crate) replica_mismatches: u64,
-    pub(crate) reloads: u64,
-    pub(crate) script_errors: Option<u64>,
-    pub(crate) hash: Option<String>,
-    pub(crate) elapsed_s: f64,
+struct Report {
+    bots: usize,
+    ticks: u64,
+    moves: u64,
+    bytes_out: u64,
+    host_tick_us: Option<TickTimes>,
+    views_checked: u64,
+    view_mismatches: u64,
+    replicas: u16,
+    replicas_in_step: usize,
+    replica_mismatches: u64,
+    replica_bytes: u64,
+    desyncs: Vec<serde_json::Value>,
+    matches: Vec<MatchResult>,
+    reloads: u64,
+    script_errors: Option<u64>,
+    hash: Option<String>,
+    elapsed_s: f64,
 }
 
 impl Report {
-    pub(crate) fn note_view(&mut self, bot: usize, outcome: Result<(), String>) {
+    fn note_view(&mut self, bot: usize, outcome: Result<(), String>) {
         self.views_checked += 1;
         if let Err(what) = outcome {
             self.view_mismatches += 1;
@@ -68,6 +77,14 @@ impl Display for Report {
         if let Some(errors) = self.script_errors {
             writeln!(f, "script     {errors} errors, {} reloads", self.reloads)?;
         }
+        self.matches.iter().try_for_each(|result| writeln!(f, "{result}"))?;
+        if self.replicas > 0 {
+            let Self { replicas, replicas_in_step, replica_mismatches, replica_bytes, .. } = self;
+            writeln!(
+                f,
+                "replicas   {replicas_in_step} of {replicas} in step, {replica_mismatches} mismatches, {replica_bytes} bytes"
+            )?;
+        }
         write!(
             f,
             "views      {} checked, {} mismatches",
@@ -79,7 +96,7 @@ impl Display for Report {
 
 pub(crate) fn run(args: &args::Soak) -> Result<()> {
     logging::start(std::io::stderr);
-    if args.bots > Bots::MAX {
+    if args.bots > Some(Bots::MAX) {
         bail!("--bots is at most {}", Bots::MAX);
     }
     if args.ticks == Some(0) {
@@ -87,7 +104,7 @@ pub(crate) fn run(args: &args::Soak) -> Result<()> {
     }
     let start = Instant::now();
     let mut report = match &args.connect {
-        Some(addr) => remote_soak::run(args, addr)?,
+        Some(addr) => remote::run(args, addr)?,
         None => in_memory(args)?,
     };
     report.elapsed_s = start.elapsed().as_millis() as f64 / 1000.0;
@@ -95,21 +112,38 @@ pub(crate) fn run(args: &args::Soak) -> Result<()> {
     if report.view_mismatches > 0 {
         bail!("{} views were not the truth", report.view_mismatches);
     }
+    if report.replica_mismatches > 0 {
+        bail!("replicas fell out of step {} times", report.replica_mismatches);
+    }
     Ok(())
+}
+
+fn bot_count(args: &args::Soak, rules: &Settings) -> usize {
+    args.bots.unwrap_or(if rules.mode == Mode::Open { 2000 } else { rules.max_players as usize })
 }
 
 fn in_memory(args: &args::Soak) -> Result<Report> {
     let config = args.config(None)?;
+    let (rules, count) = (&config.rules, bot_count(args, &config.rules));
+    let players = rules.min_players as usize..=rules.max_players as usize;
+    if rules.mode == Mode::Match && !players.contains(&count) {
+        bail!(
+            "a match takes {} to {} bots, not {count}: set match.min_players or match.max_players",
+            players.start(),
+            players.end()
+        );
+    }
     let world = config.new_world(DEFAULT_SEED)?;
     let (seed, first_player) = (world.seed(), world.next_player());
     let file = args.record.as_deref().map(|path| record_to(path, &world)).transpose()?;
     let mut host = Host::new(world, Vec::new(), config.limits, file);
     let mut bots =
-        Bots::new(&mut host, args.protocol, args.behaviour, seed, config.send_queue_bytes);
-    bots.add(args.bots, args.layout.unwrap_or(Layout::Spread)).map_err(|why| anyhow!(why))?;
+        Bots::new(&mut host, args.protocol, args.behaviour, seed, config.limits.send_queue_bytes);
+    bots.add(count, args.layout.unwrap_or(Layout::Spread)).map_err(|why| anyhow!(why))?;
 
     let ticks = args.ticks.unwrap_or(2000);
-    let mut report = Report { bots: args.bots, ..Report::default() };
+    let mut report = Report { bots: count, replicas: args.replicas, ..Report::default() };
+    let mut replicas = Replicas::new(args, ticks);
     let bar = report::progress(ticks);
     while report.ticks < ticks {
         let now_ms = report.ticks * 1000 / u64::from(config.rules.tick_rate);
@@ -120,16 +154,22 @@ fn in_memory(args: &args::Soak) -> Result<Report> {
                 GameScript::File(path) => ScriptFiles::read(path).source()?,
                 _ => host.world().script().context("there is no script to reload")?.clone(),
             };
-            host.reload(stamped(&script, report.reloads)?);
+            host.submit(Input::Reload(stamped(&script, report.reloads)?));
         }
         bots.act(now_ms);
         host.tick(now_ms)?;
         // Waiting for the disk keeps what the bots know, and so the hash, apart from its speed.
         host.settle()?;
         report.ticks += 1;
+        for event in host.world().events() {
+            if let Event::MatchEnded(result) = event {
+                report.matches.push(MatchResult::clone(result));
+            }
+        }
+        replicas.run(&mut report, || Ok(bots.connect()))?;
         if let Err(trouble) = bots.listen() {
             bar.finish_and_clear();
-            bail!("at tick {}, {trouble} (try fewer --bots)", report.ticks);
+            bail!("at tick {}, {trouble}", report.ticks);
         }
         if report.ticks % AUDIT_TICKS == 1 || report.ticks == ticks {
             let truth = Truth::of(host.world());
@@ -146,6 +186,7 @@ fn in_memory(args: &args::Soak) -> Result<Report> {
     if waiting > 0 {
         warn!("{waiting} bots were still waiting to join: on_player_joined takes much of a tick");
     }
+    replicas.finish(&mut report, Some(host.world()))?;
     (report.moves, report.bytes_out) = (host.counts().moves, host.counts().bytes_out);
     report.script_errors = Some(host.counts().script_errors);
     report.host_tick_us = Some(TickTimes::of(host.tick_ns()));

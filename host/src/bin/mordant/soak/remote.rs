@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result, bail};
 use mordant_client::{Client, Seen, Status, Swarm};
-use mordant_host::{Beat, Pacer};
+use mordant_host::{Beat, Bots, Pacer};
 use mordant_protocol::Version;
-use mordant_sim::{Rect, Settings, UnitId};
+use mordant_sim::{Rect, Settings, Stage, UnitId};
 use mordant_transport_tcp::TcpLink;
 
-use crate::soak::{DEFAULT_SEED, Report};
+use super::{DEFAULT_SEED, Replicas, Report, bot_count};
 use crate::{args, report};
 
 /// How long the server gets to let every bot in.
@@ -23,7 +23,7 @@ const ANSWER_TIME: Duration = Duration::from_millis(500);
 /// After that: long enough for the second correction too.
 const SETTLE_TIME: Duration = Duration::from_millis(1200);
 
-pub(crate) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
+pub(super) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
     if args.record.is_some() || args.layout.is_some() || args.reload_every.is_some() {
         bail!(
             "--record, --layout and --reload-every do not go with --connect: they are up to the server"
@@ -35,12 +35,13 @@ pub(crate) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
     // If this fails, so will a connection, which says why.
     _ = rlimit::increase_nofile_limit(u64::MAX);
     let mut swarm = Swarm::new(
-        args.protocol,
+        args.protocol.unwrap_or(Bots::version_for(&config.rules)),
         args.behaviour,
         config.rules.step_ms,
         config.seed.unwrap_or(DEFAULT_SEED),
     );
-    for bot in 0..args.bots {
+    let bots = bot_count(args, &config.rules);
+    for bot in 0..bots {
         let link = TcpLink::connect(addr);
         swarm.add(link.with_context(|| format!("bot {bot} cannot connect to {addr}"))?);
     }
@@ -51,7 +52,8 @@ pub(crate) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
     }
 
     let ticks = args.ticks.unwrap_or(200);
-    let mut report = Report { bots: args.bots, ..Report::default() };
+    let mut report = Report { bots, replicas: args.replicas, ..Report::default() };
+    let mut replicas = Replicas::new(args, ticks);
     let (bar, start) = (report::progress(ticks), Instant::now());
     let mut pacer = Pacer::new(config.rules.tick_rate);
     while report.ticks < ticks {
@@ -62,10 +64,12 @@ pub(crate) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
         swarm.listen().map_err(Error::msg).inspect_err(|_| bar.finish_and_clear())?;
         swarm.act(start.elapsed().as_millis() as u64);
         report.ticks += 1;
+        replicas.run(&mut report, || Ok(TcpLink::connect(addr)?))?;
         bar.inc(1);
     }
     bar.finish_and_clear();
 
+    replicas.finish(&mut report, None)?;
     listen(&mut swarm, ANSWER_TIME, |_| false)?;
     report.moves = swarm.clients().map(|(_, client)| steps_taken(client)).sum();
     listen(&mut swarm, SETTLE_TIME, |_| false)?;
@@ -73,7 +77,8 @@ pub(crate) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
 
     let bots: BTreeMap<UnitId, Seen> =
         swarm.clients().filter_map(|(_, client)| client.me()).map(|me| (me.id, me)).collect();
-    for (bot, client) in swarm.clients() {
+    // In a match, armies do not stand still to be compared.
+    for (bot, client) in swarm.clients().filter(|(_, it)| it.view().roster().stage == Stage::Open) {
         let told = Some(client.view().settings()).filter(|_| client.version() != Version::One);
         report.note_view(bot, agrees(client, &bots, told.unwrap_or(&config.rules)));
     }

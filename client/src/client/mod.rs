@@ -1,23 +1,23 @@
 //! The conversation with a host, in either version.
 
+mod hearing;
+
 use std::collections::VecDeque;
 
 use mordant_protocol::{
-    Deframer, Entry, Link, MAX_FRAME_BYTES, Parts, RefusalCode, Seen, ShutdownReason, Sighting,
-    ToClient, ToHost, Token, Version,
+    Deframer, Hello, Link, MAX_FRAME_BYTES, Parts, RefusalCode, Seen, ShutdownReason, ToHost,
+    Token, Version,
 };
-use mordant_sim::{Command, Direction, Message, UnitId};
+use mordant_sim::{Command, Direction, Message, Order, SnapshotError, UnitId, World, limits};
 
-use crate::View;
 use crate::prediction::Prediction;
 use crate::redial::Redial;
+use crate::replica::Replica;
+use crate::{Desync, View};
 
 /// How much walking may be unanswered before a player is held still. The host would refuse most
 /// of a larger burst, and they would snap back all that way.
 const UNANSWERED_MS: u64 = 1500;
-
-/// Messages that wait to be polled. Past it, the oldest is dropped.
-const UNREAD: usize = 4096;
 
 /// How a client stands with its host.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,6 +53,9 @@ pub enum Ending {
     /// The host sent something that makes no sense.
     #[error("the server does not speak the Mordant protocol")]
     Garbled,
+    /// A replica was sent a world that it cannot run.
+    #[error("the server's world cannot be run here: {0}")]
+    BadSnapshot(SnapshotError),
 }
 
 /// Counts since the client was made.
@@ -67,6 +70,8 @@ pub struct Traffic {
     pub refused_steps: u64,
     /// Times that the host put the player's unit somewhere other than was predicted.
     pub corrections: u64,
+    /// Times that a replica fell out of step.
+    pub desyncs: u64,
 }
 
 /// How the player's own unit is tracked.
@@ -90,39 +95,50 @@ pub struct Client {
     outgoing: Vec<u8>,
     unread: VecDeque<Message>,
     traffic: Traffic,
-    token: Option<Token>,
+    /// With the token, once there is one.
+    hello: Hello,
+    has_joined: bool,
     redial: Redial,
+    /// On this connection.
+    bytes_read: u64,
+    replica: Option<Box<Replica>>,
 }
 
 impl Client {
     /// A client with its handshake ready to send. Version 1 sends no name.
     pub fn new(version: Version, name: &str) -> Self {
-        Self::greeting(version, name, None)
+        Self::greeting(Hello::new(version, name))
     }
 
     /// A version 2 client that asks for the player whom a [`token`](Self::token) was given to.
     pub fn returning(token: Token) -> Self {
-        Self::greeting(Version::Two, "", Some(token))
+        let mut hello = Hello::new(Version::Two, "");
+        hello.token = Some(token);
+        Self::greeting(hello)
     }
 
-    fn greeting(version: Version, name: &str, token: Option<Token>) -> Self {
+    /// A client with any handshake, such as a replica's.
+    pub fn greeting(hello: Hello) -> Self {
         let mut outgoing = Vec::new();
-        ToHost::Hello { version: version as u16, name, token }.write(&mut outgoing);
+        ToHost::Hello(hello.clone().into()).write(&mut outgoing);
         Self {
             deframer: Deframer::default(),
             parts: Parts::default(),
             status: Status::Joining,
             view: View::default(),
-            steering: match version {
-                Version::One => Steering::Blind(None),
+            steering: match Version::from_number(hello.version) {
+                Some(Version::One) => Steering::Blind(None),
                 _ => Steering::Numbered(Prediction::default()),
             },
             step_due_ms: 0,
             outgoing,
             unread: VecDeque::new(),
             traffic: Traffic::default(),
-            token,
+            replica: hello.lockstep.as_ref().map(|_| Box::default()),
+            has_joined: false,
+            hello,
             redial: Redial::default(),
+            bytes_read: 0,
         }
     }
 
@@ -146,14 +162,30 @@ impl Client {
 
     /// The secret that gives its player back. Version 1 gets none.
     pub fn token(&self) -> Option<Token> {
-        self.token
+        self.hello.token
+    }
+
+    /// A replica's world, while it is in step.
+    pub fn world(&self) -> Option<&World> {
+        self.replica.as_ref()?.world.as_ref()
+    }
+
+    /// Takes the report of the last time that a replica fell out of step, once it is back.
+    pub fn poll_desync(&mut self) -> Option<Desync> {
+        self.replica.as_mut()?.desync.take()
+    }
+
+    /// See [`World::plant_fault`].
+    #[doc(hidden)]
+    pub fn plant_fault(&mut self, unit: UnitId) {
+        self.replica.iter_mut().flat_map(|it| &mut it.world).for_each(|it| it.plant_fault(unit));
     }
 
     /// Whether it has lost its host, and means to get back.
     pub fn is_reconnecting(&self) -> bool {
         match self.status {
             Status::Ended(Ending::Lost | Ending::Shutdown(ShutdownReason::MAINTENANCE)) => {
-                self.token.is_some()
+                self.has_joined
             }
             Status::Joining => self.redial.tries > 0,
             _ => false,
@@ -168,12 +200,12 @@ impl Client {
             self.end(Ending::Lost);
         }
         let has_ended = matches!(self.status, Status::Ended(_)) && self.is_reconnecting();
-        let Some(token) =
-            self.token.filter(|token| has_ended && self.redial.is_due(*token, now_ms))
-        else {
+        let jitter = self.token().map_or(self.traffic.bytes_in as u8, |token| token.0[0]);
+        if !(has_ended && self.redial.is_due(jitter, now_ms)) {
             return false;
-        };
-        let old = std::mem::replace(self, Self::returning(token));
+        }
+        let fresh = Self::greeting(self.hello.clone());
+        let old = std::mem::replace(self, Self { has_joined: true, ..fresh });
         (self.redial, self.traffic, self.unread) = (old.redial, old.traffic, old.unread);
         true
     }
@@ -222,6 +254,16 @@ impl Client {
             self.command(Command::Turn(direction));
         }
         self.command(Command::Step(direction))
+    }
+
+    /// Gives an order to any number of units, in as many commands as that takes. Says whether it
+    /// could send them all.
+    pub fn order(&mut self, units: &[UnitId], order: Order, queued: bool) -> bool {
+        let command = Command::order(units.iter().copied(), order, queued);
+        if units.len() <= limits::GROUP_UNITS && fits_in_a_frame(&command) {
+            return self.command(command);
+        }
+        units.chunks(units.len().div_ceil(2)).all(|half| self.order(half, order, queued))
     }
 
     /// Sends a command as it is, with no regard for time. Says whether it could: not before the
@@ -285,118 +327,6 @@ impl Client {
     /// Handles the end of the connection.
     pub fn handle_closed(&mut self) {
         self.end(Ending::Lost);
-    }
-
-    /// Handles bytes from the host, cut anywhere.
-    pub fn handle_bytes(&mut self, bytes: &[u8]) {
-        self.traffic.bytes_in += bytes.len() as u64;
-        let (mut deframer, mut parts) =
-            (std::mem::take(&mut self.deframer), std::mem::take(&mut self.parts));
-        let framed = deframer.feed(bytes, |frame| {
-            let mut understood = true;
-            let whole = parts.feed(frame, |message| {
-                understood = ToClient::read(message).is_none_or(|it| self.handle(it).is_some());
-            });
-            if whole.is_err() || !understood {
-                self.end(Ending::Garbled);
-            }
-        });
-        if framed.is_err() {
-            self.end(Ending::Garbled);
-        }
-        (self.deframer, self.parts) = (deframer, parts);
-    }
-
-    /// The first reason is the true one.
-    fn end(&mut self, ending: Ending) {
-        if !matches!(self.status, Status::Ended(_)) {
-            self.status = Status::Ended(ending);
-        }
-    }
-
-    /// Fails if the message contradicts what the client knows.
-    fn handle(&mut self, message: ToClient<'_>) -> Option<()> {
-        match message {
-            _ if matches!(self.status, Status::Ended(_)) => {}
-            ToClient::Refused { code, text } => self.end(Ending::Refused(code, text.to_owned())),
-            ToClient::Kicked(text) => self.end(Ending::Kicked(text.to_owned())),
-            ToClient::Shutdown(reason) => self.end(Ending::Shutdown(reason)),
-            ToClient::Farewell => self.end(Ending::Left),
-            ToClient::Ping(stamp) => ToHost::Pong(stamp).write(&mut self.outgoing),
-            other if self.version() == Version::One => self.handle_version_1(other)?,
-            other => self.handle_version_2(other)?,
-        }
-        Some(())
-    }
-
-    fn handle_version_1(&mut self, message: ToClient<'_>) -> Option<()> {
-        let Steering::Blind(me) = &mut self.steering else { return None };
-        let seen = |unit: Sighting| Seen::bare(UnitId(unit.id), unit.pos, unit.facing);
-        match (message, me) {
-            (ToClient::Welcome(unit), me @ None) => {
-                *me = Some(seen(unit));
-                self.status = Status::Playing;
-            }
-            (ToClient::Position { pos, facing }, Some(me)) => {
-                (me.pos, me.facing) = (pos, facing);
-                self.traffic.corrections += 1;
-                self.traffic.refused_steps += 1;
-            }
-            (ToClient::Facing(facing), Some(me)) => me.facing = facing,
-            (ToClient::Batch(units), Some(me)) => {
-                for unit in units {
-                    let unit = seen(Sighting::decode(unit)?);
-                    if unit.id != me.id {
-                        self.view.apply(Entry::Unit(unit))?;
-                    }
-                }
-            }
-            (ToClient::Gone(id), _) => self.view.apply(Entry::Gone(UnitId(id)))?,
-            _ => {}
-        }
-        Some(())
-    }
-
-    fn handle_version_2(&mut self, message: ToClient<'_>) -> Option<()> {
-        let Steering::Numbered(prediction) = &mut self.steering else { return None };
-        let view = &mut self.view;
-        match message {
-            ToClient::Joined { player, tick, token, last_command } => {
-                *prediction = Prediction::after(last_command);
-                (self.token, self.redial.tries) = (Some(token), 0);
-                (view.player, view.tick) = (Some(player), tick);
-                self.status = Status::Playing;
-            }
-            // A key or value that is new to this client is none of its business.
-            ToClient::Settings(pairs) => {
-                pairs.iter().for_each(|(key, value)| _ = view.settings.set(key, value));
-            }
-            ToClient::Chunk { at, chunk } => view.put_chunk(at, chunk)?,
-            ToClient::Panel(kind, panel) => _ = view.panels.insert(kind, panel),
-            ToClient::Message(message) => {
-                self.unread.drain(..self.unread.len().saturating_sub(UNREAD - 1));
-                self.unread.push_back(message);
-            }
-            ToClient::Update { ticks, mut entries } => {
-                let first_pos = |view: &View| view.own_units().next().map(|unit| unit.pos);
-                let (predicted, from, mut answered) = (prediction.replay(view), first_pos(view), 0);
-                view.tick.0 = view.tick.0.checked_add(ticks)?;
-                while !entries.is_empty() {
-                    match Entry::read(&mut entries)? {
-                        Entry::Ack(number) => answered += prediction.acknowledge(number),
-                        entry => view.apply(entry)?,
-                    }
-                }
-                let gone = from.zip(first_pos(view)).map_or(0, |(from, to)| {
-                    u64::from(from.x.abs_diff(to.x)) + u64::from(from.y.abs_diff(to.y))
-                });
-                self.traffic.refused_steps += answered.saturating_sub(gone);
-                let places = predicted.zip(prediction.replay(view));
-                self.traffic.corrections += u64::from(places.is_some_and(|(a, b)| a.pos != b.pos));
-            }
-            _ => {}
-        }
-        Some(())
     }
 }
 

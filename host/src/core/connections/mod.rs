@@ -1,23 +1,22 @@
 //! The life of each connection: its handshake, its messages as inputs, its timers and its end.
 
+mod admission;
+
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use mordant_protocol::{
-    Arrival, CloseReason, RefusalCode, ShutdownReason, ToClient, ToHost, Version,
-};
-use mordant_sim::{Event, InOrder, Input, Join, PlayerId, Refusal, Tenure};
+use mordant_protocol::{Arrival, CloseReason, RefusalCode, ShutdownReason, ToClient, ToHost};
+use mordant_sim::{InOrder, Input, PlayerId, Stage, World};
 use slotmap::SlotMap;
 use tracing::{debug, warn};
 
 use super::limits::{HANDSHAKE_MS, Limits, PING_MS, PINGS_MISSED, TICK_BYTES};
 use super::outbox::Outbox;
+use super::replicas::Replicas;
 use super::speech::{Scene, Speech};
 use super::tokens::Tokens;
 use super::views::Watcher;
 use super::{Door, DoorId, Peer, Seat};
-
-const NO_SUCH_TOKEN: &str = "that token is wrong, or its player has left the world";
 
 #[derive(Debug)]
 struct Connection {
@@ -28,8 +27,10 @@ struct Connection {
 
 #[derive(Debug)]
 struct Playing {
-    player: PlayerId,
+    /// Absent for a replica that only watches.
+    player: Option<PlayerId>,
     speech: Speech,
+    is_replica: bool,
     /// Since the client was last told anything, which is every tick in which it speaks.
     commands: u32,
     heartbeats: u32,
@@ -60,7 +61,13 @@ pub(super) struct Connections {
     by_peer: HashMap<Peer, Seat, InOrder>,
     by_player: HashMap<PlayerId, Seat, InOrder>,
     next_player: PlayerId,
+    runs_matches: bool,
     tokens: Tokens,
+    pub(super) replicas: Replicas,
+    /// Those that have yet to be let in too.
+    replica_count: usize,
+    /// The replicas that have been let in, in this tick.
+    new_replicas: Vec<Seat>,
     /// A timer whose connection has ended is dropped when it falls due.
     timers: BinaryHeap<Reverse<(u64, Seat, Timer)>>,
     /// Who has begun or stopped watching the world in this tick.
@@ -74,7 +81,7 @@ pub(super) struct Connections {
 }
 
 impl Connections {
-    pub(super) fn new(next_player: PlayerId, limits: Limits, entropy: [u8; 32]) -> Self {
+    pub(super) fn new(world: &World, limits: Limits, entropy: [u8; 32]) -> Self {
         Self {
             tokens: Tokens::new(entropy),
             limits,
@@ -82,7 +89,11 @@ impl Connections {
             seats: SlotMap::with_key(),
             by_peer: HashMap::default(),
             by_player: HashMap::default(),
-            next_player,
+            next_player: world.next_player(),
+            runs_matches: world.stage() != Stage::Open,
+            replicas: Replicas::new(limits.send_queue_bytes / 4),
+            replica_count: 0,
+            new_replicas: Vec::new(),
             timers: BinaryHeap::new(),
             seating: Vec::new(),
             owed: Vec::new(),
@@ -134,7 +145,7 @@ impl Connections {
                         warn!("dropped player {player}: {why}")
                     }
                     (Some(player), _) => debug!("player {player} is gone: {why}"),
-                    (None, _) => debug!("a connection ended before its handshake: {why}"),
+                    (None, _) => debug!("a connection with no player ended: {why}"),
                 }
                 inputs.extend(player.map(Input::Lost));
             }
@@ -173,25 +184,40 @@ impl Connections {
         };
         playing.pings = 0;
         match message {
-            None | Some(ToHost::Hello { .. } | ToHost::Pong(_)) => return,
+            None | Some(ToHost::Hello(_) | ToHost::Pong(_)) => return,
             Some(ToHost::Goodbye) => {
                 outbox.this_tick.write(*peer, |out| playing.answer_heartbeats(out));
                 outbox.this_tick.close_with(*peer, &ToClient::Farewell);
-                debug!("player {} said goodbye", playing.player);
-                return inputs.extend(self.remove(seat).map(Input::Leave));
+                let player =
+                    self.remove(seat).inspect(|player| debug!("player {player} said goodbye"));
+                return inputs.extend(player.map(Input::Leave));
+            }
+            Some(ToHost::Progress { tick, bytes }) => {
+                return self.replicas.hear_progress(seat, tick, bytes);
+            }
+            Some(ToHost::Resync(tick)) => {
+                if self.replicas.hear_desync(seat, tick) {
+                    warn!("a replica says that it is out of step at tick {tick}");
+                }
+                return;
             }
             Some(ToHost::Heartbeat) => {
                 playing.heartbeats = self.limits.commands_per_tick.min(playing.heartbeats + 1);
             }
             Some(message) => {
                 playing.commands = playing.commands.saturating_add(1);
-                let allowed = playing.commands <= self.limits.commands_per_tick;
-                match playing.speech.hear(now_ms, message) {
-                    Some((number, command)) if allowed => {
-                        inputs.push(Input::Command { player: playing.player, number, command });
+                let player =
+                    playing.player.filter(|_| playing.commands <= self.limits.commands_per_tick);
+                match (playing.speech.hear(now_ms, message), player) {
+                    (Some((number, command)), Some(player)) => {
+                        inputs.push(Input::Command { player, number, command });
                     }
-                    Some((_, command)) => playing.speech.refused(&command),
-                    None => {}
+                    (refused, _) => {
+                        refused.iter().for_each(|(_, command)| playing.speech.refused(command));
+                        if playing.is_replica {
+                            self.replicas.acknowledge(seat, playing.speech.heard());
+                        }
+                    }
                 }
             }
         }
@@ -200,63 +226,17 @@ impl Connections {
         }
     }
 
-    fn greet(
-        &mut self,
-        now_ms: u64,
-        seat: Seat,
-        message: Option<ToHost<'_>>,
-        inputs: &mut Vec<Input>,
-        outbox: &mut Outbox,
-    ) {
-        let Some(ToHost::Hello { version, name, token }) = message else {
-            let text = "the first message must be a handshake";
-            return self.refuse(seat, RefusalCode::HANDSHAKE, text, outbox);
-        };
-        let Some(version) = Version::from_number(version) else {
-            let text = format!("this server speaks protocol versions 1 and 2, not {version}");
-            return self.refuse(seat, RefusalCode::VERSION, &text, outbox);
-        };
-        let player = match token.map(|token| self.tokens.player_of(token)) {
-            Some(None) => return self.refuse(seat, RefusalCode::TOKEN, NO_SUCH_TOKEN, outbox),
-            Some(Some(player)) => {
-                if let Some(&old) = self.by_player.get(&player) {
-                    let notice = ToClient::Kicked("this player has connected again from elsewhere");
-                    outbox.this_tick.close_with(self.seats[old].peer, &notice);
-                    inputs.extend(self.remove(old).map(Input::Lost));
-                }
-                inputs.push(Input::Return(player));
-                player
-            }
-            None => {
-                let mut join = Join::new(self.next_player);
-                self.next_player.0 += 1;
-                join.name = name.to_owned();
-                join.within = self.doors[self.seats[seat].peer.door.0 as usize].0.within;
-                join.tenure =
-                    if version == Version::One { Tenure::Connection } else { Tenure::Grace };
-                inputs.push(join.clone().into());
-                join.player
-            }
-        };
-        let speech = Speech::new((version != Version::One).then(|| self.tokens.issue(player)));
-        self.seats[seat].playing =
-            Some(Playing { player, speech, commands: 0, heartbeats: 0, pings: 0 });
-        self.by_player.insert(player, seat);
-        self.timers.push(Reverse((now_ms + PING_MS, seat, Timer::Ping)));
-    }
-
-    fn refuse(&mut self, seat: Seat, code: RefusalCode, text: &str, outbox: &mut Outbox) {
-        debug!("refused a client: {text}");
-        outbox.urgent.close_with(self.seats[seat].peer, &ToClient::Refused { code, text });
-        self.remove(seat);
-    }
-
     /// Forgets a connection, and returns its player.
     fn remove(&mut self, seat: Seat) -> Option<PlayerId> {
         let Connection { peer, playing } = self.seats.remove(seat)?;
         self.doors[peer.door.0 as usize].1 -= 1;
         self.by_peer.remove(&peer);
-        let player = playing?.player;
+        let Playing { player, is_replica, .. } = playing?;
+        if is_replica {
+            self.replica_count -= 1;
+            self.replicas.remove(seat);
+        }
+        let player = player?;
         self.by_player.remove(&player);
         self.seating.push((seat, None));
         Some(player)
@@ -276,13 +256,13 @@ impl Connections {
                     None
                 }
                 (Timer::Ping, Some(playing)) if playing.pings >= PINGS_MISSED => {
-                    debug!("player {} answers no ping", playing.player);
+                    debug!("a client answers no ping");
                     outbox.this_tick.close(*peer);
                     inputs.extend(self.remove(seat).map(Input::Lost));
                     None
                 }
                 (Timer::Ping, Some(playing)) => {
-                    playing.pings += u8::from(playing.speech.must_answer_pings());
+                    playing.pings += u8::from(playing.speech.is_version_2());
                     let ping = ToClient::Ping((now_ms as u32).to_be_bytes());
                     outbox.urgent.write(*peer, |out| ping.write(out));
                     Some(now_ms + PING_MS)
@@ -296,62 +276,6 @@ impl Connections {
             };
             self.timers.extend(again_ms.map(|due_ms| Reverse((due_ms, seat, timer))));
         }
-    }
-
-    /// Acts on one of the events that `inputs` have just caused. `next` are the next tick's.
-    pub(super) fn hear(
-        &mut self,
-        event: &Event,
-        inputs: &[Input],
-        next: &mut Vec<Input>,
-        outbox: &mut Outbox,
-    ) {
-        match *event {
-            Event::Left(player) => self.tokens.revoke(player),
-            Event::Joined(player) | Event::Returned(player) => {
-                let Some((seat, playing)) = self.playing(player) else { return };
-                let watcher = playing.speech.watcher(player);
-                debug!("player {player} joined");
-                self.seating.push((seat, Some(watcher)));
-            }
-            Event::Kicked(player, ref reason) => {
-                let Some((seat, _)) = self.playing(player) else { return };
-                debug!("the script kicked player {player}: {reason:?}");
-                outbox.this_tick.close_with(self.seats[seat].peer, &ToClient::Kicked(reason));
-                self.remove(seat);
-            }
-            Event::Refused { input, why } => match &inputs[input] {
-                Input::Command { player, command, .. } => {
-                    if let Some((_, playing)) = self.playing(*player) {
-                        playing.speech.refused(command);
-                    }
-                }
-                Input::Return(player) => {
-                    let Some((seat, _)) = self.playing(*player) else { return };
-                    self.refuse(seat, RefusalCode::TOKEN, NO_SUCH_TOKEN, outbox);
-                }
-                Input::Join(join)
-                    if why == Refusal::Busy && self.by_player.contains_key(&join.player) =>
-                {
-                    next.push(Input::Join(join.clone()));
-                }
-                Input::Join(join) => {
-                    self.tokens.revoke(join.player);
-                    let Some((seat, _)) = self.playing(join.player) else { return };
-                    let bad_name = why == Refusal::BadName;
-                    let code = if bad_name { RefusalCode::NAME } else { RefusalCode::FULL };
-                    self.refuse(seat, code, &why.to_string(), outbox);
-                }
-                Input::Operator(line) => warn!("{line:?} was not done: {why}"),
-                _ => {}
-            },
-            _ => {}
-        }
-    }
-
-    fn playing(&mut self, player: PlayerId) -> Option<(Seat, &mut Playing)> {
-        let seat = *self.by_player.get(&player)?;
-        Some((seat, self.seats[seat].playing.as_mut()?))
     }
 
     pub(super) fn take_seating(&mut self, mut take: impl FnMut(Seat, Option<Watcher>)) {
@@ -381,6 +305,38 @@ impl Connections {
         });
     }
 
+    /// Writes what each replica has room for. `inputs` are the next tick's.
+    pub(super) fn tell_replicas(&mut self, inputs: &mut Vec<Input>, outbox: &mut Outbox) {
+        let mut lost = Vec::new();
+        self.replicas.pump(|seat, frames| {
+            let Connection { peer, playing: Some(playing) } = &mut self.seats[seat] else { return };
+            playing.commands = 0;
+            match frames {
+                Ok(frames) => outbox.this_tick.write(*peer, |out| {
+                    out.extend_from_slice(frames);
+                    playing.answer_heartbeats(out);
+                }),
+                Err(why) => lost.push((seat, why)),
+            }
+        });
+        lost.into_iter().for_each(|(seat, why)| self.drop_for(seat, why, inputs, outbox));
+    }
+
+    /// Says one thing to every version 2 client, outside a tick.
+    pub(super) fn announce(&mut self, message: &ToClient<'_>, outbox: &mut Outbox) {
+        for Connection { peer, playing } in self.seats.values() {
+            if playing.as_ref().is_some_and(|playing| playing.speech.is_version_2()) {
+                outbox.this_tick.write(*peer, |out| message.write(out));
+            }
+        }
+    }
+
+    fn drop_for(&mut self, seat: Seat, text: &str, inputs: &mut Vec<Input>, outbox: &mut Outbox) {
+        let notice = ToClient::Refused { code: RefusalCode::FULL, text };
+        outbox.this_tick.close_with(self.seats[seat].peer, &notice);
+        inputs.extend(self.remove(seat).map(Input::Lost));
+    }
+
     /// Ends the connections that this tick had no room for. `inputs` are the next tick's.
     pub(super) fn drop_unserved(&mut self, inputs: &mut Vec<Input>, outbox: &mut Outbox) {
         if !self.unserved.is_empty() {
@@ -390,12 +346,7 @@ impl Connections {
             );
         }
         for seat in std::mem::take(&mut self.unserved) {
-            let notice = ToClient::Refused {
-                code: RefusalCode::FULL,
-                text: "the server has too much to send",
-            };
-            outbox.this_tick.close_with(self.seats[seat].peer, &notice);
-            inputs.extend(self.remove(seat).map(Input::Lost));
+            self.drop_for(seat, "the server has too much to send", inputs, outbox);
         }
     }
 }

@@ -1,0 +1,173 @@
+//! What a client makes of the host's messages.
+
+use mordant_protocol::{Entry, Seen, Sighting, TickRecord, ToClient, ToHost, Version};
+use mordant_sim::{Event, Message, PlayerId, UnitId};
+
+use super::{Client, Ending, Status, Steering};
+use crate::View;
+use crate::prediction::Prediction;
+
+/// Messages that wait to be polled. Past it, the oldest is dropped.
+const UNREAD: usize = 4096;
+
+impl Client {
+    /// Handles bytes from the host, cut anywhere.
+    pub fn handle_bytes(&mut self, bytes: &[u8]) {
+        self.traffic.bytes_in += bytes.len() as u64;
+        self.bytes_read += bytes.len() as u64;
+        let (mut deframer, mut parts) =
+            (std::mem::take(&mut self.deframer), std::mem::take(&mut self.parts));
+        let framed = deframer.feed(bytes, |frame| {
+            let mut understood = true;
+            let whole = parts.feed(frame, |message| {
+                understood = ToClient::read(message).is_none_or(|it| self.handle(it).is_some());
+            });
+            if whole.is_err() || !understood {
+                self.end(Ending::Garbled);
+            }
+        });
+        if framed.is_err() {
+            self.end(Ending::Garbled);
+        }
+        (self.deframer, self.parts) = (deframer, parts);
+        if self.replica.is_some() && self.status == Status::Playing {
+            let progress = ToHost::Progress { tick: self.view.tick, bytes: self.bytes_read };
+            progress.write(&mut self.outgoing);
+        }
+    }
+
+    /// The first reason is the true one.
+    pub(super) fn end(&mut self, ending: Ending) {
+        if !matches!(self.status, Status::Ended(_)) {
+            self.status = Status::Ended(ending);
+        }
+    }
+
+    /// Fails if the message contradicts what the client knows.
+    fn handle(&mut self, message: ToClient<'_>) -> Option<()> {
+        match message {
+            _ if matches!(self.status, Status::Ended(_)) => {}
+            ToClient::Refused { code, text } => self.end(Ending::Refused(code, text.to_owned())),
+            ToClient::Kicked(text) => self.end(Ending::Kicked(text.to_owned())),
+            ToClient::Shutdown(reason) => self.end(Ending::Shutdown(reason)),
+            ToClient::Farewell => self.end(Ending::Left),
+            ToClient::Ping(stamp) => ToHost::Pong(stamp).write(&mut self.outgoing),
+            ToClient::Snapshot(packed) => self.load(packed)?,
+            ToClient::Tick(mut bytes) => self.run(TickRecord::read(&mut bytes)?)?,
+            other if self.version() == Version::One => self.handle_version_1(other)?,
+            other => self.handle_version_2(other)?,
+        }
+        Some(())
+    }
+
+    fn deliver(&mut self, message: Message) {
+        self.unread.drain(..self.unread.len().saturating_sub(UNREAD - 1));
+        self.unread.push_back(message);
+    }
+
+    fn load(&mut self, packed: &[u8]) -> Option<()> {
+        match self.replica.as_mut()?.load(packed) {
+            Ok(world) => self.view.mirror(world),
+            Err(error) => self.end(Ending::BadSnapshot(error)),
+        }
+        Some(())
+    }
+
+    fn run(&mut self, record: TickRecord) -> Option<()> {
+        let world = match self.replica.as_mut()?.run(record) {
+            Ok(Some(world)) => world,
+            Ok(None) => return Some(()),
+            Err(tick) => {
+                self.traffic.desyncs += 1;
+                ToHost::Resync(tick).write(&mut self.outgoing);
+                return Some(());
+            }
+        };
+        self.view.follow(world);
+        let me = self.view.player.unwrap_or_default();
+        if let (Steering::Numbered(prediction), Some(player)) =
+            (&mut self.steering, world.player(me))
+        {
+            prediction.acknowledge(player.last_command);
+        }
+        let heard = world.events().iter().filter_map(|event| match event {
+            Event::Told(audience, message) if world.hears(me, *audience) => {
+                Some(Message::clone(message))
+            }
+            _ => None,
+        });
+        heard.collect::<Vec<_>>().into_iter().for_each(|message| self.deliver(message));
+        Some(())
+    }
+
+    fn handle_version_1(&mut self, message: ToClient<'_>) -> Option<()> {
+        let Steering::Blind(me) = &mut self.steering else { return None };
+        let seen = |unit: Sighting| Seen::bare(UnitId(unit.id), unit.pos, unit.facing);
+        match (message, me) {
+            (ToClient::Welcome(unit), me @ None) => {
+                *me = Some(seen(unit));
+                self.status = Status::Playing;
+            }
+            (ToClient::Position { pos, facing }, Some(me)) => {
+                (me.pos, me.facing) = (pos, facing);
+                self.traffic.corrections += 1;
+                self.traffic.refused_steps += 1;
+            }
+            (ToClient::Facing(facing), Some(me)) => me.facing = facing,
+            (ToClient::Batch(units), Some(me)) => {
+                for unit in units {
+                    let unit = seen(Sighting::decode(unit)?);
+                    if unit.id != me.id {
+                        self.view.apply(Entry::Unit(unit))?;
+                    }
+                }
+            }
+            (ToClient::Gone(id), _) => self.view.apply(Entry::Gone(UnitId(id)))?,
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn handle_version_2(&mut self, message: ToClient<'_>) -> Option<()> {
+        let Steering::Numbered(prediction) = &mut self.steering else { return None };
+        let view = &mut self.view;
+        match message {
+            ToClient::Joined { player, tick, token, last_command } => {
+                *prediction = Prediction::after(last_command);
+                (view.player, view.tick) = (Some(player).filter(|it| *it != PlayerId(0)), tick);
+                (self.hello.token, self.redial.tries) = (view.player.map(|_| token), 0);
+                self.has_joined = true;
+                self.status = Status::Playing;
+            }
+            // A key or value that is new to this client is none of its business.
+            ToClient::Settings(pairs) => {
+                pairs.iter().for_each(|(key, value)| _ = view.settings.set(key, value));
+            }
+            ToClient::Chunk { at, chunk } => view.put_chunk(at, chunk)?,
+            ToClient::Panel(kind, panel) => _ = view.panels.insert(kind, panel),
+            ToClient::Message(message) => self.deliver(message),
+            ToClient::Roster(roster) => view.roster = roster,
+            ToClient::Reset => view.reset(),
+            ToClient::Waiting(player) => view.waiting_for = player,
+            ToClient::Update { ticks, mut entries } => {
+                let first_pos = |view: &View| view.own_units().next().map(|unit| unit.pos);
+                let (predicted, from, mut answered) = (prediction.replay(view), first_pos(view), 0);
+                view.tick.0 = view.tick.0.checked_add(ticks)?;
+                while !entries.is_empty() {
+                    match Entry::read(&mut entries)? {
+                        Entry::Ack(number) => answered += prediction.acknowledge(number),
+                        entry => view.apply(entry)?,
+                    }
+                }
+                let gone = from.zip(first_pos(view)).map_or(0, |(from, to)| {
+                    u64::from(from.x.abs_diff(to.x)) + u64::from(from.y.abs_diff(to.y))
+                });
+                self.traffic.refused_steps += answered.saturating_sub(gone);
+                let places = predicted.zip(prediction.replay(view));
+                self.traffic.corrections += u64::from(places.is_some_and(|(a, b)| a.pos != b.pos));
+            }
+            _ => {}
+        }
+        Some(())
+    }
+}

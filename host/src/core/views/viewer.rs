@@ -1,0 +1,117 @@
+//! One client's view, and which path it takes.
+//!
+//! A viewer with one unit gets the plain units from the [`fast`] path, and the loose ones, if the
+//! world has any, from the [`general`](super::general) one. Any other viewer gets all units from
+//! the general one. Each path takes back what it has shown when it is given no window, so a viewer
+//! changes paths with no further ado.
+
+use mordant_sim::{PlayerId, Rect, UnitId, ViewRange};
+use smallvec::SmallVec;
+
+use super::fast::{self, Fast};
+use super::general::{Filter, General};
+use super::index::{Index, Slot};
+use super::tiles::TileView;
+use super::{Delta, Visit, Watcher};
+
+#[derive(Debug)]
+pub(super) struct Viewer {
+    pub(super) player: PlayerId,
+    /// The units that it sees through: the player's own, oldest first, and then their team's.
+    pub(super) eyes: SmallVec<[Slot; 2]>,
+    pub(super) own_eyes: u32,
+    /// Whether the player is shown the whole world, whatever the range.
+    pub(super) is_watching: bool,
+    /// What the fast path has shown.
+    window: Rect,
+    /// What the general path has shown.
+    known: Vec<UnitId>,
+    /// Whether it has been shown everything, in place of those.
+    knows_all: bool,
+    /// Present if the client sees detail.
+    pub(super) tiles: Option<Box<TileView>>,
+    pub(super) visit: Visit,
+}
+
+/// Working memory, shared by all viewers.
+#[derive(Debug)]
+pub(super) struct Lenses {
+    pub(super) fast: Fast,
+    pub(super) general: General,
+}
+
+impl Viewer {
+    pub(super) fn new(Watcher { player, sees_detail }: Watcher) -> Self {
+        Self {
+            player,
+            eyes: SmallVec::new(),
+            own_eyes: 0,
+            is_watching: false,
+            window: Rect::default(),
+            known: Vec::new(),
+            knows_all: false,
+            tiles: sees_detail.then(Box::default),
+            visit: Visit::None,
+        }
+    }
+
+    /// The tiles that each of its units sees.
+    #[inline]
+    pub(super) fn windows(&self, index: &Index, range: ViewRange) -> impl Iterator<Item = Rect> {
+        self.eyes.iter().map(move |eye| range.around(index.unit(*eye).area).clip(index.bounds))
+    }
+
+    /// Shows the whole world.
+    pub(super) fn look_at_everything(
+        &mut self,
+        index: &Index,
+        lenses: &mut Lenses,
+        delta: &mut Delta,
+    ) {
+        if self.knows_all {
+            return fast::look_at_changes(index, self.tiles.is_none(), delta);
+        }
+        // Two windows keep it off the fast path, whose memory is the window.
+        self.look_at_units(index, &[index.bounds, Rect::default()], lenses, delta);
+        (self.known, self.knows_all) = (Vec::new(), true);
+    }
+
+    #[inline]
+    pub(super) fn look_at_units(
+        &mut self,
+        index: &Index,
+        windows: &[Rect],
+        lenses: &mut Lenses,
+        delta: &mut Delta,
+    ) {
+        let only_solid = self.tiles.is_none();
+        if std::mem::take(&mut self.knows_all) {
+            let units = index.units.iter().map(|(_, unit)| unit);
+            self.known = units
+                .filter(|it| it.was.on_map && (it.was.solid || !only_solid))
+                .map(|it| it.id)
+                .collect();
+            self.known.sort_unstable();
+        }
+        let is_single = windows.len() == 1;
+        let window = if is_single { windows[0] } else { Rect::default() };
+        lenses.fast.look(index, std::mem::replace(&mut self.window, window), window, delta);
+        if is_single && !index.has_loose() && self.known.is_empty() {
+            return;
+        }
+
+        let from_fast = (delta.gone.len(), delta.shown.len());
+        let filter = Filter { only_loose: is_single, only_solid };
+        lenses.general.look(index, windows, filter, &mut self.known, delta);
+        let crossed = from_fast.0 > 0 && delta.shown.len() > from_fast.1
+            || from_fast.1 > 0 && delta.gone.len() > from_fast.0;
+        if crossed {
+            // A unit that passed from one path to the other has not left the view.
+            delta.shown.sort_unstable_by_key(|(slot, _)| index.unit(*slot).id);
+            let shown = &delta.shown;
+            delta
+                .gone
+                .retain(|id| shown.binary_search_by_key(id, |it| index.unit(it.0).id).is_err());
+        }
+    }
+}

@@ -1,0 +1,434 @@
+//! One step of a unit toward its goal, and what it does when others are in the way.
+//!
+//! A field gives the ways that lead nearer. If a unit stands in each, what follows depends on what
+//! that is. Every remedy leaves somebody nearer to their goal, so none can go on for ever.
+//!
+//! | In the way | Remedy |
+//! | --- | --- |
+//! | A friend on the move | Wait. Trade places if it is head-on, and else try to overtake. |
+//! | A friend that is idle | Step round it, or else trade places. |
+//! | A friend at rest by the same goal | Push into that crowd while it has room nearer the goal. |
+//! | Anything else | Go round it, or else give up after a while. |
+
+use smallvec::SmallVec;
+
+use super::Rules;
+use super::orders::{Progress, Walker};
+use crate::paths::{Field, Nearby, Route, Verdict};
+
+use crate::{Direction, Pos, Rect, Refusal, Unit, UnitId};
+
+/// How long a unit waits for one that stands in its only way, and for one that is busy there.
+const PATIENCE_MS: u64 = 5_000;
+const LONG_PATIENCE_MS: u64 = 30_000;
+
+/// How long it waits for its path, which a world at its limit of searches may never find.
+const PATH_PATIENCE_MS: u64 = 120_000;
+
+/// The tiles that are looked at for a way round a friend, round anything else, and into a crowd.
+const SIDESTEP_TILES: usize = 48;
+const DETOUR_TILES: usize = 3_000;
+const PUSH_TILES: usize = 4_000;
+
+/// After this many detours that got a unit no nearer, it tries no more until it is.
+const DETOURS: u8 = 6;
+
+/// The longest ring of friends, each waiting for the next, that is noticed.
+const RING_UNITS: usize = 64;
+
+/// How far a unit squeezes past friends: far enough to clear two of the largest.
+const SQUEEZE_STEPS: usize = 12;
+
+/// What looking at a tile costs, and at the unit on it, where a field's tile costs 1.
+const TILE_WORK: i64 = 2;
+const UNIT_WORK: i64 = 8;
+
+/// Lasts no longer than a tick, so it is no part of a snapshot.
+#[derive(Debug, Default)]
+pub(super) struct Crowd {
+    nearby: Nearby,
+    work_left: i64,
+}
+
+impl Crowd {
+    pub(super) fn begin_tick(&mut self, work: i64) {
+        self.work_left = work;
+    }
+
+    pub(super) fn work_left(&self) -> i64 {
+        self.work_left
+    }
+}
+
+/// What a unit in the way is to the walker. Of several, the first in this order counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Obstacle {
+    /// A friend at rest by the same goal.
+    Resting,
+    /// A friend with no orders.
+    Idle,
+    /// A friend on the way to another goal.
+    Crossing,
+    /// A friend on the way to the same goal.
+    Fellow,
+    /// One that makes no way, but has orders or is fighting.
+    Busy,
+    /// One that makes no way and stands still, or a tile that the script keeps shut.
+    Standing,
+}
+
+impl Walker {
+    fn route(&self) -> Route {
+        (self.goal, self.unit.size)
+    }
+}
+
+impl Rules {
+    pub(super) fn walk(&mut self, walker: Walker) -> Progress {
+        let (Walker { unit, goal, .. }, route) = (walker, walker.route());
+        if !unit.solid && !self.store.space().has_ground(unit.pos(), unit.size) {
+            return self.walk_out(unit, goal);
+        }
+        let steps = self.store.paths.follow(&unit, goal, walker.is_new);
+        let Some(errand) = self.store.errand(unit.id) else { return Progress::Waiting };
+        let waited_ms =
+            self.store.globals.now_ms.saturating_sub(unit.step_due_ms.max(errand.since_ms));
+        // A group passes a waypoint as wide as it is, and does not file through one tile.
+        let is_waypoint = errand.orders.len() > 1 && walker.target.is_none();
+        let crowd = || self.store.paths.field(route).map_or(0, |field| field.crowd());
+        let near_enough =
+            if is_waypoint { (crowd() / 2).isqrt() * u32::from(unit.size) } else { 0 };
+        if steps.is_some_and(|steps| steps <= near_enough) {
+            return Progress::Done;
+        }
+        if !self.may_step(&unit) {
+            return Progress::Waiting;
+        }
+        if let Some(&next) = errand.detour.last() {
+            return self.keep_to_detour(unit, next);
+        }
+        let (Some(steps), Some(field)) = (steps, self.store.paths.field(route)) else {
+            return done_if(waited_ms >= PATH_PATIENCE_MS);
+        };
+
+        let mut obstacles = SmallVec::<[_; 4]>::new();
+        for way in field.ways_down(unit.pos()).collect::<SmallVec<[_; 4]>>() {
+            let to = unit.pos().toward(way).expect("a field keeps to the map");
+            if !self.store.space().has_ground(to, unit.size) {
+                continue;
+            }
+            match self.stride(unit, way) {
+                Ok(()) => return Progress::Stepped,
+                Err(Refusal::Blocked) => obstacles.extend(self.obstacle(&walker, way)),
+                Err(_) => obstacles.push((Obstacle::Standing, way, None)),
+            }
+        }
+        obstacles.sort_by_key(|(obstacle, ..)| *obstacle);
+        match self.still_there(&unit) {
+            Some(unit) if !obstacles.is_empty() => {
+                self.get_past(Walker { unit, ..walker }, steps, waited_ms, &obstacles)
+            }
+            Some(_) => {
+                self.store.paths.restart(route, unit.pos());
+                Progress::Waiting
+            }
+            None => Progress::Waiting,
+        }
+    }
+
+    /// For a unit that is not solid, and is inside a wall or a building, where no path leads.
+    fn walk_out(&mut self, unit: Unit, goal: Pos) -> Progress {
+        if !self.may_step(&unit) {
+            return Progress::Waiting;
+        }
+        let way = unit.pos().ways_toward(goal)[0];
+        let stepped = unit.pos() != goal && self.stride(unit, way).is_ok();
+        if stepped { Progress::Stepped } else { Progress::Done }
+    }
+
+    fn keep_to_detour(&mut self, unit: Unit, next: Pos) -> Progress {
+        let way = unit.pos().ways_toward(next)[0];
+        let stepped = unit.pos().distance(next) == 1 && self.stride(unit, way).is_ok();
+        self.store.edit_errand(unit.id, |errand| {
+            errand.detour.truncate(if stepped { errand.detour.len().saturating_sub(1) } else { 0 });
+        });
+        if stepped { Progress::Stepped } else { Progress::Waiting }
+    }
+
+    fn unit_ahead(&mut self, unit: &Unit, way: Direction) -> Option<Unit> {
+        let ahead = Rect::square(unit.pos().toward(way)?, unit.size);
+        let id = self.store.space().solids_in(ahead).find(|id| *id != unit.id)?;
+        self.store.load_unit(id)
+    }
+
+    fn obstacle(&mut self, walker: &Walker, way: Direction) -> Option<Blocker> {
+        let other = self.unit_ahead(&walker.unit, way)?;
+        Some((self.classify(walker, &other), way, Some(other)))
+    }
+
+    /// The game's own units make way for each other only once they have been given an order, so
+    /// that a monster does not move a shopkeeper.
+    fn classify(&self, walker: &Walker, other: &Unit) -> Obstacle {
+        let errand = self.store.errand(other.id);
+        let is_busy = errand.is_some_and(|errand| !errand.orders.is_empty());
+        let is_fighting = other.attack_due_ms >= self.store.globals.now_ms;
+        let is_friend = !other.fixed
+            && other.hp > 0
+            && (other.owner.is_some() || errand.is_some())
+            && self.store.are_allies(walker.unit.owner, other.owner);
+        let shares_goal = errand.is_some_and(|it| it.goal == Some(walker.goal));
+        match (is_friend && !is_fighting, is_busy) {
+            (true, false) if shares_goal && walker.target.is_none() => Obstacle::Resting,
+            (true, false) => Obstacle::Idle,
+            (true, true) if shares_goal && other.size == walker.unit.size => Obstacle::Fellow,
+            (true, true) => Obstacle::Crossing,
+            _ if is_busy || is_fighting => Obstacle::Busy,
+            _ => Obstacle::Standing,
+        }
+    }
+
+    /// The field that a unit follows, unless it is idle.
+    fn field_of(&self, unit: &Unit) -> Option<&Field> {
+        let goal = self.store.errand(unit.id).filter(|it| !it.orders.is_empty())?.goal?;
+        self.store.paths.field((goal, unit.size))
+    }
+
+    fn get_past(
+        &mut self,
+        walker: Walker,
+        steps: u32,
+        waited_ms: u64,
+        obstacles: &[Blocker],
+    ) -> Progress {
+        let unit = walker.unit;
+        for &(obstacle, way, other) in obstacles {
+            if let (Obstacle::Crossing, Some(other)) = (obstacle, other)
+                && self.field_of(&other).is_some()
+                && self.rotate(&[(unit, way), (other, way.opposite())])
+            {
+                return Progress::Stepped;
+            }
+        }
+        let (obstacle, way, other) = obstacles[0];
+        let (now_ms, step_ms) = (self.store.globals.now_ms, unit.step_ms(self.store.settings()));
+        let step_ms = u64::from(step_ms).max(self.tick_ms());
+        let may_clear = matches!(obstacle, Obstacle::Crossing | Obstacle::Fellow | Obstacle::Busy);
+        if may_clear && waited_ms < step_ms
+            || self.crowd.work_left <= 0
+            || self.store.errand(unit.id).is_none_or(|errand| now_ms < errand.retry_ms)
+            || self.still_there(&unit) != Some(unit)
+        {
+            return Progress::Waiting;
+        }
+        let is_plain = unit.size == 1 && other.is_none_or(|other| other.size == 1);
+        let may_squeeze = !is_plain && waited_ms >= 3 * step_ms;
+        let (progress, pause_ms) = match obstacle {
+            Obstacle::Resting if !self.store.paths.cover(walker.route(), steps) => {
+                return Progress::Waiting;
+            }
+            Obstacle::Resting if is_plain => (self.push_in(&walker, steps), step_ms / 3),
+            Obstacle::Resting => {
+                let moved = self.go_round(&walker, steps, DETOUR_TILES) || self.squeeze(&walker);
+                (if moved { Progress::Stepped } else { Progress::Done }, 0)
+            }
+            Obstacle::Idle => {
+                let moved = self.go_round(&walker, steps, SIDESTEP_TILES)
+                    || other
+                        .is_some_and(|other| self.rotate(&[(unit, way), (other, way.opposite())]))
+                    || !is_plain
+                        && (self.squeeze(&walker) || self.go_round(&walker, steps, DETOUR_TILES));
+                (stepped_or(moved, waited_ms >= PATIENCE_MS + step_ms), step_ms)
+            }
+            Obstacle::Crossing | Obstacle::Fellow => {
+                let may_be_ring = obstacle == Obstacle::Crossing || !is_plain;
+                let ring = if may_be_ring { self.ring_from(&walker, way) } else { None };
+                let moved = ring.as_ref().is_some_and(|ring| self.rotate(ring))
+                    || self.go_round(&walker, steps, SIDESTEP_TILES)
+                    || may_squeeze && self.squeeze(&walker);
+                (stepped_or(moved, ring.is_some() && waited_ms >= LONG_PATIENCE_MS), 2 * step_ms)
+            }
+            Obstacle::Busy | Obstacle::Standing => {
+                let patience_ms = if may_clear { LONG_PATIENCE_MS } else { PATIENCE_MS };
+                let is_on_the_goal = !may_clear && steps == 1 && walker.target.is_none();
+                // In a fight, there is soon a nearer target or none.
+                let tiles = if walker.target.is_some() && may_clear {
+                    4 * SIDESTEP_TILES
+                } else {
+                    DETOUR_TILES
+                };
+                let moved = !is_on_the_goal && self.go_round(&walker, steps, tiles);
+                (stepped_or(moved, is_on_the_goal || waited_ms >= patience_ms), 4 * step_ms)
+            }
+        };
+        if progress == Progress::Waiting {
+            self.store.edit_errand(unit.id, |errand| errand.retry_ms = now_ms + pause_ms);
+        }
+        progress
+    }
+
+    /// Looks for a way over free tiles to one that is nearer the goal, or in range of the target.
+    /// Says whether the unit took its first step.
+    fn go_round(&mut self, walker: &Walker, steps: u32, tiles: usize) -> bool {
+        let Some(unit) = self.still_there(&walker.unit) else { return false };
+        let detours = match self.store.errand(unit.id).map(|errand| errand.detours) {
+            Some((best, DETOURS..)) if steps >= best => return false,
+            Some((best, count @ 1..)) if steps >= best => (best, count + 1),
+            _ => (steps, 1),
+        };
+        let Some(field) = self.store.paths.field(walker.route()) else { return false };
+        let (space, range) = (self.store.space(), unit.range(self.store.settings()).into());
+        let judge = |pos: Pos| {
+            let area = Rect::square(pos, unit.size);
+            let is_nearer = field.distance(pos).is_some_and(|there| there < steps);
+            if !area.tiles().all(|it| space.is_free(it) || unit.footprint().contains(it)) {
+                Verdict::Closed
+            } else if is_nearer && unit.pos().distance(pos) == 1 {
+                // It has just been refused that step.
+                Verdict::Closed
+            } else if is_nearer || walker.target.is_some_and(|it| it.footprint().gap(area) <= range)
+            {
+                Verdict::Found
+            } else {
+                Verdict::Open
+            }
+        };
+        let ways = unit.pos().ways_toward(walker.goal);
+        let (detour, judged) = self.crowd.nearby.search(unit.pos(), ways, tiles, judge);
+        self.crowd.work_left -= UNIT_WORK + TILE_WORK * judged as i64 * i64::from(unit.size);
+        let Some((next, detour)) = detour.and_then(|it| Some((*it.last()?, it))) else {
+            return false;
+        };
+        self.store
+            .edit_errand(unit.id, |errand| (errand.detour, errand.detours) = (detour, detours));
+        self.keep_to_detour(unit, next) == Progress::Stepped
+    }
+
+    /// Has a line of friends each take a step, so that the last fills a free tile that is nearer
+    /// the goal than the walker's own. With no such tile, the walker has arrived.
+    fn push_in(&mut self, walker: &Walker, steps: u32) -> Progress {
+        let (unit, mut nearby) = (walker.unit, std::mem::take(&mut self.crowd.nearby));
+        let Some(field) = self.store.paths.field(walker.route()) else { return Progress::Waiting };
+        let space = self.store.space();
+        let gives_way = |other: Unit| {
+            let obstacle = self.classify(walker, &other);
+            other.size == 1
+                && matches!(obstacle, Obstacle::Resting | Obstacle::Idle | Obstacle::Fellow)
+        };
+        let judge = |pos| match space.solid_at(pos) {
+            Some(other) if self.store.unit(other).is_some_and(gives_way) => Verdict::Open,
+            None if space.is_free(pos) && field.distance(pos).is_some_and(|it| it < steps) => {
+                Verdict::Found
+            }
+            _ => Verdict::Closed,
+        };
+        let (line, judged) =
+            nearby.search(unit.pos(), unit.pos().ways_toward(walker.goal), PUSH_TILES, judge);
+        self.crowd.nearby = nearby;
+        self.crowd.work_left -= UNIT_WORK * judged as i64;
+        let Some(mut line) = line else { return Progress::Done };
+        line.push(unit.pos());
+        let on = |rules: &mut Self, pos| rules.store.load_unit(rules.store.space().solid_at(pos)?);
+        // Those at the far end go even if one behind them cannot yet, which brings the gap nearer.
+        for pair in line.windows(2) {
+            let Some(next) = on(self, pair[1]).filter(|next| self.may_step(next)) else {
+                return Progress::Waiting;
+            };
+            if self.stride(next, pair[1].ways_toward(pair[0])[0]).is_err() {
+                return Progress::Done;
+            }
+        }
+        Progress::Stepped
+    }
+
+    /// The friends that each wait for the next, if the last of them waits for the walker.
+    fn ring_from(&mut self, walker: &Walker, way: Direction) -> Option<Vec<(Unit, Direction)>> {
+        let mut ring = vec![(walker.unit, way)];
+        while ring.len() <= RING_UNITS {
+            self.crowd.work_left -= 2 * UNIT_WORK;
+            let (last, way) = ring[ring.len() - 1];
+            let next = self.unit_ahead(&last, way)?;
+            if ring.iter().any(|(unit, _)| unit.id == next.id) {
+                return (next.id == walker.unit.id).then_some(ring);
+            }
+            matches!(self.classify(walker, &next), Obstacle::Crossing | Obstacle::Fellow)
+                .then_some(())?;
+            ring.push((next, self.field_of(&next)?.ways_down(next.pos()).next()?));
+        }
+        None
+    }
+
+    /// Moves each unit to the place of the next, and the last to that of the first, all at once.
+    /// They must be of one size and line up, and each that has a goal must get nearer to it.
+    fn rotate(&mut self, ring: &[(Unit, Direction)]) -> bool {
+        let track =
+            |(unit, way): &(Unit, Direction)| SmallVec::<[_; 4]>::from_elem(*way, unit.size.into());
+        let nexts = || ring.iter().zip(ring.iter().cycle().skip(1));
+        let lines_up = nexts().all(|(leg @ (unit, _), (next, _))| {
+            let end = track(leg).into_iter().try_fold(unit.pos(), Pos::toward);
+            let gains = |field: &Field| {
+                field
+                    .distance(next.pos())
+                    .is_some_and(|there| Some(there) < field.distance(unit.pos()))
+            };
+            unit.size == next.size
+                && end == Some(next.pos())
+                && self.may_step(unit)
+                && self.field_of(unit).is_none_or(gains)
+        });
+        if !lines_up || !ring.iter().all(|leg| self.may_pass(&leg.0, &track(leg))) {
+            return false;
+        }
+        let units = ring.iter().map(|(unit, _)| self.still_there(unit));
+        let Some(units) = units.collect::<Option<Vec<_>>>() else { return false };
+        for unit in &units {
+            self.store.put_unit(unit.id, Some(Unit { on_map: false, ..*unit }));
+        }
+        units.into_iter().zip(ring).for_each(|(unit, leg)| self.leap(unit, &track(leg)));
+        true
+    }
+
+    /// Takes a unit down its field, past friends, to the first place with room. Large units wedge
+    /// each other in a doorway, and cannot trade places with small ones.
+    fn squeeze(&mut self, walker: &Walker) -> bool {
+        let (unit, mut track, mut pos) = (walker.unit, Vec::new(), walker.unit.pos());
+        let others = |rules: &Self, pos| {
+            let here = rules.store.space().solids_in(Rect::square(pos, unit.size));
+            here.filter(|id| *id != unit.id).collect::<SmallVec<[UnitId; 16]>>()
+        };
+        let is_friend = |rules: &Self, id: &UnitId| {
+            rules.store.unit(*id).is_some_and(|it| rules.classify(walker, &it) < Obstacle::Busy)
+        };
+        while track.is_empty() || !others(self, pos).is_empty() {
+            self.crowd.work_left -= UNIT_WORK * i64::from(unit.size);
+            let way =
+                self.store.paths.field(walker.route()).and_then(|it| it.ways_down(pos).next());
+            let Some((way, next)) = way.and_then(|way| Some((way, pos.toward(way)?))) else {
+                return false;
+            };
+            track.push(way);
+            pos = next;
+            let is_open = self.store.space().has_ground(pos, unit.size);
+            if !is_open
+                || track.len() > SQUEEZE_STEPS
+                || !others(self, pos).iter().all(|id| is_friend(self, id))
+            {
+                return false;
+            }
+        }
+        let allowed = self.may_pass(&unit, &track)
+            && self.store.space().has_ground(pos, unit.size)
+            && others(self, pos).is_empty();
+        self.still_there(&unit).filter(|_| allowed).map(|unit| self.leap(unit, &track)).is_some()
+    }
+}
+
+/// What is in one of a walker's ways.
+type Blocker = (Obstacle, Direction, Option<Unit>);
+
+fn done_if(gives_up: bool) -> Progress {
+    if gives_up { Progress::Done } else { Progress::Waiting }
+}
+
+fn stepped_or(stepped: bool, gives_up: bool) -> Progress {
+    if stepped { Progress::Stepped } else { done_if(gives_up) }
+}

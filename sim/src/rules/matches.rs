@@ -1,0 +1,220 @@
+//! A match's life: its lobby, its start, its end; and the settings, which wait on it.
+
+use std::sync::Arc;
+
+use super::players::{muster, start_of};
+use super::{Outcome, Rules};
+use crate::script::Hook;
+use crate::store::Store;
+use crate::{
+    Audience, Event, MatchResult, Message, Place, PlayerId, Pos, Presence, Refusal, SettingError,
+    Settings, Spawn, Stage, Value,
+};
+
+/// What a map calls the places at which a match's players start.
+const START: &str = "start";
+
+impl Rules {
+    pub(super) fn expect_stage(&self, stage: Stage) -> Outcome {
+        if self.store.globals.stage == stage { Ok(()) } else { Err(Refusal::WrongStage) }
+    }
+
+    fn enter(&mut self, stage: Stage) {
+        (self.store.globals.stage, self.store.globals.stage_ms) =
+            (stage, self.store.globals.now_ms);
+    }
+
+    pub(crate) fn leader(&self) -> Option<PlayerId> {
+        self.expect_stage(Stage::Lobby).ok()?;
+        let mut players = self.store.players().into_iter();
+        players.find(|it| it.presence == Presence::Connected && !it.is_bot).map(|it| it.id)
+    }
+
+    /// Checks that the armies of so many players will fit, once the match starts.
+    fn check_armies(&self, settings: &Settings, players: usize) -> Result<(), SettingError> {
+        let berths = match self.store.first_map() {
+            Some(_) => self.store.space().berths(settings.unit_size),
+            None => settings.shape.berths(settings.width, settings.height, settings.unit_size),
+        };
+        settings.check_room(berths, players)
+    }
+
+    pub(super) fn admit_to_lobby(&self) -> Outcome {
+        self.expect_stage(Stage::Lobby).or(Err(Refusal::MatchUnderWay))?;
+        let (settings, players) = (self.store.settings(), self.store.player_count() + 1);
+        let fits = players <= settings.max_players as usize;
+        if fits && self.check_armies(settings, players).is_ok() {
+            Ok(())
+        } else {
+            Err(Refusal::MatchFull)
+        }
+    }
+
+    /// The settings with one changed, if the world can take that now.
+    pub(crate) fn settings_with(&self, key: &str, value: &str) -> Result<Settings, SettingError> {
+        let mut settings = self.store.settings().clone();
+        settings.set(key, value)?;
+        let (stage, players) = (self.store.globals.stage, self.store.player_count());
+        let why_not = match stage {
+            Stage::Running | Stage::Ended => Some("cannot change until the match has ended"),
+            _ if key == "world.mode" || stage == Stage::Open && !Settings::can_change(key) => {
+                Some("cannot change in a world that exists")
+            }
+            _ if self.store.first_map().is_some() && Settings::MAP_KEYS.contains(&key) => {
+                Some("cannot change, because the world is made from a map")
+            }
+            Stage::Lobby if players > settings.max_players as usize => {
+                Some("cannot be less than the number of players in the lobby")
+            }
+            _ => None,
+        };
+        why_not.map_or(Ok(()), |why| Err(SettingError::Conflict(format!("{key} {why}"))))?;
+        settings.check()?;
+        if stage == Stage::Lobby {
+            self.check_armies(&settings, players)?;
+        }
+        Ok(settings)
+    }
+
+    pub(super) fn set(&mut self, key: &str, value: &str) -> Outcome {
+        let settings = self.settings_with(key, value).or(Err(Refusal::BadSetting))?;
+        if settings == *self.store.settings() {
+            return Ok(());
+        }
+        if settings.tick_rate != self.store.settings().tick_rate {
+            self.store.globals.carry = 0;
+        }
+        self.store.put_settings(settings);
+        self.events.push(Event::SettingChanged);
+        if self.store.globals.stage == Stage::Lobby {
+            // Nobody is held to a match other than the one that they were ready for.
+            for id in self.player_ids(|player| player.ready) {
+                self.store.edit_player(id, |player| player.ready = false);
+            }
+        }
+        Ok(())
+    }
+
+    /// A player who is refused is told why, as their client cannot know.
+    pub(super) fn set_as(&mut self, player: PlayerId, key: &str, value: &str) -> Outcome {
+        let (refusal, why) = if self.store.globals.stage != Stage::Lobby {
+            (Refusal::WrongStage, "settings can be changed only in the lobby".into())
+        } else if self.leader() != Some(player) {
+            (Refusal::NotLeader, Refusal::NotLeader.to_string())
+        } else if !Settings::LOBBY_KEYS.contains(&key) {
+            (Refusal::BadSetting, format!("a player can set {}", Settings::LOBBY_KEYS.join(", ")))
+        } else if let Err(error) = self.settings_with(key, value) {
+            (Refusal::BadSetting, error.to_string())
+        } else {
+            return self.set(key, value);
+        };
+        self.events.push(Event::Told(Audience::Player(player), Message::Notice(why.into()).into()));
+        Err(refusal)
+    }
+
+    pub(super) fn set_ready(&mut self, player: PlayerId, ready: bool) -> Outcome {
+        self.expect_stage(Stage::Lobby)?;
+        self.store.edit_player(player, |player| player.ready = ready);
+        Ok(())
+    }
+
+    /// Starts a match whose players are ready, and ends one whose players have all gone.
+    pub(super) fn referee(&mut self) {
+        match self.store.globals.stage {
+            Stage::Lobby => {
+                let mut here = self.store.players();
+                here.retain(|player| player.presence == Presence::Connected);
+                let enough = here.len() >= self.store.settings().min_players as usize;
+                if enough && here.iter().all(|player| player.ready) {
+                    _ = self.start_match();
+                }
+            }
+            Stage::Running if self.store.is_deserted() => _ = self.end_match(&[]),
+            _ => {}
+        }
+    }
+
+    pub(super) fn start_match(&mut self) -> Outcome {
+        self.expect_stage(Stage::Lobby)?;
+        let players = self.player_ids(|player| player.presence == Presence::Connected);
+        if players.is_empty() {
+            return Err(Refusal::UnknownPlayer);
+        }
+        self.remake();
+        self.enter(Stage::Running);
+        self.store.globals.matches += 1;
+        self.events.push(Event::MatchStarted);
+        // The armies come before `on_start`, which could else take the room that they were promised.
+        for &id in &players {
+            let start = start_in_match(&mut self.store, id);
+            // Only a snapshot from elsewhere can have promised more room than there is.
+            _ = self.all_or_nothing(|store| {
+                let units = muster(store, id, start)?;
+                store.edit_player(id, |player| (player.units, player.won) = (units, false));
+                Ok(())
+            });
+        }
+        self.start_script();
+        for id in players {
+            if self.store.player(id).is_some() {
+                self.call_apart(Hook::PlayerJoined, || [id.into()]);
+            }
+        }
+        self.call_apart(Hook::MatchStart, || []);
+        Ok(())
+    }
+
+    pub(super) fn end_match(&mut self, winners: &[PlayerId]) -> Outcome {
+        self.expect_stage(Stage::Running)?;
+        self.enter(Stage::Ended);
+        let winners = self.player_ids(|player| winners.contains(&player.id));
+        winners.iter().for_each(|id| self.store.edit_player(*id, |player| player.won = true));
+        let names = winners.iter().filter_map(|id| Some(self.store.player(*id)?.label())).collect();
+        let (number, tick) = (self.store.globals.matches, self.store.globals.tick);
+        let list = Value::from_iter(winners.iter().copied());
+        self.events.push(Event::MatchEnded(Arc::new(MatchResult { number, tick, winners, names })));
+        self.call_apart(Hook::MatchEnd, || [list]);
+        Ok(())
+    }
+
+    pub(super) fn return_to_lobby(&mut self) -> Outcome {
+        self.expect_stage(Stage::Ended)?;
+        self.remake();
+        self.enter(Stage::Lobby);
+        Ok(())
+    }
+
+    /// Makes the world anew. Before a match, those who are not connected leave.
+    fn remake(&mut self) {
+        if self.store.globals.stage == Stage::Lobby {
+            for id in self.player_ids(|player| player.presence != Presence::Connected) {
+                self.depart(id);
+            }
+        }
+        self.store.rebuild();
+        (self.store.globals.started, self.store.globals.start_failed) = (false, false);
+        self.events.push(Event::Rebuilt);
+    }
+}
+
+/// Where a player's army starts: at the map's next `start`, if it has one for each, or else evenly
+/// round a rectangle halfway between the middle and the edge.
+pub(crate) fn start_in_match(store: &mut Store, player: PlayerId) -> Pos {
+    if store.settings().spawn != Spawn::Map {
+        return start_of(store, None);
+    }
+    let players = store.players();
+    let rank = players.iter().position(|it| it.id == player).unwrap_or(0);
+    let starts: Vec<&Place> =
+        store.map().places().iter().filter(|it| it.is_called(START)).collect();
+    if starts.len() >= players.len().max(1) {
+        return starts[rank].area.middle();
+    }
+    // In 256ths of a side, from the bottom-left corner.
+    let round = (rank * 1024 / players.len().max(1)) as u32;
+    let along = round % 256;
+    let (x, y) =
+        [(along, 0), (256, along), (256 - along, 256), (0, 256 - along)][round as usize / 256];
+    let scale = |part: u32, side: u16| ((128 + part) * u32::from(side) / 512) as u16;
+    Pos::new(scale(x, store.map().bounds().width()), scale(y, store.map().bounds().height()))
+}
