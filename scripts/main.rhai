@@ -51,7 +51,7 @@ fn on_death(unit, killer) {
     }
     notify(player, "Back to the spawn!");
     heal(unit, max_hp_of(unit));
-    let start = spawn_point();
+    let start = spawn_point(player);
     teleport(unit, start[0], start[1]);
 }
 

@@ -58,6 +58,33 @@ fn messages_to_the_host() {
             numbered(1, Command::Message(("m".into(), data).into())),
             "A7 | 01 | 01 6D | 12 | 07 01 | 01 6B | 06 05 | 00 | 02 | 03 03 | 04 02 C3A9 | 05 02 6869",
         ),
+        (
+            numbered(
+                1,
+                Command::order([3, 4, 5, 9].map(UnitId), Order::Move(Pos::new(7, 8)), true),
+            ),
+            "A8 | 01 | 00 | 01 | 07 08 | 02 | 03 03 | 03 01",
+        ),
+        (
+            numbered(1, Command::order([UnitId(3)], Order::Attack(UnitId(9)), false)),
+            "A8 | 01 | 01 | 00 | 09 | 01 | 03 01",
+        ),
+        (
+            numbered(1, Command::order([], Order::AttackMove(Pos::new(7, 8)), false)),
+            "A8 | 01 | 02 | 00 | 07 08 | 00",
+        ),
+        (
+            numbered(1, Command::order([UnitId(3)], Order::Stop, false)),
+            "A8 | 01 | 03 | 00 | 01 | 03 01",
+        ),
+        (numbered(1, Command::Ready(true)), "A9 | 01 | 01"),
+        (numbered(1, Command::Set(("k".into(), "2".into()).into())), "AA | 01 | 01 6B | 01 32"),
+        (
+            hello_with(|hello| hello.lockstep = Some(Lockstep { key: "k".into(), plays: true })),
+            "00 | 0002 | 44594557 | 00 | 00 | 01 | 01 6B | 01",
+        ),
+        (ToHost::Progress { tick: Tick(9), bytes: 300 }, "90 | 09 | AC02"),
+        (ToHost::Resync(Tick(9)), "91 | 09"),
         (ToHost::Command { number: 1, command: None }, "DF | 01"),
     ] {
         assert_eq!(written(|out| message.write(out)), framed(&hex(bytes)), "{message:?}");
@@ -71,6 +98,10 @@ fn messages_to_a_client() {
     let batch = [unit.encode()];
     let mut chunk = Chunk::default();
     chunk.set(Pos::new(16, 32), Tile::WALL);
+    let (mut setup, mut ada) = (Setup::default(), Join::new(PlayerId(7)));
+    (setup.settings.mode, ada.name) = (Mode::Match, "A".into());
+    let mut lobby = World::new(setup).unwrap();
+    lobby.tick(&[ada.into(), Input::command(PlayerId(7), Command::Ready(true))]);
     for (message, bytes) in [
         (ToClient::Accepted, "F0"),
         (ToClient::Refused { code: RefusalCode::FULL, text: "no" }, "F1 | 03 | 02 6E6F"),
@@ -93,6 +124,12 @@ fn messages_to_a_client() {
             },
             "80 | 07 | 8001 | A5A5A5A5A5A5A5A5A5A5A5A5A5A5A5A5 | 09",
         ),
+        (ToClient::Roster(Roster::of(&lobby)), "88 | 01 | 07 | 01 | 07 | 01 41 | 00 | 05"),
+        (ToClient::Reset, "89"),
+        (ToClient::Waiting(Some(PlayerId(7))), "8A | 07"),
+        (ToClient::Waiting(None), "8A | 00"),
+        (ToClient::Snapshot(&[1, 2]), "8B | 0102"),
+        (ToClient::Tick(&[0xC1, 1, 2]), "8C | C1 01 02"),
         (ToClient::Settings(vec![("a", "12")]), "81 | 01 | 01 61 | 02 3132"),
         (
             ToClient::Chunk { at: ChunkPos(Pos::new(1, 2)), chunk },

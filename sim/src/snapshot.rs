@@ -154,6 +154,7 @@ impl Serialize for Snapshot {
         };
         records.players.sort_unstable_by_key(|player| player.id);
         records.units.sort_unstable_by_key(|unit| unit.id);
+        records.orders.sort_unstable_by_key(|errand| errand.unit);
         records.serialize(serializer)
     }
 }

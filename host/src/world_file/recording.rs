@@ -4,6 +4,7 @@ use std::fmt;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use mordant_protocol::TickRecord;
 use mordant_sim::{RULES_VERSION, SnapshotError, Tick, World};
 use redb::{Builder, DatabaseError, ReadOnlyTable, ReadableDatabase, ReadableTable};
 
@@ -119,6 +120,40 @@ impl Recording {
         diverged_at.map_or(Ok(world), |tick| Err(Cause::Diverged(tick).at(&self.path)))
     }
 
+    /// The ticks that follow one, in order. After an error there are no more.
+    pub fn ticks_after(&self, tick: Tick) -> impl Iterator<Item = Result<TickRecord, FileError>> {
+        self.records_after(tick).map(|record| record.map_err(|cause| cause.at(&self.path)))
+    }
+
+    fn records_after(&self, tick: Tick) -> impl Iterator<Item = Result<TickRecord, Cause>> {
+        let (mut next, mut run) = (tick.0 + 1, Vec::new().into_iter());
+        std::iter::from_fn(move || {
+            if next > self.last.0 {
+                return None;
+            }
+            let record = run.next().map_or_else(
+                || {
+                    run = self.run_from(next)?.into_iter();
+                    Ok(run.next().expect("a run has the tick that was asked for"))
+                },
+                Ok,
+            );
+            next = if record.is_ok() { next + 1 } else { u64::MAX };
+            Some(record)
+        })
+    }
+
+    /// A tick, and the rest of its run.
+    fn run_from(&self, tick: u64) -> Result<Vec<TickRecord>, Cause> {
+        let missing = || Cause::Damaged(format!("tick {tick} is missing"));
+        let found = self.ticks.range(tick..).map_err(read)?.next();
+        let (end, run) = found.ok_or_else(missing)?.map_err(read)?;
+        let mut run = format::unpack_ticks(run.value())?;
+        let skipped = (run.len() as u64).checked_sub(end.value() - tick + 1).ok_or_else(missing)?;
+        run.drain(..skipped as usize);
+        Ok(run)
+    }
+
     fn run(
         &self,
         from: Tick,
@@ -135,22 +170,12 @@ impl Recording {
         let mut world = World::restore(&snapshot)?;
         let mut agrees = world.hash() == recorded;
 
-        let mut runs = self.ticks.range(world.current_tick().0 + 1..).map_err(read)?;
+        let mut records = self.records_after(world.current_tick());
         while agrees && world.current_tick() < to {
-            let next = world.current_tick().0 + 1;
-            let missing = || Cause::Damaged(format!("tick {next} is missing"));
-            let (run_end, run) = runs.next().ok_or_else(missing)?.map_err(read)?;
-            let run = format::unpack_ticks(run.value())?;
-            let needed = run_end.value().checked_sub(next - 1).ok_or_else(missing)?;
-            let skip = (run.len() as u64).checked_sub(needed).ok_or_else(missing)?;
-            for record in run.iter().skip(skip as usize).take((to.0 - (next - 1)) as usize) {
-                world.tick(&record.inputs);
-                progress(&world);
-                agrees = world.hash() == record.hash && self.snapshot_agrees(&world)?;
-                if !agrees {
-                    break;
-                }
-            }
+            let record = records.next().expect("`to` is in range")?;
+            world.tick(&record.inputs);
+            progress(&world);
+            agrees = world.hash() == record.hash && self.snapshot_agrees(&world)?;
         }
         Ok(Replayed { diverged_at: (!agrees).then(|| world.current_tick()), world })
     }

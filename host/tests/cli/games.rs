@@ -17,10 +17,10 @@ fn copy_of(game: &str) -> Folder {
 #[track_caller]
 fn assert_sound(folder: &Folder, flags: &str) {
     assert_eq!(folder.json(&format!("check --json {flags}"))["problems"], serde_json::json!([]));
-    for protocol in [1, 2] {
-        let soak = format!(
-            "soak --bots 100 --ticks 200 --behaviour play --reload-every 70 --protocol {protocol}"
-        );
+    let is_match = folder.path("skirmish.rhai").exists();
+    let crowds: &[_] = if is_match { &["4"] } else { &["100 --protocol 1", "100 --protocol 2"] };
+    for crowd in crowds {
+        let soak = format!("soak --bots {crowd} --ticks 200 --behaviour play --reload-every 70");
         let report = folder.json(&format!("{soak} --record f --json {flags}"));
         assert_eq!((&report["script_errors"], &report["reloads"]), (&0.into(), &2.into()));
         assert_eq!(folder.json("replay f --json")["hash"], report["hash"]);

@@ -60,7 +60,9 @@ fn a_replica_plays_chats_and_comes_back_like_any_client() {
     assert_eq!(rig.client(0).me().unwrap().pos, Pos::new(6, 5), "predicted");
     rig.client(0).command(Command::Chat(Channel::NEAR, "hi".into()));
     // The last of these is past the limit, and never reaches the world.
-    [Direction::West, Direction::North].map(|way| rig.client(0).command(Command::Turn(way)));
+    for way in [Direction::West, Direction::North] {
+        rig.client(0).command(Command::Turn(way));
+    }
     rig.tick();
     rig.assert_views_are_true();
     assert_eq!(rig.client(0).me().unwrap().facing, Direction::West);

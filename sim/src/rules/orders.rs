@@ -4,7 +4,7 @@ use super::{Outcome, Rules, Sequel};
 use crate::limits::QUEUED_ORDERS;
 use crate::records::Errand;
 use crate::script::Hook;
-use crate::{Event, Order, Orders, PlayerId, Pos, Refusal, Unit, UnitId};
+use crate::{Event, Order, Orders, Player, PlayerId, Pos, Refusal, Unit, UnitId};
 
 /// The steps that a unit takes in one tick, however fast it is.
 const STEPS_PER_TICK: usize = 4;
@@ -189,21 +189,28 @@ impl Rules {
     /// The enemy that a unit on an attack-move is after. It keeps to one that it can hit, and else
     /// takes the nearest each time that it looks round.
     fn choose_prey(&mut self, id: UnitId, may_look: bool) -> Option<UnitId> {
-        let (unit, &Errand { prey: old, goal, calm_ms, .. }) =
-            (self.store.load_unit(id)?, self.store.errand(id)?);
+        let &Errand { prey: old, goal, calm_ms, .. } = self.store.errand(id)?;
         let alive = old.and_then(|id| self.store.load_unit(id)).filter(|it| it.on_map && it.hp > 0);
-        let (settings, globals) = (self.store.settings(), &self.store.globals);
-        let period = u64::from(settings.tick_rate / LOOKS_PER_S).max(1);
-        let is_time = may_look && (globals.tick.0 + id.0).is_multiple_of(period)
+        let period = u64::from(self.store.settings().tick_rate / LOOKS_PER_S).max(1);
+        let is_time = may_look && (self.store.globals.tick.0 + id.0).is_multiple_of(period)
             || goal.is_none() && old.is_none()
             || old.is_some() && alive.is_none();
-        if !is_time || alive.is_some_and(|prey| self.is_in_range(&unit, &prey)) {
+        if !is_time {
             return old;
         }
+        let unit = self.store.load_unit(id)?;
+        if alive.is_some_and(|prey| self.is_in_range(&unit, &prey)) {
+            return old;
+        }
+        let (settings, globals) = (self.store.settings(), &self.store.globals);
         let (range, is_calm) = (unit.range(settings), globals.now_ms < calm_ms);
         let area = unit.footprint().grow(range.max(settings.seek_range).into());
         let mut enemies = Vec::new();
-        for other in self.store.space().solids_in(area).collect::<smallvec::SmallVec<[_; 128]>>() {
+        // Most of those round a soldier are of its own army, whose list is quicker to read than they are.
+        let army = unit.owner.and_then(|it| self.store.player(it)).map_or(&[][..], Player::units);
+        let others =
+            self.store.space().solids_in(area).filter(|it| army.binary_search(it).is_err());
+        for other in others.collect::<smallvec::SmallVec<[_; 128]>>() {
             let other = self.store.load_unit(other)?;
             if other.hp > 0 && !self.store.are_allies(unit.owner, other.owner) {
                 enemies.push((unit.footprint().gap(other.footprint()), other.id));

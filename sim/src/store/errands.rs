@@ -1,27 +1,28 @@
 //! The units' orders.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::{Store, Undo};
 use crate::UnitId;
 use crate::hash::Kind;
+use crate::id_map::IdMap;
 use crate::records::Errand;
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default)]
 pub(super) struct Errands {
-    all: BTreeMap<UnitId, Errand>,
+    all: IdMap<UnitId, Errand>,
     /// The units that have orders left. Those at rest cost a tick nothing.
-    busy: BTreeSet<UnitId>,
+    pub(super) busy: BTreeSet<UnitId>,
 }
 
 impl Store {
     #[inline]
     pub(crate) fn errand(&self, unit: UnitId) -> Option<&Errand> {
-        self.errands.all.get(&unit)
+        self.errands.all.get(unit)
     }
 
-    pub(super) fn errands(&self) -> impl Iterator<Item = &Errand> {
-        self.errands.all.values()
+    pub(super) fn errands_in_any_order(&self) -> impl Iterator<Item = &Errand> {
+        self.errands.all.in_any_order()
     }
 
     pub(crate) fn busy_units(&self) -> Vec<UnitId> {
@@ -29,7 +30,7 @@ impl Store {
     }
 
     pub(crate) fn put_errand(&mut self, unit: UnitId, new: Option<Errand>) {
-        let old = self.errands.all.get(&unit);
+        let old = self.errands.all.get(unit);
         if old.is_none() && new.is_none() {
             return;
         }
@@ -38,10 +39,7 @@ impl Store {
             true => self.errands.busy.insert(unit),
             false => self.errands.busy.remove(&unit),
         };
-        let old = match new {
-            Some(new) => self.errands.all.insert(unit, new),
-            None => self.errands.all.remove(&unit),
-        };
+        let old = self.errands.all.put(unit, new);
         self.note(|| Undo::Errand(unit, old));
     }
 

@@ -16,7 +16,7 @@ impl Store {
             settings: self.settings.clone(),
             map: self.map.clone(),
             first_map: self.first_map.clone(),
-            errands: self.errands().cloned().collect(),
+            errands: self.errands_in_any_order().cloned().collect(),
             surveys: self.paths.surveys().cloned().collect(),
             players: self.players.in_any_order().cloned().collect(),
             units: self.units.in_any_order(),
@@ -175,7 +175,7 @@ impl Store {
         self.space == fresh.space
             && self.expiries == fresh.expiries
             && self.teams == fresh.teams
-            && self.errands == fresh.errands
+            && self.errands.busy == fresh.errands.busy
             && self.paths.has_the_caches_of(&fresh.paths)
             && self.data.has_the_caches_of(&fresh.data)
     }
