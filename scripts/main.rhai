@@ -14,6 +14,11 @@ fn on_player_joined(player) {
         set_colour(unit, colour);
     }
     notify(player, "Dye the field: the most tiles lead.");
+    // A player with a name keeps their data while they are away.
+    if player_data(player, "tiles") != () {
+        add_to(player, "tiles", 0);
+        set_world_data("scores are stale", true);
+    }
 }
 
 // Their dye stays on the field, for others to take.

@@ -20,7 +20,7 @@ pub fn replay(tape: &[u8]) -> u64 {
     while !ticks.is_empty() {
         let record = TickRecord::read(&mut ticks).expect("a tick");
         world.tick(&record.inputs);
-        assert_eq!(world.hash(), record.hash, "at tick {}", world.current_tick());
+        assert!(record.agrees_with(&world), "at tick {}", world.current_tick());
     }
     world.hash().whole()
 }

@@ -68,7 +68,7 @@ impl Replica {
     pub(crate) fn run(&mut self, record: TickRecord) -> Result<Option<&World>, Tick> {
         let Some(mut world) = self.world.take() else { return Ok(None) };
         world.tick(&record.inputs);
-        if world.hash() == record.hash {
+        if record.agrees_with(&world) {
             return Ok(Some(self.world.insert(world)));
         }
         let (tick, replica) = (world.current_tick(), world.snapshot());

@@ -92,6 +92,16 @@ impl<'a> Truth<'a> {
         self.check_tiles(&windows, client)
     }
 
+    /// Says which unit a version 2 client holds that is not so in the world, if any. This holds at
+    /// the tick of its view, however much is still on its way.
+    pub fn check_seen(&self, client: &Client) -> Result<(), String> {
+        client.view().units().try_for_each(|seen| {
+            let real = self.world.unit(seen.id).map(|unit| Seen::in_world(&unit, self.world));
+            let is_so = real.as_ref() == Some(seen);
+            is_so.then_some(()).ok_or_else(|| format!("it saw {seen:?}, which is {real:?}"))
+        })
+    }
+
     fn check_tiles(&self, windows: &[Rect], client: &Client) -> Result<(), String> {
         let is_small = |it: &Rect| it.width().max(it.height()) <= PROMPT_WINDOW_SIDE;
         let may_lag = windows.len() > 1 || !windows.iter().all(is_small);

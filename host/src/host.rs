@@ -9,7 +9,21 @@ use mordant_protocol::{ShutdownReason, Transport};
 use mordant_sim::{Input, PlayerId, World};
 
 use crate::world_file::Writer;
-use crate::{Core, Counts, Door, DoorId, FileError, Limits, Output, Packed, Peer, WorldFile};
+use crate::{
+    Core, Counts, Crash, Door, DoorId, FileError, Limits, Opening, Output, Packed, Peer, WorldFile,
+};
+
+/// Why a host cannot go on. [`Host::finish`] still tells its clients.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum HostError {
+    /// Its world file cannot be written.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// A tick panicked.
+    #[error(transparent)]
+    Crashed(#[from] Crash),
+}
 
 /// A running world. Its owner keeps the time, and calls [`tick`](Self::tick).
 ///
@@ -32,12 +46,12 @@ pub struct Host {
 }
 
 impl Host {
-    /// A host with no doors. For `opening`, see [`Core::new`].
+    /// A host with no doors.
     ///
     /// # Panics
     ///
     /// If `file` does not end at the tick that `world` is at, or the system has no random numbers.
-    pub fn new(world: World, opening: Vec<Input>, limits: Limits, file: Option<WorldFile>) -> Self {
+    pub fn new(world: World, opening: Opening, limits: Limits, file: Option<WorldFile>) -> Self {
         let follows = file.as_ref().is_none_or(|file| file.last_tick() == world.current_tick());
         assert!(follows, "the world file is not this world's");
         let mut entropy = [0; 32];
@@ -58,6 +72,16 @@ impl Host {
     /// The world, as of the last tick.
     pub fn world(&self) -> &World {
         self.core.world()
+    }
+
+    /// Its logic.
+    pub fn core(&self) -> &Core {
+        &self.core
+    }
+
+    /// The same, for an operator's orders. Leave its ticks, commits and output to the host.
+    pub fn core_mut(&mut self) -> &mut Core {
+        &mut self.core
     }
 
     /// What it has and has done.
@@ -112,7 +136,7 @@ impl Host {
     /// Reads what has arrived and runs one tick. While storage is too far behind, or the match
     /// waits for a player, it runs none and returns false.
     /// `now_ms` is any clock that never runs backwards.
-    pub fn tick(&mut self, now_ms: u64) -> Result<bool, FileError> {
+    pub fn tick(&mut self, now_ms: u64) -> Result<bool, HostError> {
         self.deliver()?;
         if self.core.is_backed_up() {
             return Ok(false);
@@ -129,7 +153,8 @@ impl Host {
             self.packer = Some(std::thread::spawn(|| packing.run()));
         }
         self.busy = has_run.then(|| start.elapsed());
-        self.deliver().map(|()| has_run)
+        self.deliver()?;
+        self.core.crash().map_or(Ok(has_run), |crash| Err(crash.clone().into()))
     }
 
     /// Sends the frames of the ticks that are stored by now.
@@ -153,8 +178,10 @@ impl Host {
     pub fn finish(mut self) -> Result<(), FileError> {
         self.core.checkpoint();
         let doors = (0..self.transports.len()).map(|door| DoorId(door as u32));
-        // After a failure too, every client is told.
-        let outcomes: Vec<_> = doors.map(|door| self.unplug(door, ShutdownReason::EXIT)).collect();
+        // After a failure too, every client is told; and in the way that has it try to come back.
+        let has_failed = self.settle().is_err() || self.core.crash().is_some();
+        let reason = if has_failed { ShutdownReason::MAINTENANCE } else { ShutdownReason::EXIT };
+        let outcomes: Vec<_> = doors.map(|door| self.unplug(door, reason)).collect();
         let stored = self.settle().and(self.writer.take().map_or(Ok(()), Writer::finish));
         while !self.retiring.iter_mut().all(|transport| transport.shut_down()) {
             std::thread::sleep(Duration::from_millis(5));

@@ -5,11 +5,11 @@
 //!
 //! ```
 //! use mordant_client::{Client, Status};
-//! use mordant_host::{Core, Door, Host, Limits};
+//! use mordant_host::{Door, Host, Limits, Opening};
 //! use mordant_protocol::{DEFAULT_QUEUE_BYTES, Version};
 //! use mordant_sim::{Setup, World};
 //!
-//! let mut host = Host::new(World::new(Setup::default())?, Vec::new(), Limits::default(), None);
+//! let mut host = Host::new(World::new(Setup::default())?, Opening::default(), Limits::default(), None);
 //! let (transport, dialer) = mordant_transport_mem::listen(DEFAULT_QUEUE_BYTES);
 //! host.plug(transport, Door::default());
 //!
@@ -38,11 +38,14 @@ pub use crate::bots::{Bots, Layout};
 
 pub use crate::config::{Config, ConfigError, GameScript, ScriptFiles};
 pub use crate::core::{
-    Commit, Core, Counts, Door, DoorId, Limits, Output, Packed, Packing, Peer, ReplicaPolicy,
+    Account, Commit, Core, Counts, Crash, Door, DoorId, Limits, Opening, Output, Packed, Packing,
+    Parting, Peer, ReplicaPolicy, Secret,
 };
 pub use crate::desync::save_desync;
-pub use crate::host::Host;
+pub use crate::host::{Host, HostError};
 pub use crate::map_file::read_map;
 pub use crate::pacer::{Beat, Pacer};
 pub use crate::script_log::ScriptLog;
-pub use crate::world_file::{FileError, Origin, Recording, Replayed, WorldFile};
+pub use crate::world_file::{
+    FileError, History, Mark, Moment, Origin, Recording, Replayed, SimDisk, WorldFile, utc_text,
+};

@@ -60,7 +60,7 @@ impl Bench<'_> {
     fn poll(&mut self) {
         self.transport.poll(&mut |conn, arrival| {
             self.log.push(match arrival {
-                Arrival::Opened => (conn, Logged::Opened),
+                Arrival::Opened(_) => (conn, Logged::Opened),
                 Arrival::Frame(frame) => (conn, Logged::Frame(frame.to_vec())),
                 Arrival::Closed(why) => (conn, Logged::Closed(why)),
             });

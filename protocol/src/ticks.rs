@@ -1,7 +1,7 @@
 //! The bytes of ticks, for a world file and for a replica. Nearly every input is a step or a turn, and players are heard
 //! roughly in the order of their ids, so most take one byte. `docs/world-file.md` has the layout.
 
-use mordant_sim::{Command, Direction, Input, PlayerId, WorldHash};
+use mordant_sim::{Command, Direction, Input, PlayerId, World, WorldHash};
 
 use crate::fields::{put, take};
 
@@ -10,8 +10,8 @@ use crate::fields::{put, take};
 pub struct TickRecord {
     /// What went in.
     pub inputs: Vec<Input>,
-    /// What came out.
-    pub hash: WorldHash,
+    /// What came out. It is left out if the tick changed nothing but the clock.
+    pub hash: Option<WorldHash>,
 }
 
 // The top two bits of a token. The next two are a direction.
@@ -21,6 +21,7 @@ const TURN: u8 = 0x80;
 
 const OTHER_INPUT: u8 = 0xC0;
 const END_OF_TICK: u8 = 0xC1;
+const END_OF_STILL_TICK: u8 = 0xC2;
 
 const NUMBERED: u8 = 0x08;
 /// How far the player's id is above the one before, or 0 if that follows the token.
@@ -32,8 +33,18 @@ fn following(number: u32) -> u32 {
 }
 
 impl TickRecord {
+    /// What a record keeps of the hash of the tick that `world` has just run.
+    pub fn hash_of(world: &World) -> Option<WorldHash> {
+        (!world.is_still()).then(|| world.hash())
+    }
+
+    /// Whether `world`, which has just run this tick, got the same result.
+    pub fn agrees_with(&self, world: &World) -> bool {
+        self.hash.map_or(world.is_still(), |hash| hash == world.hash())
+    }
+
     /// Appends the bytes of a tick that had these inputs, and gave this hash.
-    pub fn write(inputs: &[Input], hash: WorldHash, out: &mut Vec<u8>) {
+    pub fn write(inputs: &[Input], hash: Option<WorldHash>, out: &mut Vec<u8>) {
         let (mut inputs, mut last) = (inputs.iter().peekable(), PlayerId(0));
         while let Some(input) = inputs.next() {
             let (player, number, kind, way) = match *input {
@@ -63,7 +74,10 @@ impl TickRecord {
                 put(out, &number);
             }
         }
-        put(out, &(END_OF_TICK, hash));
+        match hash {
+            Some(hash) => put(out, &(END_OF_TICK, hash)),
+            None => out.push(END_OF_STILL_TICK),
+        }
     }
 
     /// Takes the first tick off `bytes`, unless it is malformed.
@@ -72,8 +86,9 @@ impl TickRecord {
         loop {
             match take(bytes)? {
                 OTHER_INPUT => inputs.push(take(bytes)?),
-                END_OF_TICK => return Some(Self { inputs, hash: take(bytes)? }),
-                0xC2.. => return None,
+                END_OF_TICK => return Some(Self { inputs, hash: Some(take(bytes)?) }),
+                END_OF_STILL_TICK => return Some(Self { inputs, hash: None }),
+                0xC3.. => return None,
                 token => {
                     let gap = if token & GAP == 0 { take(bytes)? } else { i64::from(token & GAP) };
                     player.0 = player.0.wrapping_add_signed(gap);
@@ -122,7 +137,7 @@ mod tests {
             Input::Lost(PlayerId(9)),
             command(4, 7, Command::Turn(West)),
         ];
-        let ticks = [TickRecord { inputs, hash: WorldHash { rules: 1, game: 2 } }];
+        let ticks = [TickRecord { inputs, hash: Some(WorldHash { rules: 1, game: 2 }) }];
         let bytes = [
             &[0x23][..],   // a step south, by player 0 + 3
             &[0x52],       // a turn and a step east, by player 3 + 2
@@ -152,7 +167,7 @@ mod tests {
             };
             TickRecord {
                 inputs: (0..count).map(input).collect(),
-                hash: WorldHash { rules: !0, game: count },
+                hash: (count % 3 > 0).then_some(WorldHash { rules: !0, game: count }),
             }
         };
         let ticks: Vec<_> = (0..200).map(&mut tick).collect();

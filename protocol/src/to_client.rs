@@ -27,6 +27,10 @@ impl RefusalCode {
     pub const MATCH: Self = Self(6);
     /// The host takes no replicas, or not with that key.
     pub const REPLICA: Self = Self(7);
+    /// The player or their address is banned.
+    pub const BANNED: Self = Self(8);
+    /// The host has a password, and that is not it.
+    pub const PASSWORD: Self = Self(9);
 }
 
 /// Why a host is closing its connections.

@@ -37,6 +37,22 @@ impl std::fmt::Debug for Token {
     }
 }
 
+impl Token {
+    /// Its 32 hex digits, which [`str::parse`] reads.
+    pub fn reveal(self) -> String {
+        format!("{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+impl std::str::FromStr for Token {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = u128::from_str_radix(text.trim(), 16).ok().filter(|_| text.trim().len() == 32);
+        number.map(|it| Self(it.to_be_bytes())).ok_or_else(|| "a token is 32 hex digits".into())
+    }
+}
+
 /// A client's wish to be a replica: to be sent inputs, and run the world itself.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Lockstep {
@@ -52,8 +68,8 @@ impl std::fmt::Debug for Lockstep {
     }
 }
 
-/// The handshake. Version 1 carries only its number.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The handshake. Version 1 carries only its number. Its secrets do not print.
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Hello {
     /// The number of a [`Version`].
@@ -64,12 +80,29 @@ pub struct Hello {
     pub token: Option<Token>,
     /// Present for a replica.
     pub lockstep: Option<Lockstep>,
+    /// The host's password, or nothing. A player who has a token needs none.
+    pub password: String,
+}
+
+impl std::fmt::Debug for Hello {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Hello")
+            .field("version", &self.version)
+            .field("name", &self.name)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Hello {
     /// That of a new player with a thin client.
     pub fn new(version: Version, name: &str) -> Self {
-        Self { version: version as u16, name: name.to_owned(), token: None, lockstep: None }
+        Self {
+            version: version as u16,
+            name: name.to_owned(),
+            token: None,
+            lockstep: None,
+            password: String::new(),
+        }
     }
 
     #[cold]
@@ -91,6 +124,9 @@ impl Hello {
             hello.lockstep =
                 take::<Option<_>>(&mut rest)?.map(|(key, plays)| Lockstep { key, plays });
         }
+        if !rest.is_empty() {
+            hello.password = take(&mut rest)?;
+        }
         Some(hello)
     }
 
@@ -102,10 +138,17 @@ impl Hello {
             return;
         }
         put(out, &self.name);
-        if self.token.is_some() || self.lockstep.is_some() {
+        // Fields at the end that say nothing are left out.
+        let has_password = !self.password.is_empty();
+        if self.token.is_some() || self.lockstep.is_some() || has_password {
             put(out, &self.token.map(|token| token.0));
         }
-        self.lockstep.iter().for_each(|it| put(out, &Some((&it.key, it.plays))));
+        if self.lockstep.is_some() || has_password {
+            put(out, &self.lockstep.as_ref().map(|it| (&it.key, it.plays)));
+        }
+        if has_password {
+            put(out, &self.password);
+        }
     }
 }
 

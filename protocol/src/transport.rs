@@ -1,5 +1,7 @@
 //! The two ends of whatever carries the bytes.
 
+use std::net::IpAddr;
+
 /// How much may wait to be sent to one client, unless a transport is told otherwise. It holds the
 /// first view of a client that sees 200,000 units, or minutes of updates for an ordinary one.
 pub const DEFAULT_QUEUE_BYTES: usize = 4 << 20;
@@ -12,8 +14,8 @@ pub struct ConnId(pub u64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Arrival<'a> {
-    /// It is new. This comes before anything else.
-    Opened,
+    /// It is new, and from this address if it has one. This comes before anything else.
+    Opened(Option<IpAddr>),
     /// The content of one whole frame.
     Frame(&'a [u8]),
     /// It has ended, and not by [`Transport::close`]. Nothing follows.

@@ -84,6 +84,10 @@ fn messages_to_the_host() {
             "00 | 0002 | 44594557 | 00 | 00 | 01 | 01 6B | 01",
         ),
         (ToHost::Progress { tick: Tick(9), bytes: 300 }, "90 | 09 | AC02"),
+        (
+            hello_with(|hello| hello.password = "p".into()),
+            "00 | 0002 | 44594557 | 00 | 00 | 00 | 01 70",
+        ),
         (ToHost::Resync(Tick(9)), "91 | 09"),
         (ToHost::Command { number: 1, command: None }, "DF | 01"),
     ] {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Audience, Message, PanelKind, PlayerId, Pos, ScriptError, Tick, UnitId, printable};
+use crate::{
+    Audience, Message, PanelKind, PlayerId, Pos, ScriptError, Tick, Trace, UnitId, printable,
+};
 
 /// Something that happened during a tick, in order.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,7 +19,7 @@ pub enum Event {
     Dropped(PlayerId),
     /// A dropped player came back within the grace period.
     Returned(PlayerId),
-    /// A player and their units left the world.
+    /// A player and their units left the map: for good, or to be away.
     Left(PlayerId),
     /// A unit took a step.
     Stepped {
@@ -26,7 +28,7 @@ pub enum Event {
         /// Where it now stands.
         to: Pos,
     },
-    /// The script threw a player out, for this reason. [`Event::Left`] follows.
+    /// The script or the operator threw a player out, for this reason. [`Event::Left`] follows.
     Kicked(PlayerId, Arc<str>),
     /// A unit died and was removed.
     Died(UnitId),
@@ -56,6 +58,8 @@ pub enum Event {
     MatchStarted,
     /// A match ended.
     MatchEnded(Arc<MatchResult>),
+    /// What changed a unit or a player, while [`World::trace`](crate::World::trace) is on.
+    Traced(Arc<Trace>),
     /// An input was illegal, or the script would not have it.
     Refused {
         /// The input's place in the tick's list.
@@ -95,6 +99,8 @@ pub enum Refusal {
     UnknownPlayer,
     #[error("the player is not connected")]
     NotConnected,
+    #[error("the player is not away")]
+    NotAway,
     #[error("the player is connected already")]
     AlreadyConnected,
     #[error("that player id is used up or out of range")]
@@ -104,6 +110,8 @@ pub enum Refusal {
         crate::limits::NAME_CHARS
     )]
     BadName,
+    #[error("that name belongs to another player: choose another, or come back with its token")]
+    NameTaken,
     #[error("the world is full")]
     Full,
     #[error("a command with that number or a later one has been applied")]

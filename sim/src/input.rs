@@ -1,8 +1,10 @@
 //! The one door into a world. World files store these by variant number: add at the end.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Channel, Direction, Orders, PlayerId, Rect, Script, Tenure, Value};
+use crate::{Channel, Direction, Map, Orders, PlayerId, Rect, Script, Tenure, Value};
 
 /// Something that happens to a world from outside. Any value is safe to give to
 /// [`World::tick`](crate::World::tick): an illegal one yields [`Event::Refused`](crate::Event).
@@ -50,6 +52,13 @@ pub enum Input {
     /// A world whose match has ended is made anew, as a lobby. The players and their data, the
     /// settings, the script, the generator and the counters carry over.
     Rebuild,
+    /// The operator throws a player out, for this reason.
+    Kick(PlayerId, Box<str>),
+    /// A player who is away is removed for good, with their units and data.
+    Forget(PlayerId),
+    /// The map that the world was made from has been edited. What differs is changed in the world,
+    /// and units make way for new walls. It must be of the same size.
+    Remap(Arc<Map>),
 }
 
 impl Input {

@@ -37,6 +37,7 @@ mod snapshot;
 mod space;
 mod store;
 mod text;
+mod trace;
 mod value;
 mod world;
 
@@ -58,8 +59,9 @@ pub use settings::{Mode, SettingError, Settings, Shape, Spawn, ViewRange};
 pub use snapshot::{RULES_VERSION, Snapshot, SnapshotError};
 pub use store::{Changes, UnitChange};
 pub use text::printable;
+pub use trace::Trace;
 pub use value::Value;
-pub use world::{Setup, SetupError, World};
+pub use world::{Probe, Setup, SetupError, World};
 // Shared with the host, and no part of the promised API.
 #[doc(hidden)]
-pub use {id_map::InOrder, settings::parse_number};
+pub use {id_map::InOrder, settings::parse_number, settings::parse_truth};

@@ -315,6 +315,10 @@ impl Globals {
         self.utc_s + (self.now_ms - self.utc_at_ms) / 1000
     }
 
+    pub(crate) fn known_time_s(&self) -> Option<u64> {
+        (self.utc_s > 0).then(|| self.unix_time_s())
+    }
+
     pub(crate) fn advance(&mut self, tick_rate: u16) {
         let (due, rate) = (u64::from(self.carry) + 1000, u64::from(tick_rate));
         self.tick.0 += 1;

@@ -109,7 +109,7 @@ settings! {
     /// The time between two attacks.
     "attack.wait_ms" attack_wait_ms: u32 = 500, number(1..=DAY_MS), Always;
     /// The work that a tick may spend on paths, in tiles looked at.
-    "path.tick_work" path_work: u32 = 150_000, number(100..=100_000_000), Always;
+    "path.tick_work" path_work: u32 = 100_000, number(100..=100_000_000), Always;
     /// How many must be ready for a match to start by itself.
     "match.min_players" min_players: u32 = 2, number(1..=limits::MATCH_PLAYERS), Always;
     /// How many a lobby takes.
@@ -117,7 +117,7 @@ settings! {
     /// How long a match that has ended stands, before the lobby opens again.
     "match.result_ms" result_ms: u32 = 5_000, number(0..=DAY_MS), Always;
     /// Whether the host pauses a match for a player whose replica lags.
-    "match.wait_for_players" wait_for_players: bool = false, truth, Always;
+    "match.wait_for_players" wait_for_players: bool = false, parse_truth, Always;
     /// How long it pauses for one player in one match, at most.
     "match.wait_ms" wait_ms: u32 = 8_000, number(0..=DAY_MS), Always;
     /// The time between two chat lines, after a first few.
@@ -254,7 +254,8 @@ where
     move |text| parse_number(text, range)
 }
 
-fn truth(text: &str) -> Result<bool, String> {
+/// Reads a yes or a no, in lower case.
+pub fn parse_truth(text: &str) -> Result<bool, String> {
     match text {
         "true" | "yes" | "on" => Ok(true),
         "false" | "no" | "off" => Ok(false),

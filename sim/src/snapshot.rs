@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::map::Landmarks;
 use crate::paths::Survey;
@@ -95,6 +96,21 @@ impl Snapshot {
         self.globals.tick
     }
 
+    /// Its rule settings.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// See [`World::unix_time`](crate::World::unix_time).
+    pub fn unix_time(&self) -> Option<u64> {
+        self.globals.known_time_s()
+    }
+
+    /// The same world as if it had always had another script. No hook is run.
+    pub fn with_script(self, script: Script) -> Self {
+        Self { script: Some(script), ..self }
+    }
+
     /// Its canonical bytes.
     pub fn encode(&self) -> Vec<u8> {
         postcard::to_stdvec(self).expect("records serialise")
@@ -108,9 +124,8 @@ impl Snapshot {
         }
         let it: Records = postcard::from_bytes(bytes).map_err(invalid)?;
         it.settings.check().map_err(invalid)?;
-        let floor = Map::new(it.size.0, it.size.1).ok_or_else(|| invalid("the map has no size"))?;
-        let mut map = ChunkRecord::paint(it.chunks, floor)?;
-        map.landmarks = it.landmarks;
+        let map =
+            MapRecord { size: it.size, chunks: it.chunks, landmarks: it.landmarks }.into_map()?;
         let first_map = it.first_map.map(|(chunks, spawn)| {
             let mut first = ChunkRecord::paint(chunks, map.clone())?;
             Arc::make_mut(&mut first.landmarks).spawn = spawn;
@@ -156,5 +171,37 @@ impl Serialize for Snapshot {
         records.units.sort_unstable_by_key(|unit| unit.id);
         records.orders.sort_unstable_by_key(|errand| errand.unit);
         records.serialize(serializer)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct MapRecord {
+    size: (u16, u16),
+    chunks: Vec<ChunkRecord>,
+    landmarks: Arc<Landmarks>,
+}
+
+impl Serialize for Map {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (size, landmarks) =
+            ((self.bounds().width(), self.bounds().height()), self.landmarks.clone());
+        MapRecord { size, chunks: ChunkRecord::list(self.used_chunks()), landmarks }
+            .serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Map {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        MapRecord::deserialize(deserializer)?.into_map().map_err(D::Error::custom)
+    }
+}
+
+impl MapRecord {
+    fn into_map(self) -> Result<Map, SnapshotError> {
+        let floor =
+            Map::new(self.size.0, self.size.1).ok_or_else(|| invalid("the map has no size"))?;
+        let mut map = ChunkRecord::paint(self.chunks, floor)?;
+        map.landmarks = self.landmarks;
+        Ok(map)
     }
 }

@@ -11,3 +11,10 @@ pub fn printable(text: &str) -> String {
         .map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() })
         .collect()
 }
+
+/// What two spellings of one name have in common. Letter case is ignored in the Latin, Greek and
+/// Cyrillic blocks, which are full, so that a later version of Unicode gives the same answer.
+pub(crate) fn fold_name(name: &str) -> String {
+    let fold = |c: char| if c < '\u{530}' { c.to_lowercase().next().unwrap_or(c) } else { c };
+    name.split_whitespace().collect::<Vec<_>>().join(" ").chars().map(fold).collect()
+}

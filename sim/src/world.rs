@@ -24,7 +24,13 @@ pub struct Setup {
     pub script: Option<Script>,
     /// The seed of the world's random numbers.
     pub seed: u64,
+    /// A world whose named players this one takes over, with their ids and data. They start away.
+    pub players_from: Option<Snapshot>,
 }
+
+/// Is told as each part of a tick begins, so that its owner can time them: `movement`, `paths`, the
+/// name of a hook or `hash`. An empty name is a return to the caller.
+pub type Probe = fn(&'static str);
 
 /// Why a world cannot be made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -43,18 +49,26 @@ pub enum SetupError {
 pub struct World {
     rules: Rules,
     hash: WorldHash,
+    is_still: bool,
 }
 
 impl World {
     /// A world at tick 0, with nobody in it.
     pub fn new(setup: Setup) -> Result<Self, SetupError> {
-        let Setup { mut settings, map, script, seed } = setup;
+        let Setup { mut settings, map, script, seed, players_from } = setup;
         if let Some(map) = &map {
             (settings.width, settings.height) = (map.bounds().width(), map.bounds().height());
         }
         settings.check()?;
         let mut store = Store::fresh(Globals::new(seed, settings.mode), Arc::new(settings), map);
         store.settings().check_room(store.space().berths(store.settings().unit_size), 0)?;
+        if let Some(old) = &players_from {
+            if store.globals.stage != Stage::Open {
+                let why = "a world of matches keeps no players, so it cannot take any over";
+                return Err(SettingError::Conflict(why.into()).into());
+            }
+            store.inherit(old);
+        }
         if let Some(script) = script {
             store.put_script(Loaded::new(script)?);
         }
@@ -69,13 +83,37 @@ impl World {
     fn around(mut store: Store) -> Self {
         let hash = store.end_tick();
         store.forget_changes();
-        Self { rules: Rules::new(store), hash }
+        Self { rules: Rules::new(store), hash, is_still: false }
     }
 
     /// Advances one tick, applies the inputs in order, and says what happened.
     pub fn tick(&mut self, inputs: &[Input]) -> &[Event] {
+        let (before, mut globals) = (self.store().hash_at_rest(), self.store().globals);
+        globals.advance(self.settings().tick_rate);
         self.hash = self.rules.tick(inputs);
+        self.is_still = before.is_some()
+            && (before, globals) == (self.store().hash_at_rest(), self.store().globals);
         self.events()
+    }
+
+    /// Whether the last tick changed nothing but the clock.
+    pub fn is_still(&self) -> bool {
+        self.is_still
+    }
+
+    /// Switches [`Event::Traced`] on or off. It changes no result.
+    pub fn trace(&mut self, is_on: bool) {
+        self.rules.is_tracing = is_on;
+    }
+
+    /// Sets what is told of the parts of each tick.
+    pub fn set_probe(&mut self, probe: Option<Probe>) {
+        self.rules.probe = probe;
+    }
+
+    /// Seconds since 1970 began in UTC, if it has been given the time.
+    pub fn unix_time(&self) -> Option<u64> {
+        self.store().globals.known_time_s()
     }
 
     /// What happened in the last tick.
@@ -149,6 +187,11 @@ impl World {
         self.store().first_map() == Some(map)
     }
 
+    /// Whether it was made from a map, and not from a shape.
+    pub fn has_a_map_file(&self) -> bool {
+        self.store().first_map().is_some()
+    }
+
     /// Its script.
     pub fn script(&self) -> Option<&Script> {
         self.store().script().map(Loaded::source)
@@ -169,7 +212,12 @@ impl World {
         self.store().player(id)
     }
 
-    /// Every player, by id.
+    /// The player with a name, in any letter case.
+    pub fn player_named(&self, name: &str) -> Option<&Player> {
+        self.store().player_named(name)
+    }
+
+    /// Every player, by id, those who are away too.
     pub fn players(&self) -> Vec<&Player> {
         self.store().players()
     }

@@ -1,5 +1,6 @@
 //! Pairs of byte queues behind one lock.
 
+use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use mordant_protocol::{Arrival, CloseReason, ConnId, Deframer, Link, Transport};
@@ -39,6 +40,7 @@ struct Pipe {
     to_host: Vec<u8>,
     to_client: Vec<u8>,
     deframer: Deframer,
+    address: Option<IpAddr>,
     /// Why it has ended, while the host has yet to hear that.
     ending: Option<CloseReason>,
     announced: bool,
@@ -93,7 +95,7 @@ impl Transport for MemTransport {
             let conn = ConnId(key.data().as_ffi());
             pipe.stirred = false;
             if !std::mem::replace(&mut pipe.announced, true) {
-                report(conn, Arrival::Opened);
+                report(conn, Arrival::Opened(pipe.address));
             }
             let framed = pipe.deframer.feed(&pipe.to_host, |it| report(conn, Arrival::Frame(it)));
             pipe.to_host.clear();
@@ -146,9 +148,14 @@ pub struct Dialer(Shared);
 impl Dialer {
     /// A new connection. If the transport is shut down, it has already ended.
     pub fn connect(&self) -> MemLink {
+        self.connect_from(None)
+    }
+
+    /// The same, as if from an address.
+    pub fn connect_from(&self, address: Option<IpAddr>) -> MemLink {
         let mut hub = self.0.lock();
         let host_done = !hub.accepting;
-        let key = hub.pipes.insert(Pipe { host_done, ..Pipe::default() });
+        let key = hub.pipes.insert(Pipe { host_done, address, ..Pipe::default() });
         hub.stir(key, |_| {});
         MemLink { hub: self.0.clone(), key }
     }

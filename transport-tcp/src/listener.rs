@@ -107,23 +107,24 @@ impl TcpTransport {
         self.local_addr
     }
 
-    fn accept(&mut self) -> Option<DefaultKey> {
-        let accepted = self.listener.as_ref()?.accept().and_then(|(socket, _)| {
+    fn accept(&mut self) -> Option<(DefaultKey, SocketAddr)> {
+        let accepted = self.listener.as_ref()?.accept().and_then(|(socket, from)| {
             socket.set_nodelay(true)?;
-            Async::new(socket)
+            Ok((Async::new(socket)?, from))
         });
         let failed = accepted.as_ref().err().filter(|error| !is_passing(error));
         if let Some(error) = failed.filter(|_| !self.accept_failing) {
             tracing::warn!("cannot accept a connection on {}: {error}", self.local_addr);
         }
         self.accept_failing = failed.is_some();
-        let socket = accepted.ok()?;
-        Some(self.conns.insert_with_key(|key| Conn {
+        let (socket, from) = accepted.ok()?;
+        let key = self.conns.insert_with_key(|key| Conn {
             socket,
             waker: Arc::new(Bell(key, self.readable.clone())).into(),
             deframer: Deframer::default(),
             queue: Queue::default(),
-        }))
+        });
+        Some((key, from))
     }
 
     /// Reads once, and asks the reactor to ring when there is more.
@@ -202,8 +203,8 @@ impl Transport for TcpTransport {
         batch.drain(..).for_each(|key| self.read(key, report));
         self.batch = batch;
         for _ in 0..BACKLOG {
-            let Some(key) = self.accept() else { break };
-            report(id_of(key), Arrival::Opened);
+            let Some((key, from)) = self.accept() else { break };
+            report(id_of(key), Arrival::Opened(Some(from.ip())));
             self.read(key, report);
         }
     }

@@ -96,7 +96,8 @@ mod tests {
         let (mut setup, mut map) = (Setup::default(), Map::new(20, 20).unwrap());
         map.set(Pos::new(5, 7), Tile::WALL);
         setup.map = Some(map);
-        let mut host = Host::new(World::new(setup).unwrap(), Vec::new(), Limits::default(), None);
+        let mut host =
+            Host::new(World::new(setup).unwrap(), Default::default(), Limits::default(), None);
         let (transport, dialer) = mordant_transport_mem::listen(DEFAULT_QUEUE_BYTES);
         host.plug(transport, Door::default());
         let mut clients = [(); 2].map(|()| (Client::new(Version::Two, ""), dialer.connect()));

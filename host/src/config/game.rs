@@ -1,10 +1,9 @@
-//! From settings to a world: its script, its map, and what a stored world can take of them.
+//! From settings to a world: its script and its map.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use mordant_sim::{Input, Map, Script, ScriptError, Settings, Setup, Tenure, World, limits};
-use tracing::{info, warn};
+use mordant_sim::{Map, Script, ScriptError, Settings, Setup, World, limits};
+use tracing::warn;
 
 use super::{Config, ConfigError};
 use crate::read_map;
@@ -95,7 +94,7 @@ impl Config {
         }
     }
 
-    fn load_map(&self) -> Result<Option<Map>, ConfigError> {
+    pub(super) fn load_map(&self) -> Result<Option<Map>, ConfigError> {
         let Some(path) = &self.map else { return Ok(None) };
         for key in Settings::MAP_KEYS.iter().filter(|key| self.given.contains(**key)) {
             warn!("{key} has no effect, because the world is made from {}", path.display());
@@ -110,68 +109,14 @@ impl Config {
 
     /// The same, with another script.
     pub fn new_world_with(&self, script: Option<Script>, seed: u64) -> Result<World, ConfigError> {
+        World::new(self.setup(script, seed)?).map_err(ConfigError::new)
+    }
+
+    /// What such a world is made from.
+    pub fn setup(&self, script: Option<Script>, seed: u64) -> Result<Setup, ConfigError> {
         let mut setup = Setup::default();
         (setup.settings, setup.seed) = (self.rules.clone(), self.seed.unwrap_or(seed));
         (setup.script, setup.map) = (script, self.load_map()?);
-        World::new(setup).map_err(ConfigError::new)
-    }
-
-    /// The inputs with which a stored world carries on under these settings. It keeps those that
-    /// are not given. A change that it cannot take is an error.
-    pub fn resume_inputs(&self, world: &World) -> Result<Vec<Input>, ConfigError> {
-        let refuse = |what: &dyn Display| {
-            ConfigError(format!(
-                "{what}: leave that setting out, or start a new world with --world NEW_FILE or --world none"
-            ))
-        };
-        let fixed = |key: &str, has: &dyn Display, wanted: &dyn Display| {
-            refuse(&format_args!(
-                "the stored world has {key} = {has}, which cannot become {wanted}"
-            ))
-        };
-        if let Some(seed) = self.seed.filter(|seed| *seed != world.seed()) {
-            return Err(fixed("world.seed", &world.seed(), &seed));
-        }
-        if self.load_map()?.is_some_and(|map| !world.was_made_from(&map)) {
-            return Err(refuse(
-                &"the stored world was made from another map, and cannot take this one",
-            ));
-        }
-
-        let (mut inputs, mut settings) = (vec![Input::Restart], world.settings().clone());
-        // Tokens end with the host that gave them, so nobody is waited for.
-        let tokened = world.players().into_iter().filter(|player| player.tenure == Tenure::Grace);
-        inputs.extend(tokened.map(|player| Input::Leave(player.id)));
-        for ((key, wanted), (_, has)) in self.rules.pairs().zip(world.settings().pairs()) {
-            if wanted == has
-                || !self.given.contains(key)
-                || self.map.is_some() && Settings::MAP_KEYS.contains(&key)
-            {
-                continue;
-            }
-            if !Settings::can_change(key) {
-                return Err(fixed(key, &has, &wanted));
-            }
-            settings.set(key, &wanted).and_then(|()| settings.check()).map_err(ConfigError::new)?;
-            inputs.push(Input::Set { key: key.into(), value: wanted.into() });
-        }
-        let script = match &self.script {
-            GameScript::Unsaid => None,
-            GameScript::None => world.script().and_then(|_| Script::new("").ok()),
-            GameScript::File(_) => self.load_script()?,
-        };
-        inputs.extend(script.filter(|script| world.script() != Some(script)).map(Input::Reload));
-
-        // Only now, so that a refusal is the one line that is said.
-        for input in &inputs {
-            match input {
-                Input::Set { key, value } => info!("{key} is now {value}"),
-                Input::Reload(_) => info!(
-                    "the script has changed: it enters as a reload, so on_start does not run again"
-                ),
-                _ => {}
-            }
-        }
-        Ok(inputs)
+        Ok(setup)
     }
 }

@@ -2,16 +2,17 @@
 
 mod file;
 mod game;
+mod resume;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use mordant_sim::{SettingError, Settings, parse_number as number};
+use mordant_sim::{SettingError, Settings, parse_number as number, parse_truth as truth};
 
 pub use self::game::{GameScript, ScriptFiles};
-use crate::{Bots, Limits, ReplicaPolicy};
+use crate::{Bots, History, Limits, ReplicaPolicy, Secret};
 
 /// What is wrong with the settings, as one line.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,6 +41,10 @@ pub struct Config {
     pub listen: SocketAddr,
     /// `host.world`, unless that is `none`.
     pub world_file: Option<PathBuf>,
+    /// `host.control`, if it was given, unless that is `none`.
+    control: Option<Option<PathBuf>>,
+    /// `history.days` and `history.megabytes`.
+    pub history: History,
     /// `host.bots`
     pub bots: usize,
     /// The limits, and who may be a replica.
@@ -59,6 +64,8 @@ impl Default for Config {
             map: None,
             listen: mordant_transport_tcp::DEFAULT_ADDR,
             world_file: Some("world.mordant".into()),
+            control: None,
+            history: History::default(),
             bots: 0,
             replicas: (None, None),
             limits: Limits::default(),
@@ -84,6 +91,29 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     }),
     ("host.world", |config, text, folder| path(text, folder).map(|it| config.world_file = it)),
     ("host.bots", |config, text, _| number(text, 0..=Bots::MAX).map(|it| config.bots = it)),
+    ("host.control", |config, text, folder| path(text, folder).map(|it| config.control = Some(it))),
+    ("host.password", |config, text, _| {
+        config.limits.password = secret(text);
+        Ok(())
+    }),
+    ("history.days", |config, text, _| {
+        number(text, 0..=1_000_000).map(|it| config.history.days = it)
+    }),
+    ("history.megabytes", |config, text, _| {
+        number(text, 1..=1_u64 << 30).map(|it| config.history.bytes = it << 20)
+    }),
+    ("limits.per_address", |config, text, _| {
+        number(text, 1..=1_000_000).map(|it| config.limits.per_address = it)
+    }),
+    ("limits.exempt_loopback", |config, text, _| {
+        truth(&text.to_ascii_lowercase()).map(|it| config.limits.exempt_loopback = it)
+    }),
+    ("limits.ban_ms", |config, text, _| {
+        number(text, 0..=1 << 40).map(|it| config.limits.ban_ms = it)
+    }),
+    ("limits.messages_per_second", |config, text, _| {
+        number(text, 10..=1_000_000).map(|it| config.limits.messages_per_second = it)
+    }),
     ("host.snapshot_ticks", |config, text, _| {
         number(text, 1..=1_000_000).map(|it| config.limits.snapshot_ticks = it)
     }),
@@ -105,10 +135,14 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
         Ok(())
     }),
     ("replicas.key", |config, text, _| {
-        config.replicas.1 = Some(ReplicaPolicy::with_key(text)).filter(|_| !text.is_empty());
+        config.replicas.1 = secret(text).map(ReplicaPolicy::Key);
         Ok(())
     }),
 ];
+
+fn secret(text: &str) -> Option<Secret> {
+    (!text.is_empty()).then(|| Secret::new(text))
+}
 
 fn path(text: &str, folder: &Path) -> Result<Option<PathBuf>, String> {
     match text {
@@ -146,6 +180,12 @@ impl Config {
             _ => ReplicaPolicy::Nobody,
         };
         Ok(config)
+    }
+
+    /// Where `mordant ctl` reaches the host: by default, beside its world file.
+    pub fn control_socket(&self) -> Option<PathBuf> {
+        let world = self.world_file.clone().unwrap_or("mordant".into());
+        self.control.clone().unwrap_or(Some(world.with_added_extension("sock")))
     }
 
     /// Changes one setting. Letter case in the key is ignored.

@@ -1,12 +1,16 @@
 //! What to store, and when.
 
 use mordant_protocol::TickRecord;
-use mordant_sim::{Input, Snapshot, Tick, World, WorldHash};
+use mordant_sim::{Input, PlayerId, Snapshot, Tick, World, WorldHash};
 
 use super::limits::QUIET_TICKS;
+use super::{Account, Crash};
 
 /// A world in which nothing has happened needs a snapshot this many times less often.
 const IDLE_FACTOR: u64 = 60;
+
+/// One in which only the script's data changes on every tick needs one this many times less often.
+const STIR_FACTOR: u64 = 4;
 
 /// What the core asks to have stored, all or nothing.
 #[derive(Debug, Default)]
@@ -18,6 +22,18 @@ pub struct Commit {
     pub ticks: Vec<TickRecord>,
     /// A snapshot at one of them or at the one before, with its hash.
     pub snapshot: Option<(Snapshot, WorldHash)>,
+    /// Accounts that are new, changed or gone, in order.
+    pub accounts: Vec<(PlayerId, Option<Account>)>,
+    /// The tick after the last, if it crashed.
+    pub crash: Option<Crash>,
+}
+
+impl Commit {
+    /// A snapshot and nothing else, as a world file starts with.
+    pub fn snapshot_of(world: &World) -> Self {
+        let snapshot = Some((world.snapshot(), world.hash()));
+        Self { last: world.current_tick(), snapshot, ..Self::default() }
+    }
 }
 
 #[derive(Debug)]
@@ -29,6 +45,8 @@ pub(super) struct Log {
     snapshot_ticks: u64,
     last_snapshot: Tick,
     busy_since_snapshot: bool,
+    /// The ticks since then that were not still.
+    stirs: u64,
 }
 
 impl Log {
@@ -40,6 +58,7 @@ impl Log {
             snapshot_ticks,
             last_snapshot: now,
             busy_since_snapshot: false,
+            stirs: 0,
         }
     }
 
@@ -48,11 +67,14 @@ impl Log {
         let busy = !inputs.is_empty();
         let played = inputs.iter().any(|input| !matches!(input, Input::Time(_)));
         let inputs = std::mem::replace(inputs, Vec::with_capacity(inputs.len()));
-        self.pending.ticks.push(TickRecord { inputs, hash: world.hash() });
+        self.pending.ticks.push(TickRecord { inputs, hash: TickRecord::hash_of(world) });
         self.pending.last = world.current_tick();
         self.due |= busy || audience || self.pending.ticks.len() as u64 >= QUIET_TICKS;
 
-        self.busy_since_snapshot |= played || !world.changes().units.is_empty();
+        self.stirs += u64::from(!world.is_still());
+        self.busy_since_snapshot |= played
+            || !world.changes().units.is_empty()
+            || self.stirs >= STIR_FACTOR * self.snapshot_ticks;
         let factor = if self.busy_since_snapshot { 1 } else { IDLE_FACTOR };
         if world.current_tick().0 - self.last_snapshot.0 >= self.snapshot_ticks * factor {
             self.checkpoint(world);
@@ -63,7 +85,7 @@ impl Log {
         if world.current_tick() > self.last_snapshot {
             self.pending.snapshot = Some((world.snapshot(), world.hash()));
             (self.last_snapshot, self.busy_since_snapshot) = (world.current_tick(), false);
-            self.due = true;
+            (self.stirs, self.due) = (0, true);
         }
     }
 
@@ -72,7 +94,17 @@ impl Log {
         self.due |= !self.pending.ticks.is_empty();
     }
 
-    pub(super) fn poll_commit(&mut self) -> Option<Commit> {
+    pub(super) fn crash(&mut self, crash: Crash) {
+        (self.pending.crash, self.due) = (Some(crash), true);
+    }
+
+    /// Takes the changes to `accounts`, which do not wait.
+    pub(super) fn poll_commit(
+        &mut self,
+        accounts: &mut Vec<(PlayerId, Option<Account>)>,
+    ) -> Option<Commit> {
+        self.due |= !accounts.is_empty();
+        self.pending.accounts.append(accounts);
         let next = Commit { last: self.pending.last, ..Commit::default() };
         std::mem::take(&mut self.due).then(|| std::mem::replace(&mut self.pending, next))
     }

@@ -3,7 +3,10 @@
 //!
 //! This file only passes things between the parts, each of which owns its state.
 
+mod accounts;
 mod connections;
+pub(crate) mod crash;
+mod gate;
 mod limits;
 mod log;
 mod outbox;
@@ -11,14 +14,17 @@ mod pause;
 mod post;
 mod replicas;
 mod speech;
-mod tokens;
 mod views;
 
-use mordant_protocol::{Arrival, ConnId, ShutdownReason, ToClient};
-use mordant_sim::{Event, Input, PlayerId, Rect, Tick, World};
+use mordant_protocol::{Arrival, ConnId, ShutdownReason, ToClient, Token};
+use mordant_sim::{Event, Input, PlayerId, Probe, Rect, Tick, World};
 
+pub use self::accounts::Account;
+use self::accounts::Accounts;
 use self::connections::Connections;
-pub use self::limits::{Limits, ReplicaPolicy};
+pub use self::connections::Parting;
+pub use self::crash::Crash;
+pub use self::limits::{Limits, ReplicaPolicy, Secret};
 pub use self::log::Commit;
 use self::log::Log;
 use self::outbox::Outbox;
@@ -78,12 +84,27 @@ pub struct Counts {
     pub script_errors: u64,
 }
 
+/// How a stored world carries on. A new one has the default.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Opening {
+    /// These make up a tick of their own, before there are clients.
+    pub inputs: Vec<Input>,
+    /// These wait for the lobby.
+    pub after_match: Vec<Input>,
+    /// As they were last stored.
+    pub accounts: Vec<(PlayerId, Account)>,
+}
+
 /// A world and its clients.
 #[derive(Debug)]
 pub struct Core {
     world: World,
     /// For the next tick.
     inputs: Vec<Input>,
+    after_match: Vec<Input>,
+    crash: Option<Crash>,
+    probe: Probe,
     connections: Connections,
     views: Views,
     post: Post,
@@ -99,41 +120,80 @@ pub struct Core {
 }
 
 impl Core {
-    /// A core with no doors. Any `opening` inputs make up a tick of their own, before there are
-    /// clients. If it is `recorded`, frames are held until their tick is
+    /// A core with no doors. If it is `recorded`, frames are held until their tick is
     /// [`committed`](Self::committed). Players' tokens follow from `entropy`, which must be secret.
     pub fn new(
-        mut world: World,
-        mut opening: Vec<Input>,
+        world: World,
+        opening: Opening,
         limits: Limits,
         recorded: bool,
         entropy: [u8; 32],
     ) -> Self {
-        let mut log = recorded.then(|| Log::new(world.current_tick(), limits.snapshot_ticks));
-        let mut script_log = ScriptLog::default();
-        if !opening.is_empty() {
-            world.tick(&opening);
-            script_log.hear(&world);
-            if let Some(log) = &mut log {
-                log.record(&world, &mut opening, false);
-                // Else a host that keeps crashing would have more to replay each time.
-                log.checkpoint(&world);
-            }
-        }
-        Self {
-            inputs: Vec::new(),
-            connections: Connections::new(&world, limits, entropy),
+        let accounts = Accounts::new(entropy, opening.accounts, &world);
+        let mut core = Self {
+            inputs: opening.inputs,
+            after_match: opening.after_match,
+            crash: None,
+            probe: |_| {},
+            connections: Connections::new(&world, limits, accounts),
             views: Views::new(&world),
             post: Post::default(),
             news: News::default(),
             pause: Pause::default(),
-            script_log,
+            script_log: ScriptLog::default(),
             minute: None,
             outbox: Outbox::default(),
-            log,
+            log: recorded.then(|| Log::new(world.current_tick(), limits.snapshot_ticks)),
             counts: Counts::default(),
             world,
+        };
+        if !core.inputs.is_empty() {
+            core.run(0);
+            // Else a host that keeps crashing would have more to replay each time.
+            core.checkpoint();
         }
+        core
+    }
+
+    /// Sets what is told of the parts of a tick: the world's, and `views` and `encoding`.
+    pub fn set_probe(&mut self, probe: Probe) {
+        self.probe = probe;
+        self.world.set_probe(Some(probe));
+    }
+
+    /// The tick that panicked, if one has. No other is run, and the world is good for nothing.
+    pub fn crash(&self) -> Option<&Crash> {
+        self.crash.as_ref()
+    }
+
+    /// How many connections have ended for each reason.
+    pub fn partings(&self) -> impl Iterator<Item = (Parting, u64)> {
+        Parting::ALL.iter().copied().zip(self.connections.partings)
+    }
+
+    /// Throws a player out and keeps them out: their token until [`unban`](Self::unban), and the
+    /// address that they are at for a day, or until the host exits.
+    pub fn ban(&mut self, player: PlayerId, why: &str) {
+        self.connections.ban(player, why);
+        self.submit(Input::Kick(player, format!("you are banned: {why}").into()));
+    }
+
+    /// Lifts a ban, and says whether there was one.
+    pub fn unban(&mut self, player: PlayerId) -> bool {
+        self.connections.unban(player)
+    }
+
+    /// Why a player is banned, if they are.
+    pub fn ban_of(&self, player: PlayerId) -> Option<&str> {
+        self.connections.accounts.ban_of(player)
+    }
+
+    /// Gives a player a new token in place of their last, and ends their connection. It is stored
+    /// with the next commit.
+    pub fn reissue_token(&mut self, player: PlayerId) -> Token {
+        let why = "this player has been given a new token";
+        self.connections.disconnect(player, why, &mut self.inputs, &mut self.outbox);
+        self.connections.accounts.issue(player, true)
     }
 
     /// The world, as of the last tick.
@@ -167,7 +227,14 @@ impl Core {
     /// Takes what a transport reported. `now_ms` is any clock that never runs backwards.
     #[inline]
     pub fn handle(&mut self, now_ms: u64, peer: Peer, arrival: Arrival<'_>) {
-        self.connections.handle(now_ms, peer, arrival, &mut self.inputs, &mut self.outbox);
+        self.connections.handle(
+            now_ms,
+            peer,
+            arrival,
+            &self.world,
+            &mut self.inputs,
+            &mut self.outbox,
+        );
     }
 
     /// Takes the time of day, in seconds since 1970 began in UTC. Give it before each tick: the
@@ -195,8 +262,11 @@ impl Core {
     }
 
     /// Runs one tick on all that has been handled since the last, and writes its frames. While the
-    /// match waits for a player it runs none, and returns false.
+    /// match waits for a player, or after a crash, it runs none, and returns false.
     pub fn tick(&mut self, now_ms: u64) -> bool {
+        if self.crash.is_some() {
+            return false;
+        }
         let Self { world, inputs, connections, pause, outbox, .. } = self;
         connections.keep_time(now_ms, inputs, outbox);
         let was_waiting_for = pause.waiting_for();
@@ -212,18 +282,25 @@ impl Core {
             return false;
         }
         self.run(now_ms);
-        true
+        self.crash.is_none()
     }
 
     fn run(&mut self, now_ms: u64) {
         let Self { world, inputs, connections, views, post, news, outbox, .. } = self;
-        inputs.extend(world.is_due_for_rebuild().then_some(Input::Rebuild));
-        world.tick(inputs);
+        if world.is_due_for_rebuild() {
+            inputs.push(Input::Rebuild);
+            inputs.append(&mut self.after_match);
+        }
+        if let Err(crash) = Crash::catch(world, inputs) {
+            self.log.iter_mut().for_each(|log| log.crash(crash.clone()));
+            return self.crash = Some(crash);
+        }
+        (self.probe)("views");
         let mut next = Vec::new();
         for event in world.events() {
             match event {
                 Event::Stepped { .. } => self.counts.moves += 1,
-                other => connections.hear(other, inputs, &mut next, outbox),
+                other => connections.hear(other, world, inputs, &mut next, outbox),
             }
         }
 
@@ -237,7 +314,7 @@ impl Core {
         views.begin_tick(world, news.is_rebuilt, is_news);
         post.sort(world, views);
         connections.take_owed(|seat| views.stir(seat));
-        views.look_all(world, |seat, sight| {
+        views.look_all(world, self.probe, |seat, sight| {
             connections.tell(
                 seat,
                 &Scene { now_ms, world, sight, news },
@@ -247,16 +324,22 @@ impl Core {
         });
         views.end_tick();
         post.end_tick();
+        (self.probe)("encoding");
         connections.drop_unserved(&mut next, outbox);
         connections.welcome_replicas(world);
         connections.replicas.record(world, inputs);
         connections.replicas.plan(world, false);
         connections.tell_replicas(&mut next, outbox);
 
+        (self.probe)("storage");
         let audience = outbox.seal(world.current_tick());
         match &mut self.log {
             Some(log) => log.record(world, inputs, audience),
-            None => outbox.release(world.current_tick()),
+            None => {
+                outbox.release(world.current_tick());
+                connections.released(world.current_tick());
+                connections.accounts.changes.clear();
+            }
         }
         inputs.clear();
         inputs.append(&mut next);
@@ -264,7 +347,10 @@ impl Core {
 
     /// Asks for all ticks to be stored now, with a snapshot, as before an exit.
     pub fn checkpoint(&mut self) {
-        self.log.iter_mut().for_each(|log| log.checkpoint(&self.world));
+        self.log
+            .iter_mut()
+            .filter(|_| self.crash.is_none())
+            .for_each(|log| log.checkpoint(&self.world));
     }
 
     /// The next snapshot to make ready for replicas, if any. There is no other until it is
@@ -280,13 +366,14 @@ impl Core {
 
     /// The next thing to store, if any.
     pub fn poll_commit(&mut self) -> Option<Commit> {
-        self.log.as_mut()?.poll_commit()
+        self.log.as_mut()?.poll_commit(&mut self.connections.accounts.changes)
     }
 
     /// Hears that all ticks up to this one are safely stored, which releases their frames.
     pub fn committed(&mut self, tick: Tick) {
         self.log.iter_mut().for_each(|log| log.committed(tick));
         self.outbox.release(tick);
+        self.connections.released(tick);
     }
 
     /// Hands over all that may be sent now.

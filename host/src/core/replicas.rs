@@ -8,9 +8,11 @@ use mordant_protocol::{
     Entry, MAX_MESSAGE_BYTES, TickRecord, ToClient, pack_snapshot, whole_frames,
 };
 use mordant_sim::{Input, PlayerId, Snapshot, Tick, World, WorldHash};
+use tracing::warn;
 
 use super::Seat;
-use super::limits::{BASE_TICKS, HISTORY_BYTES, PACKING_TICKS};
+use super::gate::is_within_rate;
+use super::limits::{BASE_TICKS, HISTORY_BYTES, PACKING_TICKS, RESYNC_MS, RESYNCS};
 
 /// Work that is too slow for a tick: making a snapshot ready to send. [`run`](Self::run) it on any
 /// thread, and give the result to [`Core::packed`](super::Core::packed).
@@ -71,6 +73,7 @@ struct Replica {
     /// What it last said of itself.
     bytes_read: u64,
     tick_run: Tick,
+    resync_due_ms: u64,
     /// A command's number that it is owed, once it has been sent this tick.
     ack: Option<(Tick, u32)>,
 }
@@ -129,6 +132,7 @@ impl Replicas {
             bytes_sent: 0,
             bytes_read: 0,
             tick_run,
+            resync_due_ms: 0,
             ack: None,
         };
         self.all.insert(seat, replica);
@@ -145,11 +149,15 @@ impl Replicas {
         }
     }
 
-    /// Says whether that is news.
-    pub(super) fn hear_desync(&mut self, seat: Seat, tick: Tick) -> bool {
+    /// Returns false if it has asked too often.
+    pub(super) fn hear_desync(&mut self, seat: Seat, tick: Tick, now_ms: u64) -> bool {
         let following =
             self.all.get_mut(&seat).filter(|it| matches!(it.state, State::Following { .. }));
-        following.map(|replica| replica.state = State::Waiting(Some(tick))).is_some()
+        following.is_none_or(|replica| {
+            warn!("a replica says that it is out of step at tick {tick}");
+            replica.state = State::Waiting(Some(tick));
+            is_within_rate(&mut replica.resync_due_ms, now_ms, RESYNC_MS, RESYNCS)
+        })
     }
 
     /// A command that never reached the world is acknowledged apart from it.
@@ -176,7 +184,7 @@ impl Replicas {
             return;
         }
         self.scratch.clear();
-        TickRecord::write(inputs, world.hash(), &mut self.scratch);
+        TickRecord::write(inputs, Some(world.hash()), &mut self.scratch);
         self.history.push_back(self.scratch.as_slice().into());
         self.history_bytes += self.scratch.len() + size_of::<[usize; 4]>();
         if self.bases.back().is_none_or(|base| self.last.0 - base.0.tick().0 >= BASE_TICKS) {

@@ -4,7 +4,7 @@
 //! version.
 
 use mordant_protocol::{TickRecord, pack, unpack};
-use mordant_sim::{Snapshot, WorldHash};
+use mordant_sim::{Input, Snapshot, WorldHash};
 use redb::{Builder, ConcurrencyMode, TableDefinition};
 
 use super::Cause;
@@ -15,12 +15,65 @@ pub(super) const ABOUT: TableDefinition<'_, &[u8], u64> = TableDefinition::new("
 pub(super) const FORMAT_KEY: &[u8] = b"format";
 pub(super) const RULES_KEY: &[u8] = b"rules";
 pub(super) const ORIGIN_KEY: &[u8] = b"origin";
+pub(super) const BYTES_KEY: &[u8] = b"bytes";
 
 /// By tick.
 pub(super) const SNAPSHOTS: TableDefinition<'_, u64, &[u8]> = TableDefinition::new("snapshots");
 
 /// Runs of ticks, by the last tick of each.
 pub(super) const TICKS: TableDefinition<'_, u64, &[u8]> = TableDefinition::new("ticks");
+
+/// By player.
+pub(super) const ACCOUNTS: TableDefinition<'_, u64, &[u8]> = TableDefinition::new("accounts");
+
+/// By tick.
+pub(super) const CRASHES: TableDefinition<'_, u64, &[u8]> = TableDefinition::new("crashes");
+
+/// An index of what is in the other tables, by [`Mark::key`].
+pub(super) const MARKS: TableDefinition<'_, u64, u64> = TableDefinition::new("marks");
+
+/// A file up to this size is checked whole whenever it is opened, and repaired by reading it whole
+/// after a crash. Each takes under a second. A larger one pays at each commit for a quick repair.
+pub(super) const SMALL_FILE_BYTES: u64 = 256 << 20;
+
+/// Something at a tick that can be found without reading the ticks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mark {
+    /// It was this many seconds since 1970 began in UTC.
+    Time(u64),
+    /// A script was loaded.
+    Reload,
+    /// The host started again.
+    Restart,
+}
+
+impl Mark {
+    /// The kinds of mark that one tick has room for.
+    pub(super) const KINDS: u64 = 8;
+
+    pub(super) fn of(input: &Input) -> Option<Self> {
+        match input {
+            Input::Time(utc_s) => Some(Self::Time(*utc_s)),
+            Input::Reload(_) => Some(Self::Reload),
+            Input::Restart => Some(Self::Restart),
+            _ => None,
+        }
+    }
+
+    /// Its key and value.
+    pub(super) fn key(self, tick: u64) -> (u64, u64) {
+        match self {
+            Self::Time(utc_s) => (tick * Self::KINDS, utc_s),
+            Self::Reload => (tick * Self::KINDS + 1, 0),
+            Self::Restart => (tick * Self::KINDS + 2, 0),
+        }
+    }
+
+    pub(super) fn read(key: u64, value: u64) -> Option<Self> {
+        [Self::Time(value), Self::Reload, Self::Restart].get((key % Self::KINDS) as usize).copied()
+    }
+}
 
 /// redb's default is a gigabyte, and the file is read and written from one end to the other.
 const CACHE_BYTES: usize = 16 << 20;
@@ -33,6 +86,8 @@ pub enum Origin {
     Serve = 0,
     /// Bots alone, from a seed.
     Soak = 1,
+    /// It is a copy of part of another.
+    Cut = 2,
 }
 
 /// Other processes may read the file while a host writes it.

@@ -1,19 +1,27 @@
 //! The world file: a redb database with a world's snapshots and every tick since the first.
 //! `docs/world-file.md` describes the format.
 
+mod cut;
+mod disk;
 mod format;
+mod moment;
 mod overlay;
 mod recording;
+mod tables;
+mod thread;
 mod writer;
 
 use std::path::{Path, PathBuf};
 
 use mordant_sim::{SnapshotError, Tick};
 
-pub use self::format::Origin;
+pub use self::disk::SimDisk;
+pub use self::format::{Mark, Origin};
+pub use self::moment::{Moment, utc_text};
 pub use self::recording::{Recording, Replayed};
+pub use self::tables::History;
+pub(crate) use self::thread::Writer;
 pub use self::writer::WorldFile;
-pub(crate) use self::writer::Writer;
 
 /// What went wrong with a world file. It prints as one line that names the file and the cause.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -37,6 +45,10 @@ enum Cause {
     Damaged(String),
     #[error("has ticks {first} to {last}, and not tick {wanted}")]
     NoSuchTick { wanted: Tick, first: Tick, last: Tick },
+    #[error("has {0}")]
+    NoSuchTime(String),
+    #[error("does not replay: {0}")]
+    Crashed(crate::Crash),
     #[error("does not replay: tick {0} gives another hash than the one recorded")]
     Diverged(Tick),
     #[error("cannot be {0}: {1}")]

@@ -2,15 +2,19 @@
 
 use std::fmt;
 use std::fs::File;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use mordant_protocol::TickRecord;
-use mordant_sim::{RULES_VERSION, SnapshotError, Tick, World};
+use mordant_sim::{PlayerId, RULES_VERSION, Snapshot, SnapshotError, Tick, World, WorldHash};
 use redb::{Builder, DatabaseError, ReadOnlyTable, ReadableDatabase, ReadableTable};
+use serde::de::DeserializeOwned;
 
-use super::format::{self, Origin};
+use super::format::{self, Mark, Origin};
 use super::overlay::Overlay;
-use super::{Cause, FileError};
+use super::{Cause, FileError, SimDisk};
+use crate::core::crash::message_of;
+use crate::{Account, Crash};
 
 type Table = ReadOnlyTable<u64, &'static [u8]>;
 
@@ -23,6 +27,9 @@ pub struct Recording {
     last: Tick,
     snapshots: Table,
     ticks: Table,
+    accounts: Table,
+    crashes: Table,
+    marks: ReadOnlyTable<u64, u64>,
     /// Declared last, so that it outlives the tables.
     _database: Box<dyn ReadableDatabase>,
 }
@@ -41,23 +48,48 @@ fn read(error: impl Into<redb::Error>) -> Cause {
     Cause::from_redb("read", error)
 }
 
+/// redb may panic on a damaged page whose checksum it has not been asked to check.
+fn guarded<T>(work: impl FnOnce() -> Result<T, Cause>) -> Result<T, Cause> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|panic| Err(Cause::Damaged(message_of(&*panic))))
+}
+
 impl Recording {
-    /// Opens a world file, and checks its checksums.
+    /// Opens a world file. Its checksums are checked unless it is so large that this would be slow.
     pub fn open(path: &Path) -> Result<Self, FileError> {
-        Self::load(path).map_err(|cause| cause.at(path))
+        Self::load(path, !path.metadata().is_ok_and(|it| it.len() > format::SMALL_FILE_BYTES))
     }
 
-    fn load(path: &Path) -> Result<Self, Cause> {
-        let database: Box<dyn ReadableDatabase> =
-            match format::builder().set_check_integrity_on_open(true).open_read_only(path) {
-                Err(DatabaseError::RepairAborted) => {
-                    let overlay = File::open(path).and_then(Overlay::new).map_err(read)?;
-                    let mut builder = Builder::new();
-                    builder.set_cache_size(0).set_check_integrity_on_open(true);
-                    Box::new(builder.create_with_backend(overlay).map_err(read)?)
-                }
-                opened => Box::new(opened.map_err(read)?),
-            };
+    /// Opens a world file, and checks all its checksums.
+    pub fn open_checked(path: &Path) -> Result<Self, FileError> {
+        Self::load(path, true)
+    }
+
+    /// Opens a copy of the file on a simulated disk.
+    pub fn on(disk: &SimDisk) -> Result<Self, FileError> {
+        let path = Path::new(SimDisk::NAME);
+        let database = SimDisk::holding(disk.bytes()).open().map_err(read);
+        database.and_then(|it| Self::around(Box::new(it), path)).map_err(|cause| cause.at(path))
+    }
+
+    fn load(path: &Path, check: bool) -> Result<Self, FileError> {
+        let open = || {
+            let database: Box<dyn ReadableDatabase> =
+                match format::builder().set_check_integrity_on_open(check).open_read_only(path) {
+                    Err(DatabaseError::RepairAborted) => {
+                        let overlay = File::open(path).and_then(Overlay::new).map_err(read)?;
+                        let mut builder = Builder::new();
+                        builder.set_cache_size(0).set_check_integrity_on_open(check);
+                        Box::new(builder.create_with_backend(overlay).map_err(read)?)
+                    }
+                    opened => Box::new(opened.map_err(read)?),
+                };
+            Self::around(database, path)
+        };
+        guarded(open).map_err(|cause| cause.at(path))
+    }
+
+    fn around(database: Box<dyn ReadableDatabase>, path: &Path) -> Result<Self, Cause> {
         let transaction = database.begin_read().map_err(read)?;
         let about = transaction.open_table(format::ABOUT).map_err(read)?;
         let about = |key| about.get(key).map_err(read)?.map(|it| it.value()).ok_or(Cause::Foreign);
@@ -69,7 +101,8 @@ impl Recording {
         if rules != u64::from(RULES_VERSION) {
             return Err(SnapshotError::Version(rules as u32).into());
         }
-        let by_soak = about(format::ORIGIN_KEY)? == Origin::Soak as u64;
+        let origin = about(format::ORIGIN_KEY)?;
+        let origin = [Origin::Soak, Origin::Cut].into_iter().find(|it| *it as u64 == origin);
 
         let snapshots = transaction.open_table(format::SNAPSHOTS).map_err(read)?;
         let ticks = transaction.open_table(format::TICKS).map_err(read)?;
@@ -78,12 +111,61 @@ impl Recording {
         let last = ticks.last().map_err(read)?.map_or(first, |(tick, _)| Tick(tick.value()));
         Ok(Self {
             path: path.to_owned(),
-            origin: if by_soak { Origin::Soak } else { Origin::Serve },
+            origin: origin.unwrap_or(Origin::Serve),
             first,
             last,
             snapshots,
             ticks,
+            accounts: transaction.open_table(format::ACCOUNTS).map_err(read)?,
+            crashes: transaction.open_table(format::CRASHES).map_err(read)?,
+            marks: transaction.open_table(format::MARKS).map_err(read)?,
             _database: database,
+        })
+    }
+
+    /// The version of its format.
+    pub const FORMAT_VERSION: u64 = format::VERSION;
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn reading<T>(&self, work: impl FnOnce() -> Result<T, Cause>) -> Result<T, FileError> {
+        guarded(work).map_err(|cause| cause.at(&self.path))
+    }
+
+    fn records<T: DeserializeOwned>(&self, table: &Table) -> Result<Vec<(u64, T)>, FileError> {
+        self.reading(|| {
+            let records = table.iter().map_err(read)?.map(|entry| {
+                let (key, bytes) = entry.map_err(read)?;
+                let record = postcard::from_bytes(bytes.value());
+                Ok((key.value(), record.map_err(|error| Cause::Damaged(error.to_string()))?))
+            });
+            records.collect()
+        })
+    }
+
+    /// The host's own table, as of the last tick.
+    pub fn accounts(&self) -> Result<Vec<(PlayerId, Account)>, FileError> {
+        Ok(self.records(&self.accounts)?.into_iter().map(|(id, it)| (PlayerId(id), it)).collect())
+    }
+
+    /// The last ticks in which `sim` panicked, oldest first.
+    pub fn crashes(&self) -> Result<Vec<Crash>, FileError> {
+        Ok(self.records(&self.crashes)?.into_iter().map(|(_, crash)| crash).collect())
+    }
+
+    /// Its times, reloads and restarts, in order.
+    pub fn marks(&self) -> Result<Vec<(Tick, Mark)>, FileError> {
+        self.reading(|| {
+            let mut marks = Vec::new();
+            for entry in self.marks.iter().map_err(read)? {
+                let (key, value) =
+                    entry.map(|(key, it)| (key.value(), it.value())).map_err(read)?;
+                marks.extend(Mark::read(key, value).map(|mark| (Tick(key / Mark::KINDS), mark)));
+            }
+            Ok(marks)
         })
     }
 
@@ -111,7 +193,7 @@ impl Recording {
         to: Tick,
         progress: impl FnMut(&World),
     ) -> Result<Replayed, FileError> {
-        self.run(from, to, progress).map_err(|cause| cause.at(&self.path))
+        self.reading(|| self.run(from, to, progress))
     }
 
     /// The world at a tick, by the shortest way.
@@ -133,7 +215,7 @@ impl Recording {
             }
             let record = run.next().map_or_else(
                 || {
-                    run = self.run_from(next)?.into_iter();
+                    run = guarded(|| self.run_from(next))?.into_iter();
                     Ok(run.next().expect("a run has the tick that was asked for"))
                 },
                 Ok,
@@ -160,33 +242,51 @@ impl Recording {
         to: Tick,
         mut progress: impl FnMut(&World),
     ) -> Result<Replayed, Cause> {
-        let Self { first, last, .. } = *self;
-        if let Some(wanted) = [from, to].into_iter().find(|tick| !(first..=last).contains(tick)) {
-            return Err(Cause::NoSuchTick { wanted, first, last });
-        }
-        let mut snapshots = self.snapshots.range(..=from.min(to).0).map_err(read)?;
-        let (_, start) = snapshots.next_back().expect("the first is in range").map_err(read)?;
-        let (snapshot, recorded) = format::unpack_snapshot(start.value())?;
+        self.check_tick(from).and(self.check_tick(to))?;
+        let (snapshot, recorded) = self.start_for(from.min(to))?;
         let mut world = World::restore(&snapshot)?;
         let mut agrees = world.hash() == recorded;
 
         let mut records = self.records_after(world.current_tick());
         while agrees && world.current_tick() < to {
             let record = records.next().expect("`to` is in range")?;
-            world.tick(&record.inputs);
+            Crash::catch(&mut world, &record.inputs).map_err(Cause::Crashed)?;
             progress(&world);
-            agrees = world.hash() == record.hash && self.snapshot_agrees(&world)?;
+            agrees = record.agrees_with(&world) && self.snapshot_agrees(&world)?;
         }
         Ok(Replayed { diverged_at: (!agrees).then(|| world.current_tick()), world })
     }
 
     /// A host recovers from a snapshot, so one that differs from the ticks is a divergence too.
     fn snapshot_agrees(&self, world: &World) -> Result<bool, Cause> {
-        let Some(stored) = self.snapshots.get(world.current_tick().0).map_err(read)? else {
-            return Ok(true);
-        };
-        let (snapshot, hash) = format::unpack_snapshot(stored.value())?;
-        Ok(hash == world.hash() && snapshot.encode() == world.snapshot().encode())
+        Ok(self.snapshot_at(world.current_tick())?.is_none_or(|(snapshot, hash)| {
+            hash == world.hash() && snapshot.encode() == world.snapshot().encode()
+        }))
+    }
+
+    pub(super) fn check_tick(&self, wanted: Tick) -> Result<(), Cause> {
+        let Self { first, last, .. } = *self;
+        (first..=last).contains(&wanted).then_some(()).ok_or(Cause::NoSuchTick {
+            wanted,
+            first,
+            last,
+        })
+    }
+
+    pub(super) fn snapshot_at(&self, tick: Tick) -> Result<Option<(Snapshot, WorldHash)>, Cause> {
+        let stored = self.snapshots.get(tick.0).map_err(read)?;
+        stored.map(|stored| format::unpack_snapshot(stored.value())).transpose()
+    }
+
+    /// The nearest at or before a tick.
+    pub(super) fn snapshot_before(&self, tick: Tick) -> Result<Snapshot, FileError> {
+        self.reading(|| Ok(self.start_for(tick.max(self.first))?.0))
+    }
+
+    fn start_for(&self, tick: Tick) -> Result<(Snapshot, WorldHash), Cause> {
+        let mut snapshots = self.snapshots.range(..=tick.0).map_err(read)?;
+        let (_, start) = snapshots.next_back().expect("the first is in range").map_err(read)?;
+        format::unpack_snapshot(start.value())
     }
 }
 

@@ -1,6 +1,8 @@
 //! The `mordant` binary, as a user runs it. Every socket is on loopback.
 
+mod crashes;
 mod games;
+mod history;
 mod process;
 mod serve;
 mod soak;

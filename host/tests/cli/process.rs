@@ -63,8 +63,33 @@ impl Folder {
         assert!(said.lines().count() == 1 && said.contains(expected), "{line}: {said}");
     }
 
+    /// Runs a command that must exit 1, and returns what it printed as its result.
+    #[track_caller]
+    pub(crate) fn fails(&self, line: &str) -> String {
+        let output = self.run(line);
+        assert_eq!(
+            output.status.code(),
+            Some(1),
+            "{line}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8(output.stdout).unwrap()
+    }
+
     pub(crate) fn serve(&self, flags: &str) -> Server {
-        let mut command = self.command(&format!("serve --listen 127.0.0.1:0 {flags}"));
+        Self::start(self.command(&format!("serve --listen 127.0.0.1:0 {flags}")))
+    }
+
+    /// Serves under a limit of the shell's `ulimit`.
+    #[cfg(unix)]
+    pub(crate) fn serve_limited(&self, limit: &str, flags: &str) -> Server {
+        let mut command = Command::new("sh");
+        let line = format!("ulimit {limit} && exec \"$0\" serve --listen 127.0.0.1:0 {flags}");
+        command.args(["-c", &line, env!("CARGO_BIN_EXE_mordant")]).current_dir(self.0.path());
+        Self::start(command)
+    }
+
+    fn start(mut command: Command) -> Server {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut child, (sender, lines)) = (command.spawn().unwrap(), mpsc::channel());
         forward(child.stdout.take().unwrap(), sender.clone());
@@ -114,8 +139,14 @@ impl Server {
     }
 
     pub(crate) fn join(&self, version: Version) -> Player {
-        let mut player = Player(Client::new(version, ""), TcpLink::connect(self.addr).unwrap());
-        player.until(|client| *client.status() == Status::Playing && client.me().is_some());
+        self.enter(Client::new(version, ""))
+    }
+
+    #[track_caller]
+    pub(crate) fn enter(&self, client: Client) -> Player {
+        let mut player = Player(client, TcpLink::connect(self.addr).unwrap());
+        player.until(|client| client.me().is_some() || matches!(client.status(), Status::Ended(_)));
+        assert_eq!(*player.0.status(), Status::Playing);
         player
     }
 }

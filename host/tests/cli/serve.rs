@@ -80,7 +80,7 @@ fn a_killed_host_carries_on_from_what_its_clients_saw() {
     let mut server = folder.serve("--set world.view_range=7");
     let newcomer = server.join(Version::Two).0;
     let view = newcomer.view();
-    assert_eq!((view.player().unwrap().0, view.units().len(), view.settings().width), (3, 1, 30));
+    assert_eq!((view.player().unwrap().0, view.units().len(), view.settings().width), (3, 2, 30));
     assert_eq!(view.settings().get("world.view_range").unwrap(), "7");
     server.order("q", "stopped at tick");
     assert!(folder.json("replay --json")["diverged_at"].is_null());

@@ -59,7 +59,9 @@ fn a_mistake_is_one_line_that_says_where_and_what() {
 #[test]
 fn a_stored_world_keeps_its_settings_takes_safe_changes_and_refuses_the_rest() {
     let world = config(&["world.width=40", "unit.hp=5"]).new_world(1).unwrap();
-    let resume = |settings| config(settings).resume_inputs(&world).map_err(|it| it.to_string());
+    let resume = |settings| {
+        config(settings).resume(&world).map(|it| it.0.inputs).map_err(|it| it.to_string())
+    };
     assert_eq!(resume(&["world.width=40"]), Ok(vec![Input::Restart]));
     let set = Input::Set { key: "unit.hp".into(), value: "100".into() };
     assert_eq!(resume(&["unit.hp=100"]), Ok(vec![Input::Restart, set]));
@@ -69,22 +71,45 @@ fn a_stored_world_keeps_its_settings_takes_safe_changes_and_refuses_the_rest() {
 }
 
 #[test]
-fn a_stored_world_refuses_another_map() {
+fn a_stored_world_takes_what_was_edited_in_its_map_and_refuses_another_size() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("m.map");
-    let config = config(&[&format!("game.map={}", path.display())]);
-    std::fs::write(&path, "..\n.@").unwrap();
-    let world = config.new_world(1).unwrap();
-    assert!(config.resume_inputs(&world).is_ok());
-    std::fs::write(&path, "..\n@.").unwrap();
-    assert!(config.resume_inputs(&world).unwrap_err().to_string().contains("another map"));
+    let config = config(&[&format!("game.map={}", path.display()), "world.spawn=0,0"]);
+    std::fs::write(&path, "...\n..@").unwrap();
+    let script =
+        "fn on_start() { spawn_unit(0, 0); set_tile_dye(0, 0, 7); set_blocked(1, 1, true); }
+        fn on_reload() { set_tile_kind(0, 1, 9); }";
+    let mut world = config.new_world_with(mordant_sim::Script::new(script).ok(), 1).unwrap();
+    world.tick(&[]);
+    assert_eq!(config.resume(&world).unwrap().0.inputs, [Input::Restart]);
+
+    std::fs::write(&path, "...\n@..").unwrap();
+    let inputs = config.resume(&world).unwrap().0.inputs;
+    let stored: Vec<Input> = postcard::from_bytes(&postcard::to_stdvec(&inputs).unwrap()).unwrap();
+    world.tick(&stored);
+    world.audit().unwrap();
+    let tile =
+        |x, y| world.map().get(mordant_sim::Pos::new(x, y)).map(|it| (it.kind, it.blocked, it.dye));
+    let tiles = [tile(0, 0), tile(2, 0), tile(1, 1), tile(0, 1)].map(Option::unwrap);
+    assert_eq!(tiles, [(1, true, 7), (0, false, 0), (0, true, 0), (9, false, 0)]);
+    assert_eq!((world.units()[0].x, world.units()[0].y), (1, 0));
+    assert_eq!(config.resume(&world).unwrap().0.inputs, [Input::Restart]);
+
+    for (map, why) in [("@.@\n@@@", "cannot take the edited map"), ("..\n..", "--players-from")] {
+        std::fs::write(&path, map).unwrap();
+        let error = config.resume(&world).unwrap_err().to_string();
+        assert!(error.contains(why), "{error}");
+    }
 }
 
 #[test]
 fn every_setting_is_in_the_manual_with_its_default() {
-    let manual =
-        [include_str!("../../../docs/settings.md"), include_str!("../../../docs/scripting.md")]
-            .concat();
+    let manual = [
+        include_str!("../../../docs/settings.md"),
+        include_str!("../../../docs/limits.md"),
+        include_str!("../../../docs/scripting.md"),
+    ]
+    .concat();
     let manual = manual.replace(',', "").replace("64 MiB", "67108864");
     let defaults = mordant_sim::Settings::default();
     for key in Config::keys() {

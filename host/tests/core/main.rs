@@ -2,8 +2,11 @@
 
 mod config;
 mod connections;
+mod disks;
+mod gate;
 mod maps;
 mod matches;
+mod players;
 mod prediction;
 mod reconnection;
 mod replicas;

@@ -1,7 +1,9 @@
 //! A host, its clients and a clock.
 
-use mordant_client::Client;
-use mordant_host::{Config, Door, DoorId, Host, Truth, WorldFile};
+use mordant_client::{Client, Ending, Status};
+use mordant_host::{
+    Commit, Config, Door, DoorId, Host, Opening, Recording, SimDisk, Truth, WorldFile,
+};
 use mordant_protocol::{Deframer, Hello, Link, ToHost, Version};
 use mordant_sim::{PlayerId, Script, World};
 use mordant_transport_mem::{Dialer, MemLink};
@@ -44,8 +46,29 @@ impl Rig {
     }
 
     pub(crate) fn around(world: World, config: &Config, file: Option<WorldFile>) -> Self {
+        Self::opened(world, Opening::default(), config, file)
+    }
+
+    /// Carries on from the file on a disk, or starts one there.
+    pub(crate) fn on(disk: &SimDisk, config: &Config) -> Self {
+        let (world, opening, file) = if disk.bytes().is_empty() {
+            let (world, mut file) =
+                (config.new_world(1).unwrap(), WorldFile::on(disk, None).unwrap());
+            file.append(&[Commit::snapshot_of(&world)]).unwrap();
+            (world, Opening::default(), file)
+        } else {
+            let recording = Recording::on(disk).unwrap();
+            let world = recording.world_at(recording.last_tick()).unwrap();
+            let mut opening = config.resume(&world).unwrap().0;
+            opening.accounts = recording.accounts().unwrap();
+            (world, opening, WorldFile::on(disk, Some(recording.last_tick())).unwrap())
+        };
+        Self::opened(world, opening, config, Some(file.keeping(config.history)))
+    }
+
+    fn opened(world: World, opening: Opening, config: &Config, file: Option<WorldFile>) -> Self {
         let next_player = world.next_player();
-        let mut host = Host::new(world, Vec::new(), config.limits, file);
+        let mut host = Host::new(world, opening, config.limits, file);
         let (transport, dialer) = mordant_transport_mem::listen(config.limits.send_queue_bytes);
         let door = host.plug(transport, Door::default());
         Self { host, door, dialer, guests: Vec::new(), now_ms: 0, next_player }
@@ -62,6 +85,15 @@ impl Rig {
         self.guests.push(Guest { player: self.next_player, client, link });
         self.next_player.0 += 1;
         self.guests.len() - 1
+    }
+
+    /// Connects a client that is not one of the guests, and runs a tick.
+    pub(crate) fn visit(&mut self, mut client: Client, address: Option<&str>) -> (Client, MemLink) {
+        let mut link = self.dialer.connect_from(address.map(|it| it.parse().unwrap()));
+        client.send(&mut link);
+        self.tick();
+        client.receive(&mut link);
+        (client, link)
     }
 
     /// Adds a client that has joined.
@@ -141,5 +173,15 @@ impl Raw {
 
     pub(crate) fn opcodes(&mut self) -> Vec<u8> {
         self.frames().iter().map(|frame| frame[0]).collect()
+    }
+}
+
+/// The code that a client was refused with, or 0 if it is playing.
+#[track_caller]
+pub(crate) fn verdict((client, _): &(Client, MemLink)) -> u8 {
+    match client.status() {
+        Status::Playing => 0,
+        Status::Ended(Ending::Refused(code, _)) => code.0,
+        other => panic!("{other:?}"),
     }
 }

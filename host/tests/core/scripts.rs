@@ -153,7 +153,7 @@ fn a_crowd_waits_its_turn_when_joining_is_costly() {
 fn the_time_of_day_enters_at_the_start_and_then_once_a_minute() {
     let mut core = mordant_host::Core::new(
         config(&[]).new_world(1).unwrap(),
-        Vec::new(),
+        Default::default(),
         Default::default(),
         true,
         [0; 32],

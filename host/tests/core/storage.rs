@@ -17,7 +17,13 @@ fn scratch() -> (TempDir, PathBuf) {
 }
 
 fn recorded_core() -> Core {
-    Core::new(config(&[]).new_world(1).unwrap(), Vec::new(), Limits::default(), true, [0; 32])
+    Core::new(
+        config(&[]).new_world(1).unwrap(),
+        Opening::default(),
+        Limits::default(),
+        true,
+        [0; 32],
+    )
 }
 
 fn opcodes_out(core: &mut Core) -> Vec<u8> {
@@ -35,7 +41,7 @@ fn frames_wait_for_their_commit_and_refusals_and_pings_do_not() {
     let mut core = recorded_core();
     let door = core.open_door(Door::default());
     for (conn, first) in [(1, &b"\x00\x00\x01DYEW"[..]), (2, b"\x07")] {
-        core.handle(0, Peer { door, conn: ConnId(conn) }, Arrival::Opened);
+        core.handle(0, Peer { door, conn: ConnId(conn) }, Arrival::Opened(None));
         core.handle(0, Peer { door, conn: ConnId(conn) }, Arrival::Frame(first));
     }
     core.tick(0);
@@ -67,7 +73,7 @@ fn quiet_ticks_are_stored_together_and_a_dead_disk_pauses_the_world() {
 fn busy_rig(path: &Path) -> Rig {
     let config = config(&["host.snapshot_ticks=30", "world.spawn=anywhere", "unit.step_ms=40"]);
     let world = config.new_world(1).unwrap();
-    let file = WorldFile::create(path, &world, Origin::Serve, false).unwrap();
+    let file = WorldFile::create(path, Commit::snapshot_of(&world), Origin::Serve, false).unwrap();
     let mut rig = Rig::around(world, &config, Some(file));
     churn(&mut rig, 1, 100);
     rig
@@ -116,12 +122,13 @@ fn a_live_file_and_one_left_by_a_crash_are_read_without_a_change() {
 fn tampered(path: &Path, tamper: impl FnOnce(&mut Commit, &World)) {
     let mut world = config(&[]).new_world(1).unwrap();
     (0..3).for_each(|_| _ = world.tick(&[]));
-    let mut file = WorldFile::create(path, &world, Origin::Serve, true).unwrap();
+    let mut file =
+        WorldFile::create(path, Commit::snapshot_of(&world), Origin::Serve, true).unwrap();
     let mut commit = Commit::default();
     for player in 1..=10 {
         let inputs = vec![Input::join(PlayerId(player))];
         world.tick(&inputs);
-        commit.ticks.push(TickRecord { inputs, hash: world.hash() });
+        commit.ticks.push(TickRecord { inputs, hash: Some(world.hash()) });
     }
     commit.last = world.current_tick();
     tamper(&mut commit, &world);
@@ -187,7 +194,7 @@ fn a_new_file_never_takes_the_place_of_another() {
     let (folder, path) = scratch();
     fs::write(&path, "precious").unwrap();
     let world = config(&[]).new_world(1).unwrap();
-    assert!(WorldFile::create(&path, &world, Origin::Serve, false).is_err());
+    assert!(WorldFile::create(&path, Commit::snapshot_of(&world), Origin::Serve, false).is_err());
     assert_eq!(fs::read(&path).unwrap(), b"precious");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }

@@ -10,7 +10,8 @@ pub(crate) fn churn(rig: &mut Rig, seed: u64, ticks: usize) {
     for _ in 0..ticks {
         for _ in 0..random.below(3).min(40 - rig.guests.len() as u64) {
             let version = [Version::One, Version::Two][random.below(2) as usize];
-            rig.add(version, ["", "Zoë"][random.below(2) as usize]);
+            let name = format!("Zoë {}", rig.now_ms * 100 + rig.guests.len() as u64);
+            rig.add(version, ["", &name][random.below(2) as usize]);
         }
         rig.guests.retain(|_| random.below(60) > 0);
         for guest in &mut rig.guests {
@@ -52,7 +53,7 @@ fn a_watcher_among_600_players_is_told_of_all_in_range() {
         let mut rig = Rig::new(&["world.view_range=15", "world.spawn=100,100"]);
         let early = rig.join(version);
         let name = "a name as long as a name may be.";
-        (0..599).for_each(|_| _ = rig.add(version, name));
+        (0..599).for_each(|n| _ = rig.add(version, &format!("{n:03}{}", &name[3..])));
         rig.tick();
         let late = rig.join(version);
         let me = usize::from(version == Version::Two);

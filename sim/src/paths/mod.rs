@@ -95,6 +95,11 @@ impl Paths {
         steps
     }
 
+    /// Notes that a unit still follows a search, and says whether there is one.
+    pub(crate) fn keep(&mut self, route: Route, unit: UnitId) -> bool {
+        self.0.get_mut(&route).map(|search| search.users.push(unit)).is_some()
+    }
+
     /// Says whether all tiles up to so many steps from the goal are known, and else has them
     /// worked out.
     pub(crate) fn cover(&mut self, route: Route, steps: u32) -> bool {

@@ -39,7 +39,9 @@ impl Rules {
         if self.has(Hook::Attack) {
             self.then(Sequel::Attacked(unit.id, target));
         }
-        self.damage(target, unit.damage(self.store.settings()), Some(unit.id));
+        let amount = unit.damage(self.store.settings());
+        let cause = || format!("the attack of unit {}", unit.id);
+        self.traced(cause, |rules| rules.damage(target, amount, Some(unit.id)));
         Ok(())
     }
 

@@ -229,7 +229,8 @@ impl Rules {
             Obstacle::Resting if is_plain => (self.push_in(&walker, steps), step_ms / 3),
             Obstacle::Resting => {
                 let moved = self.go_round(&walker, steps, DETOUR_TILES) || self.squeeze(&walker);
-                (if moved { Progress::Stepped } else { Progress::Done }, 0)
+                // Its way may be shut only by others who are still arriving.
+(stepped_or(moved, waited_ms >= 6 * step_ms), 2 * step_ms)
             }
             Obstacle::Idle => {
                 let moved = self.go_round(&walker, steps, SIDESTEP_TILES)

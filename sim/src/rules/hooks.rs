@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::{Outcome, Rules};
 use crate::records::Timer;
 use crate::script::{Hook, Loaded, TICK_BUDGET};
-use crate::{Event, PlayerId, Pos, Presence, Refusal, Script, ScriptError, UnitId, Value};
+use crate::{Event, PlayerId, Pos, Refusal, Script, ScriptError, UnitId, Value};
 
 /// Operations that cost the tick nothing, for each player who joins or leaves. A crowd can then
 /// come or go at once.
@@ -65,6 +65,14 @@ impl Rules {
         self.calls.sequels.push_back((chain, sequel));
     }
 
+    /// The players who are about to be kicked.
+    pub(crate) fn kicks(&self) -> impl Iterator<Item = PlayerId> {
+        self.calls.sequels.iter().filter_map(|(_, sequel)| match sequel {
+            Sequel::Kick(player, _) => Some(*player),
+            _ => None,
+        })
+    }
+
     #[inline]
     pub(super) fn run_sequels(&mut self) {
         while let Some((chain, sequel)) = self.calls.sequels.pop_front() {
@@ -80,12 +88,7 @@ impl Rules {
                     }
                 }
                 Sequel::EndMatch(winners) => _ = self.end_match(&winners),
-                Sequel::Kick(player, reason) => {
-                    if self.store.player(player).is_some_and(|it| it.presence != Presence::Away) {
-                        self.events.push(Event::Kicked(player, reason));
-                        self.depart(player);
-                    }
-                }
+                Sequel::Kick(player, reason) => _ = self.kick(player, reason),
             }
         }
         self.calls.chain = 0;
@@ -222,7 +225,8 @@ impl Rules {
         let (events, sequels) = (self.events.len(), self.calls.sequels.len());
         let savepoint = self.store.savepoint();
         self.calls.nesting += 1;
-        let (outcome, ops) = crate::script::run(self, hook, args, budget);
+        let (outcome, ops) =
+            self.timed(hook.name(), |it| crate::script::run(it, hook, args, budget));
         self.calls.nesting -= 1;
         self.calls.ops_left -= ops;
         match outcome {

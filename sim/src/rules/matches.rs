@@ -26,7 +26,7 @@ impl Rules {
 
     pub(crate) fn leader(&self) -> Option<PlayerId> {
         self.expect_stage(Stage::Lobby).ok()?;
-        let mut players = self.store.players().into_iter();
+        let mut players = self.store.present_players();
         players.find(|it| it.presence == Presence::Connected && !it.is_bot).map(|it| it.id)
     }
 

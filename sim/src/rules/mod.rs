@@ -3,6 +3,7 @@
 
 mod combat;
 mod crowd;
+mod ground;
 mod hooks;
 mod matches;
 mod movement;
@@ -22,7 +23,7 @@ pub(crate) use self::units::{new_unit, remove_unit};
 use crate::limits::ID_END;
 use crate::script::Hook;
 use crate::store::Store;
-use crate::{Command, Event, Input, PlayerId, Presence, Refusal, Stage, WorldHash};
+use crate::{Command, Event, Input, PlayerId, Presence, Probe, Refusal, Stage, WorldHash};
 
 /// Whether an input was applied.
 type Outcome = Result<(), Refusal>;
@@ -34,11 +35,34 @@ pub(crate) struct Rules {
     /// Lasts no longer than a tick, so it is no part of a snapshot.
     calls: Calls,
     crowd: Crowd,
+    pub(crate) is_tracing: bool,
+    pub(crate) probe: Option<Probe>,
+    /// What the probe was last told.
+    phase: &'static str,
 }
 
 impl Rules {
     pub(crate) fn new(store: Store) -> Self {
-        Self { store, events: Vec::new(), calls: Calls::default(), crowd: Crowd::default() }
+        Self {
+            store,
+            events: Vec::new(),
+            calls: Calls::default(),
+            crowd: Crowd::default(),
+            is_tracing: false,
+            probe: None,
+            phase: "",
+        }
+    }
+
+    /// Tells the probe of a part of the tick, and then of the part that it was in.
+    #[inline]
+    fn timed<T>(&mut self, phase: &'static str, part: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.phase, phase);
+        self.probe.inspect(|probe| probe(phase));
+        let result = part(self);
+        self.phase = outer;
+        self.probe.inspect(|probe| probe(outer));
+        result
     }
 
     pub(crate) fn tick(&mut self, inputs: &[Input]) -> WorldHash {
@@ -48,11 +72,11 @@ impl Rules {
         self.store.globals.advance(tick_rate);
         if self.store.script().is_some() {
             // Once here, so that no hook has to ask for a stack of its own.
-            crate::script::with_deep_stack(|| self.run(inputs));
+            crate::script::with_deep_stack(|| self.timed("movement", |it| it.run(inputs)));
         } else {
-            self.run(inputs);
+            self.timed("movement", |it| it.run(inputs));
         }
-        self.store.end_tick()
+        self.timed("hash", |it| it.store.end_tick())
     }
 
     /// For a script's tests alone, which change the world between ticks: runs what that has set off,
@@ -87,7 +111,7 @@ impl Rules {
             self.run_sequels();
         }
         self.referee();
-        self.march();
+        self.timed("paths", Self::march);
         self.end_calls();
     }
 
@@ -106,6 +130,9 @@ impl Rules {
             Input::StartMatch => self.start_match(),
             Input::EndMatch => self.end_match(&[]),
             Input::Rebuild => self.return_to_lobby(),
+            Input::Kick(player, reason) => self.kick(*player, (**reason).into()),
+            Input::Forget(player) => self.forget(*player),
+            Input::Remap(map) => self.remap(map),
         }
     }
 

@@ -84,6 +84,9 @@ impl Rules {
         let work = i64::from(self.store.settings().path_work);
         self.crowd.begin_tick(work / 2);
         for id in self.store.busy_units() {
+            if self.only_waits(id) == Some(true) {
+                continue;
+            }
             for turn in 0..STEPS_PER_TICK {
                 let stepped = self.store.globals.stage.is_playing() && self.carry_on(id, turn == 0);
                 self.run_sequels();
@@ -93,6 +96,25 @@ impl Rules {
             }
         }
         self.store.search_paths((work - work / 2 + self.crowd.work_left().max(0)) as u64);
+    }
+
+    /// Whether a unit is between two steps of a plain walk, as most are on most ticks. It then has
+    /// nothing to do but to keep its search from being dropped.
+    fn only_waits(&mut self, id: UnitId) -> Option<bool> {
+        let errand = self.store.errand(id).filter(|it| it.prey.is_none())?;
+        let goal = match errand.orders[..] {
+            [Order::Move(goal)] => goal,
+            [Order::AttackMove(goal)] if !self.is_time_to_look(id) => goal,
+            _ => return None,
+        };
+        (errand.goal == Some(goal)).then_some(())?;
+        let unit = self.store.load_unit(id).filter(|it| it.pos() != goal && !self.may_step(it))?;
+        Some(self.store.paths.keep((goal, unit.size), id))
+    }
+
+    fn is_time_to_look(&self, id: UnitId) -> bool {
+        let period = u64::from(self.store.settings().tick_rate / LOOKS_PER_S).max(1);
+        (self.store.globals.tick.0 + id.0).is_multiple_of(period)
     }
 
     /// Says whether the unit stepped.
@@ -191,8 +213,7 @@ impl Rules {
     fn choose_prey(&mut self, id: UnitId, may_look: bool) -> Option<UnitId> {
         let &Errand { prey: old, goal, calm_ms, .. } = self.store.errand(id)?;
         let alive = old.and_then(|id| self.store.load_unit(id)).filter(|it| it.on_map && it.hp > 0);
-        let period = u64::from(self.store.settings().tick_rate / LOOKS_PER_S).max(1);
-        let is_time = may_look && (self.store.globals.tick.0 + id.0).is_multiple_of(period)
+        let is_time = may_look && self.is_time_to_look(id)
             || goal.is_none() && old.is_none()
             || old.is_some() && alive.is_none();
         if !is_time {
@@ -208,8 +229,12 @@ impl Rules {
         let mut enemies = Vec::new();
         // Most of those round a soldier are of its own army, whose list is quicker to read than they are.
         let army = unit.owner.and_then(|it| self.store.player(it)).map_or(&[][..], Player::units);
-        let others =
-            self.store.space().solids_in(area).filter(|it| army.binary_search(it).is_err());
+        let is_ours = |id: &UnitId| {
+            let guess =
+                army.first().and_then(|first| army.get(id.0.wrapping_sub(first.0) as usize));
+            guess == Some(id) || army.binary_search(id).is_ok()
+        };
+        let others = self.store.space().solids_in(area).filter(|it| !is_ours(it));
         for other in others.collect::<smallvec::SmallVec<[_; 128]>>() {
             let other = self.store.load_unit(other)?;
             if other.hp > 0 && !self.store.are_allies(unit.owner, other.owner) {

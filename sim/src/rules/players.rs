@@ -1,5 +1,7 @@
 //! Players coming and going.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::units::{new_unit, remove_unit};
@@ -28,6 +30,9 @@ impl Rules {
         }
         if !is_good_name(&join.name) {
             return Err(Refusal::BadName);
+        }
+        if self.store.player_named(&join.name).is_some() {
+            return Err(Refusal::NameTaken);
         }
         if self.store.player_count() >= limits::PLAYERS {
             return Err(Refusal::Full);
@@ -72,6 +77,22 @@ impl Rules {
         Ok(())
     }
 
+    pub(super) fn kick(&mut self, id: PlayerId, reason: Arc<str>) -> Outcome {
+        if self.player(id)?.presence != Presence::Away {
+            self.events.push(Event::Kicked(id, reason));
+        }
+        self.leave(id)
+    }
+
+    pub(crate) fn forget(&mut self, id: PlayerId) -> Outcome {
+        if self.player(id)?.presence != Presence::Away {
+            return Err(Refusal::NotAway);
+        }
+        erase_player(&mut self.store, id);
+        self.events.push(Event::Left(id));
+        Ok(())
+    }
+
     pub(super) fn lose(&mut self, id: PlayerId) -> Outcome {
         let player = self.player(id)?;
         if player.presence != Presence::Connected {
@@ -97,8 +118,9 @@ impl Rules {
         Ok(())
     }
 
+    /// Leaves out those who are away.
     pub(super) fn player_ids(&self, wanted: impl Fn(&Player) -> bool) -> Vec<PlayerId> {
-        self.store.players().into_iter().filter(|it| wanted(it)).map(|it| it.id).collect()
+        self.store.present_players().filter(|it| wanted(it)).map(|it| it.id).collect()
     }
 
     pub(super) fn readmit(&mut self, id: PlayerId) -> Outcome {
@@ -106,9 +128,12 @@ impl Rules {
         match presence {
             Presence::Connected => return Err(Refusal::AlreadyConnected),
             Presence::Dropped { .. } => {}
-            Presence::Away => self.all_or_nothing(|store| {
-                units_of(store, id).into_iter().try_for_each(|unit| put_back(store, unit))
-            })?,
+            Presence::Away => {
+                self.afford_a_join()?;
+                self.all_or_nothing(|store| {
+                    units_of(store, id).into_iter().try_for_each(|unit| put_back(store, unit))
+                })?
+            }
         }
         self.store.edit_player(id, |player| player.presence = Presence::Connected);
         match presence {
@@ -126,18 +151,15 @@ impl Rules {
     /// Takes a player off the map: for good, or until they return.
     pub(super) fn depart(&mut self, id: PlayerId) {
         self.call_for_a_life(Hook::PlayerLeft, || [id.into()]);
-        let units = units_of(&self.store, id);
-        self.store.remove_values(Holder::Screen(Some(id)));
         if self.player(id).is_ok_and(|player| player.tenure == Tenure::Lasting) {
-            for unit in units {
+            self.store.remove_values(Holder::Screen(Some(id)));
+            for unit in units_of(&self.store, id) {
                 self.store.put_errand(unit.id, None);
                 self.store.put_unit(unit.id, Some(Unit { on_map: false, ..unit }));
             }
             self.store.edit_player(id, |player| player.presence = Presence::Away);
         } else {
-            self.store.put_player(id, None);
-            self.store.remove_values(Holder::Player(id));
-            units.into_iter().for_each(|unit| remove_unit(&mut self.store, unit));
+            erase_player(&mut self.store, id);
         }
         self.events.push(Event::Left(id));
     }
@@ -155,6 +177,14 @@ impl Rules {
         }
         outcome
     }
+}
+
+fn erase_player(store: &mut Store, id: PlayerId) {
+    let units = units_of(store, id);
+    store.put_player(id, None);
+    store.remove_values(Holder::Player(id));
+    store.remove_values(Holder::Screen(Some(id)));
+    units.into_iter().for_each(|unit| remove_unit(store, unit));
 }
 
 /// Puts a new player's units on the map, as near to `start` as there is room.
@@ -201,7 +231,7 @@ fn units_of(store: &Store, player: PlayerId) -> Vec<Unit> {
 }
 
 /// Returns a unit to the map, as near as can be to where it left.
-fn put_back(store: &mut Store, unit: Unit) -> Outcome {
+pub(super) fn put_back(store: &mut Store, unit: Unit) -> Outcome {
     let at = match unit.solid {
         true => store.space().nearest_room(unit.pos(), unit.size).ok_or(Refusal::Full)?,
         false => unit.pos(),

@@ -99,6 +99,8 @@ impl Rules {
     }
 
     pub(super) fn operator_command(&mut self, line: &str) -> Outcome {
+        #[cfg(feature = "planted-panic")]
+        assert!(line != "planted panic", "a planted panic");
         let mut words = line.split_whitespace();
         let (name, rest) = (words.next().ok_or(Refusal::BadValue)?, words.collect::<Value>());
         if name.len() > KEY_BYTES || !rest.is_within_limits() {

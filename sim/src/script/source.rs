@@ -111,15 +111,17 @@ impl Walk<'_, '_> {
                 format!("a script has at most {SCRIPT_FILES} files and {} MiB", SCRIPT_BYTES >> 20);
             return Err(ScriptError::new(name, Position::NONE, why));
         }
-        let compile = |text: &str| {
+        let compile = |text: &str| -> Result<AST, ScriptError> {
             let parsed = sandbox::with_game_engine(|engine| engine.compile(text));
-            parsed.map_err(|error| ScriptError::from_parsing(name, &error))
+            let mut ast = parsed.map_err(|error| ScriptError::from_parsing(name, &error))?;
+            // Before it is cloned, or its functions would not know their file.
+            ast.set_source(name);
+            Ok(ast)
         };
         let as_written = compile(text)?;
         let joined = qualified::joined(text, &as_written)
             .map_err(|at| ScriptError::new(name, at, "write no space beside ::"))?;
-        let mut ast = joined.map_or_else(|| Ok(as_written.clone()), |text| compile(&text))?;
-        ast.set_source(name);
+        let ast = joined.map_or_else(|| Ok(as_written.clone()), |text| compile(&text))?;
         self.open.push(name.to_owned());
         for (at, path) in imports(&ast) {
             let error = |why: String| ScriptError::new(name, at, why);

@@ -55,7 +55,7 @@ thread_local! {
 
 impl Script {
     /// Runs this script as tests of the world in `start`. Each function whose name starts with
-    /// `test` and that has no parameters is a test, and gets a world of its own, one tick on. The
+    /// `test` and that has no parameters is a test, and gets a world of its own: one tick on, if it is new. The
     /// statements outside the functions run before each, or are the test if there is none.
     pub fn run_as_tests(&self, start: &Snapshot) -> Result<Vec<TestOutcome>, ScriptError> {
         let mut engine = sandbox::engine();
@@ -93,7 +93,7 @@ fn run_test(
     rules: &mut Rules,
 ) -> Result<(), ScriptError> {
     let modules = lending::withhold(|| link(engine, files)).0?;
-    if tick(rules, &[Input::Time(START_UTC_S)]).is_err() {
+    if rules.store.globals.tick.0 == 0 && tick(rules, &[Input::Time(START_UTC_S)]).is_err() {
         return Ok(());
     }
     let outcome = lending::lend(rules, || {
@@ -114,9 +114,9 @@ fn settle(rules: &mut Rules) -> Outcome<()> {
                 Event::Printed { text, .. } => bench.printed.push(text),
                 Event::ScriptFailed(error) => _ = bench.failure.get_or_insert((*error).clone()),
                 Event::Told(audience, message) => {
-                    let players = rules.store.players();
-                    meter::spend(players.len());
-                    let hearers = players.into_iter().filter(|it| rules.hears(it.id, audience));
+                    meter::spend(rules.store.present_count());
+                    let hearers =
+                        rules.store.present_players().filter(|it| rules.hears(it.id, audience));
                     hearers.for_each(|player| bench.deliver(player.id, &message));
                 }
                 _ => {}

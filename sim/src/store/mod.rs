@@ -6,25 +6,26 @@
 
 mod data;
 mod errands;
+mod heirs;
+mod players;
 mod restore;
 mod units;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use smol_str::SmolStr;
 
 use self::data::Data;
 use self::errands::Errands;
+use self::players::Players;
 pub use self::units::UnitChange;
 use self::units::Units;
 use crate::hash::{Kind, Sum};
-use crate::id_map::IdMap;
 use crate::paths::Paths;
 use crate::records::{Errand, Globals, Holder, Timer};
 use crate::script::Loaded;
 use crate::space::Space;
-use crate::{Map, Player, PlayerId, Pos, Presence, Settings, Tile, Unit, UnitId, Value, WorldHash};
+use crate::{Map, Player, PlayerId, Pos, Settings, Tile, Unit, UnitId, Value, WorldHash};
 
 /// DyeWars's Unity client draws only the first 10 × 10 tiles, and this is their middle.
 const DEFAULT_SPAWN: Pos = Pos::new(5, 5);
@@ -41,7 +42,7 @@ pub struct Changes<'a> {
 
 /// A record as it was before a `put`.
 #[derive(Debug)]
-enum Undo {
+pub(crate) enum Undo {
     Player(PlayerId, Option<Player>),
     Unit(UnitId, Option<Unit>),
     Tile(Pos, Tile),
@@ -64,7 +65,7 @@ pub(crate) struct Store {
     map: Map,
     /// The map that the world was made from, unless that was a shape.
     first_map: Option<Map>,
-    players: IdMap<PlayerId, Player>,
+    players: Players,
     units: Units,
     errands: Errands,
     pub(crate) paths: Paths,
@@ -72,10 +73,6 @@ pub(crate) struct Store {
     script: Option<Loaded>,
 
     space: Space,
-    /// When each dropped player leaves.
-    expiries: BTreeSet<(u64, PlayerId)>,
-    /// The players who are not away, by team.
-    teams: BTreeSet<(u16, PlayerId)>,
 
     rules_hash: u64,
     sum: Sum,
@@ -100,15 +97,15 @@ impl Store {
             first_map,
             errands: Errands::default(),
             paths: Paths::default(),
-            teams: BTreeSet::new(),
+
             data: Data::default(),
             script: None,
             settings,
             space: Space::new(&map),
             map,
-            players: IdMap::default(),
+            players: Players::default(),
             units: Units::default(),
-            expiries: BTreeSet::new(),
+
             changed_tiles: Vec::new(),
             journal: Vec::new(),
             open_savepoints: 0,
@@ -118,11 +115,8 @@ impl Store {
     /// A store with no players yet, on the ground that the settings or the first map describe.
     pub(crate) fn fresh(globals: Globals, settings: Arc<Settings>, first_map: Option<Map>) -> Self {
         let shaped = || Map::shaped(settings.shape, settings.width, settings.height);
-        let mut map = first_map.clone().or_else(shaped).expect("the settings are checked");
-        // From deep inside a wall, every join would search all the way out.
-        let spawn = map.spawn().unwrap_or(DEFAULT_SPAWN);
-        map.set_spawn(Space::new(&map).nearest_room(spawn, 1).unwrap_or_default());
-        Self::new(globals, settings, map, first_map)
+        let map = first_map.clone().or_else(shaped).expect("the settings are checked");
+        Self::new(globals, settings, with_open_spawn(map), first_map)
     }
 
     /// Starts afresh, with the players and their data, the settings, the script and the globals.
@@ -147,6 +141,15 @@ impl Store {
         self.first_map.as_ref()
     }
 
+    /// Takes its spawn and places too, but not its tiles. Cannot be undone.
+    pub(crate) fn put_first_map(&mut self, map: Map) {
+        let [old, new] = [self.first_map.as_ref(), Some(&map)].map(|it| Some(it?.sum().total()));
+        self.sum.swap(Kind::FirstMap, old.as_ref(), new.as_ref());
+        let (bounds, new) = (map.bounds(), with_open_spawn(map.clone()).landmarks);
+        self.sum.swap(Kind::Landmarks, Some(&(bounds, &self.map.landmarks)), Some(&(bounds, &new)));
+        (self.map.landmarks, self.first_map) = (new, Some(map));
+    }
+
     pub(crate) fn settings(&self) -> &Settings {
         &self.settings
     }
@@ -159,49 +162,9 @@ impl Store {
         &self.space
     }
 
-    pub(crate) fn player(&self, id: PlayerId) -> Option<&Player> {
-        self.players.get(id)
-    }
-
-    pub(crate) fn player_count(&self) -> usize {
-        self.players.len()
-    }
-
-    /// Every player, by id.
-    pub(crate) fn players(&self) -> Vec<&Player> {
-        let mut players: Vec<_> = self.players.in_any_order().collect();
-        players.sort_unstable_by_key(|player| player.id);
-        players
-    }
-
-    /// The players of a team who are not away, by id. Team 0 has none.
-    pub(crate) fn team(&self, team: u16) -> impl Iterator<Item = PlayerId> {
-        self.teams.range((team, PlayerId(0))..=(team, PlayerId(u64::MAX))).map(|(_, id)| *id)
-    }
-
-    /// Whether two owners are one, or of one team. The game's own units are a side too.
-    #[inline]
-    pub(crate) fn are_allies(&self, a: Option<PlayerId>, b: Option<PlayerId>) -> bool {
-        let team =
-            |owner: Option<PlayerId>| self.player(owner?).map(|it| it.team).filter(|it| *it > 0);
-        a == b || !self.teams.is_empty() && team(a).is_some() && team(a) == team(b)
-    }
-
-    /// Whether there is no player who is connected, or within their grace period.
-    pub(crate) fn is_deserted(&self) -> bool {
-        self.expiries.len() == self.players.len()
-            && self.expiries.last().is_none_or(|(until_ms, _)| *until_ms <= self.globals.now_ms)
-    }
-
     /// See [`Paths::search`].
     pub(crate) fn search_paths(&mut self, work: u64) {
         self.paths.search(&self.space, work);
-    }
-
-    /// The dropped player whose grace period ended first, if one has ended.
-    pub(crate) fn expired_player(&self) -> Option<PlayerId> {
-        let (until_ms, player) = *self.expiries.first()?;
-        (until_ms <= self.globals.now_ms).then_some(player)
     }
 
     pub(crate) fn unit(&self, id: UnitId) -> Option<Unit> {
@@ -223,6 +186,11 @@ impl Store {
         let mut units = self.units.in_any_order();
         units.sort_unstable_by_key(|unit| unit.id);
         units
+    }
+
+    /// The units that are on the map, by id. Those of players who are away cost this nothing.
+    pub(crate) fn units_on_map(&self) -> Vec<UnitId> {
+        self.units.on_map()
     }
 
     /// Cannot be undone, so it is not for use inside a savepoint.
@@ -254,32 +222,6 @@ impl Store {
         self.note(|| Undo::Tile(pos, old));
     }
 
-    pub(crate) fn put_player(&mut self, id: PlayerId, new: Option<Player>) {
-        let old = self.players.put(id, new);
-        let new = self.players.get(id);
-        self.sum.swap(Kind::Player, old.as_ref(), new);
-        if let Some(Presence::Dropped { until_ms }) = old.as_ref().map(|old| old.presence) {
-            self.expiries.remove(&(until_ms, id));
-        }
-        if let Some(Presence::Dropped { until_ms }) = new.map(|new| new.presence) {
-            self.expiries.insert((until_ms, id));
-        }
-        let member =
-            |it: &Player| (it.team > 0 && it.presence != Presence::Away).then_some((it.team, id));
-        if let Some(member) = old.as_ref().and_then(member) {
-            self.teams.remove(&member);
-        }
-        self.teams.extend(new.and_then(member));
-        self.note(|| Undo::Player(id, old));
-    }
-
-    pub(crate) fn edit_player(&mut self, id: PlayerId, edit: impl FnOnce(&mut Player)) {
-        if let Some(mut player) = self.player(id).cloned() {
-            edit(&mut player);
-            self.put_player(id, Some(player));
-        }
-    }
-
     /// A unit often changes several times in a tick, so its hash waits for [`Self::end_tick`].
     #[inline]
     pub(crate) fn put_unit(&mut self, id: UnitId, new: Option<Unit>) {
@@ -298,6 +240,10 @@ impl Store {
     pub(crate) fn savepoint(&mut self) -> Savepoint {
         self.open_savepoints += 1;
         Savepoint { globals: self.globals, journal: self.journal.len() }
+    }
+
+    pub(crate) fn journal_since(&self, savepoint: &Savepoint) -> &[Undo] {
+        &self.journal[savepoint.journal..]
     }
 
     /// Keeps the changes since a savepoint. An older savepoint can still undo them.
@@ -347,9 +293,22 @@ impl Store {
         WorldHash { rules: self.rules_hash, game: self.sum.total().wrapping_add(rest) }
     }
 
+    /// Between ticks, this covers all but the globals. Searches are never at rest, so there is none
+    /// while there are any.
+    pub(crate) fn hash_at_rest(&self) -> Option<(u64, u64)> {
+        self.paths.surveys().next().is_none().then_some((self.rules_hash, self.sum.total()))
+    }
+
     pub(crate) fn changes(&self) -> Changes<'_> {
         Changes { units: self.units.changes(), tiles: &self.changed_tiles }
     }
+}
+
+/// From deep inside a wall, every join would search all the way out.
+fn with_open_spawn(mut map: Map) -> Map {
+    let spawn = map.spawn().unwrap_or(DEFAULT_SPAWN);
+    map.set_spawn(Space::new(&map).nearest_room(spawn, 1).unwrap_or_default());
+    map
 }
 
 /// A setting at its default adds nothing, so that a new setting leaves old hashes as they are.

@@ -18,7 +18,7 @@ impl Store {
             first_map: self.first_map.clone(),
             errands: self.errands_in_any_order().cloned().collect(),
             surveys: self.paths.surveys().cloned().collect(),
-            players: self.players.in_any_order().cloned().collect(),
+            players: self.players.all.in_any_order().cloned().collect(),
             units: self.units.in_any_order(),
             data: self.all_data().collect(),
             timers: self.timers().cloned().collect(),
@@ -144,6 +144,7 @@ impl Store {
         (1..self.globals.next_player.0).contains(&player.id.0)
             && self.player(player.id).is_none()
             && is_good_name(&player.name)
+            && self.player_named(&player.name).is_none()
             && (player.presence != Presence::Away || self.globals.stage == Stage::Open)
             && player.chat_due_ms <= ID_END
             && player.units.is_sorted_by(|a, b| a < b)
@@ -173,8 +174,8 @@ impl Store {
     /// Whether the caches are what they would be if they were built afresh.
     pub(crate) fn has_the_caches_of(&self, fresh: &Self) -> bool {
         self.space == fresh.space
-            && self.expiries == fresh.expiries
-            && self.teams == fresh.teams
+            && self.players.lists == fresh.players.lists
+            && self.units_on_map() == fresh.units_on_map()
             && self.errands.busy == fresh.errands.busy
             && self.paths.has_the_caches_of(&fresh.paths)
             && self.data.has_the_caches_of(&fresh.data)

@@ -28,6 +28,9 @@ struct Row {
     mark: Mark,
 }
 
+/// Keeps the units that are off the map in an archetype of their own.
+struct OffMap;
+
 #[derive(Default)]
 pub(super) struct Units {
     ecs: hecs::World,
@@ -61,6 +64,14 @@ impl Units {
         self.ecs.query::<&Row>().iter().map(|row| row.unit).collect()
     }
 
+    #[expect(clippy::disallowed_methods, reason = "they are sorted")]
+    pub(super) fn on_map(&self) -> Vec<UnitId> {
+        let mut rows = self.ecs.query::<hecs::Without<&Row, &OffMap>>();
+        let mut ids: Vec<_> = rows.iter().map(|row| row.unit.id).collect();
+        ids.sort_unstable();
+        ids
+    }
+
     /// Sets or removes a unit, and returns what was there.
     #[inline]
     pub(super) fn put(&mut self, id: UnitId, new: Option<Unit>) -> Option<Unit> {
@@ -78,7 +89,11 @@ impl Units {
         };
         let Some(entity) = entity else {
             let mark = record(None, self.removed.get(id).copied());
-            self.entities.put(id, new.map(|unit| self.ecs.spawn((Row { unit, mark },))));
+            let spawn = |unit: Unit| match unit.on_map {
+                true => self.ecs.spawn((Row { unit, mark },)),
+                false => self.ecs.spawn((Row { unit, mark }, OffMap)),
+            };
+            self.entities.put(id, new.map(spawn));
             return None;
         };
         let Row { unit, mark } =
@@ -86,7 +101,14 @@ impl Units {
         let old = *unit;
         *mark = record(Some(old), Some(*mark));
         match new {
-            Some(new) => *unit = new,
+            Some(new) => {
+                *unit = new;
+                match (old.on_map, new.on_map) {
+                    (true, false) => _ = self.ecs.insert_one(entity, OffMap),
+                    (false, true) => _ = self.ecs.remove_one::<OffMap>(entity),
+                    _ => {}
+                }
+            }
             None => {
                 self.removed.put(id, Some(*mark));
                 self.entities.put(id, None);

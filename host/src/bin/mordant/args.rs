@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, bail};
 use argh::FromArgs;
 use mordant_client::Behaviour;
-use mordant_host::{Config, Layout};
+use mordant_host::{Config, Layout, Moment};
 use mordant_protocol::Version;
 
 use crate::report;
@@ -27,9 +27,19 @@ pub(crate) enum Subcommand {
     Serve(Serve),
     Soak(Soak),
     Replay(Replay),
+    Diff(Diff),
+    Cut(Cut),
+    Info(Info),
+    Ctl(Ctl),
     New(New),
     Check(Check),
     Test(Test),
+}
+
+/// With no `file`, it reads `mordant.toml` if that is there.
+pub(crate) fn load_config(file: Option<&Path>, pairs: &[String]) -> Result<Config> {
+    let usual = Some(Path::new("mordant.toml")).filter(|path| path.exists());
+    Ok(Config::load(file.or(usual), pairs)?)
 }
 
 /// Declares a command that also takes the flags that describe a game. argh cannot share them.
@@ -59,8 +69,7 @@ macro_rules! game_command {
         impl $name {
             /// The settings that the flags give, with `file` unless they name another.
             pub(crate) fn config(&self, file: Option<&Path>) -> Result<Config> {
-                let usual = Some(Path::new("mordant.toml")).filter(|path| path.exists());
-                let mut config = Config::load(self.config.as_deref().or(file).or(usual), &self.set)?;
+                let mut config = load_config(self.config.as_deref().or(file), &self.set)?;
                 for (key, flag) in [("game.script", &self.script), ("game.map", &self.map)] {
                     flag.iter().try_for_each(|value| config.set(key, value))?;
                 }
@@ -84,6 +93,9 @@ game_command! {
         /// the world file to record to and carry on from (default: world.mordant)
         #[argh(option, arg_name = "FILE|none")]
         pub(crate) world: Option<String>,
+        /// start a new world that takes over the named players of this world file
+        #[argh(option, arg_name = "FILE")]
+        pub(crate) players_from: Option<PathBuf>,
         /// bots to start with, spread over the map
         #[argh(option, arg_name = "N")]
         pub(crate) bots: Option<String>,
@@ -153,6 +165,12 @@ game_command! {
         /// test files, or folders with *.test.rhai in them (default: this folder)
         #[argh(positional, arg_name = "FILE")]
         pub(crate) files: Vec<PathBuf>,
+        /// start each test from the end of this world file, and not from a new world
+        #[argh(option, arg_name = "FILE")]
+        pub(crate) from: Option<PathBuf>,
+        /// with --from: start from this tick, or date and time
+        #[argh(option, arg_name = "TICK")]
+        pub(crate) to: Option<Moment>,
     }
 }
 
@@ -172,15 +190,86 @@ pub(crate) struct Replay {
     /// the world file (default: world.mordant)
     #[argh(positional, default = "\"world.mordant\".into()")]
     pub(crate) file: PathBuf,
-    /// stop at this tick
+    /// start at this tick, or date and time (UTC unless it has an offset)
     #[argh(option, arg_name = "TICK")]
-    pub(crate) to: Option<u64>,
+    pub(crate) from: Option<Moment>,
+    /// stop at this tick, or date and time
+    #[argh(option, arg_name = "TICK")]
+    pub(crate) to: Option<Moment>,
+    /// print the story of a unit (its id) or a player (their name, or player:ID)
+    #[argh(option, arg_name = "WHO")]
+    pub(crate) follow: Option<String>,
+    /// put this script in place of the last one loaded, and stop where the game first differs
+    #[argh(option, arg_name = "FILE")]
+    pub(crate) script: Option<PathBuf>,
+    /// run the last tick that crashed the host again, even if the world has gone on since
+    #[argh(switch)]
+    pub(crate) crash: bool,
     /// print the whole state as JSON, starting from the nearest snapshot
     #[argh(switch)]
     pub(crate) dump: bool,
     /// print the result as one JSON object
     #[argh(switch)]
     pub(crate) json: bool,
+}
+
+/// Find the first tick at which two world files part.
+#[derive(FromArgs)]
+#[argh(subcommand, name = "diff", help_triggers("-h", "--help"))]
+pub(crate) struct Diff {
+    #[argh(positional, arg_name = "A")]
+    pub(crate) a: PathBuf,
+    #[argh(positional, arg_name = "B")]
+    pub(crate) b: PathBuf,
+    /// print the result as one JSON object
+    #[argh(switch)]
+    pub(crate) json: bool,
+}
+
+/// Copy part of a world file to a new one, which can be replayed or served.
+#[derive(FromArgs)]
+#[argh(subcommand, name = "cut", help_triggers("-h", "--help"))]
+pub(crate) struct Cut {
+    #[argh(positional, arg_name = "FILE")]
+    pub(crate) file: PathBuf,
+    #[argh(positional, arg_name = "OUT")]
+    pub(crate) out: PathBuf,
+    /// the first tick, or date and time, or end (default: start)
+    #[argh(option, arg_name = "TICK", default = "Moment::Start")]
+    pub(crate) from: Moment,
+    /// the last (default: end)
+    #[argh(option, arg_name = "TICK", default = "Moment::End")]
+    pub(crate) to: Moment,
+}
+
+/// Check a world file, and say what is in it.
+#[derive(FromArgs)]
+#[argh(subcommand, name = "info", help_triggers("-h", "--help"))]
+pub(crate) struct Info {
+    /// the world file (default: world.mordant)
+    #[argh(positional, default = "\"world.mordant\".into()")]
+    pub(crate) file: PathBuf,
+    /// print the result as one JSON object
+    #[argh(switch)]
+    pub(crate) json: bool,
+}
+
+/// Give a console command to a running host. `mordant ctl help` lists them.
+#[derive(FromArgs)]
+#[argh(subcommand, name = "ctl", help_triggers("-h", "--help"))]
+pub(crate) struct Ctl {
+    /// the host's settings (default: mordant.toml, if it is there)
+    #[argh(option, arg_name = "FILE")]
+    pub(crate) config: Option<PathBuf>,
+    /// the host's world file, beside which its socket is
+    #[argh(option, arg_name = "FILE|none")]
+    pub(crate) world: Option<String>,
+    /// the socket itself, if the host has host.control
+    #[argh(option, arg_name = "FILE")]
+    pub(crate) socket: Option<PathBuf>,
+    /// the command (default: stats)
+    #[argh(positional, greedy, arg_name = "COMMAND")]
+    pub(crate) words: Vec<String>,
 }
 
 fn version(text: &str) -> Result<Version, String> {

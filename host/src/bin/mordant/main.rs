@@ -3,15 +3,14 @@
 mod args;
 mod check;
 mod console;
+mod control;
+mod history;
 mod logging;
 mod new;
-
-mod replay;
 mod report;
 mod serve;
 mod soak;
 mod test;
-mod watch;
 
 use std::process::ExitCode;
 
@@ -22,7 +21,11 @@ fn main() -> ExitCode {
         None => Ok(()),
         Some(Subcommand::Serve(args)) => serve::run(&args),
         Some(Subcommand::Soak(args)) => soak::run(&args),
-        Some(Subcommand::Replay(args)) => replay::run(&args),
+        Some(Subcommand::Replay(args)) => history::replay::run(&args),
+        Some(Subcommand::Diff(args)) => history::diff::run(&args),
+        Some(Subcommand::Cut(args)) => history::cut(&args),
+        Some(Subcommand::Info(args)) => history::info::run(&args),
+        Some(Subcommand::Ctl(args)) => control::run(&args),
         Some(Subcommand::New(args)) => new::run(&args),
         Some(Subcommand::Check(args)) => check::run(&args),
         Some(Subcommand::Test(args)) => test::run(&args),

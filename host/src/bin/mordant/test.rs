@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use mordant_host::{Config, GameScript, ScriptFiles};
-use mordant_sim::{TestOutcome, printable};
+use mordant_host::{Config, GameScript, Moment, Recording, ScriptFiles};
+use mordant_sim::{Event, Input, TestOutcome, World, printable};
 
 use crate::soak::DEFAULT_SEED;
 use crate::{args, logging, report};
@@ -20,7 +20,7 @@ pub(crate) fn run(args: &args::Test) -> Result<()> {
     }
     let (mut passed, mut failed) = (0, 0);
     for path in &files {
-        let start = game_for(path, args)?.new_world(DEFAULT_SEED)?.snapshot();
+        let start = start_of(path, args)?.snapshot();
         let source = ScriptFiles::read(path);
         let outcomes =
             source.source()?.run_as_tests(&start).map_err(|error| source.locate(error))?;
@@ -37,6 +37,27 @@ pub(crate) fn run(args: &args::Test) -> Result<()> {
         bail!("{failed} of {} tests failed", passed + failed);
     }
     Ok(())
+}
+
+/// A new world; or a recorded one, which takes the game as it now is by a reload.
+fn start_of(test: &Path, args: &args::Test) -> Result<World> {
+    let config = game_for(test, args)?;
+    let beside = Some(test.with_extension("mordant")).filter(|path| path.exists());
+    let Some(path) = args.from.clone().or(beside) else {
+        anyhow::ensure!(args.to.is_none(), "--to goes with --from");
+        return Ok(config.new_world(DEFAULT_SEED)?);
+    };
+    let recording = Recording::open(&path)?;
+    let mut world = recording.world_at(recording.find(args.to.unwrap_or(Moment::End))?)?;
+    let script = if config.script == GameScript::Unsaid { None } else { config.load_script()? };
+    if let Some(script) = script.filter(|script| world.script() != Some(script)) {
+        for event in world.tick(&[Input::Reload(script)]) {
+            if let Event::ScriptFailed(error) = event {
+                bail!("{error}");
+            }
+        }
+    }
+    Ok(world)
 }
 
 fn tests_in(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -1,26 +1,32 @@
 //! The life of each connection: its handshake, its messages as inputs, its timers and its end.
 
 mod admission;
+mod parting;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
+use std::net::IpAddr;
 
 use mordant_protocol::{Arrival, CloseReason, RefusalCode, ShutdownReason, ToClient, ToHost};
-use mordant_sim::{InOrder, Input, PlayerId, Stage, World};
+use mordant_sim::{InOrder, Input, PlayerId, World};
 use slotmap::SlotMap;
 use tracing::{debug, warn};
 
+pub use self::parting::Parting;
+use super::accounts::Accounts;
+use super::gate::Gate;
 use super::limits::{HANDSHAKE_MS, Limits, PING_MS, PINGS_MISSED, TICK_BYTES};
 use super::outbox::Outbox;
 use super::replicas::Replicas;
 use super::speech::{Scene, Speech};
-use super::tokens::Tokens;
 use super::views::Watcher;
 use super::{Door, DoorId, Peer, Seat};
 
 #[derive(Debug)]
 struct Connection {
     peer: Peer,
+    /// What the gate counts it under.
+    address: Option<IpAddr>,
     /// Absent until the handshake.
     playing: Option<Playing>,
 }
@@ -36,9 +42,15 @@ struct Playing {
     heartbeats: u32,
     /// Since its last frame.
     pings: u8,
+    /// The second of its last frame, and its frames in that second.
+    frames: (u32, u32),
 }
 
 impl Playing {
+    fn new(player: Option<PlayerId>, speech: Speech, is_replica: bool) -> Self {
+        Self { player, speech, is_replica, commands: 0, heartbeats: 0, pings: 0, frames: (0, 0) }
+    }
+
     #[inline]
     fn answer_heartbeats(&mut self, out: &mut Vec<u8>) {
         (0..std::mem::take(&mut self.heartbeats)).for_each(|_| ToClient::Alive.write(out));
@@ -61,8 +73,14 @@ pub(super) struct Connections {
     by_peer: HashMap<Peer, Seat, InOrder>,
     by_player: HashMap<PlayerId, Seat, InOrder>,
     next_player: PlayerId,
-    runs_matches: bool,
-    tokens: Tokens,
+    /// The players of the last host's bots, for this one's bots to take over.
+    former_bots: Vec<PlayerId>,
+    pub(super) accounts: Accounts,
+    gate: Gate,
+    /// The latest time that it has been told.
+    now_ms: u64,
+    /// How many connections have ended, by [`Parting`].
+    pub(super) partings: [u64; Parting::ALL.len()],
     pub(super) replicas: Replicas,
     /// Those that have yet to be let in too.
     replica_count: usize,
@@ -81,16 +99,21 @@ pub(super) struct Connections {
 }
 
 impl Connections {
-    pub(super) fn new(world: &World, limits: Limits, entropy: [u8; 32]) -> Self {
+    pub(super) fn new(world: &World, limits: Limits, accounts: Accounts) -> Self {
+        let bots = world.players().into_iter().rev().filter(|player| player.is_bot);
         Self {
-            tokens: Tokens::new(entropy),
+            accounts,
+            former_bots: bots.map(|player| player.id).collect(),
+            gate: Gate::new(limits),
+            now_ms: 0,
+            partings: Default::default(),
             limits,
             doors: Vec::new(),
             seats: SlotMap::with_key(),
             by_peer: HashMap::default(),
             by_player: HashMap::default(),
             next_player: world.next_player(),
-            runs_matches: world.stage() != Stage::Open,
+
             replicas: Replicas::new(limits.send_queue_bytes / 4),
             replica_count: 0,
             new_replicas: Vec::new(),
@@ -122,7 +145,7 @@ impl Connections {
         let seats = self.seats.iter().filter(|(_, connection)| connection.peer.door == door);
         for (seat, peer) in seats.map(|(seat, it)| (seat, it.peer)).collect::<Vec<_>>() {
             outbox.urgent.close_with(peer, &ToClient::Shutdown(reason));
-            inputs.extend(self.remove(seat).map(Input::Lost));
+            inputs.extend(self.remove(seat, Parting::Shutdown).map(Input::Lost));
         }
     }
 
@@ -132,14 +155,21 @@ impl Connections {
         now_ms: u64,
         peer: Peer,
         arrival: Arrival<'_>,
+        world: &World,
         inputs: &mut Vec<Input>,
         outbox: &mut Outbox,
     ) {
+        self.now_ms = now_ms;
         match (arrival, self.by_peer.get(&peer).copied()) {
-            (Arrival::Opened, None) => self.open(now_ms, peer, outbox),
-            (Arrival::Frame(frame), Some(seat)) => self.read(now_ms, seat, frame, inputs, outbox),
+            (Arrival::Opened(address), None) => self.open(peer, address, outbox),
+            (Arrival::Frame(frame), Some(seat)) => self.read(seat, frame, world, inputs, outbox),
             (Arrival::Closed(why), Some(seat)) => {
-                let player = self.remove(seat);
+                let parting = match why {
+                    CloseReason::Overflow => Parting::Slow,
+                    CloseReason::BadHeader => Parting::Garbage,
+                    _ => Parting::Closed,
+                };
+                let player = self.remove(seat, parting);
                 match (player, why) {
                     (Some(player), CloseReason::Overflow) => {
                         warn!("dropped player {player}: {why}")
@@ -154,50 +184,61 @@ impl Connections {
         }
     }
 
-    fn open(&mut self, now_ms: u64, peer: Peer, outbox: &mut Outbox) {
-        let full = self.clients_and_bots().0 >= self.limits.connections;
+    fn open(&mut self, peer: Peer, address: Option<IpAddr>, outbox: &mut Outbox) {
+        let is_full = self.clients_and_bots().0 >= self.limits.connections;
         let (door, count) = &mut self.doors[peer.door.0 as usize];
-        let refused = full && !door.bots;
         *count += 1;
-        let seat = self.seats.insert(Connection { peer, playing: None });
+        let address = address.and_then(|address| self.gate.key(address));
+        let mut verdict = address.map_or(Ok(()), |address| self.gate.enter(address, self.now_ms));
+        if is_full && !door.bots {
+            verdict = Err((RefusalCode::FULL, "the server has no room for more clients".into()));
+        }
+        let seat = self.seats.insert(Connection { peer, address, playing: None });
         self.by_peer.insert(peer, seat);
-        if refused {
-            self.refuse(seat, RefusalCode::FULL, "the server has no room for more clients", outbox);
-        } else {
-            self.timers.push(Reverse((now_ms + HANDSHAKE_MS, seat, Timer::Handshake)));
+        match verdict {
+            Ok(()) => {
+                self.timers.push(Reverse((self.now_ms + HANDSHAKE_MS, seat, Timer::Handshake)))
+            }
+            Err((code, text)) => self.refuse(seat, code, &text, outbox),
         }
     }
 
     #[inline]
     fn read(
         &mut self,
-        now_ms: u64,
         seat: Seat,
         frame: &[u8],
+        world: &World,
         inputs: &mut Vec<Input>,
         outbox: &mut Outbox,
     ) {
-        let message = ToHost::read(frame);
-        let Connection { peer, playing } = &mut self.seats[seat];
+        let (message, now_ms) = (ToHost::read(frame), self.now_ms);
+        let Connection { peer, playing, .. } = &mut self.seats[seat];
         let Some(playing) = playing else {
-            return self.greet(now_ms, seat, message, inputs, outbox);
+            return self.greet(seat, message, world, inputs, outbox);
         };
-        playing.pings = 0;
+        let second = (now_ms / 1000) as u32;
+        let earlier = if playing.frames.0 == second { playing.frames.1 } else { 0 };
+        (playing.pings, playing.frames) = (0, (second, earlier + 1));
+        if earlier >= self.limits.messages_per_second {
+            return self.throw_out(seat, "you sent too many messages", inputs, outbox);
+        }
         match message {
             None | Some(ToHost::Hello(_) | ToHost::Pong(_)) => return,
             Some(ToHost::Goodbye) => {
                 outbox.this_tick.write(*peer, |out| playing.answer_heartbeats(out));
                 outbox.this_tick.close_with(*peer, &ToClient::Farewell);
-                let player =
-                    self.remove(seat).inspect(|player| debug!("player {player} said goodbye"));
+                let player = self
+                    .remove(seat, Parting::Goodbye)
+                    .inspect(|player| debug!("player {player} said goodbye"));
                 return inputs.extend(player.map(Input::Leave));
             }
             Some(ToHost::Progress { tick, bytes }) => {
                 return self.replicas.hear_progress(seat, tick, bytes);
             }
             Some(ToHost::Resync(tick)) => {
-                if self.replicas.hear_desync(seat, tick) {
-                    warn!("a replica says that it is out of step at tick {tick}");
+                if !self.replicas.hear_desync(seat, tick, now_ms) {
+                    self.throw_out(seat, "this replica keeps falling out of step", inputs, outbox);
                 }
                 return;
             }
@@ -226,9 +267,21 @@ impl Connections {
         }
     }
 
+    #[cold]
+    fn throw_out(&mut self, seat: Seat, why: &str, inputs: &mut Vec<Input>, outbox: &mut Outbox) {
+        debug!("threw a client out: {why}");
+        outbox.this_tick.close_with(self.seats[seat].peer, &ToClient::Kicked(why));
+        inputs.extend(self.remove(seat, Parting::Flood).map(Input::Lost));
+    }
+
     /// Forgets a connection, and returns its player.
-    fn remove(&mut self, seat: Seat) -> Option<PlayerId> {
-        let Connection { peer, playing } = self.seats.remove(seat)?;
+    fn remove(&mut self, seat: Seat, why: Parting) -> Option<PlayerId> {
+        let Connection { peer, address, playing } = self.seats.remove(seat)?;
+        self.partings[why as usize] += 1;
+        if matches!(why, Parting::Flood | Parting::Garbage) {
+            self.gate.offend(address, self.now_ms);
+        }
+        address.into_iter().for_each(|address| self.gate.leave(address));
         self.doors[peer.door.0 as usize].1 -= 1;
         self.by_peer.remove(&peer);
         let Playing { player, is_replica, .. } = playing?;
@@ -244,11 +297,12 @@ impl Connections {
 
     /// Fires the timers that are due.
     pub(super) fn keep_time(&mut self, now_ms: u64, inputs: &mut Vec<Input>, outbox: &mut Outbox) {
+        self.now_ms = now_ms;
         while let Some(&Reverse((due_ms, seat, timer))) = self.timers.peek()
             && due_ms <= now_ms
         {
             self.timers.pop();
-            let Some(Connection { peer, playing }) = self.seats.get_mut(seat) else { continue };
+            let Some(Connection { peer, playing, .. }) = self.seats.get_mut(seat) else { continue };
             let again_ms = match (timer, playing) {
                 (Timer::Handshake, None) => {
                     let text = "no handshake came within five seconds";
@@ -258,7 +312,7 @@ impl Connections {
                 (Timer::Ping, Some(playing)) if playing.pings >= PINGS_MISSED => {
                     debug!("a client answers no ping");
                     outbox.this_tick.close(*peer);
-                    inputs.extend(self.remove(seat).map(Input::Lost));
+                    inputs.extend(self.remove(seat, Parting::Silent).map(Input::Lost));
                     None
                 }
                 (Timer::Ping, Some(playing)) => {
@@ -289,7 +343,7 @@ impl Connections {
     /// Writes all that this tick has for one client, its `mail` last, as one write.
     #[inline]
     pub(super) fn tell(&mut self, seat: Seat, scene: &Scene<'_>, mail: &[u8], outbox: &mut Outbox) {
-        let Connection { peer, playing: Some(playing) } = &mut self.seats[seat] else { return };
+        let Connection { peer, playing: Some(playing), .. } = &mut self.seats[seat] else { return };
         if outbox.this_tick.len() > TICK_BYTES {
             return self.unserved.push(seat);
         }
@@ -309,7 +363,9 @@ impl Connections {
     pub(super) fn tell_replicas(&mut self, inputs: &mut Vec<Input>, outbox: &mut Outbox) {
         let mut lost = Vec::new();
         self.replicas.pump(|seat, frames| {
-            let Connection { peer, playing: Some(playing) } = &mut self.seats[seat] else { return };
+            let Connection { peer, playing: Some(playing), .. } = &mut self.seats[seat] else {
+                return;
+            };
             playing.commands = 0;
             match frames {
                 Ok(frames) => outbox.this_tick.write(*peer, |out| {
@@ -324,7 +380,7 @@ impl Connections {
 
     /// Says one thing to every version 2 client, outside a tick.
     pub(super) fn announce(&mut self, message: &ToClient<'_>, outbox: &mut Outbox) {
-        for Connection { peer, playing } in self.seats.values() {
+        for Connection { peer, playing, .. } in self.seats.values() {
             if playing.as_ref().is_some_and(|playing| playing.speech.is_version_2()) {
                 outbox.this_tick.write(*peer, |out| message.write(out));
             }
@@ -334,7 +390,7 @@ impl Connections {
     fn drop_for(&mut self, seat: Seat, text: &str, inputs: &mut Vec<Input>, outbox: &mut Outbox) {
         let notice = ToClient::Refused { code: RefusalCode::FULL, text };
         outbox.this_tick.close_with(self.seats[seat].peer, &notice);
-        inputs.extend(self.remove(seat).map(Input::Lost));
+        inputs.extend(self.remove(seat, Parting::Overload).map(Input::Lost));
     }
 
     /// Ends the connections that this tick had no room for. `inputs` are the next tick's.

@@ -10,7 +10,7 @@ mod viewer;
 use std::collections::BTreeSet;
 
 use mordant_sim::{
-    ChunkPos, Event, PlayerId, Pos, Rect, Stage, UnitChange, UnitId, ViewRange, World,
+    ChunkPos, Event, PlayerId, Pos, Probe, Rect, Stage, UnitChange, UnitId, ViewRange, World,
 };
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
@@ -110,8 +110,11 @@ pub(super) struct Views {
     /// This tick's changed tiles, sorted by chunk.
     changed_tiles: Vec<Pos>,
     windows: Vec<Rect>,
-    delta: Delta,
+    /// For a batch of viewers, so that looking and telling each run in a tight loop.
+    deltas: Vec<Delta>,
 }
+
+const BATCH_VIEWERS: usize = 64;
 
 impl Views {
     pub(super) fn new(world: &World) -> Self {
@@ -132,7 +135,7 @@ impl Views {
             behind: Vec::new(),
             changed_tiles: Vec::new(),
             windows: Vec::new(),
-            delta: Delta::default(),
+            deltas: (0..BATCH_VIEWERS).map(|_| Delta::default()).collect(),
         }
     }
 
@@ -288,7 +291,12 @@ impl Views {
     }
 
     /// Works out what each visited viewer is to be told.
-    pub(super) fn look_all(&mut self, world: &World, mut tell: impl FnMut(Seat, Sight<'_>)) {
+    pub(super) fn look_all(
+        &mut self,
+        world: &World,
+        probe: Probe,
+        mut tell: impl FnMut(Seat, Sight<'_>),
+    ) {
         // In the order of their seats, what is kept about each client, here, with its connection and in
         // its transport, is read from one end to the other. That beats the order of the map.
         if self.queue.len() > self.viewers.capacity() / 16 {
@@ -298,36 +306,44 @@ impl Views {
             );
         }
         let in_lobby = world.stage() == Stage::Lobby;
-        let Self { index, delta, windows, .. } = self;
-        for seat in self.queue.drain(..) {
-            let viewer = &mut self.viewers[seat];
-            delta.gone.clear();
-            delta.shown.clear();
-            delta.chunks.clear();
-            delta.tiles.clear();
-            if std::mem::replace(&mut viewer.visit, Visit::None) == Visit::Tell {
-                tell(seat, Sight { index, viewer, delta });
-                continue;
+        let Self { index, deltas, windows, .. } = self;
+        for batch in self.queue.chunks(BATCH_VIEWERS) {
+            for (&seat, delta) in batch.iter().zip(&mut *deltas) {
+                let viewer = &mut self.viewers[seat];
+                delta.gone.clear();
+                delta.shown.clear();
+                delta.chunks.clear();
+                delta.tiles.clear();
+                if std::mem::replace(&mut viewer.visit, Visit::None) == Visit::Tell {
+                    continue;
+                }
+                windows.clear();
+                if in_lobby {
+                    // Its ground is not the match's.
+                } else if self.range == ViewRange::All || viewer.is_watching {
+                    windows.push(index.bounds);
+                    viewer.look_at_everything(index, &mut self.lenses, delta);
+                } else {
+                    windows.extend(viewer.windows(index, self.range));
+                    viewer.look_at_units(index, windows, &mut self.lenses, delta);
+                }
+                if let Some(tiles) = &mut viewer.tiles {
+                    let focus = viewer
+                        .eyes
+                        .first()
+                        .map(|eye| index.unit(*eye).area.min)
+                        .unwrap_or_default();
+                    tiles.look(world.map(), windows, focus, &self.changed_tiles, delta);
+                    self.behind.extend(tiles.is_behind().then_some(seat));
+                }
             }
-            windows.clear();
-            if in_lobby {
-                // Its ground is not the match's.
-            } else if self.range == ViewRange::All || viewer.is_watching {
-                windows.push(index.bounds);
-                viewer.look_at_everything(index, &mut self.lenses, delta);
-            } else {
-                windows.extend(viewer.windows(index, self.range));
-                viewer.look_at_units(index, windows, &mut self.lenses, delta);
+            probe("encoding");
+            for (&seat, delta) in batch.iter().zip(&*deltas) {
+                tell(seat, Sight { index, viewer: &self.viewers[seat], delta });
             }
-            if let Some(tiles) = &mut viewer.tiles {
-                let focus =
-                    viewer.eyes.first().map(|eye| index.unit(*eye).area.min).unwrap_or_default();
-                tiles.look(world.map(), windows, focus, &self.changed_tiles, delta);
-                self.behind.extend(tiles.is_behind().then_some(seat));
-            }
-
-            tell(seat, Sight { index, viewer, delta });
+            probe("views");
         }
+        self.queue.clear();
     }
 
     pub(super) fn end_tick(&mut self) {

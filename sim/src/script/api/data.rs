@@ -5,12 +5,12 @@ use std::cmp::Reverse;
 use rhai::{Array, Dynamic, Module};
 
 use super::{Outcome, ids, key, number, on_map, player, tile, unit};
-use crate::Value;
 use crate::limits::ID_END;
 use crate::records::{Holder, Timer};
 use crate::rules::{MARK, Rules};
 use crate::script::convert::{to_dynamic, to_value};
 use crate::script::meter;
+use crate::{PlayerId, Value};
 
 /// A timer's longest wait: 49 days.
 const MOST_MS: i64 = u32::MAX as i64;
@@ -24,7 +24,8 @@ pub(super) fn register(module: &mut Module) {
         "player_data"(id: i64, name: &str) costs 4 => Ok(get(rules, on_player(rules, id)?, name));
         "set_player_data"(id: i64, name: &str, value: Dynamic) costs 12 => set(rules, on_player(rules, id)?, name, &value);
         "player_keys"(id: i64) costs 4 => keys(rules, on_player(rules, id)?);
-        "best_players"(name: &str, count: i64) costs 8 => best_players(rules, name, count);
+        "best_players"(name: &str, count: i64) costs 8 => best_players(rules, name, count, false);
+        "best_players"(name: &str, count: i64, with_away: bool) costs 8 => best_players(rules, name, count, with_away);
 
         "unit_data"(id: i64, name: &str) costs 4 => on_unit(rules, id).map(|it| get(rules, it, name));
         "set_unit_data"(id: i64, name: &str, value: Dynamic) costs 12 => {
@@ -97,16 +98,17 @@ fn keys(rules: &Rules, holder: Holder) -> Outcome<Array> {
 }
 
 /// The players with the highest numbers under a key. Of equals, the older player comes first.
-fn best_players(rules: &Rules, name: &str, count: i64) -> Outcome<Array> {
+fn best_players(rules: &Rules, name: &str, count: i64, with_away: bool) -> Outcome<Array> {
     let count: usize = number("a count", count, 0..=1_000_000)?;
-    let (mut scores, mut read) = (Vec::new(), 0);
-    for (player, key, value) in rules.store.player_values() {
-        read += 1;
-        if let (true, Value::Int(score)) = (key == name, value) {
-            scores.push((Reverse(*score), player));
-        }
-    }
-    meter::pay(read / 4)?;
+    let store = &rules.store;
+    meter::pay(if with_away { store.player_count() } else { store.present_count() } / 2)?;
+    let away = with_away.then(|| store.away_players(PlayerId(0))).into_iter().flatten();
+    let score = |player| match store.value(Holder::Player(player), name)? {
+        Value::Int(score) => Some((Reverse(*score), player)),
+        _ => None,
+    };
+    let mut scores: Vec<_> =
+        store.present_players().map(|it| it.id).chain(away).filter_map(score).collect();
     if count < scores.len() {
         scores.select_nth_unstable(count);
         scores.truncate(count);

@@ -9,11 +9,13 @@ macro_rules! functions {
         $($name:literal)|+ ($($param:ident: $type:ty),*) costs $ops:literal => $body:expr;
     )*) => {$(
         for name in [$($name),+] {
-            $module.set_native_fn(name, |$($param: $type),*| {
-                $crate::script::lending::borrow(|$rules| {
+            $module.set_native_fn(name, move |call: rhai::NativeCallContext<'_>, $($param: $type),*| {
+                $crate::script::lending::borrow(|rules| {
                     $crate::script::meter::pay($ops)?;
-                    let _ = &$rules;
-                    $body
+                    rules.traced(|| $crate::script::api::site(name, &call), |$rules| {
+                        let _ = &$rules;
+                        $body
+                    })
                 })
             });
         }
@@ -47,6 +49,12 @@ pub(super) fn register(module: &mut Module) {
     tiles::register(module);
     data::register(module);
     screen::register(module);
+}
+
+/// A call, and where in the script it is.
+pub(super) fn site(function: &str, call: &rhai::NativeCallContext<'_>) -> String {
+    let (file, line) = (call.call_source().unwrap_or_default(), call.call_position().line());
+    format!("{function}() at {file}:{}", line.unwrap_or(0))
 }
 
 #[inline]

@@ -60,7 +60,7 @@ fn pay_for_copies(readers: usize, bytes: usize) -> Outcome<()> {
 }
 
 fn tell(rules: &mut Rules, audience: Audience, message: Message, bytes: usize) -> Outcome<()> {
-    let players = rules.store.player_count();
+    let players = rules.store.present_count();
     let most = match (audience, rules.store.settings().view_range) {
         (Audience::Player(_), _) => 1,
         (Audience::Near(_), ViewRange::Tiles(range)) => {
@@ -113,7 +113,7 @@ fn show(
         }
         let old = rules.store.value(holder, key);
         if old != Some(panel) {
-            pay_for_copies(screen.map_or(rules.store.player_count(), |_| 1), bytes)?;
+            pay_for_copies(screen.map_or(rules.store.present_count(), |_| 1), bytes)?;
         }
         make_room(rules, key, old, panel)?;
     }

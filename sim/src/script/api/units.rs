@@ -40,8 +40,8 @@ pub(super) fn register(module: &mut Module) {
         "units_at"(x: i64, y: i64) costs 3 => units_near(rules, x, y, 0);
         "units_near"(x: i64, y: i64, range: i64) costs 3 => units_near(rules, x, y, range);
         "units"() costs 4 => {
-            meter::pay(rules.store.unit_count())?;
-            ids(rules.store.units().iter().filter(|it| it.on_map).map(|it| it.id.0))
+            let units = rules.store.units_on_map();
+            meter::pay(units.len()).and_then(|()| ids(units.iter().map(|id| id.0)))
         };
 
         "spawn_unit"(x: i64, y: i64) costs 15 => spawn(rules, x, y, rhai::Map::new());

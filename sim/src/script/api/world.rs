@@ -1,11 +1,12 @@
 //! Time, chance, settings and players.
 
-use rhai::{Dynamic, Module};
+use rhai::{Array, Dynamic, Module};
 
 use super::{Outcome, ids, maybe, number, pair, player, record};
+use crate::records::Holder;
 use crate::rules::{Rules, Sequel, start_of};
 use crate::script::meter;
-use crate::{Player, Presence};
+use crate::{Player, PlayerId, Presence};
 
 const DAY_S: i64 = 86_400;
 
@@ -27,9 +28,20 @@ pub(super) fn register(module: &mut Module) {
         };
 
         "players"() costs 4 => {
-            meter::pay(rules.store.player_count() / 2)?;
-            let here = rules.store.players().into_iter().filter(|it| it.presence != Presence::Away);
-            ids(here.map(|player| player.id.0))
+            meter::pay(rules.store.present_count() / 2)?;
+            ids(rules.store.present_players().map(|player| player.id.0))
+        };
+        "away_players"() costs 4 => away_players(rules, 0, i64::MAX);
+        "away_players"(after: i64, count: i64) costs 4 => away_players(rules, after, count);
+        "is_away"(id: i64) costs 1 => Ok(player(rules, id)?.presence == Presence::Away);
+        "find_player"(name: &str) costs 12 => {
+            meter::pay(name.len() / 4).map(|()| maybe(rules.store.player_named(name).map(|it| it.id.0)))
+        };
+        "forget_player"(id: i64) costs 40 => {
+            let player = player(rules, id)?;
+            let holders = player.units().iter().map(|it| Holder::Unit(*it)).chain([Holder::Player(player.id)]);
+            holders.map(|it| 15 + 12 * rules.store.keys(it).count()).try_for_each(meter::pay)?;
+            rules.forget(player.id).map_err(|why| why.to_string())
         };
         "player_exists"(id: i64) costs 1 => Ok(player(rules, id).is_ok());
         "name_of"(id: i64) costs 2 => player(rules, id).map(Player::label);
@@ -41,6 +53,12 @@ pub(super) fn register(module: &mut Module) {
             Ok(())
         };
     }
+}
+
+fn away_players(rules: &Rules, after: i64, count: i64) -> Outcome<Array> {
+    let from = PlayerId(number::<u64>("a player", after, 0..=i64::MAX)? + 1);
+    let count: u64 = number("a count", count, 0..=i64::MAX)?;
+    ids((0..count).zip(rules.store.away_players(from)).map(|(_, id)| id.0))
 }
 
 fn time_of_day(unix_s: i64) -> rhai::Map {

@@ -8,13 +8,13 @@ use std::thread;
 
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 
-pub(crate) use self::order::{HELP, Order};
+pub(crate) use self::order::{HELP, Order, Sanction};
 pub(crate) use self::terminal::is_ours as has_terminal;
 use crate::serve::Orders;
 use crate::{logging, report};
 
 /// Far more than any command. A longer line is refused.
-const LINE_BYTES: u64 = 4096;
+pub(crate) const LINE_BYTES: u64 = 4096;
 
 /// Log lines that may wait for a slow terminal or pipe. More are dropped, and the tick goes on.
 const LOG_LINES: usize = 16_384;
@@ -57,9 +57,9 @@ fn obey(line: &str, orders: &Orders) -> bool {
     let answer = match line.parse() {
         _ if line.trim().is_empty() => return true,
         Ok(order) => orders.give(order),
-        Err(why) => Some(why),
+        Err(why) => Some(Err(why)),
     };
-    answer.map(report::print).is_some()
+    answer.map(|(Ok(text) | Err(text))| report::print(text)).is_some()
 }
 
 /// When standard input ends, so does the console. The host goes on.

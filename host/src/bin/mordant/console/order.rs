@@ -14,6 +14,12 @@ set KEY=VALUE              change a rule setting, if the world can take that now
 match                      the match, and who is in it
 match start, begin         start it with those in the lobby, ready or not
 match end                  end it with no winner
+players [TEXT]             list those who are here, or all whose names have TEXT
+kick WHO [REASON]          throw a player out; WHO is a name, \"a name\" or #ID
+ban WHO [REASON]           and keep their token and their address out
+unban WHO                  let them in again
+token WHO                  give them a new token, for one that is lost
+forget WHO                 remove a player who is away, for good
 stats, status              the tick, the players and the traffic
 debug                      switch the debug log on or off
 bots N [spread|clustered]  add bots (clustered by default; s and c for short)
@@ -35,6 +41,9 @@ pub(crate) enum Order {
     Match,
     StartMatch,
     EndMatch,
+    Players(String),
+    /// With whom it is about, and the reason.
+    Sanction(Sanction, String, String),
     Stats,
     Debug,
     AddBots(usize, Layout),
@@ -44,27 +53,61 @@ pub(crate) enum Order {
     Exit,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Sanction {
+    Kick,
+    Ban,
+    Unban,
+    Token,
+    Forget,
+}
+
+impl Sanction {
+    /// `rest` is a word or a quoted name, and then any reason. Where there can be no reason, it is
+    /// all the name.
+    fn on(self, rest: &str) -> Result<Order, String> {
+        let (who, why) = match rest.strip_prefix('"').and_then(|rest| rest.split_once('"')) {
+            Some(quoted) => quoted,
+            None if matches!(self, Self::Kick | Self::Ban) => {
+                rest.split_once(' ').unwrap_or((rest, ""))
+            }
+            None => (rest, ""),
+        };
+        let why = Some(why.trim()).filter(|why| !why.is_empty()).unwrap_or("by the operator");
+        match who {
+            "" => Err("say who: a name, or #ID from `players`".into()),
+            _ => Ok(Order::Sanction(self, who.into(), why.into())),
+        }
+    }
+}
+
 impl FromStr for Order {
     type Err = String;
 
     fn from_str(line: &str) -> Result<Self, String> {
         let line = line.trim_start_matches('\u{feff}').trim();
+        let rest = line.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim());
         Ok(match line.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
             ["start"] => Self::Start,
             ["stop"] => Self::Stop,
             ["restart"] => Self::Restart,
             ["r" | "reload"] => Self::Reload,
-            ["do", _, ..] => Self::Do(line["do".len()..].trim().to_owned()),
+            ["do", _, ..] => Self::Do(rest.to_owned()),
             ["set", _, ..] => {
-                let pair = line["set".len()..].trim();
                 let (key, value) =
-                    (pair.split_once('=').or_else(|| pair.split_once(char::is_whitespace)))
+                    (rest.split_once('=').or_else(|| rest.split_once(char::is_whitespace)))
                         .ok_or("set takes KEY=VALUE")?;
                 Self::Set(key.trim().to_lowercase(), value.trim().trim_matches('"').to_owned())
             }
             ["match" | "lobby"] => Self::Match,
             ["match", "start"] | ["start", "match"] | ["begin"] => Self::StartMatch,
             ["match", "end"] | ["end", "match"] => Self::EndMatch,
+            ["players" | "list" | "who", ..] => Self::Players(rest.to_lowercase()),
+            ["kick", ..] => Sanction::Kick.on(rest)?,
+            ["ban", ..] => Sanction::Ban.on(rest)?,
+            ["unban", ..] => Sanction::Unban.on(rest)?,
+            ["token", ..] => Sanction::Token.on(rest)?,
+            ["forget", ..] => Sanction::Forget.on(rest)?,
             ["stats" | "status"] => Self::Stats,
             ["debug"] => Self::Debug,
             ["bots"] => Self::CountBots,

@@ -10,7 +10,8 @@ use std::time::Instant;
 use anyhow::{Context, Result, anyhow, bail};
 use mordant_client::Status;
 use mordant_host::{
-    Bots, GameScript, Host, Layout, Origin, Recording, ScriptFiles, Truth, WorldFile,
+    Bots, Commit, GameScript, Host, Layout, Opening, Origin, Recording, ScriptFiles, Truth,
+    WorldFile,
 };
 use mordant_sim::{Event, Input, MatchResult, Mode, PlayerId, Script, Settings, World};
 use serde::Serialize;
@@ -136,7 +137,7 @@ fn in_memory(args: &args::Soak) -> Result<Report> {
     let world = config.new_world(DEFAULT_SEED)?;
     let (seed, first_player) = (world.seed(), world.next_player());
     let file = args.record.as_deref().map(|path| record_to(path, &world)).transpose()?;
-    let mut host = Host::new(world, Vec::new(), config.limits, file);
+    let mut host = Host::new(world, Opening::default(), config.limits, file);
     let mut bots =
         Bots::new(&mut host, args.protocol, args.behaviour, seed, config.limits.send_queue_bytes);
     bots.add(count, args.layout.unwrap_or(Layout::Spread)).map_err(|why| anyhow!(why))?;
@@ -213,9 +214,9 @@ fn record_to(path: &Path, world: &World) -> Result<WorldFile> {
     if replace {
         let advice = "--record replaces only the recording of another soak";
         if Recording::open(path).context(advice)?.origin() != Origin::Soak {
-            bail!("{advice}: {} is a world that has been served", path.display());
+            bail!("{advice}: {} is a world that has been served, or cut from one", path.display());
         }
         info!("replacing the earlier soak in {}", path.display());
     }
-    Ok(WorldFile::create(path, world, Origin::Soak, replace)?)
+    Ok(WorldFile::create(path, Commit::snapshot_of(world), Origin::Soak, replace)?)
 }

@@ -16,7 +16,7 @@ use crate::serve::Orders;
 const PAUSE: Duration = Duration::from_millis(200);
 
 /// Call it before the script is loaded, so that no save falls in between.
-pub(crate) fn start(main: PathBuf, orders: Orders) {
+pub(super) fn start(main: PathBuf, orders: Orders) {
     let mut files = ScriptFiles::read(&main);
     thread::spawn(move || {
         let mut is_saved = false;

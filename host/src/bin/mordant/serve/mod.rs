@@ -1,0 +1,206 @@
+//! `mordant serve`: the shell that gives a host its clock, its port, its console and its signals.
+
+mod commands;
+mod opening;
+mod players;
+mod watch;
+
+use std::net::SocketAddr;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant, SystemTime};
+
+use anyhow::{Context, Result, anyhow};
+use async_signal::{Signal, Signals};
+use futures_lite::StreamExt;
+use mordant_host::{Beat, Bots, Config, Door, DoorId, GameScript, Host, Layout, Pacer};
+use mordant_sim::{Event, Script, Stage};
+use mordant_transport_tcp::TcpTransport;
+use tracing::{info, warn};
+
+use crate::console::{self, Console, Order};
+use crate::{args, report};
+
+/// What came of an order: words for the operator, either way.
+pub(crate) type Answer = Result<String, String>;
+
+/// A tick this late is worth a line in the log.
+const STALL: Duration = Duration::from_millis(250);
+
+/// An overloaded host is late on every tick, and says so only this often.
+const WARNING_GAP: Duration = Duration::from_secs(5);
+
+/// Passes orders to the tick's thread, from any other.
+#[derive(Clone)]
+pub(crate) struct Orders {
+    sender: Sender<(Order, Sender<Answer>)>,
+    ticker: Thread,
+}
+
+impl Orders {
+    /// Waits for the answer. There is none once the host is exiting.
+    pub(crate) fn give(&self, order: Order) -> Option<Answer> {
+        let (reply, answer) = mpsc::channel();
+        self.sender.send((order, reply)).ok()?;
+        self.ticker.unpark();
+        answer.recv().ok()
+    }
+}
+
+pub(crate) fn run(args: &args::Serve) -> Result<()> {
+    let mut config = args.config(None)?;
+    for (key, flag) in [("listen", &args.listen), ("world", &args.world), ("bots", &args.bots)] {
+        flag.iter().try_for_each(|value| config.set(&format!("host.{key}"), value))?;
+    }
+    // If this fails, the transport says so when it runs out.
+    _ = rlimit::increase_nofile_limit(u64::MAX);
+    let (sender, inbox) = mpsc::channel();
+    let orders = Orders { sender, ticker: thread::current() };
+    exit_on_signals(orders.clone())?;
+
+    // The port comes first, so that a host that cannot start leaves no file behind.
+    let transport = bind(config.listen, &config)?;
+    if let GameScript::File(path) = &config.script {
+        watch::start(path.clone(), orders.clone());
+    }
+    let mut console = Console::start(orders.clone());
+    let mut host = opening::open_world(&config, args.players_from.as_deref())?;
+    #[cfg(unix)]
+    let _control = config.control_socket().and_then(|path| {
+        let socket = crate::control::Socket::open(path.clone(), orders);
+        let complain = |why: &_| {
+            warn!("no `mordant ctl`: cannot listen on {} (host.control): {why}", path.display())
+        };
+        socket.inspect_err(complain).ok()
+    });
+    if args.dashboard.as_ref().is_some_and(|it| !it.eq_ignore_ascii_case("off")) {
+        warn!("this version has no dashboard, so --dashboard has no effect");
+    }
+
+    let seed = host.world().seed() ^ host.world().current_tick().0;
+    let mut bots = Bots::new(&mut host, None, args.behaviour, seed, config.limits.send_queue_bytes);
+    bots.add(config.bots, Layout::Spread).map_err(|why| anyhow!(why))?;
+    config.listen = transport.local_addr();
+    let port = Some(host.plug(transport, Door::default()));
+    info!("listening on {}", config.listen);
+
+    let script = host.world().script().cloned();
+    let mut server =
+        Server { host, bots, script, port, config, start: Instant::now(), warned: None };
+    let served = server.run(inbox);
+    console.close();
+    let (tick, hash) = (server.host.world().current_tick(), server.host.world().hash());
+    let is_crash_kept = server.host.core().crash().is_some() && server.config.world_file.is_some();
+    let finished = server.host.finish();
+    if is_crash_kept && finished.is_ok() {
+        warn!(
+            "that tick is in the world file: `mordant replay` runs it again, and `mordant serve` carries on from the tick before"
+        );
+    }
+    served?;
+    finished?;
+    info!("stopped at tick {tick}, hash {hash}");
+    Ok(())
+}
+
+fn exit_on_signals(orders: Orders) -> Result<()> {
+    let mut wanted = vec![Signal::Int];
+    if cfg!(unix) {
+        // Past a limit on the size of files, a write should fail, and not end the process.
+        std::mem::forget(Signals::new([Signal::Xfsz]));
+        wanted.push(Signal::Term);
+        // The terminal has closed. With none, the signal is left as `nohup` may have set it.
+        wanted.extend(console::has_terminal().then_some(Signal::Hup));
+    }
+    let mut signals = Signals::new(wanted).context("cannot catch signals")?;
+    thread::spawn(move || {
+        smol::block_on(signals.next());
+        orders.give(Order::Exit);
+        // Dropping `signals` would let a second signal cut the exit short.
+        std::mem::forget(signals);
+    });
+    Ok(())
+}
+
+fn bind(addr: SocketAddr, config: &Config) -> Result<TcpTransport> {
+    TcpTransport::bind(addr, config.limits.send_queue_bytes)
+        .with_context(|| format!("cannot listen on {addr}"))
+}
+
+fn utc_s() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
+
+struct Server {
+    host: Host,
+    bots: Bots,
+    /// The last one that the world was given.
+    script: Option<Script>,
+    /// Absent while stopped.
+    port: Option<DoorId>,
+    config: Config,
+    start: Instant,
+    warned: Option<Instant>,
+}
+
+impl Server {
+    /// Ticks until it is told to exit.
+    fn run(&mut self, inbox: Receiver<(Order, Sender<Answer>)>) -> Result<()> {
+        let pace = |host: &Host| host.world().settings().tick_rate;
+        let (mut rate, mut since, mut pacer) =
+            (pace(&self.host), self.start, Pacer::new(pace(&self.host)));
+        loop {
+            if std::mem::replace(&mut rate, pace(&self.host)) != rate {
+                (since, pacer) = (Instant::now(), Pacer::new(rate));
+            }
+            match pacer.poll(since.elapsed()) {
+                // An order or a commit ends the wait early.
+                Beat::Wait(time) => thread::park_timeout(time),
+                Beat::Tick { late, skipped } => self.tick(late, skipped)?,
+            }
+            self.host.deliver()?;
+            if let Ok((order, reply)) = inbox.try_recv() {
+                if order == Order::Exit {
+                    return Ok(());
+                }
+                _ = reply.send(self.obey(order));
+            }
+        }
+    }
+
+    fn tick(&mut self, late: Duration, skipped: u64) -> Result<()> {
+        if late >= STALL {
+            let outcome = match skipped {
+                0 => "catching up".into(),
+                _ => format!("skipped {skipped} ticks and catching up on the rest"),
+            };
+            self.warn(&format!("stalled and fell {} ms behind: {outcome}", late.as_millis()));
+        }
+        let now_ms = self.start.elapsed().as_millis() as u64;
+        self.host.set_time(utc_s());
+        self.bots.listen().unwrap_or_else(|trouble| warn!("{trouble}"));
+        self.bots.act(now_ms);
+        if !self.host.tick(now_ms)? {
+            self.warn(&match self.host.waiting_for() {
+                Some(player) => format!("the match waits for player {player}, whose replica lags"),
+                None => "the disk has fallen behind, and the world waits for it".into(),
+            });
+        } else if self.host.world().stage() == Stage::Ended {
+            for event in self.host.world().events() {
+                if let Event::MatchEnded(result) = event {
+                    // A pipe that nobody reads must not stop the ticks.
+                    let line = result.to_string();
+                    thread::spawn(|| report::print(line));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, warning: &str) {
+        if self.warned.is_none_or(|last| last.elapsed() >= WARNING_GAP) {
+            self.warned = Some(Instant::now());
+            warn!("{warning}");
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Moments in a recording, as people name them.
+
+use std::str::FromStr;
+
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::Offset;
+use mordant_sim::Tick;
+
+use super::{Cause, FileError, Mark, Recording};
+
+/// A tick, or something that stands for one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Moment {
+    /// The first tick of a file.
+    Start,
+    /// Its last.
+    End,
+    /// This tick.
+    Tick(Tick),
+    /// So many seconds since 1970 began in UTC.
+    Time(u64),
+}
+
+/// Reads a tick, `start`, `end`, or a date and time, which is in UTC unless it has an offset.
+impl FromStr for Moment {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim().to_ascii_uppercase();
+        let text = text.trim_end_matches("UTC").trim_end();
+        let in_utc = || Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
+        let time = || u64::try_from(text.parse().ok().or_else(in_utc)?.as_second()).ok();
+        match (text, text.replace(['_', ','], "").parse()) {
+            ("START", _) => Ok(Self::Start),
+            ("END", _) => Ok(Self::End),
+            (_, Ok(tick)) => Ok(Self::Tick(Tick(tick))),
+            _ => time().map(Self::Time).ok_or_else(|| {
+                "it must be a tick, start, end, or a time like \"2026-03-17 14:05\" (UTC) or \
+                 2026-03-17T14:05+01:00"
+                    .into()
+            }),
+        }
+    }
+}
+
+/// A time as `2026-03-17 14:05:09`, which reads as a [`Moment`].
+pub fn utc_text(utc_s: u64) -> String {
+    let time = Timestamp::from_second(utc_s as i64).unwrap_or(Timestamp::MAX);
+    time.strftime("%F %T").to_string()
+}
+
+impl Recording {
+    /// The tick that a moment stands for. A time at which the host was down gives the last tick
+    /// before it.
+    pub fn find(&self, moment: Moment) -> Result<Tick, FileError> {
+        let found = match moment {
+            Moment::Start => Ok(self.first_tick()),
+            Moment::End => Ok(self.last_tick()),
+            Moment::Tick(tick) => self.check_tick(tick).map(|()| tick),
+            Moment::Time(utc_s) => return self.tick_at(utc_s),
+        };
+        found.map_err(|cause| cause.at(self.path()))
+    }
+
+    fn times(&self) -> Result<Vec<(Tick, u64)>, FileError> {
+        let time =
+            |(tick, mark)| if let Mark::Time(utc_s) = mark { Some((tick, utc_s)) } else { None };
+        Ok(self.marks()?.into_iter().filter_map(time).collect())
+    }
+
+    fn tick_rate_at(&self, tick: Tick) -> Result<u64, FileError> {
+        Ok(self.snapshot_before(tick)?.settings().tick_rate.into())
+    }
+
+    /// The first and last times that it knows, in seconds since 1970.
+    pub fn time_span(&self) -> Result<Option<(u64, u64)>, FileError> {
+        let times = self.times()?;
+        let Some((&(_, first), &(tick, last))) = times.first().zip(times.last()) else {
+            return Ok(None);
+        };
+        Ok(Some((
+            first,
+            last + self.last_tick().0.saturating_sub(tick.0) / self.tick_rate_at(tick)?,
+        )))
+    }
+
+    fn tick_at(&self, utc_s: u64) -> Result<Tick, FileError> {
+        let (times, span) = (self.times()?, self.time_span()?);
+        let is_past = span.is_none_or(|(_, last)| utc_s > last);
+        let Some(place) = times.iter().rposition(|(_, then)| *then <= utc_s && !is_past) else {
+            let has = span.map_or("no times".into(), |(first, last)| {
+                format!(
+                    "{} to {} UTC, and not {}",
+                    utc_text(first),
+                    utc_text(last),
+                    utc_text(utc_s)
+                )
+            });
+            return Err(Cause::NoSuchTime(has).at(self.path()));
+        };
+        // Times are cut to whole seconds, so that second may have begun before its mark.
+        let place = if times[place].1 == utc_s { place.saturating_sub(1) } else { place };
+        let (tick, then) = times[place];
+        let before = |(next, time): &(Tick, u64)| next.0 - u64::from(*time > utc_s);
+        let end = times.get(place + 1).map_or(self.last_tick().0, before);
+        Ok(Tick(end.min(tick.0 + utc_s.saturating_sub(then) * self.tick_rate_at(tick)?)))
+    }
+}

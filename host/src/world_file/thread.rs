@@ -1,0 +1,82 @@
+//! The thread that writes a world file beside the tick.
+
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+use std::thread::{self, JoinHandle};
+
+use mordant_sim::Tick;
+
+use super::{Cause, FileError, WorldFile};
+use crate::Commit;
+
+/// A world file on its own thread. The core bounds how much waits for it.
+#[derive(Debug)]
+pub(crate) struct Writer {
+    requests: Sender<Commit>,
+    /// How many requests each transaction held, and its last tick.
+    answers: Receiver<Result<(usize, Tick), FileError>>,
+    thread: JoinHandle<Result<(), FileError>>,
+    unanswered: usize,
+    /// What to say if the thread ends without a word.
+    silence: FileError,
+    /// The last tick that is stored. After a failure, nothing more ever is.
+    stored: Result<Tick, FileError>,
+}
+
+impl Writer {
+    pub(crate) fn start(mut file: WorldFile) -> Self {
+        let ((requests, inbox), (outbox, answers)) = (mpsc::channel(), mpsc::channel());
+        let (owner, stored) = (thread::current(), Ok(file.last_tick()));
+        let silence = Cause::Io("written", "its thread has failed".into()).at(&file.path);
+        let thread = thread::spawn(move || {
+            while let Ok(first) = inbox.recv() {
+                // A slow disk gets all that has piled up in one transaction.
+                let commits: Vec<Commit> = [first].into_iter().chain(inbox.try_iter()).collect();
+                let stored = file.append(&commits);
+                _ = outbox.send(stored.clone().map(|tick| (commits.len(), tick)));
+                owner.unpark();
+                stored?;
+            }
+            file.close()
+        });
+        Self { requests, answers, thread, unanswered: 0, silence, stored }
+    }
+
+    pub(crate) fn store(&mut self, commit: Commit) {
+        // If the thread has ended, its last answer says why.
+        _ = self.requests.send(commit);
+        self.unanswered += 1;
+    }
+
+    /// The last tick that is stored.
+    pub(crate) fn poll(&mut self) -> Result<Tick, FileError> {
+        while self.stored.is_ok() {
+            match self.answers.try_recv() {
+                Ok(answer) => self.hear(answer),
+                Err(TryRecvError::Empty) => break,
+                Err(TryRecvError::Disconnected) => self.stored = Err(self.silence.clone()),
+            }
+        }
+        self.stored.clone()
+    }
+
+    /// Blocks until every request is answered.
+    pub(crate) fn wait(&mut self) -> Result<(), FileError> {
+        while self.unanswered > 0 && self.stored.is_ok() {
+            let answer = self.answers.recv().unwrap_or_else(|_| Err(self.silence.clone()));
+            self.hear(answer);
+        }
+        self.stored.clone().map(drop)
+    }
+
+    fn hear(&mut self, answer: Result<(usize, Tick), FileError>) {
+        self.stored = answer.map(|(requests, tick)| {
+            self.unanswered -= requests;
+            tick
+        });
+    }
+
+    pub(crate) fn finish(self) -> Result<(), FileError> {
+        drop(self.requests);
+        self.thread.join().unwrap_or(Err(self.silence))
+    }
+}
