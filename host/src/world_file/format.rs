@@ -46,6 +46,8 @@ pub enum Mark {
     Reload,
     /// The host started again.
     Restart,
+    /// A snapshot was taken, at this time.
+    Snapshot(u64),
 }
 
 impl Mark {
@@ -67,11 +69,12 @@ impl Mark {
             Self::Time(utc_s) => (tick * Self::KINDS, utc_s),
             Self::Reload => (tick * Self::KINDS + 1, 0),
             Self::Restart => (tick * Self::KINDS + 2, 0),
+Self::Snapshot(utc_s) => (tick * Self::KINDS + 3, utc_s),
         }
     }
 
     pub(super) fn read(key: u64, value: u64) -> Option<Self> {
-        [Self::Time(value), Self::Reload, Self::Restart].get((key % Self::KINDS) as usize).copied()
+        [Self::Time(value), Self::Reload, Self::Restart, Self::Snapshot(value)].get((key % Self::KINDS) as usize).copied()
     }
 }
 

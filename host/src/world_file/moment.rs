@@ -65,9 +65,15 @@ impl Recording {
     }
 
     fn times(&self) -> Result<Vec<(Tick, u64)>, FileError> {
-        let time =
-            |(tick, mark)| if let Mark::Time(utc_s) = mark { Some((tick, utc_s)) } else { None };
-        Ok(self.marks()?.into_iter().filter_map(time).collect())
+        let time = |(tick, mark)| match mark {
+            Mark::Time(utc_s) => Some((tick, utc_s)),
+            // Its time is cut to a whole second, so it serves only until a better one.
+            Mark::Snapshot(utc_s) if tick == self.first_tick() => Some((tick, utc_s)),
+            _ => None,
+        };
+        let mut times: Vec<_> = self.marks()?.into_iter().filter_map(time).collect();
+        times.dedup_by_key(|(tick, _)| *tick);
+        Ok(times)
     }
 
     fn tick_rate_at(&self, tick: Tick) -> Result<u64, FileError> {
@@ -100,11 +106,8 @@ impl Recording {
             });
             return Err(Cause::NoSuchTime(has).at(self.path()));
         };
-        // Times are cut to whole seconds, so that second may have begun before its mark.
-        let place = if times[place].1 == utc_s { place.saturating_sub(1) } else { place };
         let (tick, then) = times[place];
-        let before = |(next, time): &(Tick, u64)| next.0 - u64::from(*time > utc_s);
-        let end = times.get(place + 1).map_or(self.last_tick().0, before);
-        Ok(Tick(end.min(tick.0 + utc_s.saturating_sub(then) * self.tick_rate_at(tick)?)))
+        let end = times.get(place + 1).map_or(self.last_tick().0, |(next, _)| next.0 - 1);
+        Ok(Tick(end.min(tick.0 + (utc_s - then) * self.tick_rate_at(tick)?)))
     }
 }

@@ -95,7 +95,7 @@ impl<'a> Tables<'a> {
             let before = self.snapshots.0.last()?.map_or(tick, |(tick, _)| tick.value());
             self.join_small_runs(before, tick)?;
             self.snapshots.put(tick, &pack_snapshot(snapshot, *hash), &mut self.bytes)?;
-            snapshot.unix_time().into_iter().try_for_each(|it| self.mark(tick, Mark::Time(it)))?;
+            snapshot.unix_time().into_iter().try_for_each(|it| self.mark(tick, Mark::Snapshot(it)))?;
         }
         for (player, account) in accounts {
             match account {
@@ -151,7 +151,7 @@ impl<'a> Tables<'a> {
             return Ok(false);
         };
         let time =
-            |tick| self.marks.get(Mark::Time(0).key(tick).0).map(|it| it.map(|it| it.value()));
+            |tick| self.marks.get(Mark::Snapshot(0).key(tick).0).map(|it| it.map(|it| it.value()));
         let age_s =
             time(last)?.zip(time(second)?).map_or(0, |(now, then)| now.saturating_sub(then));
         if age_s < history.days * 86_400 && self.bytes <= history.bytes {

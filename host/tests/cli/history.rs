@@ -17,7 +17,8 @@ fn on_tick(tick) {
 fn recorded() -> Folder {
     let folder = Folder::new();
     folder.write("game.rhai", GAME);
-    folder.write("reaper.rhai", "fn reap(unit) { cut(unit); }\nfn cut(unit) { remove_unit(unit); }");
+    folder
+        .write("reaper.rhai", "fn reap(unit) { cut(unit); }\nfn cut(unit) { remove_unit(unit); }");
     folder.succeeds("soak --script game.rhai --bots 5 --ticks 200 --reload-every 100 --set host.snapshot_ticks=60 --record f");
     folder
 }

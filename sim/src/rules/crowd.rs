@@ -230,7 +230,7 @@ impl Rules {
             Obstacle::Resting => {
                 let moved = self.go_round(&walker, steps, DETOUR_TILES) || self.squeeze(&walker);
                 // Its way may be shut only by others who are still arriving.
-(stepped_or(moved, waited_ms >= 6 * step_ms), 2 * step_ms)
+                (stepped_or(moved, waited_ms >= 6 * step_ms), 2 * step_ms)
             }
             Obstacle::Idle => {
                 let moved = self.go_round(&walker, steps, SIDESTEP_TILES)
