@@ -59,6 +59,11 @@ impl View {
         chunk.filter(|_| self.settings.bounds().contains(pos)).map(|chunk| chunk.get(pos))
     }
 
+    /// A square of those tiles.
+    pub fn chunk(&self, at: ChunkPos) -> Option<&Chunk> {
+        self.chunks.get(&at)
+    }
+
     /// A panel, while the script shows it.
     pub fn panel(&self, kind: PanelKind) -> Option<&Panel> {
         self.panels.get(&kind).filter(|panel| !panel.rows.is_empty())
@@ -87,8 +92,8 @@ impl View {
         (self.units, self.own, self.chunks, self.panels) = Default::default();
     }
 
-    /// Shows all of a replica's world.
-    pub(crate) fn mirror(&mut self, world: &World) {
+    /// Shows all of a world, as a replica or a replay does.
+    pub fn mirror(&mut self, world: &World) {
         self.reset();
         let chunk = |at| Some((at, world.map().chunk(at)?.clone()));
         self.chunks.extend(ChunkPos::covering(world.map().bounds()).filter_map(chunk));
@@ -100,8 +105,8 @@ impl View {
             (world.current_tick(), world.settings().clone(), Roster::of(world));
     }
 
-    /// Keeps up with the tick that a replica's world has just run.
-    pub(crate) fn follow(&mut self, world: &World) {
+    /// Keeps up with the tick that a mirrored world has just run.
+    pub fn follow(&mut self, world: &World) {
         for event in world.events() {
             match event {
                 Event::Rebuilt => return self.mirror(world),

@@ -8,6 +8,7 @@ use hdrhistogram::Histogram;
 use mordant_protocol::{ShutdownReason, Transport};
 use mordant_sim::{Input, PlayerId, World};
 
+use crate::stopwatch;
 use crate::world_file::Writer;
 use crate::{
     Core, Counts, Crash, Door, DoorId, FileError, Limits, Opening, Output, Packed, Peer, WorldFile,
@@ -43,6 +44,8 @@ pub struct Host {
     /// The time spent on the last tick, until that is added to `tick_ns`.
     busy: Option<Duration>,
     tick_ns: Histogram<u64>,
+    last_tick: Duration,
+    parts: stopwatch::Parts,
 }
 
 impl Host {
@@ -56,8 +59,12 @@ impl Host {
         assert!(follows, "the world file is not this world's");
         let mut entropy = [0; 32];
         getrandom::fill(&mut entropy).expect("the system gives random numbers");
+        let mut core = Core::new(world, opening, limits, file.is_some(), entropy);
+        core.set_probe(stopwatch::enter);
         Self {
-            core: Core::new(world, opening, limits, file.is_some(), entropy),
+            core,
+            last_tick: Duration::ZERO,
+            parts: Vec::new(),
             writer: file.map(Writer::start),
             packer: None,
             transports: Vec::new(),
@@ -94,8 +101,26 @@ impl Host {
     pub fn tick_ns(&mut self) -> &Histogram<u64> {
         if let Some(busy) = self.busy.take() {
             self.tick_ns.saturating_record(busy.as_nanos() as u64);
+            self.last_tick = busy;
         }
         &self.tick_ns
+    }
+
+    /// The time of the last tick, in the same terms. Its frames may yet be waiting for storage.
+    pub fn last_tick(&mut self) -> Duration {
+        self.tick_ns();
+        self.last_tick
+    }
+
+    /// Where the time of all ticks has gone: `input`, `movement`, `paths`, each hook by its name,
+    /// `hash`, `views`, `encoding`, `storage` and `sending`.
+    pub fn parts(&self) -> &[(&'static str, Duration)] {
+        &self.parts
+    }
+
+    /// How many commits wait for the disk, and how long the last one took. With no file, nothing.
+    pub fn storage_lag(&self) -> Option<(usize, Duration)> {
+        self.writer.as_ref().map(Writer::lag)
     }
 
     /// See [`Core::set_time`].
@@ -143,6 +168,7 @@ impl Host {
         }
         self.tick_ns();
         let start = Instant::now();
+        stopwatch::enter("input");
         self.retiring.retain_mut(|transport| !transport.shut_down());
         self.now_ms = now_ms;
         (0..self.transports.len()).for_each(|door| self.poll(DoorId(door as u32)));
@@ -152,6 +178,7 @@ impl Host {
         if let Some(packing) = self.core.poll_packing() {
             self.packer = Some(std::thread::spawn(|| packing.run()));
         }
+        stopwatch::stop(&mut self.parts);
         self.busy = has_run.then(|| start.elapsed());
         self.deliver()?;
         self.core.crash().map_or(Ok(has_run), |crash| Err(crash.clone().into()))
@@ -210,6 +237,7 @@ impl Host {
 
     fn send(&mut self) {
         let start = Instant::now();
+        stopwatch::enter("sending");
         self.core.poll_output(|Peer { door, conn }, output| {
             match (&mut self.transports[door.0 as usize], output) {
                 (Some(transport), Output::Send(frames)) => transport.send(conn, frames),
@@ -217,6 +245,7 @@ impl Host {
                 (None, _) => {}
             }
         });
+        stopwatch::stop(&mut self.parts);
         self.busy.iter_mut().for_each(|busy| *busy += start.elapsed());
     }
 }

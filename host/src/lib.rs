@@ -30,6 +30,7 @@ mod host;
 mod map_file;
 mod pacer;
 mod script_log;
+mod stopwatch;
 mod text_file;
 mod world_file;
 

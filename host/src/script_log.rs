@@ -1,6 +1,6 @@
 //! What a game prints, what goes wrong in it and how its matches go, as lines of the log.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use mordant_sim::{Event, ScriptError, World, printable};
 use tracing::{info, warn};
@@ -13,6 +13,9 @@ const LONGEST_GAP_S: u64 = 3600;
 /// The places of errors that are remembered. All others count as one more.
 const PLACES: usize = 100;
 
+/// The logged errors that are kept, for the dashboard.
+const RECENT: usize = 12;
+
 #[derive(Debug)]
 struct Repeats {
     unsaid: u64,
@@ -24,6 +27,7 @@ struct Repeats {
 #[derive(Debug, Default)]
 pub struct ScriptLog {
     errors: u64,
+    recent: VecDeque<String>,
     /// By file, line and hook.
     seen: BTreeMap<(String, u32, Option<&'static str>), Repeats>,
     /// The rules that `seen` is about. A new script starts afresh.
@@ -34,6 +38,10 @@ impl ScriptLog {
     /// How many hooks have failed.
     pub fn errors(&self) -> u64 {
         self.errors
+    }
+
+    pub(crate) fn recent(&self) -> impl Iterator<Item = &str> {
+        self.recent.iter().map(String::as_str)
     }
 
     /// Logs what the world's last tick has for it.
@@ -59,6 +67,8 @@ impl ScriptLog {
                     if let Some(line) = self.line_for(error, world) {
                         printed.iter().for_each(|text| say(text));
                         warn!("{line}");
+                        self.recent.drain(..self.recent.len().saturating_sub(RECENT - 1));
+                        self.recent.push_back(line);
                     }
                     printed.clear();
                 }

@@ -64,3 +64,13 @@ pub trait Link {
     /// Hands over the bytes that have arrived, and says whether more may follow.
     fn read(&mut self, take: &mut dyn FnMut(&[u8])) -> bool;
 }
+
+impl<L: Link + ?Sized> Link for Box<L> {
+    fn write(&mut self, bytes: &[u8]) {
+        L::write(self, bytes);
+    }
+
+    fn read(&mut self, take: &mut dyn FnMut(&[u8])) -> bool {
+        L::read(self, take)
+    }
+}

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::records::Globals;
+use crate::records::{Globals, Holder};
 use crate::rules::Rules;
 use crate::script::Loaded;
 
 use crate::store::Store;
 use crate::{
     Changes, Event, Input, Map, Order, Panel, PanelKind, Player, PlayerId, Script, ScriptError,
-    SettingError, Settings, Snapshot, SnapshotError, Stage, Tick, Unit, UnitId, WorldHash,
+    SettingError, Settings, Snapshot, SnapshotError, Stage, Tick, Unit, UnitId, Value, WorldHash,
 };
 
 /// What a new world is made from.
@@ -245,6 +245,32 @@ impl World {
     /// Every unit, by id.
     pub fn units(&self) -> Vec<Unit> {
         self.store().units()
+    }
+
+    /// Something of each unit on the map, for a picture. The order differs between equal worlds.
+    pub fn survey_units<T>(&self, pick: impl Fn(&Unit) -> T) -> Vec<T> {
+        self.store().survey_units(pick)
+    }
+
+    /// The players who are not away, by id.
+    pub fn present_players(&self) -> impl Iterator<Item = &Player> {
+        self.store().present_players()
+    }
+
+    /// What the script keeps on a unit, by key.
+    pub fn unit_data(&self, id: UnitId) -> impl Iterator<Item = (&str, &Value)> {
+        self.data_on(Holder::Unit(id))
+    }
+
+    /// What the script keeps on a player, by key.
+    pub fn player_data(&self, id: PlayerId) -> impl Iterator<Item = (&str, &Value)> {
+        self.data_on(Holder::Player(id))
+    }
+
+    fn data_on(&self, holder: Holder) -> impl Iterator<Item = (&str, &Value)> {
+        self.store()
+            .keys(holder)
+            .filter_map(move |key| Some((&**key, self.store().value(holder, key)?)))
     }
 
     /// Works out the hash and every cache again, the slow way, and says what is wrong, if

@@ -1,124 +1,149 @@
 //! From a scene to pixels. There is no window here, so tests can look at the picture.
 
-use mordant_sim::Direction;
+use std::collections::BTreeSet;
 
-use crate::art::{DOTS, INK, PAPER, Picture, VOID};
-use crate::canvas::{Canvas, LETTER, blend, text_width};
-use crate::hud;
-use crate::scene::{Figure, Scene, Spot};
+use mordant_sim::{Direction, Pos, Tile};
 
-pub(crate) fn scene(canvas: &mut Canvas, scene: &Scene) {
-    let (width, height) = Canvas::size(canvas);
-    canvas.fill((0, 0), (width, height), VOID);
-    // The top-left pixel of something `side` tiles high. North is up.
-    let corner = |(x, y): Spot, side: u8| {
-        let px = |tiles: f32| (tiles * scene.tile_px as f32).round() as i32;
-        let top = px(y + f32::from(side)) - px(scene.camera.1);
-        (width / 2 + px(x) - px(scene.camera.0), height / 2 - top)
-    };
-    for &(pos, tile, in_sight) in &scene.tiles {
-        let chequer = if (pos.x + pos.y).is_multiple_of(2) { 0 } else { 14 };
-        let dimming = chequer + if in_sight { 0 } else { 140 };
-        paint(
-            canvas,
-            corner((pos.x.into(), pos.y.into()), 1),
-            scene.tile_px,
-            &Picture::of_tile(tile),
-            dimming,
+use crate::art::ground::{self, Setting};
+use crate::art::{Art, INK, PAPER, colour_of, dimmed};
+use crate::camera::Camera;
+use crate::canvas::{Area, Canvas, PLAIN, SMALL, blend};
+use crate::scene::{Figure, HIT_MS, Scene};
+
+/// With fewer pixels to a tile, things are dots of colour; and with fewer than this, they have no labels.
+const PICTURE_PX: i32 = 8;
+const LABEL_PX: i32 = 16;
+
+/// More names or numbers than this would hide the crowd that they are about.
+const LABELS: usize = 100;
+
+const FLASH_MS: u64 = 110;
+
+pub(crate) const HURT: u32 = 0xFF_7A59;
+pub(crate) const WELL: u32 = 0x7F_E0C0;
+
+/// What has never been seen, on the map.
+const UNKNOWN: u32 = 0x16_1A21;
+
+pub(crate) fn world(canvas: &mut Canvas, art: &mut Art, scene: &Scene, camera: Camera) {
+    art.begin_frame();
+    sea(canvas, art, scene, camera);
+    scene.shown.tiles().for_each(|pos| tile(canvas, art, scene, camera, pos));
+    let window = canvas.area().grown(camera.tile_px);
+    let figures = scene.figures.iter().map(|it| (it, camera.square(it.spot, it.unit.size)));
+    let figures: Vec<_> = figures.filter(|(_, area)| area.overlaps(window)).collect();
+    for (figure, area) in &figures {
+        body(canvas, art, figure, *area, camera.tile_px);
+    }
+    for (spot, size, age_ms) in &scene.fallen {
+        let area = camera.square(*spot, *size);
+        let dot = (area.width / 8).max(1);
+        canvas.corners(
+            area.grown(*age_ms as i32 * area.width / 700 - area.width / 3),
+            dot,
+            dot,
+            PAPER,
         );
     }
-    for Figure { unit, spot, is_me } in &scene.figures {
-        let (at, side_px) = (corner(*spot, unit.size), scene.tile_px * i32::from(unit.size));
-        if *is_me {
-            canvas.tint(at, (side_px, side_px), PAPER, 50);
-        }
-        paint(canvas, at, side_px, &Picture::of_unit(unit), 0);
+    if camera.tile_px < LABEL_PX {
+        return;
     }
-    for it in &scene.figures {
-        label(canvas, corner(it.spot, it.unit.size), scene.tile_px, it);
+    figures.iter().for_each(|(figure, area)| health(canvas, figure, *area));
+    // An army's name is shown once, on its oldest unit.
+    let (mut named, mut owners) = (figures.clone(), BTreeSet::new());
+    named.sort_by_key(|(it, _)| (!it.is_me, !it.unit.fixed, it.unit.id));
+    named.retain(|(it, _)| (it.unit.name.is_some() || it.is_me) && owners.insert(it.unit.owner));
+    named.iter().take(LABELS).for_each(|(figure, area)| name(canvas, figure, *area));
+    for (area, (change, age_ms)) in
+        figures.iter().filter_map(|(it, area)| Some((area, it.hit?))).take(LABELS)
+    {
+        let at = (area.x + area.width / 2, area.y - (age_ms * 20 / HIT_MS) as i32);
+        let font = if camera.tile_px > LABEL_PX { PLAIN } else { SMALL };
+        canvas.centred(at, font, &format!("{change:+}"), if change < 0 { HURT } else { WELL });
     }
-    hud::draw(canvas, scene);
 }
 
-/// `dimming` is in parts of 256.
-fn paint(canvas: &mut Canvas, (x, y): (i32, i32), side_px: i32, picture: &Picture, dimming: u32) {
-    let dot = side_px / DOTS;
-    for (row, line) in (0..).zip(picture.dots.split('|')) {
-        let mut column = 0;
-        for run in line.as_bytes().chunk_by(PartialEq::eq) {
-            if run[0] != b' ' {
-                let colour = blend(picture.shade(run[0]), VOID, dimming);
-                canvas.fill(
-                    (x + column * dot, y + row * dot),
-                    (run.len() as i32 * dot, dot),
-                    colour,
+/// What lies round the map.
+fn sea(canvas: &mut Canvas, art: &mut Art, scene: &Scene, camera: Camera) {
+    let (water, side, window) = (Tile::new(3, true, 0), camera.tile_px, canvas.area());
+    if side < PICTURE_PX {
+        return canvas.fill(window, dimmed(ground::flat(water)));
+    }
+    let (origin, end) = (camera.square((0.0, 0.0), 0), scene.bounds.end);
+    let span = |from: i32, px: i32| (-from).div_euclid(side)..=(px - from).div_euclid(side);
+    for down in span(origin.y, window.height) {
+        for x in span(origin.x, window.width) {
+            let (y, is_below) = (-1 - down, (0..end.x.into()).contains(&x));
+            if !(is_below && (0..end.y.into()).contains(&y)) {
+                let edges = [is_below && y == -1, false];
+                let setting =
+                    Setting { variant: ground::noise(x, y, 0) as u8 % 6, edges, is_shaded: false };
+                canvas.blit(
+                    (origin.x + x * side, origin.y + down * side),
+                    art.tile(water, setting, false, side),
                 );
             }
-            column += run.len() as i32;
         }
     }
 }
 
-/// A unit's name, and its hit points once it is hurt.
-fn label(
-    canvas: &mut Canvas,
-    (x, y): (i32, i32),
-    tile_px: i32,
-    Figure { unit, is_me, .. }: &Figure,
-) {
-    let side_px = tile_px * i32::from(unit.size);
-    if unit.hp < unit.max_hp {
-        let left_px = i64::from(side_px - 6) * i64::from(unit.hp) / i64::from(unit.max_hp);
-        canvas.fill((x + 2, y + side_px - 2), (side_px - 4, 6), INK);
-        canvas.fill((x + 3, y + side_px - 1), (left_px as i32, 4), 0xE05A4A);
+#[inline]
+fn tile(canvas: &mut Canvas, art: &mut Art, scene: &Scene, camera: Camera, pos: Pos) {
+    let area = camera.square((pos.x.into(), pos.y.into()), 1);
+    let Some((tile, is_lit)) = scene.tile(pos) else { return canvas.fill(area, UNKNOWN) };
+    if camera.tile_px < PICTURE_PX {
+        return canvas
+            .fill(area, if is_lit { ground::flat(tile) } else { dimmed(ground::flat(tile)) });
     }
-    if let Some(name) = unit.name.as_deref().or(is_me.then_some("you")) {
-        // Clear of the tile that it faces, which is the one that its player is looking at.
-        let y = if unit.facing == Direction::North { y + side_px + 4 } else { y - LETTER.1 - 2 };
-        canvas.text((x + (side_px - text_width(name)) / 2, y), name, PAPER);
+    let [north, south] =
+        [Direction::North, Direction::South].map(|way| Some(scene.tile(pos.toward(way)?)?.0));
+    let is_unlike = |other: Tile| (other.kind, other.blocked) != (tile.kind, tile.blocked);
+    let setting = Setting {
+        variant: ground::noise(pos.x.into(), pos.y.into(), 0) as u8 % 6,
+        edges: [north, south].map(|other| tile.blocked && other.is_none_or(is_unlike)),
+        is_shaded: !tile.blocked && north.is_some_and(ground::is_wall),
+    };
+    canvas.blit((area.x, area.y), art.tile(tile, setting, is_lit, camera.tile_px));
+}
+
+fn body(canvas: &mut Canvas, art: &mut Art, figure: &Figure, area: Area, tile_px: i32) {
+    let Figure { unit, spot, hit, is_selected, .. } = figure;
+    let is_flashing = hit.is_some_and(|(change, age_ms)| change < 0 && age_ms < FLASH_MS);
+    if tile_px < PICTURE_PX {
+        return canvas
+            .fill(area, if is_flashing || *is_selected { PAPER } else { colour_of(unit) });
+    }
+    if *is_selected {
+        canvas.tint(area, PAPER, 44);
+        canvas.corners(area, area.width / 4, (tile_px / 16).max(1), PAPER);
+    }
+    // It hops by one dot in the middle of a step.
+    let is_mid_step = (0.25..0.75).contains(&(spot.0 + spot.1).fract());
+    let hop = i32::from(is_mid_step) * tile_px / 16;
+    canvas.blit((area.x, area.y - hop), art.unit(unit, is_flashing, area.width));
+}
+
+fn health(canvas: &mut Canvas, Figure { unit, .. }: &Figure, area: Area) {
+    if unit.hp < unit.max_hp {
+        let thickness = (area.width / 16).clamp(1, 4);
+        let bar = Area::new(
+            (area.x + area.width / 8, area.bottom() - thickness),
+            (area.width * 3 / 4, thickness),
+        );
+        let width = (u64::from(unit.hp) * bar.width as u64).div_ceil(unit.max_hp.into()) as i32;
+        canvas.fill(bar.grown(1), INK);
+        canvas.fill(Area { width, ..bar }, if unit.hp > unit.max_hp / 3 { WELL } else { HURT });
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use mordant_client::Client;
-    use mordant_host::{Door, Host, Limits};
-    use mordant_protocol::{DEFAULT_QUEUE_BYTES, Version};
-    use mordant_sim::{Map, Pos, Setup, Tile, World};
-
-    use super::*;
-    use crate::art::PLAYERS;
-    use crate::controls::Controls;
-    use crate::scene::Memory;
-
-    #[test]
-    fn the_picture_has_the_player_in_the_middle_the_others_and_north_at_the_top() {
-        let (mut setup, mut map) = (Setup::default(), Map::new(20, 20).unwrap());
-        map.set(Pos::new(5, 7), Tile::WALL);
-        setup.map = Some(map);
-        let mut host =
-            Host::new(World::new(setup).unwrap(), Default::default(), Limits::default(), None);
-        let (transport, dialer) = mordant_transport_mem::listen(DEFAULT_QUEUE_BYTES);
-        host.plug(transport, Door::default());
-        let mut clients = [(); 2].map(|()| (Client::new(Version::Two, ""), dialer.connect()));
-        clients.iter_mut().for_each(|(client, link)| client.send(link));
-        host.tick(0).unwrap();
-        let (client, link) = &mut clients[0];
-        client.receive(link);
-
-        let mut canvas = Canvas::default();
-        canvas.resize((1024, 720));
-        let picture =
-            Scene::of(client, &Controls::default(), &mut Memory::default(), 0, (1024, 720));
-        scene(&mut canvas, &picture);
-        // Just above the middle of the tile that lies this far east and north of the player.
-        let at = |east: i32, north: i32| {
-            let (x, y) = (512 + east * picture.tile_px, 359 - north * picture.tile_px);
-            canvas.pixels()[(y * 1024 + x) as usize]
-        };
-        assert_eq!((at(0, 0), at(0, -1)), (PLAYERS[0], PLAYERS[1]));
-        assert_eq!(at(0, 2), Picture::of_tile(Tile::WALL).shade(b'-'), "the wall");
-        assert_eq!(at(-6, 0), VOID, "past the edge of the map");
-        assert!(at(6, 0) < at(4, 0), "out of sight is dimmed");
-    }
+fn name(canvas: &mut Canvas, Figure { unit, .. }: &Figure, area: Area) {
+    let (text, font) =
+        (unit.name.as_deref().unwrap_or("you"), if area.width > LABEL_PX { PLAIN } else { SMALL });
+    // Clear of the tile that it faces, which is the one that its player is looking at.
+    let y = if unit.facing == Direction::North {
+        area.bottom() + 3
+    } else {
+        area.y - font.height() - 1
+    };
+    canvas.centred((area.x + area.width / 2, y), font, text, blend(colour_of(unit), PAPER, 150));
 }

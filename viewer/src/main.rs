@@ -1,34 +1,44 @@
-//! `mordant-viewer`: play a Mordant game in a window.
+//! `mordant-viewer`: play a Mordant game in a window, or watch a recording.
 
+mod app;
+mod args;
 mod art;
+mod camera;
 mod canvas;
-mod connection;
-mod controls;
 mod draw;
 mod hud;
+mod input;
+mod play;
+mod report;
 mod scene;
+mod source;
+#[cfg(test)]
+mod tests;
 mod window;
 
+use std::fs::File;
+use std::path::Path;
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
-use argh::FromArgs;
+use anyhow::{Context, Result, bail};
 
-use crate::connection::Connection;
+use crate::app::App;
+use crate::args::Args;
+use crate::art::{SOLID, Sheet, write_png};
+use crate::input::Input;
+use crate::report::Mood;
+use crate::source::Source;
+use crate::window::Window;
 
-/// Play a Mordant game. The window lists its keys.
-#[derive(FromArgs)]
-#[argh(help_triggers("-h", "--help"))]
-struct Args {
-    /// the server (default: 127.0.0.1:8081)
-    #[argh(positional, arg_name = "ADDR")]
-    addr: Option<String>,
-    /// the name that others see
-    #[argh(option, arg_name = "NAME", default = "String::new()")]
-    name: String,
-}
+const FRAME: Duration = Duration::from_micros(16_667);
+
+/// For a screenshot, a game is watched for this many frames, after waiting up to so long to get in.
+const SETTLING_FRAMES: usize = 45;
+const PATIENCE: Duration = Duration::from_secs(10);
 
 fn main() -> ExitCode {
+    tracing_subscriber::fmt().with_target(false).with_writer(std::io::stderr).init();
     match run(&argh::from_env()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -39,14 +49,68 @@ fn main() -> ExitCode {
 }
 
 fn run(args: &Args) -> Result<()> {
-    let addr = match &args.addr {
-        Some(text) => {
-            mordant_transport_tcp::resolve(text).with_context(|| format!("bad address {text:?}"))?
-        }
-        None => mordant_transport_tcp::DEFAULT_ADDR,
+    if let Some(path) = &args.write_sheet {
+        return Sheet::write_built_in(path);
+    }
+    // Before connecting, so that with no display no player is made.
+    let window = args.screenshot.is_none().then(|| Window::open(args.size)).transpose()?;
+    let (mut app, mut times) = (args.app()?, Vec::new());
+    if let (Source::Replay(replay), Some(_)) = (&mut app.source, args.frames) {
+        replay.is_paused = false;
+    }
+    let outcome = match (window, &args.screenshot) {
+        (Some(window), _) => play(window, &mut app, args, &mut times),
+        (None, path) => shoot(path.as_deref().context("no file")?, &mut app, args, &mut times),
     };
-    // With neither a display nor a server, the display is what to hear about first.
-    let window = window::open(&format!("Mordant - {addr}"))?;
-    let connection = Connection::open(addr, &args.name)?;
-    window::play(window, &connection)
+    if let Source::Live(connection) = &app.source {
+        // A goodbye would give a match up, and closing the window should not.
+        let is_mid_match = app.report.roster.stage == mordant_sim::Stage::Running;
+        connection.with(|line| (!is_mid_match).then(|| line.client.leave()));
+    }
+    if args.frames.is_some() && !times.is_empty() {
+        times.sort_unstable();
+        let [median, slow] = [50, 99].map(|percent| times[times.len() * percent / 100]);
+        println!("{} frames: median {median:.2?}, 99th percentile {slow:.2?}", times.len());
+    }
+    outcome
+}
+
+fn play(mut window: Window, app: &mut App, args: &Args, times: &mut Vec<Duration>) -> Result<()> {
+    let (start, mut said) = (Instant::now(), None);
+    while let Some(input) = window.input(start.elapsed().as_millis() as u64)
+        && !app.wants_to_quit
+        && args.frames.is_none_or(|frames| times.len() < frames.get())
+    {
+        app.frame(input);
+        times.extend(args.frames.map(|_| app.frame_time));
+        if app.report.trouble != said && app.report.trouble.as_deref() != Some(app.server()) {
+            said = app.report.trouble.clone().inspect(|why| eprintln!("{why}"));
+        }
+        window.show(&app.canvas, &app.title())?;
+    }
+    Ok(())
+}
+
+/// If the game cannot be got into, the picture shows why, and that is an error too.
+fn shoot(path: &Path, app: &mut App, args: &Args, times: &mut Vec<Duration>) -> Result<()> {
+    let (start, is_live) = (Instant::now(), matches!(app.source, Source::Live(_)));
+    let frames =
+        args.frames.map_or(if is_live { SETTLING_FRAMES } else { 1 }, |frames| frames.get());
+    while times.len() < frames && app.report.mood != Mood::Over {
+        app.frame(Input {
+            window: args.size,
+            now_ms: start.elapsed().as_millis() as u64,
+            ..Input::default()
+        });
+        match app.report.trouble {
+            None => times.push(app.frame_time),
+            Some(_) if start.elapsed() > PATIENCE => break,
+            Some(_) => {}
+        }
+        std::thread::sleep(FRAME.saturating_sub(app.frame_time));
+    }
+    let pixels: Vec<_> = app.canvas.pixels().iter().map(|pixel| pixel | SOLID).collect();
+    let file = File::create(path).with_context(|| format!("cannot write {}", path.display()))?;
+    write_png(file, args.size.0 as u32, &pixels)?;
+    app.report.trouble.as_ref().map_or(Ok(()), |why| bail!("{why}"))
 }

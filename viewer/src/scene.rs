@@ -1,12 +1,15 @@
-//! A copy of all that one frame shows. It is taken quickly, so that drawing holds no lock.
+//! A copy of the part of the world that one frame shows. It is taken quickly, so that drawing holds
+//! no lock.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 
-use mordant_client::{Client, Seen, Status};
-use mordant_sim::{Channel, Message, Panel, PanelKind, Pos, Rect, Tile, UnitId, ViewRange};
+use mordant_client::{Seen, View};
+use mordant_sim::{Channel, ChunkPos, Message, Pos, Rect, Tile, UnitId, ViewRange};
+use rustc_hash::FxHashMap;
 
-use crate::art::DOTS;
-use crate::controls::Controls;
+use crate::art::{VOID, colour_of, dimmed, ground};
+use crate::camera::{Camera, Spot};
+use crate::canvas::blend;
 
 /// How many lines of the log show, and for how long each.
 const LOG_LINES: usize = 8;
@@ -15,8 +18,12 @@ const LOG_MS: u64 = 12_000;
 /// A unit that has further than this to go was teleported, and does not glide.
 const GLIDE_TILES: f32 = 2.5;
 
-/// A place in tiles, between whole ones while something is moving.
-pub(crate) type Spot = (f32, f32);
+/// How long a hit shows.
+pub(crate) const HIT_MS: u64 = 700;
+
+/// The minimap's longer side in pixels, and how often it is made again.
+const MINIMAP_PX: i32 = 160;
+const MINIMAP_MS: u64 = 200;
 
 /// A notice or a chat line.
 #[derive(Clone)]
@@ -26,136 +33,198 @@ pub(crate) struct Line {
     at_ms: u64,
 }
 
-/// What lasts from one frame to the next.
+#[derive(Clone)]
+pub(crate) struct Figure {
+    pub(crate) unit: Seen,
+    /// Where it is drawn, on its way to where it is.
+    pub(crate) spot: Spot,
+    /// The last change to its hit points, and how long ago that was.
+    pub(crate) hit: Option<(i64, u64)>,
+    pub(crate) is_me: bool,
+    pub(crate) is_selected: bool,
+}
+
 #[derive(Default)]
-pub(crate) struct Memory {
-    log: VecDeque<Line>,
-    /// Where each unit is drawn, on its way to where it is.
-    spots: BTreeMap<UnitId, Spot>,
-    camera: Spot,
+pub(crate) struct Minimap {
+    pub(crate) size: (i32, i32),
+    /// From the top row down.
+    pub(crate) pixels: Vec<u32>,
+    due_ms: u64,
+}
+
+/// It lasts from one frame to the next, which is how it knows what has moved or been hit.
+#[derive(Default)]
+pub(crate) struct Scene {
+    pub(crate) bounds: Rect,
+    /// The tiles in the window, row by row, each with whether it is in sight.
+    pub(crate) shown: Rect,
+    tiles: Vec<Option<Tile>>,
+    lit: Vec<bool>,
+    /// In the order in which they are drawn.
+    pub(crate) figures: Vec<Figure>,
+    /// Hurt units that have just gone, with how long ago.
+    pub(crate) fallen: Vec<(Spot, u8, u64)>,
+    pub(crate) log: VecDeque<Line>,
+    pub(crate) minimap: Minimap,
     last_ms: u64,
 }
 
-impl Memory {
-    fn take_messages(&mut self, client: &mut Client, at_ms: u64) {
-        while let Some(message) = client.poll_message() {
-            let (text, is_chat) = match message {
-                Message::Notice(text) => (text.to_string(), false),
-                Message::Chat { from, name, channel, text } => {
-                    let name =
-                        if name.is_empty() { format!("Player {from}") } else { name.to_string() };
-                    (
-                        format!(
-                            "{name}{}: {text}",
-                            if channel == Channel::ALL { " (to all)" } else { "" }
-                        ),
-                        true,
-                    )
-                }
-                _ => continue,
-            };
-            self.log.push_back(Line { text, is_chat, at_ms });
-        }
-        self.log.drain(..self.log.len().saturating_sub(LOG_LINES));
-        self.log.retain(|line| at_ms < line.at_ms + LOG_MS);
-    }
-}
-
-pub(crate) struct Figure {
-    pub(crate) unit: Seen,
-    pub(crate) spot: Spot,
-    pub(crate) is_me: bool,
-}
-
-pub(crate) struct Scene {
-    pub(crate) status: Status,
-    /// The place in the middle of the window.
-    pub(crate) camera: Spot,
-    pub(crate) tile_px: i32,
-    /// The known tiles in the window, each with whether it is in sight.
-    pub(crate) tiles: Vec<(Pos, Tile, bool)>,
-    /// In the order in which they are drawn.
-    pub(crate) figures: Vec<Figure>,
-    pub(crate) is_waiting: bool,
-    pub(crate) is_reconnecting: bool,
-    pub(crate) panels: Vec<(PanelKind, Panel)>,
-    pub(crate) menu_page: usize,
-    pub(crate) log: Vec<Line>,
-    pub(crate) typing: Option<String>,
+/// The tiles that the player and their team can see, unless that is all.
+fn sight(view: &View, me: Option<&Seen>, sees_all: bool) -> Option<Vec<Rect>> {
+    let range = view.settings().view_range;
+    let is_watching =
+        view.player().and_then(|me| view.roster().member(me)).is_some_and(|it| it.watching);
+    let eyes = view
+        .units()
+        .filter(|it| view.is_friend(it))
+        .map(|it| me.filter(|me| me.id == it.id).unwrap_or(it));
+    (!sees_all && !is_watching && range != ViewRange::All)
+        .then(|| eyes.map(|unit| range.around(unit.footprint())).collect())
 }
 
 impl Scene {
-    pub(crate) fn of(
-        client: &mut Client,
-        controls: &Controls,
-        memory: &mut Memory,
-        now_ms: u64,
-        size: (usize, usize),
-    ) -> Self {
-        memory.take_messages(client, now_ms);
-        let (view, me) = (client.view(), client.me());
-        let settings = view.settings();
-        let elapsed_ms = (now_ms - std::mem::replace(&mut memory.last_ms, now_ms)) as f32;
-        let mut figures: Vec<_> = (view.units())
-            .map(|unit| {
-                let predicted = me.as_ref().filter(|me| me.id == unit.id);
-                let (unit, is_me) = (predicted.unwrap_or(unit).clone(), predicted.is_some());
-                let step_ms = if unit.step_ms == 0 { settings.step_ms } else { unit.step_ms };
-                let from = memory.spots.get(&unit.id).copied();
-                Figure {
-                    spot: glide(from, unit.pos, elapsed_ms / step_ms.min(300) as f32),
-                    unit,
-                    is_me,
-                }
-            })
-            .collect();
-        figures.sort_by_key(|it| (it.unit.solid, std::cmp::Reverse(it.unit.pos.y)));
-        memory.spots = figures.iter().map(|it| (it.unit.id, it.spot)).collect();
-        if let Some(Figure { spot: (x, y), unit, .. }) = figures.iter().find(|it| it.is_me) {
-            let half = f32::from(unit.size) / 2.0;
-            memory.camera = (x + half, y + half);
-        }
+    pub(crate) fn hear(&mut self, message: Message, at_ms: u64) {
+        let (text, is_chat) = match message {
+            Message::Notice(text) => (text.to_string(), false),
+            Message::Chat { from, name, channel, text } => {
+                let name =
+                    if name.is_empty() { format!("Player {from}") } else { name.to_string() };
+                (
+                    format!(
+                        "{name}{}: {text}",
+                        if channel == Channel::ALL { " (to all)" } else { "" }
+                    ),
+                    true,
+                )
+            }
+            _ => return,
+        };
+        self.log.drain(..self.log.len().saturating_sub(LOG_LINES - 1));
+        self.log.push_back(Line { text, is_chat, at_ms });
+    }
 
-        let across = match settings.view_range {
-            ViewRange::Tiles(range) => 2 * i32::from(range) + 3,
-            ViewRange::All => 31,
-        };
-        let tile_px = (size.0.min(size.1) as i32 / across / DOTS).clamp(2, 8) * DOTS;
-        let reach = (size.0.max(size.1) as i32 / tile_px / 2 + 2) as u16;
-        let middle = Pos::new(memory.camera.0 as u16, memory.camera.1 as u16);
-        let shown = Rect::square(middle, 1).grow(reach).clip(settings.bounds());
-        let windows: Vec<_> =
-            (view.own_units().filter(|it| me.as_ref().is_none_or(|me| me.id != it.id)))
-                .chain(&me)
-                .map(|unit| settings.view_range.around(unit.footprint()))
-                .filter(|window| window.overlaps(shown))
-                .collect();
-        let in_sight = |pos| {
-            settings.view_range == ViewRange::All || windows.iter().any(|it| it.contains(pos))
-        };
-        Self {
-            status: client.status().clone(),
-            is_waiting: client.is_waiting_for_host(),
-            is_reconnecting: client.is_reconnecting(),
-            panels: PanelKind::ALL
-                .iter()
-                .filter_map(|kind| Some((*kind, view.panel(*kind)?.clone())))
-                .collect(),
-            menu_page: controls.menu_page,
-            log: memory.log.iter().cloned().collect(),
-            typing: controls.typing(),
-            camera: memory.camera,
-            tile_px,
-            tiles: shown
+    /// Moves the units on. `me` is where the player's own will be, and `speed` how fast time runs.
+    pub(crate) fn take_units(
+        &mut self,
+        view: &View,
+        me: Option<&Seen>,
+        selection: &BTreeSet<UnitId>,
+        speed: f32,
+        now_ms: u64,
+    ) {
+        let elapsed_ms = now_ms.saturating_sub(std::mem::replace(&mut self.last_ms, now_ms));
+        let mut before: FxHashMap<_, _> =
+            self.figures.drain(..).map(|it| (it.unit.id, it)).collect();
+        let (reach, usual_ms) = (self.shown.grow(8), view.settings().step_ms);
+        for unit in view.units() {
+            let predicted = me.filter(|me| me.id == unit.id);
+            if predicted.is_none() && !reach.contains(unit.pos) {
+                continue;
+            }
+            let (unit, was) = (predicted.unwrap_or(unit).clone(), before.remove(&unit.id));
+            let step_ms = if unit.step_ms == 0 { usual_ms } else { unit.step_ms }.min(300);
+            let spot = glide(
+                was.as_ref().map(|it| it.spot),
+                unit.pos,
+                speed * elapsed_ms as f32 / step_ms as f32,
+            );
+            let hit = was.and_then(|was| match i64::from(unit.hp) - i64::from(was.unit.hp) {
+                0 => was.hit.map(|(change, age_ms)| (change, age_ms + elapsed_ms)),
+                change => Some((change, 0)),
+            });
+            let (hit, is_selected) = (hit.filter(|it| it.1 < HIT_MS), selection.contains(&unit.id));
+            self.figures.push(Figure { unit, spot, hit, is_me: predicted.is_some(), is_selected });
+        }
+        self.figures.sort_by_key(|it| (it.unit.solid, std::cmp::Reverse(it.unit.pos.y)));
+
+        self.fallen.iter_mut().for_each(|(.., age_ms)| *age_ms += elapsed_ms);
+        self.fallen.retain(|(.., age_ms)| *age_ms < HIT_MS / 2);
+        let has_fallen =
+            |it: &Figure| it.hit.is_some_and(|hit| hit.0 < 0) && view.unit(it.unit.id).is_none();
+        self.fallen
+            .extend(before.into_values().filter(has_fallen).map(|it| (it.spot, it.unit.size, 0)));
+        self.log.retain(|line| now_ms < line.at_ms + LOG_MS);
+    }
+
+    pub(crate) fn take_ground(
+        &mut self,
+        view: &View,
+        me: Option<&Seen>,
+        sees_all: bool,
+        camera: Camera,
+    ) {
+        self.bounds = view.settings().bounds();
+        self.shown = camera.shown(self.bounds);
+        let (shown, sight) = (self.shown, sight(view, me, sees_all));
+        let count = usize::from(shown.width()) * usize::from(shown.height());
+        (self.tiles, self.lit) = (vec![None; count], vec![sight.is_none(); count]);
+        for (at, chunk) in ChunkPos::covering(shown).filter_map(|at| Some((at, view.chunk(at)?))) {
+            at.area()
+                .clip(shown)
                 .tiles()
-                .filter_map(|pos| Some((pos, view.tile(pos)?, in_sight(pos))))
-                .collect(),
-            figures,
+                .for_each(|pos| self.tiles[place_in(shown, pos)] = Some(chunk.get(pos)));
+        }
+        for window in sight.iter().flatten().map(|it| it.clip(shown)).filter(|it| !it.is_empty()) {
+            for y in window.min.y..window.end.y {
+                self.lit[place_in(shown, Pos::new(window.min.x, y))..][..window.width().into()]
+                    .fill(true);
+            }
+        }
+        if self.last_ms >= self.minimap.due_ms {
+            self.minimap = Minimap::of(view, sight.as_deref(), self.last_ms + MINIMAP_MS);
         }
     }
 
-    pub(crate) fn me(&self) -> Option<&Seen> {
-        self.figures.iter().find(|it| it.is_me).map(|it| &it.unit)
+    /// A tile in the window, if it is known, and whether it is in sight.
+    #[inline]
+    pub(crate) fn tile(&self, pos: Pos) -> Option<(Tile, bool)> {
+        let place = self.shown.contains(pos).then(|| place_in(self.shown, pos))?;
+        Some((self.tiles[place]?, self.lit[place]))
+    }
+
+    pub(crate) fn me(&self) -> Option<&Figure> {
+        self.figures.iter().find(|it| it.is_me)
+    }
+}
+
+#[inline]
+fn place_in(area: Rect, pos: Pos) -> usize {
+    usize::from(pos.y - area.min.y) * usize::from(area.width()) + usize::from(pos.x - area.min.x)
+}
+
+impl Minimap {
+    fn of(view: &View, sight: Option<&[Rect]>, due_ms: u64) -> Self {
+        let [across, up] = [view.settings().width, view.settings().height].map(i32::from);
+        let longer = across.max(up);
+        let (width, height) =
+            ((across * MINIMAP_PX / longer).max(1), (up * MINIMAP_PX / longer).max(1));
+        let cells = |area: Rect| {
+            let span = |min: u16, end: u16, px: i32, tiles: i32| {
+                i32::from(min) * px / tiles..((i32::from(end) * px + tiles - 1) / tiles).min(px)
+            };
+            let columns = span(area.min.x, area.end.x, width, across);
+            let rows = span(area.min.y, area.end.y, height, up);
+            rows.flat_map(move |y| {
+                columns.clone().map(move |x| ((height - 1 - y) * width + x) as usize)
+            })
+        };
+        let mut lit = vec![sight.is_none(); (width * height) as usize];
+        sight
+            .into_iter()
+            .flatten()
+            .flat_map(|window| cells(*window))
+            .for_each(|cell| lit[cell] = true);
+        let pixel = |(cell, is_lit): (i32, bool)| {
+            let (x, y) = (cell % width * across / width, (height - 1 - cell / width) * up / height);
+            let colour = view.tile(Pos::new(x as u16, y as u16)).map_or(0, ground::flat);
+            // Dark, so that units stand out.
+            if is_lit { blend(colour, VOID, 70) } else { dimmed(colour) }
+        };
+        let mut pixels: Vec<_> = (0..).zip(lit).map(pixel).collect();
+        for unit in view.units().filter(|unit| unit.solid) {
+            cells(unit.footprint()).for_each(|cell| pixels[cell] = colour_of(unit));
+        }
+        Self { size: (width, height), pixels, due_ms }
     }
 }
 

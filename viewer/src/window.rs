@@ -1,57 +1,77 @@
-//! The window, and the loop that runs a frame.
+//! The window, which gives the app its input and shows its picture.
 
-use std::time::Instant;
+use std::sync::mpsc::{self, Receiver, Sender};
 
-use anyhow::{Result, anyhow, bail};
-use minifb::{Window, WindowOptions};
-use mordant_client::Status;
+use anyhow::{Result, anyhow};
+use minifb::{InputCallback, Key, MouseButton, MouseMode, WindowOptions};
 
-use crate::canvas::Canvas;
-use crate::connection::Connection;
-use crate::controls::{self, Controls};
-use crate::draw;
-use crate::scene::{Memory, Scene};
+use crate::canvas::{Canvas, Point};
+use crate::input::{Input, Mouse, Stroke};
 
-const SIZE: (usize, usize) = (1024, 720);
+struct Callback(Sender<Stroke>);
 
-pub(crate) fn open(title: &str) -> Result<Window> {
-    let options = WindowOptions { resize: true, ..WindowOptions::default() };
-    let mut window = Window::new(title, SIZE.0, SIZE.1, options)
-        .map_err(|error| anyhow!("cannot open a window: is there a display? ({error:?})"))?;
-    window.set_target_fps(60);
-    Ok(window)
+impl InputCallback for Callback {
+    fn add_char(&mut self, code: u32) {
+        char::from_u32(code).map(|letter| self.0.send(Stroke::Typed(letter)));
+    }
+
+    fn set_key_state(&mut self, key: Key, down: bool) {
+        _ = self.0.send(if down { Stroke::Down(key) } else { Stroke::Up(key) });
+    }
 }
 
-/// Plays until the window is closed. If the connection ends first, the window says why.
-pub(crate) fn play(mut window: Window, connection: &Connection) -> Result<()> {
-    let (strokes, mut controls) = (controls::strokes(&mut window), Controls::default());
-    let (mut memory, mut canvas) = (Memory::default(), Canvas::default());
-    let (start, mut was_active, mut has_said) = (Instant::now(), false, false);
-    while window.is_open() && !controls.wants_to_quit {
-        if std::mem::replace(&mut was_active, window.is_active()) && !was_active {
-            controls.release_all();
-        }
-        let (now_ms, size) = (start.elapsed().as_millis() as u64, window.get_size());
-        let scene = connection.with(|client| {
-            controls.play(strokes.try_iter(), client, now_ms);
-            Scene::of(client, &controls, &mut memory, now_ms, size)
-        });
-        match &scene.status {
-            Status::Ended(why) if !has_said && !scene.is_reconnecting => {
-                eprintln!("{why}");
-                has_said = true;
-            }
-            _ => {}
-        }
-        canvas.resize(size);
-        draw::scene(&mut canvas, &scene);
-        let (width, height) = canvas.size();
-        if let Err(error) =
-            window.update_with_buffer(canvas.pixels(), width as usize, height as usize)
-        {
-            bail!("cannot draw in the window: {error}");
-        }
+pub(crate) struct Window {
+    window: minifb::Window,
+    /// Polling would miss a key that goes down and up within one frame, so keys come by callback.
+    strokes: Receiver<Stroke>,
+    was_active: bool,
+    /// Scrolling that does not yet add up to a notch, as a touchpad gives.
+    scrolled: f32,
+    title: String,
+}
+
+impl Window {
+    pub(crate) fn open((width, height): Point) -> Result<Self> {
+        let options = WindowOptions { resize: true, ..WindowOptions::default() };
+        let mut window = minifb::Window::new("Mordant", width as usize, height as usize, options)
+            .map_err(|error| {
+            anyhow!("cannot open a window: is there a display? ({error:?})")
+        })?;
+        window.set_target_fps(60);
+        let (sender, strokes) = mpsc::channel();
+        window.set_input_callback(Box::new(Callback(sender)));
+        Ok(Self { window, strokes, was_active: false, scrolled: 0.0, title: String::new() })
     }
-    connection.with(|client| client.leave());
-    Ok(())
+
+    /// Nothing, once it has been closed.
+    pub(crate) fn input(&mut self, now_ms: u64) -> Option<Input> {
+        let window = &mut self.window;
+        let is_blurred =
+            std::mem::replace(&mut self.was_active, window.is_active()) && !self.was_active;
+        self.scrolled += window.get_scroll_wheel().map_or(0.0, |(_, up)| up.clamp(-1.0, 1.0));
+        let (x, y) = window.get_mouse_pos(MouseMode::Pass).unwrap_or_default();
+        let [left, middle, right] = [MouseButton::Left, MouseButton::Middle, MouseButton::Right]
+            .map(|it| window.get_mouse_down(it));
+        let mouse =
+            Mouse { at: (x as i32, y as i32), left, middle, right, wheel: self.scrolled as i32 };
+        self.scrolled = self.scrolled.fract();
+        let strokes = self.strokes.try_iter().chain(is_blurred.then_some(Stroke::Blur)).collect();
+        let (width, height) = window.get_size();
+        window.is_open().then_some(Input {
+            strokes,
+            mouse,
+            window: (width as i32, height as i32),
+            now_ms,
+        })
+    }
+
+    pub(crate) fn show(&mut self, canvas: &Canvas, title: &str) -> Result<()> {
+        if self.title != title {
+            self.title = title.to_owned();
+            self.window.set_title(&mordant_sim::printable(title));
+        }
+        let (width, height) = (canvas.area().width as usize, canvas.area().height as usize);
+        let shown = self.window.update_with_buffer(canvas.pixels(), width, height);
+        shown.map_err(|error| anyhow!("cannot draw in the window: {error}"))
+    }
 }

@@ -52,6 +52,7 @@ impl Client {
             ToClient::Shutdown(reason) => self.end(Ending::Shutdown(reason)),
             ToClient::Farewell => self.end(Ending::Left),
             ToClient::Ping(stamp) => ToHost::Pong(stamp).write(&mut self.outgoing),
+            ToClient::Alive => self.traffic.heartbeats += 1,
             ToClient::Snapshot(packed) => self.load(packed)?,
             ToClient::Tick(mut bytes) => self.run(TickRecord::read(&mut bytes)?)?,
             other if self.version() == Version::One => self.handle_version_1(other)?,

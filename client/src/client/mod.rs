@@ -64,6 +64,10 @@ pub enum Ending {
 pub struct Traffic {
     /// Bytes received.
     pub bytes_in: u64,
+    /// Bytes sent.
+    pub bytes_out: u64,
+    /// Answers to [`Client::heartbeat`].
+    pub heartbeats: u64,
     /// Steps sent.
     pub steps: u64,
     /// Steps that did not move the unit. Version 1 can only count its corrections.
@@ -299,6 +303,11 @@ impl Client {
         true
     }
 
+    /// Asks the host for an answer, by which to time the round trip.
+    pub fn heartbeat(&mut self) {
+        ToHost::Heartbeat.write(&mut self.outgoing);
+    }
+
     /// Says goodbye. The host answers and closes.
     pub fn leave(&mut self) {
         ToHost::Goodbye.write(&mut self.outgoing);
@@ -306,6 +315,7 @@ impl Client {
 
     /// Takes the bytes that are waiting to go to the host.
     pub fn poll_bytes(&mut self) -> Vec<u8> {
+        self.traffic.bytes_out += self.outgoing.len() as u64;
         std::mem::take(&mut self.outgoing)
     }
 
@@ -313,6 +323,7 @@ impl Client {
     pub fn send(&mut self, link: &mut impl Link) {
         if !self.outgoing.is_empty() {
             link.write(&self.outgoing);
+            self.traffic.bytes_out += self.outgoing.len() as u64;
             self.outgoing.clear();
         }
     }

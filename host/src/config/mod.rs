@@ -39,6 +39,10 @@ pub struct Config {
     pub map: Option<PathBuf>,
     /// `host.listen`
     pub listen: SocketAddr,
+    /// `host.dashboard`, unless that is `off`.
+    pub dashboard: Option<SocketAddr>,
+    /// `game.sheet`, unless that is `none`. Only the viewer reads it.
+    pub sheet: Option<PathBuf>,
     /// `host.world`, unless that is `none`.
     pub world_file: Option<PathBuf>,
     /// `host.control`, if it was given, unless that is `none`.
@@ -51,7 +55,7 @@ pub struct Config {
     pub limits: Limits,
     /// `replicas.allow`, if it was given, and `replicas.key`.
     replicas: (Option<String>, Option<ReplicaPolicy>),
-    /// The rule settings that were given, as against left at their defaults.
+    /// The settings that were given, as against left at their defaults.
     given: BTreeSet<String>,
 }
 
@@ -64,6 +68,8 @@ impl Default for Config {
             map: None,
             listen: mordant_transport_tcp::DEFAULT_ADDR,
             world_file: Some("world.mordant".into()),
+            dashboard: Some(SocketAddr::new(mordant_transport_tcp::DEFAULT_ADDR.ip(), 8082)),
+            sheet: None,
             control: None,
             history: History::default(),
             bots: 0,
@@ -84,10 +90,10 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
         path(text, folder).map(|it| config.script = it.map_or(GameScript::None, GameScript::File))
     }),
     ("game.map", |config, text, folder| path(text, folder).map(|it| config.map = it)),
-    ("host.listen", |config, text, _| {
-        let addr = mordant_transport_tcp::resolve(text);
-        config.listen = addr.map_err(|why| format!("an address like 127.0.0.1:8081 ({why})"))?;
-        Ok(())
+    ("game.sheet", |config, text, folder| path(text, folder).map(|it| config.sheet = it)),
+    ("host.listen", |config, text, _| address(text, 8081).map(|it| config.listen = it)),
+    ("host.dashboard", |config, text, _| {
+        address_or_off(text, 8082).map(|it| config.dashboard = it)
     }),
     ("host.world", |config, text, folder| path(text, folder).map(|it| config.world_file = it)),
     ("host.bots", |config, text, _| number(text, 0..=Bots::MAX).map(|it| config.bots = it)),
@@ -140,6 +146,22 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     }),
 ];
 
+/// A host with no port gets the `usual` one.
+fn address(text: &str, usual: u16) -> Result<SocketAddr, String> {
+    let has_port = text.contains(':') || text.bytes().all(|byte| byte.is_ascii_digit());
+    let addr = mordant_transport_tcp::resolve(&if has_port {
+        text.into()
+    } else {
+        format!("{text}:{usual}")
+    });
+    addr.map_err(|why| format!("an address like 127.0.0.1:{usual} ({why})"))
+}
+
+fn address_or_off(text: &str, usual: u16) -> Result<Option<SocketAddr>, String> {
+    let is_off = ["off", "none"].iter().any(|word| word.eq_ignore_ascii_case(text));
+    (!is_off).then(|| address(text, usual).map_err(|why| why + ", or off")).transpose()
+}
+
 fn secret(text: &str) -> Option<Secret> {
     (!text.is_empty()).then(|| Secret::new(text))
 }
@@ -155,6 +177,11 @@ impl Config {
     /// The key of every setting.
     pub fn keys() -> impl Iterator<Item = &'static str> {
         Settings::KEYS.iter().copied().chain(HOST_SETTINGS.iter().map(|(key, _)| *key))
+    }
+
+    /// As [`load`](Self::load), but with no `file` it reads `mordant.toml` if that is there.
+    pub fn find(file: Option<&Path>, pairs: &[String]) -> Result<Self, ConfigError> {
+        Self::load(file.or(Some(Path::new("mordant.toml")).filter(|path| path.exists())), pairs)
     }
 
     /// Reads a TOML file, if one is given, and then `KEY=VALUE` pairs, which win over it.
@@ -182,6 +209,11 @@ impl Config {
         Ok(config)
     }
 
+    /// Whether a setting was given, as against left at its default.
+    pub fn is_given(&self, key: &str) -> bool {
+        self.given.contains(key)
+    }
+
     /// Where `mordant ctl` reaches the host: by default, beside its world file.
     pub fn control_socket(&self) -> Option<PathBuf> {
         let world = self.world_file.clone().unwrap_or("mordant".into());
@@ -196,6 +228,7 @@ impl Config {
     fn set_in(&mut self, folder: &Path, key: &str, value: &str) -> Result<(), ConfigError> {
         let key = key.trim().to_ascii_lowercase();
         if let Some((_, set)) = HOST_SETTINGS.iter().find(|(known, _)| *known == key) {
+            self.given.insert(key.clone());
             let bad = |expected| SettingError::Value { key, value: value.to_owned(), expected };
             return set(self, value.trim(), folder).map_err(bad).map_err(ConfigError::new);
         }

@@ -74,6 +74,10 @@ pub struct Counts {
     pub bots: usize,
     /// Replicas now. Each is one of those too.
     pub replicas: usize,
+    /// The units in all thin clients' views now, added up.
+    pub tracked: u64,
+    /// Changes to units: one for each unit in each tick that changed it.
+    pub changes: u64,
     /// Steps taken by all units.
     pub moves: u64,
     /// Bytes handed to the transports.
@@ -166,6 +170,11 @@ impl Core {
         self.crash.as_ref()
     }
 
+    /// The script's errors that were last logged, oldest first.
+    pub fn script_errors(&self) -> impl Iterator<Item = &str> {
+        self.script_log.recent()
+    }
+
     /// How many connections have ended for each reason.
     pub fn partings(&self) -> impl Iterator<Item = (Parting, u64)> {
         Parting::ALL.iter().copied().zip(self.connections.partings)
@@ -209,6 +218,7 @@ impl Core {
             bots,
             replicas: self.connections.replicas.len(),
             script_errors: self.script_log.errors(),
+            tracked: self.views.tracked,
             ..self.counts
         }
     }
@@ -296,6 +306,7 @@ impl Core {
             return self.crash = Some(crash);
         }
         (self.probe)("views");
+        self.counts.changes += world.changes().units.len() as u64;
         let mut next = Vec::new();
         for event in world.events() {
             match event {

@@ -69,12 +69,14 @@ impl Mark {
             Self::Time(utc_s) => (tick * Self::KINDS, utc_s),
             Self::Reload => (tick * Self::KINDS + 1, 0),
             Self::Restart => (tick * Self::KINDS + 2, 0),
-Self::Snapshot(utc_s) => (tick * Self::KINDS + 3, utc_s),
+            Self::Snapshot(utc_s) => (tick * Self::KINDS + 3, utc_s),
         }
     }
 
     pub(super) fn read(key: u64, value: u64) -> Option<Self> {
-        [Self::Time(value), Self::Reload, Self::Restart, Self::Snapshot(value)].get((key % Self::KINDS) as usize).copied()
+        [Self::Time(value), Self::Reload, Self::Restart, Self::Snapshot(value)]
+            .get((key % Self::KINDS) as usize)
+            .copied()
     }
 }
 

@@ -278,8 +278,8 @@ impl Recording {
         stored.map(|stored| format::unpack_snapshot(stored.value())).transpose()
     }
 
-    /// The nearest at or before a tick.
-    pub(super) fn snapshot_before(&self, tick: Tick) -> Result<Snapshot, FileError> {
+    /// The nearest snapshot at or before a tick.
+    pub fn snapshot_before(&self, tick: Tick) -> Result<Snapshot, FileError> {
         self.reading(|| Ok(self.start_for(tick.max(self.first))?.0))
     }
 

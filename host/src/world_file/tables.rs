@@ -95,7 +95,10 @@ impl<'a> Tables<'a> {
             let before = self.snapshots.0.last()?.map_or(tick, |(tick, _)| tick.value());
             self.join_small_runs(before, tick)?;
             self.snapshots.put(tick, &pack_snapshot(snapshot, *hash), &mut self.bytes)?;
-            snapshot.unix_time().into_iter().try_for_each(|it| self.mark(tick, Mark::Snapshot(it)))?;
+            snapshot
+                .unix_time()
+                .into_iter()
+                .try_for_each(|it| self.mark(tick, Mark::Snapshot(it)))?;
         }
         for (player, account) in accounts {
             match account {

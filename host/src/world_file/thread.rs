@@ -2,6 +2,7 @@
 
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use mordant_sim::Tick;
 
@@ -12,10 +13,11 @@ use crate::Commit;
 #[derive(Debug)]
 pub(crate) struct Writer {
     requests: Sender<Commit>,
-    /// How many requests each transaction held, and its last tick.
-    answers: Receiver<Result<(usize, Tick), FileError>>,
+    /// How many requests each transaction held, its last tick and how long it took.
+    answers: Receiver<Result<(usize, Tick, Duration), FileError>>,
     thread: JoinHandle<Result<(), FileError>>,
     unanswered: usize,
+    last_time: Duration,
     /// What to say if the thread ends without a word.
     silence: FileError,
     /// The last tick that is stored. After a failure, nothing more ever is.
@@ -31,20 +33,33 @@ impl Writer {
             while let Ok(first) = inbox.recv() {
                 // A slow disk gets all that has piled up in one transaction.
                 let commits: Vec<Commit> = [first].into_iter().chain(inbox.try_iter()).collect();
+                let start = Instant::now();
                 let stored = file.append(&commits);
-                _ = outbox.send(stored.clone().map(|tick| (commits.len(), tick)));
+                _ = outbox.send(stored.clone().map(|tick| (commits.len(), tick, start.elapsed())));
                 owner.unpark();
                 stored?;
             }
             file.close()
         });
-        Self { requests, answers, thread, unanswered: 0, silence, stored }
+        Self {
+            requests,
+            answers,
+            thread,
+            unanswered: 0,
+            last_time: Duration::ZERO,
+            silence,
+            stored,
+        }
     }
 
     pub(crate) fn store(&mut self, commit: Commit) {
         // If the thread has ended, its last answer says why.
         _ = self.requests.send(commit);
         self.unanswered += 1;
+    }
+
+    pub(crate) fn lag(&self) -> (usize, Duration) {
+        (self.unanswered, self.last_time)
     }
 
     /// The last tick that is stored.
@@ -68,8 +83,9 @@ impl Writer {
         self.stored.clone().map(drop)
     }
 
-    fn hear(&mut self, answer: Result<(usize, Tick), FileError>) {
-        self.stored = answer.map(|(requests, tick)| {
+    fn hear(&mut self, answer: Result<(usize, Tick, Duration), FileError>) {
+        self.stored = answer.map(|(requests, tick, time)| {
+            self.last_time = time;
             self.unanswered -= requests;
             tick
         });

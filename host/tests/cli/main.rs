@@ -1,6 +1,7 @@
 //! The `mordant` binary, as a user runs it. Every socket is on loopback.
 
 mod crashes;
+mod dashboard;
 mod games;
 mod history;
 mod process;

@@ -77,14 +77,18 @@ impl Folder {
     }
 
     pub(crate) fn serve(&self, flags: &str) -> Server {
-        Self::start(self.command(&format!("serve --listen 127.0.0.1:0 {flags}")))
+        Self::start(
+            self.command(&format!("serve --listen 127.0.0.1:0 --set host.dashboard=off {flags}")),
+        )
     }
 
     /// Serves under a limit of the shell's `ulimit`.
     #[cfg(unix)]
     pub(crate) fn serve_limited(&self, limit: &str, flags: &str) -> Server {
         let mut command = Command::new("sh");
-        let line = format!("ulimit {limit} && exec \"$0\" serve --listen 127.0.0.1:0 {flags}");
+        let line = format!(
+            "ulimit {limit} && exec \"$0\" serve --listen 127.0.0.1:0 --dashboard off {flags}"
+        );
         command.args(["-c", &line, env!("CARGO_BIN_EXE_mordant")]).current_dir(self.0.path());
         Self::start(command)
     }
@@ -94,9 +98,16 @@ impl Folder {
         let (mut child, (sender, lines)) = (command.spawn().unwrap(), mpsc::channel());
         forward(child.stdout.take().unwrap(), sender.clone());
         forward(child.stderr.take().unwrap(), sender);
-        let mut server = Server { child, lines, addr: mordant_transport_tcp::DEFAULT_ADDR };
-        server.addr = server.expect("listening on ").rsplit(' ').next().unwrap().parse().unwrap();
-        server
+        let mut server =
+            Server { child, lines, opening: Vec::new(), addr: mordant_transport_tcp::DEFAULT_ADDR };
+        while let Ok(line) = server.lines.recv_timeout(PATIENCE) {
+            server.opening.push(line.clone());
+            if let Some((_, addr)) = line.split_once("listening on ") {
+                server.addr = addr.parse().unwrap();
+                return server;
+            }
+        }
+        panic!("the host never listened: {:#?}", server.opening)
     }
 }
 
@@ -109,6 +120,8 @@ fn forward(pipe: impl Read + Send + 'static, lines: Sender<String>) {
 pub(crate) struct Server {
     pub(crate) child: Child,
     lines: Receiver<String>,
+    /// What it said up to listening.
+    opening: Vec<String>,
     pub(crate) addr: SocketAddr,
 }
 
@@ -124,6 +137,12 @@ impl Server {
             skipped.push(line);
         }
         panic!("the host never said {text:?}, only {skipped:#?}");
+    }
+
+    /// The address that follows some words in the lines with which it started.
+    pub(crate) fn address_after(&self, words: &str) -> SocketAddr {
+        let (_, rest) = self.opening.iter().find_map(|line| line.split_once(words)).unwrap();
+        rest.trim_end_matches('/').parse().unwrap()
     }
 
     #[track_caller]

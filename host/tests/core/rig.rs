@@ -135,6 +135,19 @@ impl Rig {
     #[track_caller]
     pub(crate) fn assert_views_are_true(&self) {
         let truth = Truth::of(self.host.world());
+        if self.host.counts().clients == self.guests.len() && self.host.counts().replicas == 0 {
+            let is_v1 = |it: &&Guest| it.client.version() == Version::One;
+            let own = self
+                .guests
+                .iter()
+                .filter(is_v1)
+                .filter_map(|it| self.host.world().first_unit(it.player));
+            let held: usize = self.guests.iter().map(|it| it.client.view().units().len()).sum();
+            assert_eq!(
+                self.host.counts().tracked as usize,
+                held + own.filter(|it| it.solid).count()
+            );
+        }
         for Guest { player, client, .. } in &self.guests {
             if let Err(what) = truth.check(*player, client) {
                 let tick = self.host.world().current_tick();

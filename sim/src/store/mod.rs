@@ -190,7 +190,13 @@ impl Store {
 
     /// The units that are on the map, by id. Those of players who are away cost this nothing.
     pub(crate) fn units_on_map(&self) -> Vec<UnitId> {
-        self.units.on_map()
+        let mut ids = self.units.on_map_in_any_order(|unit| unit.id);
+        ids.sort_unstable();
+        ids
+    }
+
+    pub(crate) fn survey_units<T>(&self, pick: impl Fn(&Unit) -> T) -> Vec<T> {
+        self.units.on_map_in_any_order(pick)
     }
 
     /// Cannot be undone, so it is not for use inside a savepoint.

@@ -64,12 +64,9 @@ impl Units {
         self.ecs.query::<&Row>().iter().map(|row| row.unit).collect()
     }
 
-    #[expect(clippy::disallowed_methods, reason = "they are sorted")]
-    pub(super) fn on_map(&self) -> Vec<UnitId> {
-        let mut rows = self.ecs.query::<hecs::Without<&Row, &OffMap>>();
-        let mut ids: Vec<_> = rows.iter().map(|row| row.unit.id).collect();
-        ids.sort_unstable();
-        ids
+    #[expect(clippy::disallowed_methods, reason = "the name warns the caller")]
+    pub(super) fn on_map_in_any_order<T>(&self, pick: impl Fn(&Unit) -> T) -> Vec<T> {
+        self.ecs.query::<hecs::Without<&Row, &OffMap>>().iter().map(|row| pick(&row.unit)).collect()
     }
 
     /// Sets or removes a unit, and returns what was there.

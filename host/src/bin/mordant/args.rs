@@ -36,12 +36,6 @@ pub(crate) enum Subcommand {
     Test(Test),
 }
 
-/// With no `file`, it reads `mordant.toml` if that is there.
-pub(crate) fn load_config(file: Option<&Path>, pairs: &[String]) -> Result<Config> {
-    let usual = Some(Path::new("mordant.toml")).filter(|path| path.exists());
-    Ok(Config::load(file.or(usual), pairs)?)
-}
-
 /// Declares a command that also takes the flags that describe a game. argh cannot share them.
 macro_rules! game_command {
     ($(#[$($attr:tt)*])* struct $name:ident { $($fields:tt)* }) => {
@@ -69,7 +63,7 @@ macro_rules! game_command {
         impl $name {
             /// The settings that the flags give, with `file` unless they name another.
             pub(crate) fn config(&self, file: Option<&Path>) -> Result<Config> {
-                let mut config = load_config(self.config.as_deref().or(file), &self.set)?;
+                let mut config = Config::find(self.config.as_deref().or(file), &self.set)?;
                 for (key, flag) in [("game.script", &self.script), ("game.map", &self.map)] {
                     flag.iter().try_for_each(|value| config.set(key, value))?;
                 }
@@ -87,7 +81,7 @@ game_command! {
         /// the address to listen on (default: 127.0.0.1:8081)
         #[argh(option, arg_name = "ADDR")]
         pub(crate) listen: Option<String>,
-        /// only off has an effect: this version has no dashboard
+        /// the dashboard's address (default: 127.0.0.1:8082)
         #[argh(option, arg_name = "ADDR|off")]
         pub(crate) dashboard: Option<String>,
         /// the world file to record to and carry on from (default: world.mordant)

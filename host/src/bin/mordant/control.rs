@@ -9,7 +9,7 @@ use crate::args;
 pub(crate) use self::unix::Socket;
 
 pub(crate) fn run(args: &args::Ctl) -> Result<()> {
-    let mut config = args::load_config(args.config.as_deref(), &[])?;
+    let mut config = mordant_host::Config::find(args.config.as_deref(), &[])?;
     args.world.iter().try_for_each(|file| config.set("host.world", file))?;
     let Some(path) = args.socket.clone().or(config.control_socket()) else {
         anyhow::bail!("host.control is none, so the host takes no commands")

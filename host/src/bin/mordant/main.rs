@@ -4,6 +4,7 @@ mod args;
 mod check;
 mod console;
 mod control;
+mod dashboard;
 mod history;
 mod logging;
 mod new;

@@ -48,6 +48,8 @@ struct Delta {
     shown: Vec<(Slot, bool)>,
     chunks: Vec<ChunkPos>,
     tiles: Vec<Pos>,
+    /// How many of those that are shown as new only passed from one path to the other.
+    crossed: usize,
 }
 
 /// What one client is to be told in this tick.
@@ -110,6 +112,8 @@ pub(super) struct Views {
     /// This tick's changed tiles, sorted by chunk.
     changed_tiles: Vec<Pos>,
     windows: Vec<Rect>,
+    /// The units that all viewers know, added up.
+    pub(super) tracked: u64,
     /// For a batch of viewers, so that looking and telling each run in a tight loop.
     deltas: Vec<Delta>,
 }
@@ -135,6 +139,7 @@ impl Views {
             behind: Vec::new(),
             changed_tiles: Vec::new(),
             windows: Vec::new(),
+            tracked: 0,
             deltas: (0..BATCH_VIEWERS).map(|_| Delta::default()).collect(),
         }
     }
@@ -144,6 +149,7 @@ impl Views {
         if let Some(old) = self.viewers.remove(seat) {
             self.by_player.remove(&old.player);
             self.wide.remove(&seat);
+            self.tracked -= u64::from(old.tracked);
             for slot in &old.eyes[..old.own_eyes as usize] {
                 self.index.units[*slot as usize].viewer = None;
             }
@@ -327,6 +333,11 @@ impl Views {
                     windows.extend(viewer.windows(index, self.range));
                     viewer.look_at_units(index, windows, &mut self.lenses, delta);
                 }
+                let new = delta.shown.iter().filter(|(_, known)| !known).count();
+                let gain =
+                    new as i32 - (delta.gone.len() + std::mem::take(&mut delta.crossed)) as i32;
+                viewer.tracked = viewer.tracked.saturating_add_signed(gain);
+                self.tracked = self.tracked.saturating_add_signed(gain.into());
                 if let Some(tiles) = &mut viewer.tiles {
                     let focus = viewer
                         .eyes

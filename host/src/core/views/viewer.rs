@@ -31,6 +31,8 @@ pub(super) struct Viewer {
     /// Present if the client sees detail.
     pub(super) tiles: Option<Box<TileView>>,
     pub(super) visit: Visit,
+    /// How many units it knows.
+    pub(super) tracked: u32,
 }
 
 /// Working memory, shared by all viewers.
@@ -52,6 +54,7 @@ impl Viewer {
             knows_all: false,
             tiles: sees_detail.then(Box::default),
             visit: Visit::None,
+            tracked: 0,
         }
     }
 
@@ -108,10 +111,11 @@ impl Viewer {
         if crossed {
             // A unit that passed from one path to the other has not left the view.
             delta.shown.sort_unstable_by_key(|(slot, _)| index.unit(*slot).id);
-            let shown = &delta.shown;
+            let (shown, gone) = (&delta.shown, delta.gone.len());
             delta
                 .gone
                 .retain(|id| shown.binary_search_by_key(id, |it| index.unit(it.0).id).is_err());
+            delta.crossed = gone - delta.gone.len();
         }
     }
 }

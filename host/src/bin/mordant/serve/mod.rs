@@ -19,6 +19,7 @@ use mordant_transport_tcp::TcpTransport;
 use tracing::{info, warn};
 
 use crate::console::{self, Console, Order};
+use crate::dashboard::Dashboard;
 use crate::{args, report};
 
 /// What came of an order: words for the operator, either way.
@@ -49,7 +50,12 @@ impl Orders {
 
 pub(crate) fn run(args: &args::Serve) -> Result<()> {
     let mut config = args.config(None)?;
-    for (key, flag) in [("listen", &args.listen), ("world", &args.world), ("bots", &args.bots)] {
+    for (key, flag) in [
+        ("listen", &args.listen),
+        ("dashboard", &args.dashboard),
+        ("world", &args.world),
+        ("bots", &args.bots),
+    ] {
         flag.iter().try_for_each(|value| config.set(&format!("host.{key}"), value))?;
     }
     // If this fails, the transport says so when it runs out.
@@ -60,6 +66,15 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
 
     // The port comes first, so that a host that cannot start leaves no file behind.
     let transport = bind(config.listen, &config)?;
+    let dashboard = config.dashboard.map(|addr| {
+        std::net::TcpListener::bind(addr)
+            .with_context(|| format!("cannot open the dashboard on {addr}"))
+    });
+    // A second host on one machine should not need a flag to start.
+    let dashboard = match dashboard {
+        Some(Err(error)) if config.is_given("host.dashboard") => return Err(error),
+        other => other,
+    };
     if let GameScript::File(path) = &config.script {
         watch::start(path.clone(), orders.clone());
     }
@@ -73,9 +88,12 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
         };
         socket.inspect_err(complain).ok()
     });
-    if args.dashboard.as_ref().is_some_and(|it| !it.eq_ignore_ascii_case("off")) {
-        warn!("this version has no dashboard, so --dashboard has no effect");
-    }
+    let dashboard = dashboard.and_then(|listener| {
+        let opened = listener.and_then(|it| Dashboard::open(it, config.world_file.clone()));
+        opened
+            .inspect_err(|error| warn!("{error:#}; give --dashboard another address, or off"))
+            .ok()
+    });
 
     let seed = host.world().seed() ^ host.world().current_tick().0;
     let mut bots = Bots::new(&mut host, None, args.behaviour, seed, config.limits.send_queue_bytes);
@@ -86,7 +104,7 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
 
     let script = host.world().script().cloned();
     let mut server =
-        Server { host, bots, script, port, config, start: Instant::now(), warned: None };
+        Server { host, bots, dashboard, script, port, config, start: Instant::now(), warned: None };
     let served = server.run(inbox);
     console.close();
     let (tick, hash) = (server.host.world().current_tick(), server.host.world().hash());
@@ -134,6 +152,7 @@ fn utc_s() -> u64 {
 struct Server {
     host: Host,
     bots: Bots,
+    dashboard: Option<Dashboard>,
     /// The last one that the world was given.
     script: Option<Script>,
     /// Absent while stopped.
@@ -178,8 +197,13 @@ impl Server {
         }
         let now_ms = self.start.elapsed().as_millis() as u64;
         self.host.set_time(utc_s());
+        if let Some(dashboard) = &mut self.dashboard {
+            dashboard.watch(&mut self.host);
+        }
+        let bots_start = Instant::now();
         self.bots.listen().unwrap_or_else(|trouble| warn!("{trouble}"));
         self.bots.act(now_ms);
+        self.dashboard.iter_mut().for_each(|it| it.add_bots_time(bots_start.elapsed()));
         if !self.host.tick(now_ms)? {
             self.warn(&match self.host.waiting_for() {
                 Some(player) => format!("the match waits for player {player}, whose replica lags"),

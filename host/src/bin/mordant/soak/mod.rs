@@ -41,6 +41,8 @@ struct Report {
     moves: u64,
     bytes_out: u64,
     host_tick_us: Option<TickTimes>,
+    /// The mean time of each part of a tick.
+    parts_us: serde_json::Map<String, serde_json::Value>,
     views_checked: u64,
     view_mismatches: u64,
     replicas: u16,
@@ -71,7 +73,9 @@ impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} bots, {} ticks, in {:.2} s", self.bots, self.ticks, self.elapsed_s)?;
         if let Some(times) = &self.host_tick_us {
-            writeln!(f, "host tick  {times}")?;
+            let parts: Vec<_> =
+                self.parts_us.iter().map(|(part, us)| format!("{part} {us}")).collect();
+            writeln!(f, "host tick  {times}\nof which   {} µs", parts.join(", "))?;
         }
         writeln!(f, "moves      {}", self.moves)?;
         writeln!(f, "bytes out  {}", self.bytes_out)?;
@@ -191,6 +195,10 @@ fn in_memory(args: &args::Soak) -> Result<Report> {
     (report.moves, report.bytes_out) = (host.counts().moves, host.counts().bytes_out);
     report.script_errors = Some(host.counts().script_errors);
     report.host_tick_us = Some(TickTimes::of(host.tick_ns()));
+    let mean_us =
+        |time: std::time::Duration| (time.as_nanos() / 100 / u128::from(ticks)) as f64 / 10.0;
+    report.parts_us =
+        host.parts().iter().map(|(part, time)| ((*part).into(), mean_us(*time).into())).collect();
     report.hash = Some(host.world().hash().to_string());
     host.finish()?;
     Ok(report)

@@ -1,0 +1,9 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  js.configs.recommended,
+  { ignores: ["**/target/"] },
+  { languageOptions: { globals: globals.browser } },
+  { files: [".ci/*.mjs"], languageOptions: { globals: globals.node } },
+];

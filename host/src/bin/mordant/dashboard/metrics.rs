@@ -1,0 +1,81 @@
+//! The same figures as Prometheus text. No label holds a player's text, so none needs escaping.
+
+use super::stats::Stats;
+
+/// Each sample has what follows the family's name, such as its labels.
+fn family(
+    name: &str,
+    kind: &str,
+    help: &str,
+    samples: impl IntoIterator<Item = (String, f64)>,
+) -> String {
+    let lines =
+        samples.into_iter().map(|(suffix, value)| format!("mordant_{name}{suffix} {value}\n"));
+    format!(
+        "# HELP mordant_{name} {help}\n# TYPE mordant_{name} {kind}\n{}",
+        String::from_iter(lines)
+    )
+}
+
+fn label(key: &str, value: &str) -> String {
+    format!("{{{key}=\"{value}\"}}")
+}
+
+pub(super) fn text(stats: &Stats, is_healthy: bool) -> String {
+    let totals = &stats.totals;
+    let gauges = [
+        ("healthy", "Whether ticks are running.", Some(f64::from(u8::from(is_healthy)))),
+        ("tick", "The last tick of the world.", Some(stats.tick as f64)),
+        ("tick_budget_seconds", "The time between two ticks.", Some(stats.tick_budget_ms / 1000.0)),
+        ("tick_rate_hertz", "Ticks in the last second.", Some(stats.tps)),
+        ("clients", "Connections, bots aside.", Some(stats.real_clients as f64)),
+        ("bots", "The host's own bots.", Some(stats.fake_clients as f64)),
+        ("replicas", "Connections in lockstep.", Some(stats.replicas as f64)),
+        (
+            "tracked_units",
+            "The units in all views, added up.",
+            Some(stats.visibility_tracked as f64),
+        ),
+        ("file_bytes", "The size of the world file.", stats.file_bytes.map(|it| it as f64)),
+        (
+            "file_lag_commits",
+            "Commits that wait for the disk.",
+            stats.file_lag_commits.map(|it| it as f64),
+        ),
+        (
+            "file_commit_seconds",
+            "How long the last commit took.",
+            stats.file_commit_ms.map(|it| it / 1000.0),
+        ),
+    ];
+    let counters = [
+        ("sent_bytes_total", "Bytes sent to clients.", stats.bytes_out_total as f64),
+        ("writes_total", "Writes to clients.", totals.counts.writes as f64),
+        ("unit_changes_total", "Units changed, tick by tick.", totals.counts.changes as f64),
+        ("script_errors_total", "Hooks that failed.", stats.script_errors as f64),
+        ("bots_seconds_total", "Time spent by the host's own bots.", totals.bots.as_secs_f64()),
+    ];
+    let quantiles =
+        [("0.5", stats.tick_p50_ms), ("0.99", stats.tick_p99_ms), ("1", stats.tick_max_ms)];
+    let times = quantiles.map(|(quantile, ms)| (label("quantile", quantile), ms / 1000.0));
+    let sums = [("_sum".into(), totals.busy.as_secs_f64()), ("_count".into(), totals.ticks as f64)];
+    let parts = totals.parts.iter().map(|(part, time)| (label("part", part), time.as_secs_f64()));
+    let dropped = stats.dropped.iter().map(|(why, count)| (label("reason", why), *count as f64));
+    [
+        family(
+            "tick_duration_seconds",
+            "summary",
+            "A tick's work. Quantiles are of the last minute.",
+            times.into_iter().chain(sums),
+        ),
+        family("tick_part_seconds_total", "counter", "Time spent in each part of a tick.", parts),
+        family("disconnects_total", "counter", "Connections that have ended.", dropped),
+    ]
+    .into_iter()
+    .chain(
+        gauges
+            .map(|(name, help, it)| family(name, "gauge", help, it.map(|it| (String::new(), it)))),
+    )
+    .chain(counters.map(|(name, help, it)| family(name, "counter", help, [(String::new(), it)])))
+    .collect()
+}

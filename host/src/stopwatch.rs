@@ -1,0 +1,49 @@
+//! Where a tick's time goes. The core and the world have no clock, so they only name the part that
+//! they are entering, and this does the timing for the thread.
+
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
+
+/// The time spent in each part, in the order in which they were first seen.
+pub(crate) type Parts = Vec<(&'static str, Duration)>;
+
+#[derive(Default)]
+struct Stopwatch {
+    parts: Parts,
+    running: Option<(usize, Instant)>,
+}
+
+thread_local! {
+    static WATCH: RefCell<Stopwatch> = RefCell::default();
+}
+
+/// Starts timing a part. An empty name stops the watch.
+pub(crate) fn enter(part: &'static str) {
+    let now = Instant::now();
+    WATCH.with_borrow_mut(|Stopwatch { parts, running }| {
+        if let Some((place, since)) = running.take() {
+            parts[place].1 += now - since;
+        }
+        if !part.is_empty() {
+            *running = Some((place_of(part, parts), now));
+        }
+    });
+}
+
+fn place_of(part: &'static str, parts: &mut Parts) -> usize {
+    parts.iter().position(|(name, _)| *name == part).unwrap_or_else(|| {
+        parts.push((part, Duration::ZERO));
+        parts.len() - 1
+    })
+}
+
+/// Stops the watch, and moves what it has counted to `totals`.
+pub(crate) fn stop(totals: &mut Parts) {
+    enter("");
+    WATCH.with_borrow_mut(|watch| {
+        for (part, time) in watch.parts.iter_mut().filter(|(_, time)| !time.is_zero()) {
+            let place = place_of(part, totals);
+            totals[place].1 += std::mem::take(time);
+        }
+    });
+}

@@ -1,0 +1,79 @@
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpStream};
+
+use mordant_client::Client;
+use mordant_protocol::Version;
+use serde_json::Value;
+
+use crate::process::Folder;
+
+fn ask(addr: SocketAddr, head: &str) -> (u16, Vec<u8>) {
+    let (mut socket, mut bytes) = (TcpStream::connect(addr).unwrap(), Vec::new());
+    write!(socket, "{head}\r\n\r\n").unwrap();
+    socket.read_to_end(&mut bytes).unwrap();
+    let body = bytes.windows(4).position(|it| it == b"\r\n\r\n").unwrap() + 4;
+    (str::from_utf8(&bytes[9..12]).unwrap().parse().unwrap(), bytes[body..].to_vec())
+}
+
+fn get(addr: SocketAddr, path: &str) -> (u16, Vec<u8>) {
+    ask(addr, &format!("GET {path} HTTP/1.1\r\nHost: localhost"))
+}
+
+#[test]
+fn the_figures_are_true_and_browsers_that_say_nothing_keep_nobody_out() {
+    let folder = Folder::new();
+    let server = folder.serve("--dashboard 0 --bots 3 --set world.view_range=all");
+    let addr = server.address_after("dashboard at http://");
+    let _idle: Vec<_> = (0..100).map(|_| TcpStream::connect(addr).unwrap()).collect();
+    let _player = server.enter(Client::new(Version::Two, "<script>"));
+    let stats = (0..6000).find_map(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        serde_json::from_slice::<Value>(&get(addr, "/stats.json").1)
+            .ok()
+            .filter(|it| it["real_clients"] == 1)
+    });
+    let stats = stats.unwrap();
+    let counts = ["fake_clients", "total_players", "visibility_tracked"].map(|key| &stats[key]);
+    assert_eq!(
+        (counts.map(|it| it.as_u64().unwrap()), &stats["players"][0]["name"]),
+        ([3, 4, 16], &"<script>".into())
+    );
+    let kept = "tick_avg_ms tick_max_ms tick_last_ms tps dirty_players bytes_out_per_sec bytes_out_avg \
+        bytes_out_total packets_out_per_sec broadcast_time_ms file_bytes";
+    assert!(kept.split(' ').all(|key| stats[key].is_number()), "{stats}");
+    let parts = "input movement paths on_player_joined hash views encoding sending storage";
+    assert!(parts.split(' ').all(|part| stats["parts_ms"][part].is_number()), "{stats}");
+
+    assert!(String::from_utf8(get(addr, "/metrics").1).unwrap().contains("\nmordant_bots 3\n"));
+    assert!(get(addr, "/map.png").1.starts_with(b"\x89PNG"));
+    let statuses = [
+        get(addr, "/healthz"),
+        get(addr, "/x"),
+        ask(addr, "POST / HTTP/1.0"),
+        ask(addr, "GET / HTTP/1.1\r\nHost: a.example"),
+    ];
+    assert_eq!(statuses.map(|(status, _)| status), [200, 404, 405, 403]);
+    assert!(folder.json("replay --json")["diverged_at"].is_null());
+    folder.refuses(
+        &format!("serve --listen 0 --world none --dashboard {addr}"),
+        "cannot open the dashboard",
+    );
+}
+
+#[test]
+fn health_fails_while_a_tick_does_not_end() {
+    let folder = Folder::new();
+    folder.write("stuck.rhai", "fn on_command(name, words) { loop { units(); } }");
+    let limits = "--set script.hook_ops=1000000000 --set script.tick_ops=1000000000";
+    let mut server = folder.serve(&format!("--dashboard 0 --script stuck.rhai {limits}"));
+    let addr = server.address_after("dashboard at http://");
+    let becomes = |status| {
+        (0..600).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            get(addr, "/healthz").0 == status
+        })
+    };
+    assert!(becomes(200));
+    server.order("do it", "given to the script");
+    assert!(becomes(503));
+}

@@ -1,0 +1,153 @@
+//! The command line, and the app that it asks for.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use argh::FromArgs;
+use mordant_client::Behaviour;
+use mordant_host::{Config, Moment};
+use mordant_protocol::{Hello, Lockstep, Token, Version};
+use mordant_transport_tcp::TcpLink;
+
+use crate::app::App;
+use crate::art::{Art, Sheet};
+use crate::canvas::Point;
+use crate::source::{Connection, Dial, Keyring, Replay, Source, local};
+
+/// Play a Mordant game, or watch a recording. F1 in the window lists its keys.
+#[derive(FromArgs)]
+#[argh(help_triggers("-h", "--help"))]
+pub(crate) struct Args {
+    /// the server (default: 127.0.0.1:8081)
+    #[argh(positional, arg_name = "ADDR")]
+    addr: Option<String>,
+    /// the name that others see; in an open world, the server keeps a named player for good
+    #[argh(option, arg_name = "NAME", default = "String::new()")]
+    name: String,
+    /// a token from the server's operator, in place of one that was lost
+    #[argh(option, arg_name = "HEX")]
+    token: Option<Token>,
+    /// the server's password
+    #[argh(option, arg_name = "TEXT", default = "String::new()")]
+    password: String,
+    /// run the world here in lockstep, and see all of it; with --name, play too
+    #[argh(switch)]
+    replica: bool,
+    /// the server's replicas.key
+    #[argh(option, arg_name = "KEY", default = "String::new()")]
+    key: String,
+    /// watch a world file
+    #[argh(option, arg_name = "FILE")]
+    replay: Option<PathBuf>,
+    /// with --replay: start paused at this tick, or date and time
+    #[argh(option, arg_name = "TICK")]
+    to: Option<Moment>,
+    /// run a host inside the viewer
+    #[argh(switch)]
+    local: bool,
+    /// with --local: how many bots (default: 0)
+    #[argh(option, arg_name = "N")]
+    bots: Option<usize>,
+    /// with --local: what they do (default: play)
+    #[argh(option, arg_name = "walk|interact|attack|play")]
+    behaviour: Option<Behaviour>,
+    /// a TOML file of settings (default: mordant.toml, if it is there)
+    #[argh(option, arg_name = "FILE")]
+    config: Option<PathBuf>,
+    /// with --local: one setting, which wins over the file
+    #[argh(option, arg_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// with --local: the game's rhai script
+    #[argh(option, arg_name = "FILE|none")]
+    script: Option<String>,
+    /// with --local: the map
+    #[argh(option, arg_name = "FILE")]
+    map: Option<String>,
+    /// with --local: the seed of the world's random numbers
+    #[argh(option, arg_name = "N")]
+    seed: Option<u64>,
+    /// a PNG with the game's own pictures
+    #[argh(option, arg_name = "FILE|none")]
+    sheet: Option<String>,
+    /// write the built-in pictures as such a sheet, and exit
+    #[argh(option, arg_name = "FILE")]
+    pub(crate) write_sheet: Option<PathBuf>,
+    /// write one picture as a PNG, with no window, and exit
+    #[argh(option, arg_name = "FILE")]
+    pub(crate) screenshot: Option<PathBuf>,
+    /// the window's size (default: 1280x720)
+    #[argh(option, arg_name = "WxH", default = "(1280, 720)", from_str_fn(size))]
+    pub(crate) size: Point,
+    /// exit after so many frames, and print how long they took
+    #[argh(option, arg_name = "N")]
+    pub(crate) frames: Option<NonZeroUsize>,
+}
+
+fn size(text: &str) -> Result<Point, String> {
+    let side = |text: &str| text.trim().parse().ok().filter(|px| (64..=8192).contains(px));
+    let sides =
+        text.split_once(['x', 'X', '×']).and_then(|(width, height)| side(width).zip(side(height)));
+    sides.ok_or_else(|| "it must be like 1280x720, each from 64 to 8192".into())
+}
+
+impl Args {
+    fn config(&self) -> Result<Config> {
+        let mut config = Config::find(self.config.as_deref(), &self.set)?;
+        for (key, flag) in
+            [("game.script", &self.script), ("game.map", &self.map), ("game.sheet", &self.sheet)]
+        {
+            flag.iter().try_for_each(|value| config.set(key, value))?;
+        }
+        config.seed = self.seed.or(config.seed);
+        Ok(config)
+    }
+
+    pub(crate) fn app(&self) -> Result<App> {
+        let sources = [self.addr.is_some(), self.replay.is_some(), self.local];
+        ensure!(
+            sources.into_iter().filter(|it| *it).count() <= 1,
+            "give only one of an address, --replay and --local"
+        );
+        ensure!(self.to.is_none() || self.replay.is_some(), "--to goes with --replay");
+        ensure!(!self.replica || self.replay.is_none(), "--replica does not go with --replay");
+        let has_game = self.bots.is_some()
+            || self.behaviour.is_some()
+            || self.seed.is_some()
+            || !self.set.is_empty()
+            || self.script.as_ref().or(self.map.as_ref()).is_some();
+        ensure!(
+            self.local || !has_game,
+            "--bots, --behaviour, --set, --script, --map and --seed go with --local"
+        );
+
+        let config = self.config()?;
+        let art =
+            Art::new(config.sheet.as_deref().map(Sheet::read).transpose()?.unwrap_or_default());
+        if let Some(path) = &self.replay {
+            let replay =
+                Replay::open(path, self.to.or(self.screenshot.as_ref().map(|_| Moment::End)))?;
+            return Ok(App::new(Source::Replay(replay.into()), path.display().to_string(), art));
+        }
+        let mut hello = Hello::new(Version::Two, &self.name);
+        (hello.token, hello.password) = (self.token, self.password.clone());
+        let plays = !self.name.is_empty() || self.token.is_some();
+        hello.lockstep = self.replica.then(|| Lockstep { key: self.key.clone(), plays });
+        let (server, dial, keyring) = if self.local {
+            let behaviour = self.behaviour.unwrap_or(Behaviour::Play);
+            (
+                "this machine".into(),
+                local::start(&config, self.bots.unwrap_or(config.bots), behaviour)?,
+                Keyring::default(),
+            )
+        } else {
+            let text = self.addr.as_deref().unwrap_or("127.0.0.1");
+            let addr = mordant_transport_tcp::resolve(text)
+                .with_context(|| format!("bad address {text:?}"))?;
+            let dial: Dial = Box::new(move || Ok(Box::new(TcpLink::connect(addr)?)));
+            let folder = dirs::data_local_dir().unwrap_or_default().join("mordant/tokens");
+            (addr.to_string(), dial, Keyring::open(&folder, &addr.to_string(), &self.name))
+        };
+        Ok(App::new(Source::Live(Connection::open(dial, hello, keyring)), server, art))
+    }
+}

@@ -1,0 +1,260 @@
+//! What is drawn over the world.
+
+mod lobby;
+mod widgets;
+
+use minifb::Key;
+use mordant_sim::{Command, Panel, PanelKind, Stage, Tick};
+
+pub(crate) use self::lobby::name_in;
+pub(crate) use self::widgets::Action;
+use self::widgets::{EDGE, FAINT, GOLD, LINE_PX, PAD_PX, Table, Ui, cut};
+use crate::art::{INK, PAPER, PLAYERS, VOID};
+use crate::camera::Camera;
+use crate::canvas::{Area, Canvas, LARGE, PLAIN, Point};
+use crate::draw::{HURT, WELL};
+use crate::play::MENU_PAGE;
+use crate::report::{Mood, Report, Timeline};
+use crate::scene::Scene;
+
+const BAR_PX: i32 = 28;
+const TIMELINE_PX: i32 = 40;
+
+const PLAYING_KEYS: &[(&str, &str)] = &[
+    ("Arrows, WASD", "Walk; with an army, look about"),
+    ("Shift + arrow", "Turn"),
+    ("E, Space", "Interact, attack"),
+    ("1 to 9", "Actions, or rows of a menu"),
+    ("Enter, T", "Chat to those near, to everyone"),
+    ("R", "Ready, in a lobby"),
+    ("Click or drag, Q", "Select units, select all"),
+    ("Right click", "Move, or attack an enemy"),
+    ("Ctrl + right click", "Attack-move"),
+    ("Shift", "Queue an order, add to a selection"),
+    ("X", "Stop"),
+];
+const REPLAY_KEYS: &[(&str, &str)] = &[
+    ("Space", "Pause or play"),
+    (", and .", "One tick back, one forward"),
+    ("[ and ]", "Slower, faster"),
+    ("Home, End", "The start, the end"),
+    ("Click", "Look into a unit"),
+    ("Arrows, WASD", "Look about"),
+];
+const VIEWING_KEYS: &[(&str, &str)] = &[
+    ("Wheel, + and -", "Zoom"),
+    ("Middle drag, minimap", "Look about"),
+    ("C", "Follow your unit, or the selected one"),
+    ("F3", "Tick, ping, bytes and corrections"),
+    ("Esc", "Close, or select nothing"),
+    ("Ctrl + Q", "Quit"),
+];
+
+/// What the player has opened or is doing.
+#[derive(Default)]
+pub(crate) struct Desk {
+    pub(crate) shows_keys: bool,
+    pub(crate) shows_figures: bool,
+    pub(crate) typing: Option<String>,
+    pub(crate) menu_page: usize,
+    pub(crate) selected: usize,
+    pub(crate) mouse: Point,
+}
+
+/// Gives what can be clicked, the topmost last.
+pub(crate) fn draw(
+    canvas: &mut Canvas,
+    scene: &Scene,
+    camera: Camera,
+    report: &Report,
+    desk: &Desk,
+) -> Vec<(Area, Action)> {
+    let Area { width, height, .. } = canvas.area();
+    let ui = &mut Ui { canvas, mouse: desk.mouse, targets: Vec::new() };
+    let floor = height - BAR_PX - report.timeline.as_ref().map_or(0, |_| TIMELINE_PX);
+    if report.roster.stage == Stage::Lobby {
+        lobby::lobby(ui, report);
+    } else if !scene.shown.is_empty() && (report.player.is_some() || report.mood == Mood::Good) {
+        minimap(ui, scene, camera, floor);
+    }
+    panels(ui, report, desk, floor);
+    log(ui, scene, floor);
+    match &report.trouble {
+        Some(why) => banner(ui, &report.state, why, colour_of(report.mood)),
+        None if report.roster.stage == Stage::Ended => lobby::result(ui, report),
+        None => {}
+    }
+    report
+        .timeline
+        .iter()
+        .for_each(|it| timeline(ui, it, Area::new((0, floor), (width, TIMELINE_PX))));
+    status_bar(ui, scene, report, desk);
+    if desk.shows_keys {
+        let keys = if report.timeline.is_some() { REPLAY_KEYS } else { PLAYING_KEYS };
+        let table = Table::new("Keys", keys.iter().chain(VIEWING_KEYS).copied(), height);
+        ui.table(((width - table.size().0) / 2, (floor - table.size().1) / 2), &table, |_| None);
+    }
+    std::mem::take(&mut ui.targets)
+}
+
+fn colour_of(mood: Mood) -> u32 {
+    match mood {
+        Mood::Good => WELL,
+        Mood::Waiting => GOLD,
+        Mood::Over => HURT,
+    }
+}
+
+fn panels(ui: &mut Ui<'_>, report: &Report, desk: &Desk, floor: i32) {
+    let (width, mut left_y) = (ui.canvas.area().width, PAD_PX);
+    let mut on_the_left = |ui: &mut Ui<'_>, table: Table| {
+        left_y = ui.table((PAD_PX, left_y), &table, |_| None).bottom() + PAD_PX / 2;
+    };
+    for (kind, panel) in &report.panels {
+        let table = |height| Table::new(&panel.title, panel.rows.iter().cloned(), height);
+        match kind {
+            PanelKind::Menu => menu(ui, panel, desk.menu_page, floor),
+            PanelKind::Scores => {
+                let table = table(floor - 200);
+                ui.table((width - table.size().0 - PAD_PX, PAD_PX), &table, |_| None);
+            }
+            _ => on_the_left(ui, table(floor / 2)),
+        }
+    }
+    if desk.shows_figures {
+        on_the_left(ui, Table::new("", report.figures.iter().cloned(), floor));
+    }
+    if let Some((title, rows)) = &report.inspected {
+        on_the_left(ui, Table::new(title, rows.iter().cloned(), floor * 2 / 3));
+    }
+}
+
+fn menu(ui: &mut Ui<'_>, panel: &Panel, page: usize, floor: i32) {
+    let shown = panel.rows.chunks(MENU_PAGE).nth(page).unwrap_or_default();
+    let choose = |row| Action::Send(Command::Choose((*panel.name).into(), row));
+    let row = |(n, (label, value)): (usize, &(_, std::sync::Arc<str>))| {
+        (
+            (format!("{}  {label}", n + 1), value.to_string()),
+            choose(Some((page * MENU_PAGE + n) as u8)),
+        )
+    };
+    let mut rows: Vec<_> = shown.iter().enumerate().map(row).collect();
+    let plain = |text: &str| (text.to_owned(), String::new());
+    rows.extend(
+        (panel.rows.len() > MENU_PAGE).then(|| (plain("0  More"), Action::Press(Key::Key0))),
+    );
+    rows.push((plain("Esc  Close"), choose(None)));
+    let table = Table::new(&panel.title, rows.iter().map(|(row, _)| row.clone()), i32::MAX);
+    let at = (
+        (ui.canvas.area().width - table.size().0) / 2,
+        (floor / 2 - table.size().1 - 70).max(PAD_PX),
+    );
+    ui.table(at, &table, |row| Some(rows[row].1.clone()));
+}
+
+fn banner(ui: &mut Ui<'_>, title: &str, text: &str, colour: u32) {
+    let Area { width, height, .. } = ui.canvas.area();
+    let lines = textwrap::wrap(text, (width / 8 - 8).clamp(10, 90) as usize);
+    let band = Area::new((-1, height / 5), (width + 2, 74 + lines.len() as i32 * LINE_PX));
+    ui.card(band);
+    ui.canvas.centred((width / 2, band.y + 18), LARGE, title, colour);
+    for (y, line) in (band.y + 56..).step_by(LINE_PX as usize).zip(lines) {
+        ui.canvas.centred((width / 2, y), PLAIN, &line, PAPER);
+    }
+}
+
+fn minimap(ui: &mut Ui<'_>, scene: &Scene, camera: Camera, floor: i32) {
+    let (width, height) = scene.minimap.size;
+    let area = Area::new(
+        (ui.canvas.area().width - width - PAD_PX - 3, floor - height - PAD_PX - 3),
+        (width, height),
+    );
+    ui.card(area.grown(3));
+    for (n, pixel) in (0..).zip(&scene.minimap.pixels) {
+        ui.canvas.fill(Area::new((area.x + n % width, area.y + n / width), (1, 1)), *pixel);
+    }
+    let point = |corner| {
+        let (pos, end) = (camera.tile_at(corner, scene.bounds), scene.bounds.end);
+        let part =
+            |at: u16, end: u16, px: i32| i32::from(at) * (px - 1) / i32::from(end - 1).max(1);
+        (area.x + part(pos.x, end.x, width), area.bottom() - 1 - part(pos.y, end.y, height))
+    };
+    ui.canvas.outline(Area::between(point((0, 0)), point(camera.window)), PAPER);
+    ui.targets.push((area, Action::Minimap));
+}
+
+/// The newest lines are at the bottom, and long ones go on below.
+fn log(ui: &mut Ui<'_>, scene: &Scene, floor: i32) {
+    let (per_row, mut y) =
+        (((ui.canvas.area().width - 220) / 8).clamp(10, 100) as usize, floor - 6);
+    for line in scene.log.iter().rev() {
+        for row in textwrap::wrap(&line.text, per_row).into_iter().rev() {
+            y -= LINE_PX;
+            ui.canvas.tint(
+                Area::new((PAD_PX - 4, y - 3), (PLAIN.width(&row) + 9, LINE_PX)),
+                VOID,
+                190,
+            );
+            ui.canvas.text((PAD_PX, y), PLAIN, &row, if line.is_chat { PAPER } else { GOLD });
+        }
+    }
+}
+
+fn timeline(ui: &mut Ui<'_>, timeline: &Timeline, area: Area) {
+    let Timeline { span: (first, last), tick, ref reloads, is_paused, speed } = *timeline;
+    ui.card(area.grown(1));
+    let (mut x, y) = (PAD_PX, area.y + 8);
+    let play = (if is_paused { "Play" } else { "Pause" }, 64, Action::Press(Key::Space));
+    let sign = |label, sign| (label, 28, Action::Type(sign));
+    for (label, width, action) in
+        [sign("<", ','), play, sign(">", '.'), sign("-", '['), sign("+", ']')]
+    {
+        x += match label {
+            "-" => PAD_PX,
+            "+" => 60,
+            _ => 0,
+        };
+        ui.button(Area::new((x, y), (width, 24)), label, action);
+        x += width + 4;
+    }
+    ui.canvas.centred((x - 64, y + 6), PLAIN, &format!("{speed}×"), PAPER);
+    let track = Area::new((x + PAD_PX, y + 9), (area.width - x - 3 * PAD_PX, 6));
+    let along = |tick: Tick| {
+        (i128::from(tick.0.saturating_sub(first.0)) * i128::from(track.width)
+            / i128::from(last.0 - first.0).max(1)) as i32
+    };
+    ui.canvas.fill(track, EDGE);
+    ui.canvas.fill(Area { width: along(tick), ..track }, PLAYERS[1]);
+    reloads.iter().for_each(|it| {
+        ui.canvas.fill(Area::new((track.x + along(*it) - 1, y + 2), (3, 20)), PLAYERS[0])
+    });
+    ui.canvas.fill(Area::new((track.x + along(tick) - 3, y + 3), (7, 18)), PAPER);
+    ui.targets.push((Area { y: area.y, height: area.height, ..track }, Action::Timeline));
+}
+
+fn status_bar(ui: &mut Ui<'_>, scene: &Scene, report: &Report, desk: &Desk) {
+    let Area { width, height, .. } = ui.canvas.area();
+    let (bar, y) = (Area::new((0, height - BAR_PX), (width, BAR_PX)), height - BAR_PX + 8);
+    ui.canvas.fill(bar, INK);
+    ui.targets.push((bar, Action::Nothing));
+    ui.canvas.fill(Area::new((PAD_PX, y + 1), (10, 10)), colour_of(report.mood));
+    let room = (width / 8 - 16).max(4) as usize;
+    if let Some(line) = &desk.typing {
+        let end: String = line.chars().skip(line.chars().count().saturating_sub(room)).collect();
+        return ui.canvas.text((32, y), PLAIN, &format!("{end}_"), PAPER);
+    }
+    let own = match (desk.selected, scene.me().map(|me| &me.unit)) {
+        (count @ 1.., _) if report.inspected.is_none() => format!("{count} selected"),
+        (_, Some(me)) => format!("{}, {}   hp {}/{}", me.pos.x, me.pos.y, me.hp, me.max_hp),
+        _ => String::new(),
+    };
+    ui.canvas.text((32, y), PLAIN, &cut(&format!("{}     {own}", report.state), room), PAPER);
+    let keys = Area::new((width - 84, bar.y), (84, BAR_PX));
+    ui.canvas.text(
+        (keys.x + 8, y),
+        PLAIN,
+        "F1  Keys",
+        if keys.contains(ui.mouse) { PAPER } else { FAINT },
+    );
+    ui.targets.push((keys, Action::Press(Key::F1)));
+}

@@ -1,0 +1,51 @@
+//! A host inside the viewer, on a thread of its own. It records nothing.
+
+use std::sync::{Arc, Weak};
+use std::thread;
+use std::time::{Instant, SystemTime};
+
+use anyhow::{Result, ensure};
+use mordant_client::Behaviour;
+use mordant_host::{Beat, Bots, Config, Door, Host, Layout, Opening, Pacer, ReplicaPolicy};
+
+use super::Dial;
+
+/// The host runs for as long as the means to connect to it lives.
+pub(crate) fn start(config: &Config, bot_count: usize, behaviour: Behaviour) -> Result<Dial> {
+    let (world, mut limits) = (config.new_world(utc_s())?, config.limits);
+    (limits.replica_policy, limits.password) = (ReplicaPolicy::Anyone, None);
+    let (seed, mut host) = (world.seed(), Host::new(world, Opening::default(), limits, None));
+    let (transport, dialer) = mordant_transport_mem::listen(limits.send_queue_bytes);
+    host.plug(transport, Door::default());
+    let bots = Bots::new(&mut host, None, behaviour, seed, limits.send_queue_bytes);
+    ensure!(bot_count <= Bots::MAX, "--bots is at most {}", Bots::MAX);
+    let dialer = Arc::new(dialer);
+    let wanted = Arc::downgrade(&dialer);
+    thread::spawn(move || run(host, bots, bot_count, &wanted));
+    Ok(Box::new(move || Ok(Box::new(dialer.connect()))))
+}
+
+fn utc_s() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
+
+fn run<T>(mut host: Host, mut bots: Bots, mut bots_to_add: usize, wanted: &Weak<T>) {
+    let (start, mut pacer) = (Instant::now(), Pacer::new(host.world().settings().tick_rate));
+    while wanted.strong_count() > 0 {
+        if let Beat::Wait(time) = pacer.poll(start.elapsed()) {
+            thread::sleep(time);
+            continue;
+        }
+        let now_ms = start.elapsed().as_millis() as u64;
+        host.set_time(utc_s());
+        // Else they might start a match without the player.
+        if host.counts().replicas > 0 || host.world().present_players().next().is_some() {
+            _ = bots.add(std::mem::take(&mut bots_to_add), Layout::Spread);
+        }
+        bots.listen().unwrap_or_else(|trouble| eprintln!("{trouble}"));
+        bots.act(now_ms);
+        if let Err(error) = host.tick(now_ms) {
+            return eprintln!("{error}");
+        }
+    }
+}
