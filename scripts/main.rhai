@@ -69,6 +69,11 @@ fn on_timer(name, data) {
     }
 }
 
+// `mordant chaos` calls this as it goes.
+fn on_check() {
+    players().all(|player| tiles_of(player) >= 0)
+}
+
 fn tiles_of(player) {
     player_data(player, "tiles") ?? 0
 }

@@ -41,53 +41,59 @@ impl FromStr for Behaviour {
     }
 }
 
+/// What plays a bot. It can play any client.
 #[derive(Debug)]
-struct Bot<L> {
-    number: usize,
-    client: Client,
-    link: L,
+pub struct Pilot {
+    behaviour: Behaviour,
+    step_ms: u32,
     random: Random,
     due_ms: Option<u64>,
     /// Present once it has been in a match.
     general: Option<Box<General>>,
 }
 
-impl<L: Link> Bot<L> {
-    /// Version 1 is not told the world's `unit.step_ms`, so it goes by `step_ms`.
-    fn act(&mut self, now_ms: u64, step_ms: u32, behaviour: Behaviour) {
-        if self.due_ms.is_some_and(|due_ms| due_ms > now_ms)
-            || *self.client.status() != Status::Playing
+impl Pilot {
+    /// One whose every choice follows from `seed`. Version 1 is not told the world's
+    /// `unit.step_ms`, so it goes by `step_ms`.
+    pub fn new(behaviour: Behaviour, step_ms: u32, seed: u64) -> Self {
+        Self { behaviour, step_ms, random: Random::new(seed), due_ms: None, general: None }
+    }
+
+    /// Has the client do what is due, and says whether anything was.
+    #[inline]
+    pub fn act(&mut self, client: &mut Client, now_ms: u64) -> bool {
+        if self.due_ms.is_some_and(|due_ms| due_ms > now_ms) || *client.status() != Status::Playing
         {
-            return;
+            return false;
         }
-        if self.client.view().roster().stage != Stage::Open {
-            self.general.get_or_insert_default().act(&mut self.client, &mut self.random, now_ms);
-            return self.client.send(&mut self.link);
+        if client.view().roster().stage != Stage::Open {
+            self.general.get_or_insert_default().act(client, &mut self.random, now_ms);
+            return true;
         }
-        let step_ms = match self.client.version() {
-            Version::One => step_ms.max(1).into(),
-            _ => self.client.step_ms(),
+        let step_ms = match client.version() {
+            Version::One => self.step_ms.max(1).into(),
+            _ => client.step_ms(),
         };
         // Each starts at its own moment, so that a crowd does not step all at once.
         let due_ms = self.due_ms.unwrap_or_else(|| now_ms + self.random.below(step_ms));
         let mut due_ms = if due_ms + CATCH_UP_MS < now_ms { now_ms } else { due_ms };
         while due_ms <= now_ms {
-            self.client.turn_and_step(Direction::ALL[self.random.below(4) as usize]);
-            if let Some(command) = self.whim(behaviour) {
-                self.client.command(command);
+            client.turn_and_step(Direction::ALL[self.random.below(4) as usize]);
+            if let Some(command) = self.whim(client) {
+                client.command(command);
             }
             due_ms += step_ms;
         }
         self.due_ms = Some(due_ms);
-        self.client.send(&mut self.link);
+        true
     }
 
-    fn whim(&mut self, behaviour: Behaviour) -> Option<Command> {
-        if behaviour == Behaviour::Walk {
+    fn whim(&mut self, client: &Client) -> Option<Command> {
+        if self.behaviour == Behaviour::Walk {
             return None;
         }
-        let (roll, menu) = (self.random.below(300), self.client.view().panel(PanelKind::Menu));
-        Some(match (behaviour, roll, menu) {
+        let (roll, menu) = (self.random.below(300), client.view().panel(PanelKind::Menu));
+        Some(match (self.behaviour, roll, menu) {
             (Behaviour::Play, _, Some(menu)) => {
                 Command::Choose((*menu.name).into(), Some((roll % menu.rows.len() as u64) as u8))
             }
@@ -98,6 +104,14 @@ impl<L: Link> Bot<L> {
             _ => return None,
         })
     }
+}
+
+#[derive(Debug)]
+struct Bot<L> {
+    number: usize,
+    client: Client,
+    link: L,
+    pilot: Pilot,
 }
 
 /// Many bots, each on its own link.
@@ -121,17 +135,10 @@ impl<L: Link> Swarm<L> {
 
     /// Adds a bot, which sends its handshake.
     pub fn add(&mut self, mut link: L) {
-        let (mut client, random) =
-            (Client::new(self.version, ""), Random::new(self.seeds.below(u64::MAX)));
+        let mut client = Client::new(self.version, "");
+        let pilot = Pilot::new(self.behaviour, self.step_ms, self.seeds.below(u64::MAX));
         client.send(&mut link);
-        self.bots.push(Bot {
-            number: self.added,
-            client,
-            link,
-            random,
-            due_ms: None,
-            general: None,
-        });
+        self.bots.push(Bot { number: self.added, client, link, pilot });
         self.added += 1;
     }
 
@@ -168,6 +175,10 @@ impl<L: Link> Swarm<L> {
 
     /// Lets each bot do what is due.
     pub fn act(&mut self, now_ms: u64) {
-        self.bots.iter_mut().for_each(|bot| bot.act(now_ms, self.step_ms, self.behaviour));
+        for Bot { client, link, pilot, .. } in &mut self.bots {
+            if pilot.act(client, now_ms) {
+                client.send(link);
+            }
+        }
     }
 }

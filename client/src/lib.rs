@@ -19,7 +19,7 @@ mod redial;
 mod replica;
 mod view;
 
-pub use bot::{Behaviour, Swarm};
+pub use bot::{Behaviour, Pilot, Swarm};
 pub use client::{Client, Ending, Status, Traffic};
 pub use mordant_protocol::{Member, Roster, Seen};
 pub use replica::Desync;

@@ -29,6 +29,18 @@ impl<'a> Truth<'a> {
     /// Says what is wrong with the view of a player's client, if anything. The client must have
     /// heard all of the last tick, and have no command on its way.
     pub fn check(&self, player: PlayerId, client: &Client) -> Result<(), String> {
+        self.check_view(player, client)?;
+        let believed = client.me().map(|me| (me.pos, me.facing));
+        match self.world.first_unit(player).filter(|me| me.on_map).map(|me| (me.pos(), me.facing)) {
+            Some(real) if believed != Some(real) => {
+                Err(format!("it is at {real:?}, and believes {believed:?}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The same, but for where the client believes that it is itself. Commands may be on their way.
+    pub fn check_view(&self, player: PlayerId, client: &Client) -> Result<(), String> {
         let (settings, bounds) = (self.world.settings(), self.world.map().bounds());
         let record = self.world.player(player).ok_or("its player is not in the world")?;
         let units_of = |player| {
@@ -69,12 +81,6 @@ impl<'a> Truth<'a> {
             if seen != Some(&unit) {
                 return Err(format!("it should hold {unit:?}, and holds {seen:?}"));
             }
-        }
-        let believed = client.me().map(|me| (me.pos, me.facing));
-        if let Some(real) = own.first().map(|me| (me.pos(), me.facing))
-            && believed != Some(real)
-        {
-            return Err(format!("it is at {real:?}, and believes {believed:?}"));
         }
         if is_v1 {
             return Ok(());

@@ -82,6 +82,9 @@ pub struct Hello {
     pub lockstep: Option<Lockstep>,
     /// The host's password, or nothing. A player who has a token needs none.
     pub password: String,
+    /// Random bytes of a new player's own. If the answer to the handshake is lost, the same again
+    /// gives the player that was made, whose name would else be locked to a token that nobody has.
+    pub claim: Option<Token>,
 }
 
 impl std::fmt::Debug for Hello {
@@ -102,6 +105,7 @@ impl Hello {
             token: None,
             lockstep: None,
             password: String::new(),
+            claim: None,
         }
     }
 
@@ -127,6 +131,9 @@ impl Hello {
         if !rest.is_empty() {
             hello.password = take(&mut rest)?;
         }
+        if !rest.is_empty() {
+            hello.claim = take::<Option<_>>(&mut rest)?.map(Token);
+        }
         Some(hello)
     }
 
@@ -139,16 +146,17 @@ impl Hello {
         }
         put(out, &self.name);
         // Fields at the end that say nothing are left out.
-        let has_password = !self.password.is_empty();
-        if self.token.is_some() || self.lockstep.is_some() || has_password {
+        let has_more = !self.password.is_empty() || self.claim.is_some();
+        if self.token.is_some() || self.lockstep.is_some() || has_more {
             put(out, &self.token.map(|token| token.0));
         }
-        if self.lockstep.is_some() || has_password {
+        if self.lockstep.is_some() || has_more {
             put(out, &self.lockstep.as_ref().map(|it| (&it.key, it.plays)));
         }
-        if has_password {
+        if has_more {
             put(out, &self.password);
         }
+        self.claim.iter().for_each(|claim| put(out, &Some(claim.0)));
     }
 }
 

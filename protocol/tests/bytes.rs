@@ -88,6 +88,10 @@ fn messages_to_the_host() {
             hello_with(|hello| hello.password = "p".into()),
             "00 | 0002 | 44594557 | 00 | 00 | 00 | 01 70",
         ),
+        (
+            hello_with(|hello| hello.claim = Some(Token([0xA5; 16]))),
+            "00 | 0002 | 44594557 | 00 | 00 | 00 | 00 | 01 A5A5A5A5A5A5A5A5A5A5A5A5A5A5A5A5",
+        ),
         (ToHost::Resync(Tick(9)), "91 | 09"),
         (ToHost::Command { number: 1, command: None }, "DF | 01"),
     ] {

@@ -106,7 +106,7 @@ pub enum Refusal {
     #[error("that player id is used up or out of range")]
     BadId,
     #[error(
-        "a name has at most {} characters, and no control characters",
+        "a name has at most {} characters, and no control characters, and is not like `Player 7` or `#7`",
         crate::limits::NAME_CHARS
     )]
     BadName,

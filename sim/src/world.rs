@@ -6,6 +6,7 @@ use crate::records::{Globals, Holder};
 use crate::rules::Rules;
 use crate::script::Loaded;
 
+use crate::script::Hook;
 use crate::store::Store;
 use crate::{
     Changes, Event, Input, Map, Order, Panel, PanelKind, Player, PlayerId, Script, ScriptError,
@@ -99,6 +100,11 @@ impl World {
     /// Whether the last tick changed nothing but the clock.
     pub fn is_still(&self) -> bool {
         self.is_still
+    }
+
+    /// What the last tick spent on the script and on orders, in the script's operations.
+    pub fn work(&self) -> u64 {
+        self.rules.work
     }
 
     /// Switches [`Event::Traced`] on or off. It changes no result.
@@ -273,15 +279,25 @@ impl World {
             .filter_map(move |key| Some((&**key, self.store().value(holder, key)?)))
     }
 
+    /// Whether its script has the hook of this name, such as `on_command`.
+    pub fn has_hook(&self, name: &str) -> bool {
+        let script = self.store().script();
+        Hook::ALL.iter().any(|hook| hook.name() == name && script.is_some_and(|it| it.has(*hook)))
+    }
+
     /// Works out the hash and every cache again, the slow way, and says what is wrong, if
-    /// anything. For tests: it costs as much as restoring a snapshot.
+    /// anything. Then runs the script's `on_check` on a copy. For tests: it costs as much as
+    /// restoring a snapshot.
     pub fn audit(&self) -> Result<(), String> {
-        let fresh = Self::restore(&self.snapshot()).map_err(|error| error.to_string())?;
+        let mut fresh = Self::restore(&self.snapshot()).map_err(|error| error.to_string())?;
         if fresh.hash != self.hash {
             return Err(format!("the running hash is {}, not {}", self.hash, fresh.hash));
         }
-        let current = self.store().has_the_caches_of(fresh.store());
-        if current { Ok(()) } else { Err("a cache is stale".into()) }
+        if !self.store().has_the_caches_of(fresh.store()) {
+            return Err("a cache is stale".into());
+        }
+        let has_begun = self.stage().is_playing() && self.store().globals.started;
+        if has_begun { fresh.rules.check_game().map_err(|error| error.to_string()) } else { Ok(()) }
     }
 
     /// Adds one to a unit's `max_hp`, as a bug might: to prove that a desync is found.

@@ -52,6 +52,11 @@ impl<L: Link> Lagged<L> {
         Self { link, weather, up: Lane::default(), down: Lane::default(), open: true }
     }
 
+    /// Changes the delay of the pieces that are yet to set out.
+    pub fn set_delay(&mut self, delay_ms: RangeInclusive<u64>) {
+        self.weather.delay_ms = delay_ms;
+    }
+
     /// Moves time on, and with it the bytes.
     pub fn advance(&mut self, now_ms: u64) {
         self.weather.now_ms = now_ms;

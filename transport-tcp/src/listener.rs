@@ -26,6 +26,10 @@ const READ_BYTES: usize = 16 << 10;
 /// stopped reading.
 const SOCKET_BUFFER_BYTES: usize = 256 << 10;
 
+/// What may wait for all clients together, as a multiple of what may for one: 256 MiB by default.
+/// Past it, those who are furthest behind are dropped.
+const FULL_QUEUES: usize = 64;
+
 /// How long a closed connection gets to take its last bytes.
 const LINGER: Duration = Duration::from_secs(2);
 
@@ -166,6 +170,15 @@ impl TcpTransport {
                 }
             }
         });
+        let size = |key: &DefaultKey| self.conns[*key].queue.len();
+        let mut total: usize = self.backed_up.iter().map(size).sum();
+        if total > FULL_QUEUES * self.queue_bytes {
+            self.backed_up.sort_by_key(size);
+        }
+        while let Some(key) = self.backed_up.pop_if(|_| total > FULL_QUEUES * self.queue_bytes) {
+            total -= self.conns.remove(key).map_or(0, |conn| conn.queue.len());
+            self.ended.push((key, CloseReason::Overflow));
+        }
     }
 
     /// Sends the rest of the queue in the background, and then reads until the client closes:

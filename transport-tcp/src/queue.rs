@@ -14,6 +14,10 @@ impl Queue {
         self.0.is_empty()
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
     /// Writes at once if nothing is waiting, and keeps the rest, up to `limit` bytes.
     pub(crate) fn send(
         &mut self,

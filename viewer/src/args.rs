@@ -131,6 +131,9 @@ impl Args {
         }
         let mut hello = Hello::new(Version::Two, &self.name);
         (hello.token, hello.password) = (self.token, self.password.clone());
+        let mut claim = [0; 16];
+        getrandom::fill(&mut claim)?;
+        hello.claim = Some(Token(claim));
         let plays = !self.name.is_empty() || self.token.is_some();
         hello.lockstep = self.replica.then(|| Lockstep { key: self.key.clone(), plays });
         let (server, dial, keyring) = if self.local {

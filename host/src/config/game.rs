@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use mordant_games::DEFAULT_GAME;
 use mordant_sim::{Map, Script, ScriptError, Settings, Setup, World, limits};
 use tracing::warn;
 
 use super::{Config, ConfigError};
 use crate::read_map;
 use crate::text_file::read_text;
-
-const DEFAULT_GAME: &str = include_str!("../../../scripts/main.rhai");
 
 /// Which script a world is to run.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -76,7 +76,12 @@ impl Config {
             let lobby_can = world.stage() != Stage::Open && key != "world.mode";
             if !(Settings::can_change(key) || lobby_can && !(is_the_maps && world.has_a_map_file()))
             {
-                return Err(fixed(key, old, new));
+                return Err(match key {
+                    "world.mode" => ConfigError(format!(
+                        "the stored world has {key} = {old}, which cannot become {new}: undo that change, or give --world NEW_FILE"
+                    )),
+                    _ => fixed(key, old, new),
+                });
             }
             wanted.push((key, new));
         }
@@ -98,7 +103,10 @@ impl Config {
         };
         let size = |it: mordant_sim::Rect| format!("{} × {}", it.width(), it.height());
         if map.bounds() != world.map().bounds() {
-            return Err(fixed("a map's size", size(world.map().bounds()), size(map.bounds())));
+            let (has, wanted) = (size(world.map().bounds()), size(map.bounds()));
+            return Err(refuse(format_args!(
+                "the stored world is {has} tiles, and this map {wanted}"
+            )));
         }
         let remap = [Input::Remap(map.into())];
         let mut trial = World::restore(&world.snapshot()).map_err(ConfigError::new)?;

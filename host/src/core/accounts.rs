@@ -1,10 +1,9 @@
 //! What the host knows of players and the world must not: the hashes of their tokens, and bans.
 
-use std::collections::VecDeque;
 use std::fmt;
 
 use mordant_protocol::Token;
-use mordant_sim::{PlayerId, Tick, World};
+use mordant_sim::{PlayerId, World};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -16,10 +15,20 @@ type Hash = [u8; 32];
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Account {
     token_hash: Hash,
-    /// Whether the token has been sent. A crash can come between storing a new player and telling
-    /// them, and their name must not then be locked to a token that nobody has.
-    is_delivered: bool,
+    /// That of the handshake's claim, until the token is first used.
+    claim_hash: Option<Hash>,
     ban: Option<String>,
+}
+
+impl Account {
+    fn hashes(&self) -> impl Iterator<Item = Hash> {
+        [self.token_hash].into_iter().chain(self.claim_hash)
+    }
+}
+
+/// It differs from a token's, so that neither can stand in for the other.
+fn hash_of_claim(claim: Token) -> Hash {
+    Sha256::new_with_prefix("claim").chain_update(claim.0).finalize().into()
 }
 
 pub(super) struct Accounts {
@@ -28,8 +37,6 @@ pub(super) struct Accounts {
     issued: u64,
     by_player: FxHashMap<PlayerId, Account>,
     by_hash: FxHashMap<Hash, PlayerId>,
-    /// Those whose token leaves with the frames of a tick.
-    undelivered: VecDeque<(Tick, PlayerId)>,
     /// Since they were last taken to be stored.
     pub(super) changes: Vec<(PlayerId, Option<Account>)>,
 }
@@ -42,25 +49,28 @@ impl Accounts {
         Self {
             key,
             issued: 0,
-            by_hash: kept.iter().map(|(player, it)| (it.token_hash, *player)).collect(),
+            by_hash: kept
+                .iter()
+                .flat_map(|(player, it)| it.hashes().map(|hash| (hash, *player)))
+                .collect(),
             by_player: kept.into_iter().collect(),
-            undelivered: VecDeque::new(),
+
             changes: strays.into_iter().map(|(player, _)| (player, None)).collect(),
         }
     }
 
     fn put(&mut self, player: PlayerId, new: Option<Account>) {
         let old = self.by_player.remove(&player);
-        if let Some(old) = &old {
-            self.by_hash.remove(&old.token_hash);
+        for hash in old.iter().flat_map(Account::hashes) {
+            self.by_hash.remove(&hash);
         }
-        self.by_hash.extend(new.as_ref().map(|new| (new.token_hash, player)));
+        self.by_hash.extend(new.iter().flat_map(Account::hashes).map(|hash| (hash, player)));
         self.by_player.extend(new.clone().map(|new| (player, new)));
         self.changes.extend((old != new).then_some((player, new)));
     }
 
     /// A new token, in place of any that the player had.
-    pub(super) fn issue(&mut self, player: PlayerId, is_delivered: bool) -> Token {
+    pub(super) fn issue(&mut self, player: PlayerId, claim: Option<Token>) -> Token {
         self.issued += 1;
         let digest: Hash = Sha256::new_with_prefix(self.key)
             .chain_update(self.issued.to_le_bytes())
@@ -70,7 +80,11 @@ impl Accounts {
         let ban = self.ban_of(player).map(str::to_owned);
         self.put(
             player,
-            Some(Account { token_hash: Sha256::digest(token.0).into(), is_delivered, ban }),
+            Some(Account {
+                token_hash: Sha256::digest(token.0).into(),
+                claim_hash: claim.map(hash_of_claim),
+                ban,
+            }),
         );
         token
     }
@@ -83,22 +97,14 @@ impl Accounts {
         self.put(player, None);
     }
 
-    /// Whether the player has a token that nobody was ever sent.
-    pub(super) fn is_unclaimed(&self, player: PlayerId) -> bool {
-        self.by_player.get(&player).is_some_and(|account| !account.is_delivered)
+    pub(super) fn claimant(&self, claim: Token) -> Option<PlayerId> {
+        self.by_hash.get(&hash_of_claim(claim)).copied()
     }
 
-    /// Notes that the frames of this tick welcome a player.
-    pub(super) fn welcome(&mut self, player: PlayerId, tick: Tick) {
-        self.undelivered.extend(self.is_unclaimed(player).then_some((tick, player)));
-    }
-
-    /// Hears that the frames up to a tick are on their way, to those who are still connected.
-    pub(super) fn deliver(&mut self, up_to: Tick, is_connected: impl Fn(PlayerId) -> bool) {
-        while let Some((_, player)) = self.undelivered.pop_front_if(|(tick, _)| *tick <= up_to) {
-            if let Some(account) = self.by_player.get(&player).filter(|_| is_connected(player)) {
-                self.put(player, Some(Account { is_delivered: true, ..account.clone() }));
-            }
+    /// Hears that a player has shown their token, and so needs no other way in.
+    pub(super) fn end_claim(&mut self, player: PlayerId) {
+        if let Some(account) = self.by_player.get(&player) {
+            self.put(player, Some(Account { claim_hash: None, ..account.clone() }));
         }
     }
 

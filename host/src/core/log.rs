@@ -9,8 +9,10 @@ use super::{Account, Crash};
 /// A world in which nothing has happened needs a snapshot this many times less often.
 const IDLE_FACTOR: u64 = 60;
 
-/// One in which only the script's data changes on every tick needs one this many times less often.
-const STIR_FACTOR: u64 = 4;
+/// A snapshot comes early once the ticks since the last have done this much [work](World::work), which
+/// takes about half a second to do again; but not more often than this.
+const SNAPSHOT_WORK: u64 = 4_000_000;
+const LEAST_TICKS: u64 = 100;
 
 /// What the core asks to have stored, all or nothing.
 #[derive(Debug, Default)]
@@ -45,8 +47,7 @@ pub(super) struct Log {
     snapshot_ticks: u64,
     last_snapshot: Tick,
     busy_since_snapshot: bool,
-    /// The ticks since then that were not still.
-    stirs: u64,
+    work_since_snapshot: u64,
 }
 
 impl Log {
@@ -58,7 +59,7 @@ impl Log {
             snapshot_ticks,
             last_snapshot: now,
             busy_since_snapshot: false,
-            stirs: 0,
+            work_since_snapshot: 0,
         }
     }
 
@@ -71,12 +72,13 @@ impl Log {
         self.pending.last = world.current_tick();
         self.due |= busy || audience || self.pending.ticks.len() as u64 >= QUIET_TICKS;
 
-        self.stirs += u64::from(!world.is_still());
-        self.busy_since_snapshot |= played
-            || !world.changes().units.is_empty()
-            || self.stirs >= STIR_FACTOR * self.snapshot_ticks;
+        self.work_since_snapshot += world.work();
+        self.busy_since_snapshot |= played || !world.changes().units.is_empty();
         let factor = if self.busy_since_snapshot { 1 } else { IDLE_FACTOR };
-        if world.current_tick().0 - self.last_snapshot.0 >= self.snapshot_ticks * factor {
+        let ticks = world.current_tick().0 - self.last_snapshot.0;
+        if ticks >= self.snapshot_ticks * factor
+            || ticks >= LEAST_TICKS && self.work_since_snapshot >= SNAPSHOT_WORK
+        {
             self.checkpoint(world);
         }
     }
@@ -85,7 +87,7 @@ impl Log {
         if world.current_tick() > self.last_snapshot {
             self.pending.snapshot = Some((world.snapshot(), world.hash()));
             (self.last_snapshot, self.busy_since_snapshot) = (world.current_tick(), false);
-            (self.stirs, self.due) = (0, true);
+            (self.work_since_snapshot, self.due) = (0, true);
         }
     }
 

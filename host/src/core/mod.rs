@@ -202,7 +202,7 @@ impl Core {
     pub fn reissue_token(&mut self, player: PlayerId) -> Token {
         let why = "this player has been given a new token";
         self.connections.disconnect(player, why, &mut self.inputs, &mut self.outbox);
-        self.connections.accounts.issue(player, true)
+        self.connections.accounts.issue(player, None)
     }
 
     /// The world, as of the last tick.
@@ -251,6 +251,7 @@ impl Core {
     /// world gets it as an input the first time, and then once a minute.
     pub fn set_time(&mut self, utc_s: u64) {
         if self.minute.replace(utc_s / 60) != self.minute {
+            self.inputs.retain(|input| !matches!(input, Input::Time(_)));
             self.inputs.insert(0, Input::Time(utc_s));
         }
     }
@@ -258,6 +259,11 @@ impl Core {
     /// Has the next tick take an operator's input, such as a new script or a setting.
     pub fn submit(&mut self, input: Input) {
         self.inputs.push(input);
+    }
+
+    /// How many inputs wait for the next tick.
+    pub fn waiting_inputs(&self) -> usize {
+        self.inputs.len()
     }
 
     /// The player whom the match is paused for, if it is.
@@ -286,7 +292,8 @@ impl Core {
         }
         if pause.waiting_for().is_some() {
             connections.replicas.plan(world, true);
-            connections.tell_replicas(inputs, outbox);
+            connections.tell_replicas(false, inputs, outbox);
+            connections.allow_one_more();
             outbox.seal(world.current_tick());
             self.log.iter_mut().for_each(Log::hurry);
             return false;
@@ -340,7 +347,8 @@ impl Core {
         connections.welcome_replicas(world);
         connections.replicas.record(world, inputs);
         connections.replicas.plan(world, false);
-        connections.tell_replicas(&mut next, outbox);
+        connections.bid_farewell(outbox);
+        connections.tell_replicas(true, &mut next, outbox);
 
         (self.probe)("storage");
         let audience = outbox.seal(world.current_tick());
@@ -348,7 +356,7 @@ impl Core {
             Some(log) => log.record(world, inputs, audience),
             None => {
                 outbox.release(world.current_tick());
-                connections.released(world.current_tick());
+
                 connections.accounts.changes.clear();
             }
         }
@@ -384,7 +392,6 @@ impl Core {
     pub fn committed(&mut self, tick: Tick) {
         self.log.iter_mut().for_each(|log| log.committed(tick));
         self.outbox.release(tick);
-        self.connections.released(tick);
     }
 
     /// Hands over all that may be sent now.

@@ -15,7 +15,8 @@ const BATCH_RUNS: usize = 8;
 impl Recording {
     /// Writes the ticks from `from` to `to` to a new file. It has the present accounts of the
     /// players at `to`, so that it can be served, and the crash record that follows `to`, if any.
-    pub fn cut(&self, from: Tick, to: Tick, out: &Path) -> Result<(), FileError> {
+    /// Gives the named players among them who have left for good since, and so have no token.
+    pub fn cut(&self, from: Tick, to: Tick, out: &Path) -> Result<Vec<String>, FileError> {
         let (start, end) = (self.world_at(from)?, self.world_at(to)?);
         let accounts = self.accounts()?.into_iter().filter(|(id, _)| end.player(*id).is_some());
         let closing = Commit {
@@ -23,6 +24,10 @@ impl Recording {
             crash: self.crashes()?.into_iter().find(|crash| crash.tick.0 == to.0 + 1),
             ..Commit::snapshot_of(&end)
         };
+        let has_token = |id| closing.accounts.binary_search_by_key(&id, |it| it.0).is_ok();
+        let locked_out =
+            end.players().into_iter().filter(|it| !it.name.is_empty() && !has_token(it.id));
+        let locked_out = locked_out.map(|player| player.label()).collect();
         WorldFile::draft(out, Origin::Cut, false, |file| {
             let (mut batch, mut run, mut items) =
                 (vec![Commit::snapshot_of(&start)], Commit::default(), 0);
@@ -44,6 +49,7 @@ impl Recording {
             file.append(&batch)?;
             let compacted = file.database.compact(CompactionMode::Maximum);
             compacted.map(drop).map_err(|error| Cause::from_redb("written", error).at(out))
-        })
+        })?;
+        Ok(locked_out)
     }
 }

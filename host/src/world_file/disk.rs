@@ -65,6 +65,12 @@ impl SimDisk {
         platter.capacity = Some(platter.bytes.len());
     }
 
+    /// Takes back [`fail_after`](Self::fail_after) and [`fill_up`](Self::fill_up).
+    pub fn mend(&self) {
+        let mut platter = self.lock();
+        (platter.life, platter.capacity) = (None, None);
+    }
+
     /// Cuts the power, so that this disk takes no more. Gives the disk that comes up, on which
     /// each write since the last sync is whole, lost or torn; and how many were not whole.
     pub fn cut_power(&self, random: &mut Random) -> (Self, usize) {

@@ -41,7 +41,7 @@ enum Cause {
     Newer(u64),
     #[error("is from a newer Mordant: {0}")]
     NewerRules(SnapshotError),
-    #[error("is damaged: {0}")]
+    #[error("is damaged or cut short, so use a backup of it: {0}")]
     Damaged(String),
     #[error("has ticks {first} to {last}, and not tick {wanted}")]
     NoSuchTick { wanted: Tick, first: Tick, last: Tick },

@@ -64,6 +64,16 @@ impl Recording {
         found.map_err(|cause| cause.at(self.path()))
     }
 
+    /// The ticks from one moment to another. A time before the file begins, or after it ends, stands
+    /// for that end, as long as the file has some of the span.
+    pub fn find_span(&self, from: Moment, to: Moment) -> Result<(Tick, Tick), FileError> {
+        let (first, last) = self.time_span()?.unwrap_or((0, u64::MAX));
+        let from =
+            if matches!(from, Moment::Time(it) if it < first) { Moment::Start } else { from };
+        let to = if matches!(to, Moment::Time(it) if it > last) { Moment::End } else { to };
+        Ok((self.find(from)?, self.find(to)?))
+    }
+
     fn times(&self) -> Result<Vec<(Tick, u64)>, FileError> {
         let time = |(tick, mark)| match mark {
             Mark::Time(utc_s) => Some((tick, utc_s)),

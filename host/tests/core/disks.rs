@@ -2,7 +2,7 @@
 
 use mordant_client::{Client, Ending, Status};
 use mordant_host::*;
-use mordant_protocol::{ShutdownReason, Version};
+use mordant_protocol::{Hello, ShutdownReason, Token, Version};
 use mordant_sim::*;
 
 use crate::rig::*;
@@ -11,6 +11,24 @@ fn replay_all(recording: &Recording) -> World {
     let replayed = recording.replay(recording.first_tick(), recording.last_tick(), |_| {}).unwrap();
     assert_eq!(replayed.diverged_at, None);
     replayed.world
+}
+
+fn newcomer(number: usize) -> Client {
+    let mut hello = Hello::new(Version::Two, &format!("p{number}"));
+    hello.claim = Some(Token([number as u8; 16]));
+    Client::greeting(hello)
+}
+
+#[test]
+fn a_script_that_works_hard_and_changes_nothing_still_gets_snapshots() {
+    let config = config(&[]);
+    let script = Script::new("fn on_tick(tick) { for n in 0..400 { units_near(99, 99, 20); } }");
+    let world = config.new_world_with(script.ok(), 1).unwrap();
+    let mut core = Core::new(world, Opening::default(), config.limits, true, [0; 32]);
+    assert!(
+        (0..200)
+            .any(|_| core.tick(0) && core.poll_commit().is_some_and(|it| it.snapshot.is_some()))
+    );
 }
 
 #[test]
@@ -22,9 +40,7 @@ fn all_that_clients_saw_outlasts_failed_torn_and_unsynced_writes_and_a_full_disk
     for round in 0..80 {
         let Rig { mut host, dialer, .. } = Rig::on(&disk, &config);
         let mut clients: Vec<_> = (0..4)
-            .map(|n| {
-                tokens[n].map_or(Client::new(Version::Two, &format!("p{n}")), Client::returning)
-            })
+            .map(|n| tokens[n].map_or(newcomer(n), Client::returning))
             .map(|client| (client, dialer.connect()))
             .collect();
         if round % 20 == 19 {
@@ -98,6 +114,9 @@ fn history_past_its_age_is_dropped_and_what_is_left_replays() {
     let (first, last) = recording.time_span().unwrap().unwrap();
     assert!((14 * 24..14 * 24 + 21).contains(&((last - first) / 3600)), "{first} to {last}");
     assert_eq!(replay_all(&recording).players().len(), 1);
+    let span = |from, to| recording.find_span(Moment::Time(from), Moment::Time(to)).ok();
+    assert_eq!(span(0, last + 9), Some((recording.first_tick(), recording.last_tick())));
+    assert_eq!([span(0, first - 1), span(last + 1, last + 9)], [None, None]);
     assert_eq!(recording.find(Moment::Time(1_000_000_000 + 900 * 3600 + 59)).unwrap(), Tick(902));
     assert!(
         recording.find(Moment::Time(first - 1)).unwrap_err().to_string().contains("UTC, and not")

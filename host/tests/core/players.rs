@@ -2,7 +2,7 @@
 
 use mordant_client::{Client, Ending, Status};
 use mordant_host::*;
-use mordant_protocol::{RefusalCode, Version};
+use mordant_protocol::{Hello, RefusalCode, Token, Version};
 use mordant_sim::*;
 
 use crate::rig::*;
@@ -39,7 +39,7 @@ fn a_named_player_comes_back_after_a_restart_as_they_were_and_a_guest_leaves_not
     assert_eq!((was.pos, was.hp), (Pos::new(4, 5), 90));
 
     rig = crash(rig, &mut disk, &config);
-    rig.wait_ms(1000);
+    rig.wait_ms(30_000);
     rig.host.finish().unwrap();
     assert_eq!(Recording::on(&disk).unwrap().accounts().unwrap().len(), 1);
     assert!(!disk.bytes().windows(16).any(|bytes| bytes == token.0));
@@ -54,19 +54,31 @@ fn a_named_player_comes_back_after_a_restart_as_they_were_and_a_guest_leaves_not
 }
 
 #[test]
-fn a_name_whose_token_never_left_the_host_can_be_claimed_again() {
+fn a_player_whose_welcome_was_lost_gets_in_by_their_claim_and_nobody_else_does() {
     let (mut disk, config) = (SimDisk::default(), config(&[]));
+    let claiming = |byte| {
+        let mut hello = Hello::new(Version::Two, "Ada");
+        hello.claim = Some(Token([byte; 16]));
+        Client::greeting(hello)
+    };
     let mut rig = Rig::on(&disk, &config);
-    rig.add(Version::Two, "Ada");
-    rig.guests.clear();
-    rig.tick();
+    rig.visit(claiming(1), None);
     rig = crash(rig, &mut disk, &config);
-    let claimed = rig.visit(named("Ada"), None);
-    assert_eq!(claimed.0.view().player(), Some(PlayerId(1)));
-    drop(claimed);
-    rig.tick();
-    rig = crash(rig, &mut disk, &config);
-    assert_eq!(verdict(&rig.visit(named("Ada"), None)), RefusalCode::NAME.0);
+    let strangers = [named("Ada"), claiming(2), Client::returning(Token([1; 16]))];
+    assert_eq!(strangers.map(|it| verdict(&rig.visit(it, None))), [4, 4, 5]);
+    let (ada, _) = rig.visit(claiming(1), None);
+    assert_eq!(ada.view().player(), Some(PlayerId(1)));
+    rig.visit(Client::returning(ada.token().unwrap()), None);
+    assert_eq!(verdict(&rig.visit(claiming(1), None)), RefusalCode::NAME.0);
+}
+
+#[test]
+fn a_player_who_is_kicked_in_the_tick_of_their_return_can_come_back() {
+    let mut rig = Rig::new(&[]);
+    let (ada, _link) = rig.visit(named("Ada"), None);
+    rig.host.submit(Input::Kick(PlayerId(1), "".into()));
+    rig.visit(Client::returning(ada.token().unwrap()), None);
+    assert_eq!(verdict(&rig.visit(Client::returning(ada.token().unwrap()), None)), 0);
 }
 
 #[test]
@@ -96,7 +108,15 @@ fn bans_and_new_tokens_outlast_a_crash() {
 
 #[test]
 fn a_match_goes_on_after_a_crash_and_new_settings_wait_for_its_end() {
-    let settings = |hp| config(&["world.mode=match", "match.result_ms=0", "unit.per_player=3", hp]);
+    let settings = |hp| {
+        config(&[
+            "world.mode=match",
+            "match.result_ms=0",
+            "player.grace_ms=0",
+            "unit.per_player=3",
+            hp,
+        ])
+    };
     let mut disk = SimDisk::default();
     let mut rig = Rig::on(&disk, &settings("unit.hp=7"));
     rig.add(Version::Two, "Ada");

@@ -150,7 +150,7 @@ fn a_replay_names_the_first_tick_that_differs() {
     assert_eq!(replay_all(&path).diverged_at, Some(Tick(13)));
     tampered(&path, |commit, _| drop(commit.ticks.remove(0)));
     let gap = Recording::open(&path).unwrap().world_at(Tick(13)).unwrap_err();
-    assert!(gap.to_string().ends_with("is damaged: tick 4 is missing"), "{gap}");
+    assert!(gap.to_string().ends_with("of it: tick 4 is missing"), "{gap}");
 }
 
 #[test]

@@ -229,6 +229,7 @@ impl Rules {
             self.timed(hook.name(), |it| crate::script::run(it, hook, args, budget));
         self.calls.nesting -= 1;
         self.calls.ops_left -= ops;
+        self.work += ops as u64;
         match outcome {
             Ok(_) => self.store.keep(savepoint),
             Err(_) => self.store.undo(savepoint),
@@ -248,6 +249,16 @@ impl Rules {
         let mut prints: Vec<_> = self.events.drain(from..).filter_map(undo).collect();
         self.events.extend(prints.drain(prints.len().saturating_sub(PRINTS_KEPT)..));
         self.events.push(Event::ScriptFailed(error.into()));
+    }
+
+    /// Runs `on_check`. Whatever it changes stays, so this is for a copy of a world.
+    pub(crate) fn check_game(&mut self) -> Result<(), ScriptError> {
+        let Some(script) = self.store.script().filter(|it| it.has(Hook::Check)) else {
+            return Ok(());
+        };
+        let refusal = script.error_in(Hook::Check, "it gave false".into());
+        let budget = Some((self.store.settings().start_ops, "script.start_ops"));
+        crate::script::run(self, Hook::Check, &[], budget).0?.then_some(()).ok_or(refusal)
     }
 
     pub(super) fn begin_calls(&mut self) {

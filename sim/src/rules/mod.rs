@@ -35,6 +35,8 @@ pub(crate) struct Rules {
     /// Lasts no longer than a tick, so it is no part of a snapshot.
     calls: Calls,
     crowd: Crowd,
+    /// See [`World::work`](crate::World::work).
+    pub(crate) work: u64,
     pub(crate) is_tracing: bool,
     pub(crate) probe: Option<Probe>,
     /// What the probe was last told.
@@ -48,6 +50,7 @@ impl Rules {
             events: Vec::new(),
             calls: Calls::default(),
             crowd: Crowd::default(),
+            work: 0,
             is_tracing: false,
             probe: None,
             phase: "",
@@ -67,6 +70,7 @@ impl Rules {
 
     pub(crate) fn tick(&mut self, inputs: &[Input]) -> WorldHash {
         self.events.clear();
+        self.work = 0;
         self.store.forget_changes();
         let tick_rate = self.store.settings().tick_rate;
         self.store.globals.advance(tick_rate);

@@ -84,6 +84,7 @@ impl Rules {
         let work = i64::from(self.store.settings().path_work);
         self.crowd.begin_tick(work / 2);
         for id in self.store.busy_units() {
+            self.work += 4;
             if self.only_waits(id) == Some(true) {
                 continue;
             }

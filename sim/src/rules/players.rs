@@ -19,8 +19,18 @@ use crate::{
 /// line players up along walls.
 const RANDOM_TRIES: usize = 16;
 
+/// The least that players get to come back after a restart, which is no fault of theirs.
+const RESTART_GRACE_MS: u32 = 30_000;
+
 pub(crate) fn is_good_name(name: &str) -> bool {
     name.chars().count() <= limits::NAME_CHARS && !name.chars().any(steers)
+}
+
+/// `Player 7` and `#7` are how players are named by their ids.
+fn is_a_guests_label(name: &str) -> bool {
+    let name = name.trim().to_lowercase();
+    let id = name.strip_prefix("player ").or(name.strip_prefix('#'));
+    id.is_some_and(|id| id.parse::<u64>().is_ok())
 }
 
 impl Rules {
@@ -28,7 +38,7 @@ impl Rules {
         if !(self.store.globals.next_player.0..ID_END).contains(&join.player.0) {
             return Err(Refusal::BadId);
         }
-        if !is_good_name(&join.name) {
+        if !is_good_name(&join.name) || is_a_guests_label(&join.name) {
             return Err(Refusal::BadName);
         }
         if self.store.player_named(&join.name).is_some() {
@@ -94,6 +104,10 @@ impl Rules {
     }
 
     pub(super) fn lose(&mut self, id: PlayerId) -> Outcome {
+        self.drop_for(id, self.store.settings().grace_ms)
+    }
+
+    fn drop_for(&mut self, id: PlayerId, grace_ms: u32) -> Outcome {
         let player = self.player(id)?;
         if player.presence != Presence::Connected {
             return Err(Refusal::NotConnected);
@@ -101,7 +115,7 @@ impl Rules {
         if player.tenure == Tenure::Connection {
             self.depart(id);
         } else {
-            let until_ms = self.store.globals.now_ms + u64::from(self.store.settings().grace_ms);
+            let until_ms = self.store.globals.now_ms + u64::from(grace_ms);
             self.store.edit_player(id, |player| {
                 (player.presence, player.ready) = (Presence::Dropped { until_ms }, false);
             });
@@ -113,7 +127,7 @@ impl Rules {
     pub(super) fn lose_everyone(&mut self) -> Outcome {
         for id in self.player_ids(|player| player.presence == Presence::Connected) {
             // An `on_player_left` may have had them kicked meanwhile.
-            _ = self.lose(id);
+            _ = self.drop_for(id, self.store.settings().grace_ms.max(RESTART_GRACE_MS));
         }
         Ok(())
     }

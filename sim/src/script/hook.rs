@@ -45,6 +45,7 @@ hooks! {
     Arrived: on_unit_arrived(unit),
     MatchStart: on_match_start(),
     MatchEnd: on_match_end(winners),
+    Check: on_check(),
     CanStep: can_step(unit, x, y),
     CanAttack: can_attack(attacker, target),
     CanDamage: can_damage(unit, amount, attacker),

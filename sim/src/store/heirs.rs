@@ -12,6 +12,8 @@ impl Store {
         let globals = &mut self.globals;
         (globals.next_player, globals.next_unit, globals.next_timer) =
             (old.globals.next_player, old.globals.next_unit, old.globals.next_timer);
+        // Their data may hold times.
+        globals.now_ms = old.globals.now_ms;
         let mut heirs: Vec<_> = old.players.iter().filter(|it| !it.name.is_empty()).collect();
         heirs.sort_unstable_by_key(|player| player.id);
         let mut old_units = old.units.clone();
@@ -47,7 +49,7 @@ impl Store {
         for datum in &old.data {
             let is_kept = match datum.on {
                 Holder::Player(id) => self.player(id).is_some(),
-                Holder::Unit(id) => self.unit(id).is_some(),
+                Holder::Unit(id) | Holder::Dying(id) => self.unit(id).is_some(),
                 _ => false,
             };
             if is_kept {

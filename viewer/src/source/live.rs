@@ -131,6 +131,14 @@ impl Keeper {
             if is_stale {
                 line.client = self.next_client();
             }
+            // The handshake's claim makes it safe to ask again.
+            if *line.client.status() == Status::Ended(Ending::Lost)
+                && !line.client.is_reconnecting()
+            {
+                (line.client, line.link) = (Client::greeting(self.hello.clone()), None);
+                line.dial_error = Some("it did not answer the handshake".into());
+                self.next_dial = Some(Instant::now() + PAUSE);
+            }
             if is_stale || line.client.poll_redial(self.start.elapsed().as_millis() as u64) {
                 (line.link, self.next_dial) = (None, Some(Instant::now()));
             }

@@ -168,6 +168,13 @@ game_command! {
     }
 }
 
+impl Test {
+    /// Whether the flags describe a new world.
+    pub(crate) fn names_a_world(&self) -> bool {
+        !self.set.is_empty() || self.map.is_some() || self.seed.is_some()
+    }
+}
+
 /// Write a small game to start from, with its settings, a map and tests.
 #[derive(FromArgs)]
 #[argh(subcommand, name = "new", help_triggers("-h", "--help"))]

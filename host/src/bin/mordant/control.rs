@@ -14,11 +14,24 @@ pub(crate) fn run(args: &args::Ctl) -> Result<()> {
     let Some(path) = args.socket.clone().or(config.control_socket()) else {
         anyhow::bail!("host.control is none, so the host takes no commands")
     };
-    let line = if args.words.is_empty() { "stats".into() } else { args.words.join(" ") };
+    let line = line_of(&args.words);
     #[cfg(unix)]
     return unix::ask(&path, &line);
     #[cfg(not(unix))]
     anyhow::bail!("cannot give {line:?} to {}: that takes a Unix socket", path.display())
+}
+
+/// The shell has taken the quotes off a name with a space in it, and the console needs them.
+fn line_of(words: &[String]) -> String {
+    let takes_a_reason =
+        |verb: &str| ["kick", "ban"].iter().any(|it| it.eq_ignore_ascii_case(verb));
+    match words {
+        [] => "stats".into(),
+        [verb, who, why @ ..] if takes_a_reason(verb) && !who.contains('"') => {
+            format!("{verb} \"{who}\" {}", why.join(" "))
+        }
+        _ => words.join(" "),
+    }
 }
 
 #[cfg(unix)]
@@ -111,6 +124,20 @@ mod unix {
         fn drop(&mut self) {
             _ = fs::remove_file(&self.path);
             drop(self.busy.lock());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::console::{Order, Sanction};
+
+    #[test]
+    fn a_name_that_the_shell_kept_whole_stays_whole() {
+        for who in ["Bob Lee", "\"Bob Lee\""] {
+            let line = super::line_of(&["ban", who, "for", "spam"].map(String::from));
+            let order = Order::Sanction(Sanction::Ban, "Bob Lee".into(), "for spam".into());
+            assert_eq!(line.parse(), Ok(order));
         }
     }
 }

@@ -49,6 +49,12 @@ fn start_of(test: &Path, args: &args::Test) -> Result<World> {
     };
     let recording = Recording::open(&path)?;
     let mut world = recording.world_at(recording.find(args.to.unwrap_or(Moment::End))?)?;
+    if args.names_a_world() {
+        bail!(
+            "--set, --map and --seed do not go with a recorded world such as {}: it has its own",
+            path.display()
+        );
+    }
     let script = if config.script == GameScript::Unsaid { None } else { config.load_script()? };
     if let Some(script) = script.filter(|script| world.script() != Some(script)) {
         for event in world.tick(&[Input::Reload(script)]) {

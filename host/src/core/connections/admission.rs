@@ -51,8 +51,11 @@ impl Connections {
         }
         inputs.extend(input);
         let token = (!is_v1).then(|| match (hello.token, player) {
-            (Some(token), _) => token,
-            (None, Some(player)) if !door.bots => self.accounts.issue(player, false),
+            (Some(token), Some(player)) => {
+                self.accounts.end_claim(player);
+                token
+            }
+            (None, Some(player)) if !door.bots => self.accounts.issue(player, hello.claim),
             _ => Token([0; 16]),
         });
         let is_replica = hello.lockstep.is_some();
@@ -111,12 +114,7 @@ impl Connections {
             None if hello.lockstep.as_ref().is_some_and(|it| !it.plays) => return Ok(None),
             None if door.bots => std::iter::from_fn(|| self.former_bots.pop_if(|_| !is_v1))
                 .find(|id| world.player(*id).is_some()),
-            None => (world.player_named(&hello.name))
-                .filter(|it| {
-                    it.presence != Presence::Connected && !self.by_player.contains_key(&it.id)
-                })
-                .map(|player| player.id)
-                .filter(|id| self.accounts.is_unclaimed(*id)),
+            None => hello.claim.and_then(|claim| self.accounts.claimant(claim)),
         };
         if let Some(player) = known {
             return match self.accounts.ban_of(player) {
@@ -187,7 +185,6 @@ impl Connections {
         match *event {
             Event::Left(player) if world.player(player).is_none() => self.accounts.remove(player),
             Event::Joined(player) | Event::Returned(player) => {
-                self.accounts.welcome(player, world.current_tick());
                 let Some((seat, playing)) = self.playing(player) else { return };
                 debug!("player {player} joined");
                 match playing.speech.watcher(player) {
@@ -200,6 +197,10 @@ impl Connections {
                 debug!("player {player} is kicked: {reason:?}");
                 outbox.this_tick.close_with(self.seats[seat].peer, &ToClient::Kicked(reason));
                 self.remove(seat, Parting::Kicked);
+                // They came back later in the same tick, on the connection that has just been closed.
+                let is_back =
+                    world.player(player).is_some_and(|it| it.presence == Presence::Connected);
+                next.extend(is_back.then_some(Input::Lost(player)));
             }
             Event::Refused { input, why } => match &inputs[input] {
                 Input::Command { player, command, .. } => {
@@ -209,7 +210,14 @@ impl Connections {
                 }
                 Input::Return(player) => match (self.playing(*player), why) {
                     (None, _) | (_, Refusal::AlreadyConnected) => {}
-                    (_, Refusal::Busy) => next.push(Input::Return(*player)),
+                    (Some((seat, _)), Refusal::Busy) => {
+                        match self.accounts.ban_of(*player).is_some() {
+                            true => {
+                                self.refuse(seat, RefusalCode::BANNED, "you are banned", outbox)
+                            }
+                            false => next.push(Input::Return(*player)),
+                        }
+                    }
                     (Some((seat, _)), Refusal::Full) => {
                         self.refuse(seat, RefusalCode::FULL, &why.to_string(), outbox)
                     }
@@ -224,6 +232,7 @@ impl Connections {
                 }
                 Input::Join(join) => self.turn_away(join.player, why, outbox),
                 Input::Operator(line) => warn!("{line:?} was not done: {why}"),
+                Input::Forget(player) => warn!("player {player} was not forgotten: {why}"),
                 Input::Remap(_) => warn!("the edited map was not taken: {why}"),
                 Input::Set { key, .. } => warn!("{key} was not changed: {why}"),
                 _ => {}
@@ -258,11 +267,6 @@ impl Connections {
             let greeting = playing.speech.greeting(playing.player.unwrap_or_default(), world);
             self.replicas.add(seat, playing.player, greeting, world.current_tick());
         }
-    }
-
-    /// Hears that the frames up to a tick are on their way.
-    pub(in crate::core) fn released(&mut self, tick: mordant_sim::Tick) {
-        self.accounts.deliver(tick, |player| self.by_player.contains_key(&player));
     }
 
     /// Keeps a player's token out, and for a while the address that they are at now.

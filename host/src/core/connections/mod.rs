@@ -92,6 +92,8 @@ pub(super) struct Connections {
     seating: Vec<(Seat, Option<Watcher>)>,
     /// Who must be answered in this tick, even if nothing changed in their view.
     owed: Vec<Seat>,
+    /// Who has said goodbye. They are answered by the tick that has them leave, which a pause puts off.
+    leavers: Vec<Peer>,
     /// Who could not be told of this tick, and so cannot go on.
     unserved: Vec<Seat>,
     /// The entries of the update being written, kept for its memory.
@@ -121,6 +123,7 @@ impl Connections {
             seating: Vec::new(),
             owed: Vec::new(),
             unserved: Vec::new(),
+            leavers: Vec::new(),
             scratch: Vec::new(),
         }
     }
@@ -227,7 +230,7 @@ impl Connections {
             None | Some(ToHost::Hello(_) | ToHost::Pong(_)) => return,
             Some(ToHost::Goodbye) => {
                 outbox.this_tick.write(*peer, |out| playing.answer_heartbeats(out));
-                outbox.this_tick.close_with(*peer, &ToClient::Farewell);
+                self.leavers.push(*peer);
                 let player = self
                     .remove(seat, Parting::Goodbye)
                     .inspect(|player| debug!("player {player} said goodbye"));
@@ -332,6 +335,20 @@ impl Connections {
         }
     }
 
+    pub(super) fn bid_farewell(&mut self, outbox: &mut Outbox) {
+        self.leavers
+            .drain(..)
+            .for_each(|peer| outbox.this_tick.close_with(peer, &ToClient::Farewell));
+    }
+
+    /// Lets each client give one more command, for a tick that a pause has put off.
+    pub(super) fn allow_one_more(&mut self) {
+        for playing in self.seats.values_mut().filter_map(|it| it.playing.as_mut()) {
+            playing.commands =
+                playing.commands.min(self.limits.commands_per_tick).saturating_sub(1);
+        }
+    }
+
     pub(super) fn take_seating(&mut self, mut take: impl FnMut(Seat, Option<Watcher>)) {
         self.seating.drain(..).for_each(|(seat, watcher)| take(seat, watcher));
     }
@@ -360,13 +377,18 @@ impl Connections {
     }
 
     /// Writes what each replica has room for. `inputs` are the next tick's.
-    pub(super) fn tell_replicas(&mut self, inputs: &mut Vec<Input>, outbox: &mut Outbox) {
+    pub(super) fn tell_replicas(
+        &mut self,
+        has_run: bool,
+        inputs: &mut Vec<Input>,
+        outbox: &mut Outbox,
+    ) {
         let mut lost = Vec::new();
         self.replicas.pump(|seat, frames| {
             let Connection { peer, playing: Some(playing), .. } = &mut self.seats[seat] else {
                 return;
             };
-            playing.commands = 0;
+            playing.commands *= u32::from(!has_run);
             match frames {
                 Ok(frames) => outbox.this_tick.write(*peer, |out| {
                     out.extend_from_slice(frames);

@@ -22,13 +22,16 @@ fn stamp(world: &World) -> String {
 /// `mordant cut`
 pub(crate) fn cut(args: &args::Cut) -> Result<()> {
     let (recording, out) = (Recording::open(&args.file)?, args.out.display());
-    let to = recording.find(args.to)?;
+    let (from, to) = recording.find_span(args.from, args.to)?;
     // `--from end --to 500` is the state at that tick alone.
-    let from =
-        if args.from == mordant_host::Moment::End { to } else { recording.find(args.from)? };
+    let from = if args.from == mordant_host::Moment::End { to } else { from };
     ensure!(from <= to, "--from is tick {from}, which is after --to, tick {to}");
     ensure!(args.out.symlink_metadata().is_err(), "{out} exists already, so nothing was written");
-    recording.cut(from, to, &args.out)?;
+    for name in recording.cut(from, to, &args.out)? {
+        report::complain(format_args!(
+            "{name:?} has left for good since: if you serve {out}, give them a new `token`"
+        ));
+    }
     let size = HumanBytes(args.out.metadata()?.len());
     report::print(format_args!("{out} has ticks {from} to {to}, in {size}"))
 }

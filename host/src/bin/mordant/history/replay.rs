@@ -23,16 +23,17 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
     let is_whole = modes == 0 && args.from.is_none();
     let recording = if is_whole { Recording::open_checked } else { Recording::open }(&args.file)?;
     let mut crash = recording.crashes()?.pop();
-    let to = match (&crash, args.crash) {
-        (Some(crash), true) => Tick(crash.tick.0 - 1),
+    let (from, to) = (args.from.unwrap_or(Moment::Start), args.to.unwrap_or(Moment::End));
+    let (from, to) = match (&crash, args.crash) {
+        (Some(crash), true) => (Tick(0), Tick(crash.tick.0 - 1)),
         (None, true) => bail!("{} has no crash record", args.file.display()),
-        _ => recording.find(args.to.unwrap_or(Moment::End))?,
+        _ if args.dump => (Tick(0), recording.find(to)?),
+        _ => recording.find_span(from, to)?,
     };
     if let Some(script) = &args.script {
         return what_if::run(&recording, script, to, args.json);
     }
-    let from =
-        if has_own_start { to } else { recording.find(args.from.unwrap_or(Moment::Start))? };
+    let from = if has_own_start { to } else { from };
     ensure!(from <= to, "--from is tick {from}, which is after --to, tick {to}");
     if let Some(who) = &args.follow {
         return Story::tell(&recording, who, from, to, args.json);

@@ -19,6 +19,9 @@ impl Server {
             Order::Restart => self.close_port().and_then(|_| self.open_port())?,
             Order::Reload => self.reload(true)?,
             Order::Saved => self.reload(false)?,
+            Order::Do(_) if !self.host.world().has_hook("on_command") => {
+                return Err("the script has no on_command".into());
+            }
             Order::Do(line) => {
                 self.host.submit(Input::Operator(line.into()));
                 "given to the script".into()

@@ -103,9 +103,19 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     info!("listening on {}", config.listen);
 
     let script = host.world().script().cloned();
-    let mut server =
-        Server { host, bots, dashboard, script, port, config, start: Instant::now(), warned: None };
+    let mut server = Server {
+        host,
+        bots,
+        dashboard,
+        script,
+        port,
+        config,
+        start: Instant::now(),
+        warned: None,
+        promises: Vec::new(),
+    };
     let served = server.run(inbox);
+    server.promises.clear();
     console.close();
     let (tick, hash) = (server.host.world().current_tick(), server.host.world().hash());
     let is_crash_kept = server.host.core().crash().is_some() && server.config.world_file.is_some();
@@ -160,6 +170,8 @@ struct Server {
     config: Config,
     start: Instant,
     warned: Option<Instant>,
+    /// The answers to orders that the next tick carries out.
+    promises: Vec<(Sender<Answer>, Answer)>,
 }
 
 impl Server {
@@ -182,9 +194,23 @@ impl Server {
                 if order == Order::Exit {
                     return Ok(());
                 }
-                _ = reply.send(self.obey(order));
+                let waiting = self.host.core().waiting_inputs();
+                let answer = self.obey(order);
+                match self.host.core().waiting_inputs() > waiting {
+                    true => self.promises.push((reply, answer)),
+                    false => _ = reply.send(answer),
+                }
             }
         }
+    }
+
+    /// An operator hears that something is done only when a crash can no longer undo it.
+    fn keep_promises(&mut self) -> Result<()> {
+        if !self.promises.is_empty() {
+            self.host.settle()?;
+        }
+        self.promises.drain(..).for_each(|(reply, answer)| _ = reply.send(answer));
+        Ok(())
     }
 
     fn tick(&mut self, late: Duration, skipped: u64) -> Result<()> {
@@ -209,7 +235,10 @@ impl Server {
                 Some(player) => format!("the match waits for player {player}, whose replica lags"),
                 None => "the disk has fallen behind, and the world waits for it".into(),
             });
-        } else if self.host.world().stage() == Stage::Ended {
+            return Ok(());
+        }
+        self.keep_promises()?;
+        if self.host.world().stage() == Stage::Ended {
             for event in self.host.world().events() {
                 if let Event::MatchEnded(result) = event {
                     // A pipe that nobody reads must not stop the ticks.

@@ -53,7 +53,9 @@ fn carry_on(config: &Config, path: &Path) -> Result<(World, Opening, Option<Worl
     let (world, accounts) = (recording.world_at(recording.last_tick())?, recording.accounts()?);
     let crash = recording.crashes()?.pop().filter(|it| it.tick > world.current_tick());
     drop(recording);
-    let (mut opening, notes) = config.resume(&world).with_context(|| path.display().to_string())?;
+    let (mut opening, notes) = config
+        .resume(&world)
+        .with_context(|| format!("cannot carry on with {}", path.display()))?;
     opening.inputs.insert(0, Input::Time(super::utc_s()));
     opening.accounts = accounts;
     let file = WorldFile::resume(path, world.current_tick(), Origin::Serve)?;

@@ -1,7 +1,7 @@
 //! The operator's orders about players.
 
 use mordant_host::{Core, Host};
-use mordant_sim::{Input, Player, PlayerId, Presence, World, printable};
+use mordant_sim::{Input, Player, PlayerId, Presence, Tenure, World, printable};
 
 use super::Answer;
 use crate::console::Sanction;
@@ -62,12 +62,17 @@ pub(super) fn sanction(host: &mut Host, what: Sanction, who: &str, why: &str) ->
             .ok_or_else(unknown);
     };
     let (id, is_away) = (player.id, player.presence == Presence::Away);
+    let is_guest = player.tenure != Tenure::Lasting;
     let (name, core) = (format!("{} (#{id})", printable(&player.label())), host.core_mut());
     let answer = match what {
         Sanction::Kick if is_away => return Err(format!("{name} is away")),
         Sanction::Kick => {
             core.submit(Input::Kick(id, why.into()));
             format!("kicked {name}")
+        }
+        Sanction::Ban if is_guest => {
+            core.ban(id, why);
+            format!("banned {name}, a guest: only their address stays out, unless it is exempt")
         }
         Sanction::Ban => {
             core.ban(id, why);

@@ -113,7 +113,7 @@ function show(it) {
     timed("Median", it.tick_p50_ms),
     timed("99th percentile", it.tick_p99_ms),
     timed("Longest", it.tick_max_ms),
-    [`Of the ${Number(it.tick_budget_ms.toFixed(1))} ms budget`, `${((100 * it.tick_avg_ms) / it.tick_budget_ms).toFixed(1)}%`],
+    [`Of ${Number(it.tick_budget_ms.toFixed(1))} ms`, `${((100 * it.tick_avg_ms) / it.tick_budget_ms).toFixed(1)}%`],
     ["Ticks a second", it.tps.toFixed(1), it.tps < 900 / it.tick_budget_ms],
   ]);
   figures("clients", [

@@ -1,0 +1,19 @@
+//! The values in a world file's tables.
+#![no_main]
+
+use mordant_host::{Account, Crash};
+use mordant_protocol::{TickRecord, unpack, unpack_snapshot};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    mordant_fuzz::allow_megabytes(40);
+    _ = unpack_snapshot(bytes, usize::MAX);
+    _ = postcard::from_bytes::<Account>(bytes);
+    _ = postcard::from_bytes::<Crash>(bytes);
+    let unpacked = unpack(bytes, usize::MAX);
+    let mut tokens = unpacked.as_deref().unwrap_or(bytes);
+    while let Some(record) = TickRecord::read(&mut tokens) {
+        let mut again = Vec::new();
+        TickRecord::write(&record.inputs, record.hash, &mut again);
+        assert_eq!(TickRecord::read(&mut &*again), Some(record));
+    }
+});
