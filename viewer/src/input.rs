@@ -35,6 +35,8 @@ pub(crate) struct Input {
 pub(crate) struct Keyboard {
     /// The keys that are down, the newest last.
     held: Vec<Key>,
+    /// Those that were when this frame began.
+    was_held: Vec<Key>,
     /// In this frame: the keys that went down, the signs typed and the chat line ended.
     pub(crate) pressed: Vec<Key>,
     pub(crate) typed: Vec<char>,
@@ -55,6 +57,7 @@ pub(crate) fn direction_of(key: &Key) -> Option<Direction> {
 impl Keyboard {
     pub(crate) fn take(&mut self, strokes: Vec<Stroke>, may_chat: bool) {
         (self.pressed, self.typed, self.said) = Default::default();
+        self.was_held.clone_from(&self.held);
         for stroke in strokes {
             match stroke {
                 Stroke::Blur => self.held.clear(),
@@ -75,9 +78,9 @@ impl Keyboard {
         }
     }
 
-    /// Whether a key is down, or was in this frame.
+    /// Whether a key was down at any time in this frame.
     pub(crate) fn has(&self, key: Key) -> bool {
-        self.held.contains(&key) || self.pressed.contains(&key)
+        self.was_held.contains(&key) || self.pressed.contains(&key)
     }
 
     pub(crate) fn has_shift(&self) -> bool {
@@ -123,5 +126,20 @@ impl Keyboard {
             }
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chord_counts_even_if_its_first_key_goes_up_in_the_frame_that_completes_it() {
+        let mut keys = Keyboard::default();
+        keys.take(vec![Stroke::Down(Key::LeftCtrl)], false);
+        keys.take(vec![Stroke::Down(Key::Q), Stroke::Up(Key::LeftCtrl)], false);
+        assert!(keys.has_control());
+        keys.take(Vec::new(), false);
+        assert!(!keys.has_control());
     }
 }

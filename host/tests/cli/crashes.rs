@@ -68,7 +68,8 @@ fn fifty_kills_lose_nothing_that_a_client_saw() {
 #[test]
 fn a_panic_is_stored_apart_replays_and_is_left_behind() {
     let folder = Folder::new();
-    let mut server = folder.serve("--bots 5");
+    folder.write("game.rhai", "fn on_command(name, words) {}");
+    let mut server = folder.serve("--bots 5 --script game.rhai");
     let mut player = server.join(Version::Two);
     let last_words = server.order("do planted panic", "error: the simulation panicked in tick");
     assert_eq!(server.child.wait().unwrap().code(), Some(1));

@@ -74,6 +74,6 @@ fn health_fails_while_a_tick_does_not_end() {
         })
     };
     assert!(becomes(200));
-    server.order("do it", "given to the script");
+    server.say("do it");
     assert!(becomes(503));
 }

@@ -30,9 +30,10 @@ fn failed(folder: &Folder, line: &str) -> Value {
 #[test]
 fn a_time_stands_for_a_tick_and_info_says_what_is_there() {
     let folder = recorded();
+    assert_eq!(folder.json("replay f --from 2024-01-01 --to 2024-01-02 --json")["ticks"], 200);
     assert_eq!(folder.json("replay f --to 2024-01-01T13:00:05+01:00 --dump")["tick"], 101);
     folder.refuses(
-        "replay f --to 2024-01-02",
+        "replay f --from 2024-01-02",
         "has 2024-01-01 12:00:00 to 2024-01-01 12:00:09 UTC, and not",
     );
     folder.refuses("replay f --to tuesday", "a time like");

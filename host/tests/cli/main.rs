@@ -1,5 +1,6 @@
 //! The `mordant` binary, as a user runs it. Every socket is on loopback.
 
+mod chaos;
 mod crashes;
 mod dashboard;
 mod games;

@@ -145,9 +145,13 @@ impl Server {
         rest.trim_end_matches('/').parse().unwrap()
     }
 
+    pub(crate) fn say(&mut self, line: &str) {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
+    }
+
     #[track_caller]
     pub(crate) fn order(&mut self, line: &str, answer: &str) -> String {
-        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
+        self.say(line);
         self.expect(answer)
     }
 

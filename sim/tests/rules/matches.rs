@@ -139,7 +139,8 @@ fn a_dropped_player_is_kept_to_the_end_and_a_deserted_match_ends() {
     idle(&mut lobby.0, 50);
     assert_eq!(lobby.tick(&[Input::Return(ADA), Input::Restart]), [""; 0]);
     assert_eq!(lobby.0.units().len(), 2);
-    lobby.tick(&[]);
+    // A restart gives them thirty seconds, whatever the grace.
+    idle(&mut lobby.0, 599);
     assert!(lobby.tick(&[])[0].ends_with("nobody won"));
     lobby.tick(&[]);
     assert_eq!(lobby.0.players().len(), 0);

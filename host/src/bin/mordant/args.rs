@@ -26,6 +26,7 @@ struct Mordant {
 pub(crate) enum Subcommand {
     Serve(Serve),
     Soak(Soak),
+    Chaos(Chaos),
     Replay(Replay),
     Diff(Diff),
     Cut(Cut),
@@ -143,6 +144,28 @@ game_command! {
 }
 
 game_command! {
+    /// Simulate a host, its disk and its clients through seeded faults, and check every promise.
+    #[argh(subcommand, name = "chaos", help_triggers("-h", "--help"))]
+    struct Chaos {
+        /// how many seeds to run, counting up from --seed (default: 100, or 1 with --seed)
+        #[argh(option, arg_name = "N")]
+        pub(crate) runs: Option<std::num::NonZeroU64>,
+        /// simulated seconds of faults in each run (default: 60)
+        #[argh(option, arg_name = "N", default = "60")]
+        pub(crate) seconds: u32,
+        /// runs at once (default: one for each core)
+        #[argh(option, arg_name = "N")]
+        pub(crate) jobs: Option<std::num::NonZeroU8>,
+        /// log each fault, and what the host logs
+        #[argh(switch)]
+        pub(crate) verbose: bool,
+        /// print the report as one JSON object
+        #[argh(switch)]
+        pub(crate) json: bool,
+    }
+}
+
+game_command! {
     /// Load the settings, the script and the map, and report what is wrong with them.
     #[argh(subcommand, name = "check", help_triggers("-h", "--help"))]
     struct Check {
@@ -165,6 +188,12 @@ game_command! {
         /// with --from: start from this tick, or date and time
         #[argh(option, arg_name = "TICK")]
         pub(crate) to: Option<Moment>,
+    }
+}
+
+impl Chaos {
+    pub(crate) fn has_seed(&self) -> bool {
+        self.seed.is_some()
     }
 }
 
@@ -277,17 +306,25 @@ fn version(text: &str) -> Result<Version, String> {
     text.parse().ok().and_then(Version::from_number).ok_or_else(|| "it must be 1 or 2".into())
 }
 
+/// The command line, with `--flag=value` as two words, as argh needs it.
+pub(crate) fn words() -> Result<Vec<String>> {
+    let mut words = Vec::new();
+    for word in std::env::args_os().skip(1) {
+        let word = word.into_string().map_err(|word| anyhow!("{word:?} is not UTF-8"))?;
+        match word.split_once('=') {
+            Some((flag, value)) if flag.starts_with("--") => {
+                words.extend([flag, value].map(String::from))
+            }
+            _ => words.push(word),
+        }
+    }
+    Ok(words)
+}
+
 /// The command to run, unless help or the version was asked for and has been printed.
 pub(crate) fn parse() -> Result<Option<Subcommand>> {
-    let words = std::env::args_os().skip(1).map(|word| word.into_string());
-    let words: Vec<String> =
-        words.collect::<Result<_, _>>().map_err(|word| anyhow!("{word:?} is not UTF-8"))?;
-    // argh does not know `--flag=value`.
-    let split = |word| match str::split_once(word, '=') {
-        Some((flag, value)) if flag.starts_with("--") => vec![flag, value],
-        _ => vec![word],
-    };
-    let mut words: Vec<&str> = words.iter().map(String::as_str).flat_map(split).collect();
+    let words = words()?;
+    let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
     let is_serve_flag =
         |word: &&str| word.starts_with("--") && !["--help", "--version"].contains(word);
     if words.first().is_none_or(is_serve_flag) {

@@ -1,6 +1,7 @@
-//! `mordant`: make a game, test it, host it, soak it with bots, or replay its file.
+//! `mordant`: make a game, test it, host it, soak it with bots, try it with faults, or replay its file.
 
 mod args;
+mod chaos;
 mod check;
 mod console;
 mod control;
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
         None => Ok(()),
         Some(Subcommand::Serve(args)) => serve::run(&args),
         Some(Subcommand::Soak(args)) => soak::run(&args),
+        Some(Subcommand::Chaos(args)) => chaos::run(&args),
         Some(Subcommand::Replay(args)) => history::replay::run(&args),
         Some(Subcommand::Diff(args)) => history::diff::run(&args),
         Some(Subcommand::Cut(args)) => history::cut(&args),

@@ -23,8 +23,12 @@ pub(crate) fn complain(text: impl Display) {
 
 /// A bar that shows only on a terminal, and leaves nothing behind.
 pub(crate) fn progress(ticks: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:40} {human_pos}/{human_len} ticks, {eta} left");
-    ProgressBar::new(ticks).with_style(style.expect("the template is valid"))
+    progress_in(ticks, "ticks")
+}
+
+pub(crate) fn progress_in(count: u64, unit: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:40} {human_pos}/{human_len} {msg}, {eta} left");
+    ProgressBar::new(count).with_message(unit).with_style(style.expect("the template is valid"))
 }
 
 #[derive(Serialize)]

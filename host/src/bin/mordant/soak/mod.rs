@@ -205,7 +205,7 @@ fn in_memory(args: &args::Soak) -> Result<Report> {
 }
 
 /// The script with a comment at its end, so that each reload has new source to compile and hash.
-fn stamped(script: &Script, reload: u64) -> Result<Script> {
+pub(crate) fn stamped(script: &Script, reload: u64) -> Result<Script> {
     let read = |name: &str| {
         let text = script.file(name).unwrap_or_default();
         Ok(format!(

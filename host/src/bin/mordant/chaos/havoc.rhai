@@ -1,0 +1,78 @@
+// A game that is no fun: it does at random all that a script can do to units, tiles and screens,
+// and fails half way through now and then.
+
+fn on_start() {
+    set_interval(400, "havoc");
+    set_world_data("bank", 1000);
+    for player in players() {
+        set_player_data(player, "gold", 0);
+    }
+}
+
+fn on_player_joined(player) {
+    move_gold(player, 5);
+    show_status(player, [["Gold", player_data(player, "gold")]]);
+}
+
+fn on_player_left(player) {
+    move_gold(player, -(player_data(player, "gold") ?? 0));
+}
+
+fn move_gold(player, amount) {
+    set_world_data("bank", world_data("bank") - amount);
+    set_player_data(player, "gold", (player_data(player, "gold") ?? 0) + amount);
+}
+
+fn on_interact(unit, x, y) {
+    set_world_data("bank", world_data("bank") - 1);
+    set_tile_dye(x, y, 1 + random(5));
+    if random(4) == 0 {
+        throw "the gold must go back to the bank";
+    }
+    let player = owner_of(unit);
+    set_player_data(player, "gold", (player_data(player, "gold") ?? 0) + 1);
+}
+
+fn on_death(unit, killer) {
+    if random(3) > 0 {
+        set_hp(unit, 20);
+    }
+}
+
+fn on_timer(name, data) {
+    let x = random(world_width());
+    let y = random(world_height());
+    let all = units();
+    let people = players();
+    if all.is_empty() || people.is_empty() {
+        return;
+    }
+    let unit = all[random(all.len())];
+    let player = people[random(people.len())];
+    switch random(14) {
+        0 if all.len() < 40 => spawn_unit(x, y, #{ size: 1 + random(3), solid: random(2) == 0 }),
+        1 if all.len() < 40 => spawn_unit(x, y, #{ owner: player }),
+        2 => remove_unit(unit),
+        3 => teleport(unit, x, y),
+        4 => set_solid(unit, !is_solid(unit)),
+        5 => set_blocked(x, y, !is_blocked(x, y)),
+        6 => attack_move(unit, x, y),
+        7 => set_colour(unit, 1 + random(5)),
+        8 => set_team(player, random(3)),
+        9 => set_watching(player, random(4) == 0),
+        10 => show_menu(player, "menu", "Choose", ["This", "That"]),
+        11 => show_scores("Luck", [["Now", random(9)]]),
+        12 => set_fixed(unit, random(4) == 0),
+        _ => damage(unit, 30),
+    }
+}
+
+fn on_check() {
+    let gold = world_data("bank");
+    for player in players() {
+        gold += player_data(player, "gold") ?? 0;
+    }
+    if gold != 1000 {
+        throw `there is ${gold} gold, not 1000`;
+    }
+}

@@ -1,0 +1,45 @@
+use crate::process::Folder;
+
+#[test]
+fn a_fixed_set_of_seeds_passes_and_has_every_fault_and_every_game() {
+    let report = Folder::new().json("chaos --seed 1 --runs 40 --seconds 30 --json");
+    assert_eq!((&report["runs"], &report["failures"]), (&40.into(), &0.into()));
+    assert!(
+        report["simulated_s"].as_u64() > Some(1200)
+            && report["views_checked"].as_u64() > Some(1000)
+    );
+    assert_eq!(report["games"].as_object().unwrap().len(), 5);
+    for (fault, count) in report["faults"].as_object().unwrap() {
+        assert_ne!(count, 0, "{fault}");
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_runs_on_any_number_of_threads() {
+    let digest = |flags: &str| {
+        Folder::new().json(&format!("chaos --runs 4 --seconds 10 --json {flags}"))["digest"].clone()
+    };
+    assert_eq!(digest("--jobs 1"), digest("--jobs 3"));
+    assert_ne!(digest("--jobs 1"), digest("--seed 2"));
+}
+
+#[test]
+fn a_games_own_check_fails_a_run_which_its_command_repeats_and_its_file_shows() {
+    let folder = Folder::new();
+    folder.write(
+        "leak.rhai",
+        r#"fn on_interact(unit, x, y) { set_world_data("gold", 1); }
+           fn on_check() { if world_data("gold") != () { throw "gold from nowhere"; } }"#,
+    );
+    let output = folder.run("chaos --script leak.rhai --runs=2 --seed 7 --json");
+    assert_eq!(output.status.code(), Some(1));
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    let failure = &report["failed"][0];
+    let what = failure["what"].as_str().unwrap();
+    assert!(what.contains("leak.rhai:2") && what.ends_with("gold from nowhere"), "{what}");
+    assert_eq!(failure["command"], "mordant chaos --script leak.rhai --seed 7");
+    let again = folder.run("chaos --script leak.rhai --seed 7");
+    assert!(String::from_utf8(again.stdout).unwrap().contains(what));
+    assert_eq!(folder.json("replay chaos-7.mordant --dump")["data"][0]["key"], "gold");
+    folder.refuses("chaos --script missing.rhai", "cannot read missing.rhai");
+}
