@@ -195,6 +195,7 @@ impl<'a> ToClient<'a> {
                 Self::Chunk { at: ChunkPos(at), chunk: Chunk::from_runs(runs)? }
             }
             (0x83, _) => Self::Update { ticks: take(&mut fields)?, entries: fields },
+            (0x92, _) => Self::Update { ticks: 1, entries: fields },
             (0x84, _) => Self::Message(Message::Notice(take(&mut fields)?)),
             (0x85, _) => {
                 let (from, name, channel, text) = take(&mut fields)?;
@@ -267,7 +268,11 @@ impl<'a> ToClient<'a> {
                 put(out, &(0x82_u8, at.0, runs.collect::<Vec<_>>()));
             }
             Self::Update { ticks, entries } => {
-                put(out, &(0x83_u8, ticks));
+                if *ticks == 1 {
+                    out.push(0x92)
+                } else {
+                    put(out, &(0x83_u8, ticks))
+                }
                 out.extend_from_slice(entries);
             }
             Self::Message(Message::Notice(text)) => put(out, &(0x84_u8, text)),

@@ -3,19 +3,20 @@
 
 use std::sync::Arc;
 
-use mordant_sim::{Direction, PlayerId, Pos, Rect, Tile, Unit, UnitId, World};
+use mordant_sim::{Direction, PlayerId, Pos, Rect, Tile, Unit, UnitId, World, limits};
 use serde::Deserialize;
 
 use crate::fields::{put, take};
 use crate::to_client::{tile_from_wire, tile_to_wire};
 
 const TURNED: u8 = 0x00;
-const STEPPED: u8 = 0x04;
 const MOVED: u8 = 0x08;
 const UNIT: u8 = 0x0C;
 const GONE: u8 = 0x10;
 const ACK: u8 = 0x14;
 const TILE: u8 = 0x18;
+/// Steps are most of all entries, so the low four bits of the unit's id share their tag.
+const STEPPED: u8 = 0x40;
 /// From here up, a kind is followed by its length, so that a client can skip what it does not know.
 const SKIPPABLE: u8 = 0x80;
 
@@ -140,7 +141,9 @@ impl Seen {
         (unit.size, unit.solid, unit.fixed) = (size, body & SOLID != 0, body & FIXED != 0);
         unit.step_ms = optional(flags & HAS_SPEED, bytes)?.unwrap_or(0);
         optional::<&[u8]>(flags & HAS_MORE, bytes)?;
-        Some(unit)
+        let is_named_well =
+            unit.name.as_ref().is_none_or(|it| it.chars().count() <= limits::NAME_CHARS);
+        (is_named_well && (1..=limits::UNIT_SIDE).contains(&size)).then_some(unit)
     }
 }
 
@@ -176,7 +179,9 @@ impl Entry {
     pub fn write(&self, out: &mut Vec<u8>) {
         match *self {
             Self::Turned(id, facing) => put(out, &(TURNED | facing as u8, id)),
-            Self::Stepped(id, facing) => put(out, &(STEPPED | facing as u8, id)),
+            Self::Stepped(id, facing) => {
+                put(out, &(STEPPED | (id.0 as u8 & 15) << 2 | facing as u8, id.0 >> 4))
+            }
             Self::Moved(id, pos, facing) => put(out, &(MOVED | facing as u8, id, pos)),
             Self::Unit(ref unit) => unit.write(out),
             Self::Gone(id) => put(out, &(GONE, id)),
@@ -192,12 +197,16 @@ impl Entry {
         let facing = Direction::ALL[usize::from(tag & 3)];
         Some(match tag & !3 {
             TURNED => Self::Turned(take(bytes)?, facing),
-            STEPPED => Self::Stepped(take(bytes)?, facing),
+
             MOVED => Self::Moved(take(bytes)?, take(bytes)?, facing),
             UNIT => Self::Unit(Seen::read(facing, bytes)?),
             GONE => Self::Gone(take(bytes)?),
             ACK => Self::Ack(take(bytes)?),
             TILE => Self::Tile(take(bytes)?, tile_from_wire(take(bytes)?)),
+            STEPPED..SKIPPABLE => Self::Stepped(
+                UnitId(take::<u64>(bytes)?.checked_mul(16)? | u64::from(tag >> 2 & 15)),
+                facing,
+            ),
             SKIPPABLE.. => take::<&[u8]>(bytes).map(|_| Self::Unknown)?,
             _ => return None,
         })

@@ -144,6 +144,7 @@ fn messages_to_a_client() {
             "82 | 01 02 | 02 | 01 01 01 00 | FF01 00 00 00",
         ),
         (ToClient::Update { ticks: 3, entries: &[0x14, 9] }, "83 | 03 | 14 09"),
+        (ToClient::Update { ticks: 1, entries: &[0x14, 9] }, "92 | 14 09"),
         (ToClient::Message(Message::Notice("hi".into())), "84 | 02 6869"),
         (
             ToClient::Message(Message::Chat {
@@ -180,7 +181,7 @@ fn entries_of_an_update() {
     (full.size, full.solid, full.step_ms) = (4, false, 90);
     for (entry, bytes) in [
         (Entry::Turned(id, East), "01 | C801"),
-        (Entry::Stepped(id, South), "06 | C801"),
+        (Entry::Stepped(id, South), "62 | 0C"),
         (Entry::Moved(id, pos, North), "08 | C801 | 05 06"),
         (Entry::Unit(Seen::bare(id, pos, North)), "0C | C801 | 05 06 | 00"),
         (
@@ -245,7 +246,7 @@ fn a_long_version_2_message_goes_in_parts() {
         (8187, &[0x8E, 0x8E, 0x8F]),
     ] {
         let entries: Vec<u8> = (0..size).map(|n| n as u8).collect();
-        let update = ToClient::Update { ticks: 1, entries: &entries };
+        let update = ToClient::Update { ticks: 2, entries: &entries };
         let frames = frames_in(&written(|out| update.write(out)));
         assert_eq!(frames.iter().map(|frame| frame[0]).collect::<Vec<_>>(), opcodes);
         let (mut parts, mut whole) = (Parts::default(), Vec::new());
@@ -292,4 +293,15 @@ fn hello_with(change: impl FnOnce(&mut Hello)) -> ToHost<'static> {
     let mut hello = Hello::new(Version::Two, "");
     change(&mut hello);
     ToHost::Hello(hello.into())
+}
+
+#[test]
+fn a_unit_that_no_world_can_have_is_refused() {
+    let reads = |size, name: &str| {
+        let mut unit = Seen::bare(UnitId(1), Pos::new(1, 1), North);
+        (unit.size, unit.name) = (size, Some(name.into()));
+        Entry::read(&mut &*written(|out| unit.write(out))).is_some()
+    };
+    assert!(reads(4, &"é".repeat(32)));
+    assert_eq!([reads(0, ""), reads(5, ""), reads(1, &"a".repeat(33))], [false; 3]);
 }

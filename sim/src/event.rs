@@ -27,6 +27,8 @@ pub enum Event {
         unit: UnitId,
         /// Where it now stands.
         to: Pos,
+        /// Whether the script moved it, which takes none of its time.
+        is_shove: bool,
     },
     /// The script or the operator threw a player out, for this reason. [`Event::Left`] follows.
     Kicked(PlayerId, Arc<str>),

@@ -88,7 +88,7 @@ fn a_command_that_makes_no_sense_is_still_acknowledged() {
     raw.frames();
     raw.send(&[0xA0, 7, 9]);
     rig.tick();
-    assert_eq!(raw.frames(), [[0x83, 1, 0x14, 7]]);
+    assert_eq!(raw.frames(), [[0x92, 0x14, 7]]);
 }
 
 #[test]

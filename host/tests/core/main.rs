@@ -1,5 +1,6 @@
 //! The host's library, on a clock that jumps. Nothing here sleeps or opens a socket.
 
+mod allocation;
 mod config;
 mod connections;
 mod disks;

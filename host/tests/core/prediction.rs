@@ -89,7 +89,7 @@ fn a_wall_stops_the_prediction_too() {
 
 #[test]
 fn a_client_that_is_sent_nonsense_says_so() {
-    let step_of_a_stranger = [0x11, 0x68, 0, 4, 0x83, 1, 0x04, 9];
+    let step_of_a_stranger = [0x11, 0x68, 0, 4, 0x83, 1, 0x40, 9];
     for bytes in [&b"HTTP/1.1 400"[..], &step_of_a_stranger] {
         let mut client = Client::new(Version::Two, "");
         client.handle_bytes(bytes);

@@ -49,7 +49,7 @@ impl Rules {
         let step_due_ms =
             self.next_due_ms(unit.step_due_ms, unit.step_ms(self.store.settings()))?;
         let unit = self.ask_to_step(unit, facing, to)?;
-        self.arrive_at(Unit { facing, step_due_ms, ..unit }, to);
+        self.arrive_at(Unit { facing, step_due_ms, ..unit }, to, false);
         Ok(())
     }
 
@@ -70,7 +70,7 @@ impl Rules {
         let wait_ms = u64::from(unit.step_ms(self.store.settings())) * track.len() as u64;
         let step_due_ms = unit.step_due_ms.max(self.store.globals.now_ms) + wait_ms;
         let facing = track.last().copied().unwrap_or(unit.facing);
-        self.arrive_at(Unit { facing, step_due_ms, ..unit }, to);
+        self.arrive_at(Unit { facing, step_due_ms, ..unit }, to, false);
     }
 
     /// The unit as it now is, unless a hook has moved it or changed its hold on the map.
@@ -99,7 +99,7 @@ impl Rules {
     pub(crate) fn shove(&mut self, unit: Unit, direction: Direction) -> Outcome {
         let to = self.target(&unit, direction)?;
         let unit = self.ask_to_step(unit, direction, to)?;
-        self.arrive_at(unit, to);
+        self.arrive_at(unit, to, true);
         Ok(())
     }
 
@@ -125,9 +125,9 @@ impl Rules {
     }
 
     #[inline]
-    fn arrive_at(&mut self, unit: Unit, to: Pos) {
+    fn arrive_at(&mut self, unit: Unit, to: Pos, is_shove: bool) {
         self.store.put_unit(unit.id, Some(unit.at(to)));
-        self.events.push(Event::Stepped { unit: unit.id, to });
+        self.events.push(Event::Stepped { unit: unit.id, to, is_shove });
         let for_player = unit.owner.is_some() && self.has(Hook::PlayerMoved);
         if for_player || self.has(Hook::UnitMoved) || self.has(Hook::Enter) {
             self.then(Sequel::Moved(unit.id, to));

@@ -59,11 +59,6 @@ impl Script {
         &self.0.main
     }
 
-    /// The names of all its files.
-    pub fn file_names(&self) -> impl Iterator<Item = &str> {
-        self.0.files.keys().map(String::as_str)
-    }
-
     /// The text of one of its files.
     pub fn file(&self, name: &str) -> Option<&str> {
         self.0.files.get(name).map(String::as_str)

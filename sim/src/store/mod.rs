@@ -288,7 +288,7 @@ impl Store {
         self.changed_tiles.sort_unstable();
         self.changed_tiles.dedup();
         for change in self.units.changes() {
-            self.sum.swap(Kind::Unit, change.before.as_ref(), change.after.as_ref());
+            self.sum.swap_unit(change.before.as_ref(), change.after.as_ref());
         }
         let upheavals = self.space.take_upheavals();
         self.paths.reconcile(&self.space, &upheavals);

@@ -124,10 +124,11 @@ impl Keeper {
             return;
         }
         let (token, desync) = connection.with(|line| {
-            let is_stale = matches!(
-                line.client.status(),
-                Status::Ended(Ending::Refused(RefusalCode::TOKEN, _))
-            );
+            let is_stale = line.client.token().is_some()
+                && matches!(
+                    line.client.status(),
+                    Status::Ended(Ending::Refused(RefusalCode::TOKEN, _))
+                );
             if is_stale {
                 line.client = self.next_client();
             }

@@ -1,5 +1,7 @@
 //! The views that need no memory of what the client knows.
 
+use std::hint::black_box;
+
 use mordant_sim::{Pos, Rect};
 
 use super::Delta;
@@ -9,70 +11,111 @@ use super::index::{BLOCK_SIDE, Block, Index, Slot, column_mask, row_mask};
 /// last tick, so what to tell it is a few bitmask differences for each block.
 ///
 /// Which blocks have news is a coin toss, and a wrongly guessed branch costs more than a block
-/// does. So this first lists the words that have any, without branching, and then walks them.
+/// does. In a large world, most of what is read is also far from the cache. So it works on a batch
+/// of viewers in passes that do not branch on what they read, and the reads of each pass overlap:
+/// from windows to the words that have news, from words to units, and from units to deltas.
 #[derive(Debug, Default)]
 pub(super) struct Fast {
+    /// Each viewer's place in the batch, and its window before and now.
+    windows: Vec<(usize, Rect, Rect)>,
     /// Tiles with a unit that the client must be told of.
     shown: Words,
     /// Tiles where the client knows a unit, which may have left the view.
     doubtful: Words,
+    found: Vec<(u32, Slot)>,
+}
+
+/// Some of a block's bits, for one of the `windows`.
+#[derive(Clone, Copy, Debug, Default)]
+struct Word {
+    window: u32,
+    block: u32,
+    bits: u64,
 }
 
 #[derive(Debug, Default)]
 struct Words {
-    /// A block's number and some of its bits. Only the first `len` count, and none of those is 0.
-    words: Vec<(usize, u64)>,
+    /// Only the first `len` count, and each of those has bits.
+    words: Vec<Word>,
     len: usize,
 }
 
 impl Words {
     /// Room for so many more words, after those that count.
     #[inline]
-    fn room(&mut self, more: usize) -> &mut [(usize, u64)] {
+    fn room(&mut self, more: usize) -> &mut [Word] {
         if self.words.len() < self.len + more {
-            self.words.resize(self.len + more, (0, 0));
+            self.words.resize(self.len + more, Word::default());
         }
         &mut self.words[self.len..][..more]
     }
 
-    /// Visits each block and bit, in one loop.
+    /// Lists the unit that `find` gives for each block and bit, and brings them all into the cache.
     #[inline]
-    fn drain(&mut self, mut visit: impl FnMut(usize, usize)) {
+    fn drain(
+        &mut self,
+        index: &Index,
+        found: &mut Vec<(u32, Slot)>,
+        find: impl Fn(usize, usize) -> Slot,
+    ) {
         let (words, mut next) = (&mut self.words[..std::mem::take(&mut self.len)], 0);
-        while let Some((block, bits)) = words.get_mut(next) {
-            visit(*block, bits.trailing_zeros() as usize);
+        found.clear();
+        while let Some(Word { window, block, bits }) = words.get_mut(next) {
+            found.push((*window, find(*block as usize, bits.trailing_zeros() as usize)));
             *bits &= *bits - 1;
             next += usize::from(*bits == 0);
         }
+        black_box(found.iter().fold(0, |any, (_, slot)| any | index.unit(*slot).id.0));
     }
 }
 
 impl Fast {
+    /// Adds a viewer to the batch.
     #[inline]
-    pub(super) fn look(&mut self, index: &Index, old: Rect, new: Rect, delta: &mut Delta) {
-        if old.overlaps(new) {
-            let min = Pos::new(old.min.x.min(new.min.x), old.min.y.min(new.min.y));
-            let end = Pos::new(old.end.x.max(new.end.x), old.end.y.max(new.end.y));
-            self.scan(index, Rect { min, end }, old, new);
-        } else {
-            self.scan(index, old, old, Rect::default());
-            self.scan(index, new, Rect::default(), new);
+    pub(super) fn add(&mut self, place: usize, old: Rect, new: Rect) {
+        if !(old.is_empty() && new.is_empty()) {
+            self.windows.push((place, old, new));
         }
-        self.shown.drain(|block, bit| {
-            let slot = index.plain_at(block, bit);
-            let was = index.unit(slot).was;
-            delta.shown.push((slot, was.plain & old.contains(was.pos)));
-        });
-        self.doubtful.drain(|block, bit| {
-            let unit = index.unit(index.plain_before(block, bit));
-            let stays = unit.plain & new.contains(unit.area.min);
-            delta.gone.push(unit.id);
-            delta.gone.truncate(delta.gone.len() - usize::from(stays));
-        });
     }
 
-    #[inline]
-    fn scan(&mut self, index: &Index, area: Rect, old: Rect, new: Rect) {
+    /// Fills in the batch's deltas, and starts a new one.
+    pub(super) fn look(&mut self, index: &Index, deltas: &mut [Delta]) {
+        for window in 0..self.windows.len() as u32 {
+            let (_, old, new) = self.windows[window as usize];
+            if old == new {
+                // The same as below, and with half of the work known to be needless.
+                self.scan(index, window, new, new, new);
+            } else if old.overlaps(new) {
+                let min = Pos::new(old.min.x.min(new.min.x), old.min.y.min(new.min.y));
+                let end = Pos::new(old.end.x.max(new.end.x), old.end.y.max(new.end.y));
+                self.scan(index, window, Rect { min, end }, old, new);
+            } else {
+                self.leap(index, window, old, new);
+            }
+        }
+        self.shown.drain(index, &mut self.found, |block, bit| index.plain_at(block, bit));
+        for &(window, slot) in &self.found {
+            let ((place, old, _), was) = (self.windows[window as usize], index.unit(slot).was);
+            deltas[place].show(slot, was.plain & holds(old, was.pos));
+        }
+        self.doubtful.drain(index, &mut self.found, |block, bit| index.plain_before(block, bit));
+        for &(window, slot) in &self.found {
+            let ((place, _, new), unit) = (self.windows[window as usize], index.unit(slot));
+            let gone = &mut deltas[place].gone;
+            gone.push(unit.id);
+            gone.truncate(gone.len() - usize::from(unit.plain & holds(new, unit.area.min)));
+        }
+        self.windows.clear();
+    }
+
+    #[cold]
+    fn leap(&mut self, index: &Index, window: u32, old: Rect, new: Rect) {
+        self.scan(index, window, old, old, Rect::default());
+        self.scan(index, window, new, Rect::default(), new);
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, index: &Index, window: u32, area: Rect, old: Rect, new: Rect) {
         // As many blocks as an area of this size can touch, wherever it lies. The index has a
         // spare row and column for that.
         let blocks = |tiles: u16| (tiles + BLOCK_SIDE - 1).div_ceil(BLOCK_SIDE);
@@ -81,17 +124,21 @@ impl Fast {
         // With the size known, the loops unroll. This is that of view ranges 5 to 7, but at the edge
         // of the map.
         match (across, up) {
-            (3, 3) => self.scan_blocks::<3, 3>(index, first, old, new),
-            _ => Rect::new(first, across, up)
-                .tiles()
-                .for_each(|at| self.scan_blocks::<1, 1>(index, at, old, new)),
+            (3, 3) => self.scan_blocks::<3, 3>(index, window, first, old, new),
+            _ => self.scan_each(index, window, Rect::new(first, across, up), old, new),
         }
+    }
+
+    #[inline(never)]
+    fn scan_each(&mut self, index: &Index, window: u32, blocks: Rect, old: Rect, new: Rect) {
+        blocks.tiles().for_each(|at| self.scan_blocks::<1, 1>(index, window, at, old, new));
     }
 
     #[inline(always)]
     fn scan_blocks<const ACROSS: usize, const UP: usize>(
         &mut self,
         index: &Index,
+        window: u32,
         first: Pos,
         old: Rect,
         new: Rect,
@@ -109,8 +156,8 @@ impl Fast {
                 let (was, now) = (columns[x][0] & old_rows, columns[x][1] & new_rows);
                 let (news, doubts) =
                     (plain & now & (changed | !was), was & (vacated | plain & !changed & !now));
-                (shown[shown_len], doubtful[doubtful_len]) =
-                    ((start + x, news), (start + x, doubts));
+                let word = |bits| Word { window, block: (start + x) as u32, bits };
+                (shown[shown_len], doubtful[doubtful_len]) = (word(news), word(doubts));
                 shown_len += usize::from(news != 0);
                 doubtful_len += usize::from(doubts != 0);
             }
@@ -118,6 +165,13 @@ impl Fast {
         self.shown.len += shown_len;
         self.doubtful.len += doubtful_len;
     }
+}
+
+/// [`Rect::contains`], with no branch.
+#[inline]
+fn holds(area: Rect, pos: Pos) -> bool {
+    (pos.x.wrapping_sub(area.min.x) < area.width())
+        & (pos.y.wrapping_sub(area.min.y) < area.height())
 }
 
 /// Each change, for a viewer that knows the whole world.
@@ -130,7 +184,7 @@ pub(super) fn look_at_changes(index: &Index, only_solid: bool, delta: &mut Delta
         let unit = index.unit(slot);
         let known = unit.was.on_map && (unit.was.solid || !only_solid);
         if visible(slot) {
-            delta.shown.push((slot, known));
+            delta.show(slot, known);
         } else if known {
             delta.gone.push(unit.id);
         }

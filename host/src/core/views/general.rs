@@ -43,7 +43,7 @@ impl General {
             delta.gone.extend(std::iter::from_fn(|| old.next_if(|old| *old < id)));
             let was_known = old.next_if_eq(&id).is_some();
             if !was_known || index.unit(slot).change != Change::None {
-                delta.shown.push((slot, was_known));
+                delta.show(slot, was_known);
             }
         }
         delta.gone.extend(old);

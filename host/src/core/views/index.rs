@@ -4,6 +4,8 @@
 //! A **plain** unit is solid and one tile in size: no two share a tile, so a bit can stand for
 //! one. All others are **loose**, and are listed under each block that they touch.
 
+use std::hint::black_box;
+
 use mordant_protocol::{Seen, Sighting};
 use mordant_sim::{Direction, Pos, Rect, Unit, UnitChange, UnitId};
 use rustc_hash::FxHashMap;
@@ -12,6 +14,8 @@ use slab::Slab;
 use crate::core::Seat;
 
 pub(super) const BLOCK_SIDE: u16 = 8;
+
+const READ_AHEAD: usize = 32;
 
 /// A unit's place in the index. It lasts until the end of the tick in which the unit goes.
 pub(super) type Slot = u32;
@@ -27,8 +31,9 @@ pub(in crate::core) enum Change {
     Other,
 }
 
-/// A unit on the map.
+/// A unit on the map, in one line of the cache.
 #[derive(Debug)]
+#[repr(align(64))]
 pub(in crate::core) struct Tracked {
     pub(in crate::core) id: UnitId,
     /// Encoded once, and copied to every version 1 client that sees it.
@@ -240,6 +245,9 @@ impl Index {
     /// taken another's tile.
     pub(super) fn apply(&mut self, changes: &[UnitChange]) {
         for (number, change) in changes.iter().enumerate() {
+            if number.is_multiple_of(READ_AHEAD) {
+                self.read_ahead(&changes[number..]);
+            }
             let (before, after) = (on_map(&change.before), on_map(&change.after));
             let (Some(unit), change) = (before.or(after), classify(before, after)) else {
                 continue;
@@ -264,6 +272,16 @@ impl Index {
             self.put_down(slot, on_map(&changes[number].after).expect("seen above"));
         }
         self.in_the_air.clear();
+    }
+
+    /// Brings the cells of the next changes into the cache together, which else come one by one.
+    #[inline]
+    fn read_ahead(&self, changes: &[UnitChange]) {
+        let units = changes.iter().take(READ_AHEAD).filter_map(|change| on_map(&change.before));
+        let places = units.map(|unit| self.locate(unit.pos()));
+        black_box(places.fold(0, |any, (block, bit)| {
+            any | self.blocks[block].plain | u64::from(self.plain_at(block, bit))
+        }));
     }
 
     #[inline]

@@ -20,7 +20,7 @@ use self::general::General;
 use self::index::{BLOCK_SIDE, Index, Slot, on_map};
 pub(super) use self::index::{Change, Tracked};
 use self::stir::Stirred;
-use self::viewer::{Lenses, Viewer};
+use self::viewer::Viewer;
 use super::Seat;
 
 /// Who a view is for.
@@ -48,8 +48,24 @@ struct Delta {
     shown: Vec<(Slot, bool)>,
     chunks: Vec<ChunkPos>,
     tiles: Vec<Pos>,
-    /// How many of those that are shown as new only passed from one path to the other.
-    crossed: usize,
+    /// How many units came into the view.
+    entered: usize,
+}
+
+impl Delta {
+    fn clear(&mut self) {
+        self.gone.clear();
+        self.shown.clear();
+        self.chunks.clear();
+        self.tiles.clear();
+        self.entered = 0;
+    }
+
+    #[inline]
+    fn show(&mut self, slot: Slot, is_known: bool) {
+        self.shown.push((slot, is_known));
+        self.entered += usize::from(!is_known);
+    }
 }
 
 /// What one client is to be told in this tick.
@@ -97,7 +113,8 @@ impl Sight<'_> {
 pub(super) struct Views {
     range: ViewRange,
     index: Index,
-    lenses: Lenses,
+    fast: Fast,
+    general: General,
     stirred: Stirred,
     viewers: SecondaryMap<Seat, Viewer>,
     by_player: FxHashMap<PlayerId, Seat>,
@@ -128,7 +145,8 @@ impl Views {
         index.end_tick();
         Self {
             range: world.settings().view_range,
-            lenses: Lenses { fast: Fast::default(), general: General::new(&index) },
+            fast: Fast::default(),
+            general: General::new(&index),
             wide: BTreeSet::new(),
             stirred: Stirred::new(index.bounds),
             index,
@@ -312,49 +330,59 @@ impl Views {
             );
         }
         let in_lobby = world.stage() == Stage::Lobby;
-        let Self { index, deltas, windows, .. } = self;
-        for batch in self.queue.chunks(BATCH_VIEWERS) {
-            for (&seat, delta) in batch.iter().zip(&mut *deltas) {
+        let (queue, mut deltas) =
+            (std::mem::take(&mut self.queue), std::mem::take(&mut self.deltas));
+        for batch in queue.chunks(BATCH_VIEWERS) {
+            for (place, (&seat, delta)) in batch.iter().zip(&mut deltas).enumerate() {
                 let viewer = &mut self.viewers[seat];
-                delta.gone.clear();
-                delta.shown.clear();
-                delta.chunks.clear();
-                delta.tiles.clear();
-                if std::mem::replace(&mut viewer.visit, Visit::None) == Visit::Tell {
-                    continue;
-                }
-                windows.clear();
-                if in_lobby {
-                    // Its ground is not the match's.
-                } else if self.range == ViewRange::All || viewer.is_watching {
-                    windows.push(index.bounds);
-                    viewer.look_at_everything(index, &mut self.lenses, delta);
-                } else {
-                    windows.extend(viewer.windows(index, self.range));
-                    viewer.look_at_units(index, windows, &mut self.lenses, delta);
-                }
-                let new = delta.shown.iter().filter(|(_, known)| !known).count();
-                let gain =
-                    new as i32 - (delta.gone.len() + std::mem::take(&mut delta.crossed)) as i32;
-                viewer.tracked = viewer.tracked.saturating_add_signed(gain);
-                self.tracked = self.tracked.saturating_add_signed(gain.into());
-                if let Some(tiles) = &mut viewer.tiles {
-                    let focus = viewer
-                        .eyes
-                        .first()
-                        .map(|eye| index.unit(*eye).area.min)
-                        .unwrap_or_default();
-                    tiles.look(world.map(), windows, focus, &self.changed_tiles, delta);
-                    self.behind.extend(tiles.is_behind().then_some(seat));
+                delta.clear();
+                // A lobby's ground is not the match's.
+                if viewer.visit == Visit::Look && !in_lobby {
+                    viewer.aim(place, &self.index, self.range, &mut self.fast);
                 }
             }
+            self.fast.look(&self.index, &mut deltas);
+            for (&seat, delta) in batch.iter().zip(&mut deltas) {
+                let viewer = &mut self.viewers[seat];
+                let visit = std::mem::replace(&mut viewer.visit, Visit::None);
+                if visit == Visit::Look && !viewer.is_done(&self.index) {
+                    self.look_further(seat, world, delta);
+                }
+                let (viewer, gain) =
+                    (&mut self.viewers[seat], delta.entered as i32 - delta.gone.len() as i32);
+                viewer.tracked = viewer.tracked.saturating_add_signed(gain);
+                self.tracked = self.tracked.saturating_add_signed(gain.into());
+            }
             probe("encoding");
-            for (&seat, delta) in batch.iter().zip(&*deltas) {
-                tell(seat, Sight { index, viewer: &self.viewers[seat], delta });
+            for (&seat, delta) in batch.iter().zip(&deltas) {
+                tell(seat, Sight { index: &self.index, viewer: &self.viewers[seat], delta });
             }
             probe("views");
         }
+        (self.queue, self.deltas) = (queue, deltas);
         self.queue.clear();
+    }
+
+    /// Adds what the fast path does not have: other kinds of unit, more windows, and tiles.
+    fn look_further(&mut self, seat: Seat, world: &World, delta: &mut Delta) {
+        let Self { index, general, windows, viewers, .. } = self;
+        let viewer = &mut viewers[seat];
+        windows.clear();
+        if world.stage() == Stage::Lobby {
+            // It is shown nothing.
+        } else if self.range == ViewRange::All || viewer.is_watching {
+            windows.push(index.bounds);
+            viewer.look_at_everything(index, general, delta);
+        } else {
+            windows.extend(viewer.windows(index, self.range));
+            viewer.look_at_units(index, windows, general, delta);
+        }
+        if let Some(tiles) = &mut viewer.tiles {
+            let focus =
+                viewer.eyes.first().map(|eye| index.unit(*eye).area.min).unwrap_or_default();
+            tiles.look(world.map(), windows, focus, &self.changed_tiles, delta);
+            self.behind.extend(tiles.is_behind().then_some(seat));
+        }
     }
 
     pub(super) fn end_tick(&mut self) {

@@ -35,13 +35,6 @@ pub(super) struct Viewer {
     pub(super) tracked: u32,
 }
 
-/// Working memory, shared by all viewers.
-#[derive(Debug)]
-pub(super) struct Lenses {
-    pub(super) fast: Fast,
-    pub(super) general: General,
-}
-
 impl Viewer {
     pub(super) fn new(Watcher { player, sees_detail }: Watcher) -> Self {
         Self {
@@ -64,18 +57,32 @@ impl Viewer {
         self.eyes.iter().map(move |eye| range.around(index.unit(*eye).area).clip(index.bounds))
     }
 
+    /// Hands its window to the fast path, which must have looked before either of the methods below.
+    #[inline]
+    pub(super) fn aim(&mut self, place: usize, index: &Index, range: ViewRange, fast: &mut Fast) {
+        let is_single = self.eyes.len() == 1 && range != ViewRange::All && !self.is_watching;
+        let window = self.windows(index, range).next().filter(|_| is_single).unwrap_or_default();
+        fast.add(place, std::mem::replace(&mut self.window, window), window);
+    }
+
+    /// Whether the fast path has left nothing to do.
+    #[inline]
+    pub(super) fn is_done(&self, index: &Index) -> bool {
+        let has_more = index.has_loose() || !self.known.is_empty() || self.knows_all;
+        !(has_more || self.window.is_empty() || self.tiles.is_some())
+    }
+
     /// Shows the whole world.
     pub(super) fn look_at_everything(
         &mut self,
         index: &Index,
-        lenses: &mut Lenses,
+        general: &mut General,
         delta: &mut Delta,
     ) {
         if self.knows_all {
             return fast::look_at_changes(index, self.tiles.is_none(), delta);
         }
-        // Two windows keep it off the fast path, whose memory is the window.
-        self.look_at_units(index, &[index.bounds, Rect::default()], lenses, delta);
+        self.look_at_units(index, &[index.bounds], general, delta);
         (self.known, self.knows_all) = (Vec::new(), true);
     }
 
@@ -84,7 +91,7 @@ impl Viewer {
         &mut self,
         index: &Index,
         windows: &[Rect],
-        lenses: &mut Lenses,
+        general: &mut General,
         delta: &mut Delta,
     ) {
         let only_solid = self.tiles.is_none();
@@ -96,16 +103,14 @@ impl Viewer {
                 .collect();
             self.known.sort_unstable();
         }
-        let is_single = windows.len() == 1;
-        let window = if is_single { windows[0] } else { Rect::default() };
-        lenses.fast.look(index, std::mem::replace(&mut self.window, window), window, delta);
+        let is_single = !self.window.is_empty();
         if is_single && !index.has_loose() && self.known.is_empty() {
             return;
         }
 
         let from_fast = (delta.gone.len(), delta.shown.len());
         let filter = Filter { only_loose: is_single, only_solid };
-        lenses.general.look(index, windows, filter, &mut self.known, delta);
+        general.look(index, windows, filter, &mut self.known, delta);
         let crossed = from_fast.0 > 0 && delta.shown.len() > from_fast.1
             || from_fast.1 > 0 && delta.gone.len() > from_fast.0;
         if crossed {
@@ -115,7 +120,7 @@ impl Viewer {
             delta
                 .gone
                 .retain(|id| shown.binary_search_by_key(id, |it| index.unit(it.0).id).is_err());
-            delta.crossed = gone - delta.gone.len();
+            delta.entered -= gone - delta.gone.len();
         }
     }
 }

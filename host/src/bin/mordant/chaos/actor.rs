@@ -13,6 +13,9 @@ use super::faults::{Fault, Luck};
 use super::judge::{Judge, check_client};
 use super::machine::Machine;
 
+/// A client that is turned away so often is meant to be.
+const REBUFFS: u32 = 3;
+
 pub(super) type Wire = Lagged<MemLink>;
 
 pub(super) struct Actor {
@@ -29,8 +32,8 @@ pub(super) struct Actor {
     stalled_until_ms: u64,
     /// When it starts afresh, once its client has given up.
     retry_ms: Option<u64>,
-    /// Whether it was last told that a match has no place for it.
-    is_shut_out: bool,
+    /// How often the game has had no place for it, or kicked it, since the calm.
+    rebuffs: u32,
     /// Answered heartbeats, as of the calm.
     heartbeats: u64,
 }
@@ -60,7 +63,7 @@ impl Actor {
             delay_ms: (0, 0),
             stalled_until_ms: 0,
             retry_ms: Some(luck.later(0..=1000)),
-            is_shut_out: false,
+            rebuffs: 0,
             heartbeats: 0,
         }
     }
@@ -111,12 +114,7 @@ impl Actor {
             (Status::Ended(_), Some(due_ms)) if due_ms <= luck.now_ms => {
                 self.start_afresh(machine, luck)
             }
-            (Status::Playing, _) => {
-                self.is_shut_out = false;
-                if plays {
-                    self.play(luck);
-                }
-            }
+            (Status::Playing, _) if plays => self.play(luck),
             _ => {}
         }
         if let Some(wire) = &mut self.wire {
@@ -144,28 +142,23 @@ impl Actor {
 
     fn give_up(&mut self, ending: &Ending, stored: &World, luck: &mut Luck) -> Result<()> {
         (self.wire, self.retry_ms) = (None, Some(luck.later(100..=2000)));
-        let Ending::Refused(code, _) = *ending else { return Ok(()) };
-        match code {
-            RefusalCode::TOKEN => {
-                let player = self.identity.take().and_then(|(id, _)| stored.player(id));
-                // Whether a guest is still there may be decided by a tick that is not yet stored.
-                if let Some(player) = player.filter(|_| self.is_named(stored)) {
-                    bail!("player {} is in the world, and their token is refused", player.id);
-                }
+        match *ending {
+            // A refusal does not wait for the disk, so a crash may yet bring the player back.
+            Ending::Refused(RefusalCode::TOKEN, _) => {
+                self.identity = self.identity.filter(|(id, _)| stored.player(*id).is_some());
             }
-            RefusalCode::MATCH | RefusalCode::FULL if stored.stage() != Stage::Open => {
-                self.is_shut_out = true
+            Ending::Refused(RefusalCode::MATCH | RefusalCode::FULL, _) | Ending::Kicked(_) => {
+                self.rebuffs += 1
             }
-            RefusalCode::PASSWORD | RefusalCode::VERSION | RefusalCode::REPLICA => {
+            Ending::Refused(
+                RefusalCode::PASSWORD | RefusalCode::VERSION | RefusalCode::REPLICA,
+                _,
+            ) => {
                 bail!("an honest client was turned away: {ending}")
             }
             _ => {}
         }
         Ok(())
-    }
-
-    fn is_named(&self, stored: &World) -> bool {
-        !self.hello.name.is_empty() && stored.stage() == Stage::Open
     }
 
     /// Has a fault of the network's happen. Gives a connection whose host does not know that it is dead.
@@ -203,7 +196,7 @@ impl Actor {
     pub(super) fn calm_down(&mut self) {
         (self.delay_ms, self.stalled_until_ms) = ((0, 0), 0);
         self.wire.iter_mut().for_each(|wire| wire.set_delay(0..=0));
-        (self.heartbeats, self.is_shut_out) = (self.client.traffic().heartbeats, false);
+        (self.heartbeats, self.rebuffs) = (self.client.traffic().heartbeats, 0);
     }
 
     pub(super) fn is_connected(&self) -> bool {
@@ -217,7 +210,7 @@ impl Actor {
         if self.is_connected() && !is_answered {
             self.client.heartbeat();
         }
-        self.is_shut_out || self.is_connected() && is_ready && is_answered
+        self.rebuffs >= REBUFFS || self.is_connected() && is_ready && is_answered
     }
 
     pub(super) fn describe(&self) -> String {
@@ -228,7 +221,8 @@ impl Actor {
     pub(super) fn check_at_rest(&self, judge: &Judge) -> Result<Option<PlayerId>> {
         let player = self.client.view().player().or(judge.player_at(self.address));
         if self.hello.lockstep.is_some() {
-            let world = self.client.world().context("a replica has no world")?;
+            // It may have been kicked just now, and be waiting for its snapshot again.
+            let Some(world) = self.client.world() else { return Ok(player) };
             ensure!(world.hash() == judge.world().hash(), "a replica ends with another world");
         }
         if let Some(player) = player {

@@ -15,8 +15,6 @@ pub(super) struct Laws {
     walked_until_us: BTreeMap<UnitId, u64>,
     /// `unit.step_ms` before this tick.
     step_ms: u32,
-    /// A shove is reported as a step, and takes no time.
-    may_shove: bool,
     last_commands: BTreeMap<PlayerId, u32>,
 }
 
@@ -37,17 +35,13 @@ impl Laws {
         for unit in world.units().iter().filter(|it| it.on_map && it.solid) {
             laws.ground.extend(unit.footprint().tiles().map(|pos| (pos, unit.id)));
         }
-        if let Some(script) = world.script() {
-            let mut texts = script.file_names().filter_map(|name| script.file(name));
-            laws.may_shove = texts.any(|text| text.contains("shove_unit"));
-        }
         laws
     }
 
     /// Checks the tick that `world` has just run on `inputs`.
     pub(super) fn check(&mut self, world: &World, inputs: &[Input]) -> Result<()> {
         self.check_ground(world)?;
-        self.check_speed(world, inputs)?;
+        self.check_speed(world)?;
         self.check_commands(world, inputs)
     }
 
@@ -78,24 +72,13 @@ impl Laws {
         }
     }
 
-    fn check_speed(&mut self, world: &World, inputs: &[Input]) -> Result<()> {
+    fn check_speed(&mut self, world: &World) -> Result<()> {
         let settings = world.settings();
         let tick_us = 1_000_000_u64.div_ceil(settings.tick_rate.into());
         let usual_ms = settings.step_ms.min(std::mem::replace(&mut self.step_ms, settings.step_ms));
         self.now_us += tick_us;
-        let stepped = world.events().iter().filter_map(|event| match event {
-            Event::Stepped { unit, .. } if !self.may_shove => Some(*unit),
-            _ => None,
-        });
-        let commanded = inputs.iter().enumerate().filter_map(|(number, input)| match input {
-            Input::Command { player, command: Command::Step(_), .. }
-                if self.may_shove && refusal_of(number, world).is_none() =>
-            {
-                world.first_unit(*player).map(|unit| unit.id)
-            }
-            _ => None,
-        });
-        for id in stepped.chain(commanded) {
+        for event in world.events() {
+            let Event::Stepped { unit: id, is_shove: false, .. } = *event else { continue };
             let change =
                 world.changes().units.iter().find(|it| it.after.is_some_and(|it| it.id == id));
             let Some(UnitChange { before, after }) = change else { continue };

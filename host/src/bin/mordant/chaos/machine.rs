@@ -9,7 +9,7 @@ use mordant_host::{
     Commit, Config, Core, Door, DoorId, FileError, Opening, Output, Packing, Peer, Recording,
     SimDisk, WorldFile,
 };
-use mordant_protocol::{ShutdownReason, Transport};
+use mordant_protocol::{Arrival, ShutdownReason, Transport};
 use mordant_sim::{Input, Random, Tick};
 use mordant_transport_mem::{Dialer, MemLink, MemTransport};
 
@@ -151,7 +151,7 @@ impl Machine {
             }
         }
         if self.process.as_ref().is_some_and(|it| !it.core.is_backed_up()) {
-            self.poll(luck);
+            self.poll(luck)?;
             self.tick(luck)?;
         }
         self.send()?;
@@ -162,12 +162,22 @@ impl Machine {
         Ok(())
     }
 
-    fn poll(&mut self, luck: &Luck) {
-        let Some(Process { core, port: Some(port), .. }) = &mut self.process else { return };
+    fn poll(&mut self, luck: &Luck) -> Result<()> {
+        let Some(Process { core, port: Some(port), .. }) = &mut self.process else { return Ok(()) };
+        let (waiting, mut clients) = (core.waiting_inputs(), core.counts().clients);
         port.transport.poll(&mut |conn, arrival| {
+            clients += usize::from(matches!(arrival, Arrival::Opened(_)));
             self.judge.hear_arrival((self.ports, conn), arrival);
             core.handle(luck.now_ms + self.jumped_ms, Peer { door: port.door, conn }, arrival);
         });
+        // Besides its commands, each may come, take another's place and go.
+        let (inputs, each) =
+            (core.waiting_inputs() - waiting, self.config.limits.commands_per_tick + 3);
+        ensure!(
+            inputs <= clients * each as usize,
+            "{clients} clients gave one tick {inputs} inputs"
+        );
+        Ok(())
     }
 
     fn tick(&mut self, luck: &mut Luck) -> Result<()> {
@@ -261,7 +271,7 @@ impl Machine {
     }
 
     fn close_port(&mut self, reason: ShutdownReason, luck: &Luck) -> Result<()> {
-        self.poll(luck);
+        self.poll(luck)?;
         if let Some(Process { core, port: Some(port), .. }) = &mut self.process {
             core.close_door(port.door, reason);
         }

@@ -29,9 +29,13 @@ use crate::{args, logging, report};
 /// No run is started after so many have failed: each leaves a file, and one is enough to go on.
 const FAILURES: usize = 5;
 
+/// On a small stack, `sim` maps a larger one for each tick of a script, which takes longer than the tick.
+const STACK_BYTES: usize = 64 << 20;
+
 #[derive(Serialize)]
 struct Failure {
     seed: u64,
+    tick: u64,
     what: String,
     command: String,
     file: Option<String>,
@@ -64,9 +68,11 @@ impl Display for Report {
         };
         write!(f, "games\n{}faults\n{}", list(&self.games), list(&self.faults))?;
         writeln!(f, "{ticks} ticks, {views_checked} views checked, digest {}", self.digest)?;
-        for Failure { seed, what, command, file } in &self.failed {
+        for Failure { seed, tick, what, command, file } in &self.failed {
             writeln!(f, "\nseed {seed} FAILED: {}\n  again:  {command}", printable(what))?;
-            file.iter().try_for_each(|it| writeln!(f, "  look:   mordant-viewer --replay {it}"))?;
+            file.iter().try_for_each(|it| {
+                writeln!(f, "  look:   mordant-viewer --replay {it} --to {tick}")
+            })?;
         }
         write!(
             f,
@@ -90,7 +96,13 @@ impl Report {
         if let Some(file) = &file {
             std::fs::write(file, bytes).with_context(|| format!("cannot write {file}"))?;
         }
-        self.failed.push(Failure { seed, what, command: command_for(seed)?, file });
+        self.failed.push(Failure {
+            seed,
+            tick: outcome.ticks,
+            what,
+            command: command_for(seed)?,
+            file,
+        });
         self.failures += 1;
         Ok(())
     }
@@ -114,7 +126,7 @@ pub(crate) fn run(args: &args::Chaos) -> Result<()> {
         logging::start(std::io::stderr);
     }
     let games = Games::find(args)?;
-    let first = games.seed.unwrap_or(DEFAULT_SEED);
+    let first = games.given.seed.unwrap_or(DEFAULT_SEED);
     let runs = args.runs.map_or(if args.has_seed() { 1 } else { 100 }, u64::from);
     let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
     let jobs =
@@ -138,7 +150,9 @@ pub(crate) fn run(args: &args::Chaos) -> Result<()> {
         Ok(())
     };
     let worked = thread::scope(|scope| {
-        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(work)).collect();
+        let workers: Vec<_> = (0..jobs)
+            .map(|_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work))
+            .collect::<Result<_, _>>()?;
         workers.into_iter().try_for_each(|it| it.join().expect("a trial catches its panics"))
     });
     bar.finish_and_clear();

@@ -13,14 +13,16 @@ const HAVOC: &str = include_str!("havoc.rhai");
 /// Each is left alone if the user has given it.
 const HOST_CHOICES: &[(&str, &[&str])] = &[
     ("host.snapshot_ticks", &["13", "100", "1200"]),
-    ("history.days", &["14", "14", "14", "0"]),
     ("limits.send_queue_bytes", &["65536", "4194304"]),
+    ("limits.connections", &["6", "99", "99", "99", "99"]),
+    ("limits.replicas", &["1", "64"]),
     ("limits.commands_per_tick", &["4", "32", "32"]),
     ("limits.messages_per_second", &["300", "5000"]),
 ];
 
-/// For the built-in games alone.
+/// For the built-in games alone. With no history, a failure's file may not show its cause.
 const RULE_CHOICES: &[(&str, &[&str])] = &[
+    ("history.days", &["14", "14", "14", "0"]),
     ("world.view_range", &["1", "3", "5", "5", "7", "12", "all"]),
     ("world.tick_rate", &["20", "20", "20", "10", "30"]),
     ("unit.step_ms", &["100", "200", "280", "400"]),
@@ -51,7 +53,9 @@ pub(super) struct Plan {
 
 /// The games that a seed picks from.
 pub(super) struct Games {
-    pub(super) seed: Option<u64>,
+    /// As the user gave it.
+    pub(super) given: Config,
+    /// A game is here as many times as it is to be picked. The dungeon is slow.
     all: Vec<(&'static str, Config)>,
     /// Where the built-in games are, if the user has brought none.
     folder: Option<TempDir>,
@@ -64,7 +68,11 @@ impl Games {
         if keys.any(|key| config.is_given(key)) {
             // A game that cannot start is bad input, and no finding.
             config.new_world(0)?;
-            return Ok(Self { seed: config.seed, all: vec![("yours", config)], folder: None });
+            return Ok(Self {
+                given: config.clone(),
+                all: vec![("your game", config)],
+                folder: None,
+            });
         }
         let folder = tempfile::tempdir()?;
         for (name, text) in mordant_games::FILES.iter().chain(&[("havoc.rhai", HAVOC)]) {
@@ -76,17 +84,18 @@ impl Games {
             |name: &str| Config::load(Some(&folder.path().join(name).join("mordant.toml")), &[]);
         let scripted = |script: &str| Config::load(None, &[format!("game.script={script}")]);
         let havoc = scripted(&folder.path().join("havoc.rhai").to_string_lossy())?;
-        let mut all = vec![
-            ("default", Config::default()),
-            ("no script", scripted("none")?),
-            ("dungeon", sample("dungeon")?),
-            ("skirmish", sample("skirmish")?),
-            ("havoc", havoc.clone()),
-            ("havoc", havoc),
+        let games = [
+            (4, "default", Config::default()),
+            (3, "no script", scripted("none")?),
+            (1, "dungeon", sample("dungeon")?),
+            (5, "skirmish", sample("skirmish")?),
+            (7, "havoc", havoc),
         ];
+        let mut all: Vec<_> =
+            games.into_iter().flat_map(|(times, name, game)| vec![(name, game); times]).collect();
         all.iter_mut()
             .for_each(|(_, game)| (game.limits, game.history) = (config.limits, config.history));
-        Ok(Self { seed: config.seed, all, folder: Some(folder) })
+        Ok(Self { given: config, all, folder: Some(folder) })
     }
 
     pub(super) fn plan(&self, seed: u64) -> Result<Plan> {
@@ -96,7 +105,7 @@ impl Games {
         let choices =
             [(HOST_CHOICES, true), (RULE_CHOICES, is_ours), (FIELD_CHOICES, is_ours && is_bare)];
         for (key, values) in choices.iter().filter(|(_, applies)| *applies).flat_map(|it| it.0) {
-            if is_ours || !config.is_given(key) {
+            if !self.given.is_given(key) {
                 config.set(key, luck.pick(values))?;
             }
         }

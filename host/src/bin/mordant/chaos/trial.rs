@@ -57,15 +57,15 @@ enum Phase {
 
 pub(super) fn run(plan: Plan, faults_ms: u64) -> Outcome {
     let Plan { seed, game, config, password, mut luck } = plan;
-    let settings: Vec<_> =
-        config.rules.pairs().map(|(key, value)| format!("{key}={value}")).collect();
-    info!("seed {seed} plays {game} with {}", settings.join(" "));
     let cast = 1..=luck.within(2..=7) as u8;
     let actors =
         cast.map(|number| Actor::new(number, &config.rules, password, &mut luck)).collect();
     let mut machine = None;
     let verdict = catch_unwind(AssertUnwindSafe(|| {
         let machine = machine.insert(Machine::new(config, seed, &mut luck)?);
+        let describe = |(key, value)| format!("{key}={value}");
+        let settings: Vec<_> = machine.judge.world().settings().pairs().map(describe).collect();
+        info!("seed {seed} plays {game} with {}", settings.join(" "));
         let (rogues, half_open, identities) = Default::default();
         Trial {
             machine,

@@ -21,7 +21,7 @@ fn colour_of(tile: Tile) -> u32 {
         Tile { blocked: true, .. } => WALL,
         Tile { dye: 0, .. } => GROUND,
         // Dim, so that units stand out.
-        Tile { dye, .. } => ((dye & 0xFE_FEFE) >> 1) + 0x08_0808,
+        Tile { dye, .. } => ((dye & 0xFC_FCFC) >> 2) + 0x18_1818,
     }
 }
 

@@ -180,7 +180,7 @@ impl Story {
                     Some(_) => format!("player {id} is away, with their units off the map"),
                     None => format!("player {id} leaves, and their units are removed"),
                 },
-                Event::Stepped { unit, to } if is_unit(unit) => {
+                Event::Stepped { unit, to, .. } if is_unit(unit) => {
                     format!("unit {unit} steps to ({}, {})", to.x, to.y)
                 }
                 Event::Arrived(unit) if is_unit(unit) => format!("unit {unit} arrives"),

@@ -104,7 +104,7 @@ function drawParts({ parts_ms: parts, bots_ms: bots }) {
 /** @param {Stats} it */
 function show(it) {
   const stage = { open: "open world", lobby: "in the lobby", running: "match running", ended: "match ended" }[it.stage];
-  fill("summary", `${stage} · tick ${count(it.tick)} · hash ${it.hash} · up ${duration(it.uptime_s)}`);
+  fill("summary", `${stage} · tick ${count(it.tick)} · hash ${it.hash} · up ${duration(Math.floor(it.uptime_s))}`);
   fill("size", `${it.width} × ${it.height}`);
   /** @type {(label: string, time: number) => [string, string, boolean]} */
   const timed = (label, time) => [label, ms(time), time > it.tick_budget_ms];
@@ -122,7 +122,7 @@ function show(it) {
     ["Total", count(it.total_players)],
     ["Replicas", count(it.replicas)],
     ["Units in views", count(it.visibility_tracked)],
-    ["Changed a tick", count(it.dirty_players)],
+    ["Units changed per tick", count(it.dirty_players)],
   ]);
   figures("traffic", [
     ["Now", `${bytes(it.bytes_out_per_sec)}/s`],

@@ -1,0 +1,76 @@
+"""500 honest clients play over TCP beside each kind of hostile one. Prints what that cost them."""
+
+import socket
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+
+from hosting import HELLO, MOST_FILES, Host, crowd, frame, serve, settings
+
+SECONDS = 8
+
+
+def nobody(host: Host, kept: ExitStack) -> None:
+    time.sleep(SECONDS)
+
+
+def deaf(host: Host, kept: ExitStack) -> None:
+    for _ in range(200):
+        client = kept.enter_context(socket.socket())
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2048)
+        client.connect(("127.0.0.1", host.port))
+        client.sendall(frame(HELLO))
+    for _ in range(120):
+        time.sleep(1)
+        if host.stats()["dropped"].get("slow", 0) >= 200:
+            return
+    raise RuntimeError("those who never read were not dropped")
+
+
+def silent(host: Host, kept: ExitStack) -> None:
+    for _ in range(2000):
+        kept.enter_context(host.connect())
+    time.sleep(SECONDS)
+
+
+def flood(host: Host, kept: ExitStack) -> None:
+    end, turns = time.monotonic() + SECONDS, frame(b"\x02\x01") * 10_000
+    while time.monotonic() < end:
+        with host.connect() as client, suppress(OSError):
+            client.sendall(frame(HELLO))
+            while time.monotonic() < end:
+                client.sendall(turns)
+
+
+def drip(host: Host, kept: ExitStack) -> None:
+    client = kept.enter_context(host.connect())
+    client.sendall(frame(HELLO))
+    for byte in frame(bytes(100))[:SECONDS]:
+        client.sendall(bytes([byte]))
+        time.sleep(1)
+
+
+def withstand(name: str, attack: Callable[[Host, ExitStack], None], files: int) -> None:
+    # Everyone sees everyone, and the queues are short, so that they fill within a minute.
+    flags = settings("world.view_range=all", "limits.send_queue_bytes=65536")
+    with serve(flags, files) as host, crowd(host, 500), ExitStack() as kept:
+        before = host.stats()
+        attack(host, kept)
+        kept.close()
+        time.sleep(2)
+        after = host.stats()
+        due = (after["uptime_s"] - before["uptime_s"]) * 20
+        ran = after["tick"] - before["tick"]
+        longest, peak = after["tick_max_ms"], host.peak_mb()
+        print(f"| {name} | {ran} of {due:.0f} | {longest:.0f} | {peak:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    print("| Beside 500 honest clients | Ticks run | Longest tick, ms | Peak memory, MB |")
+    print("| --- | --- | --- | --- |")
+    withstand("Nobody", nobody, MOST_FILES)
+    withstand("200 that never read", deaf, MOST_FILES)
+    withstand("2,000 that say nothing", silent, MOST_FILES)
+    withstand("One that sends at full speed", flood, MOST_FILES)
+    withstand("One that sends a byte a second", drip, MOST_FILES)
+    withstand("2,000 more than 1,024 files allow", silent, 1024)
