@@ -37,7 +37,7 @@ mod world_file;
 pub use crate::audit::Truth;
 pub use crate::bots::{Bots, Layout};
 
-pub use crate::config::{Config, ConfigError, GameScript, ScriptFiles};
+pub use crate::config::{Config, ConfigError, GameScript, ScriptFiles, endpoint};
 pub use crate::core::{
     Account, Commit, Core, Counts, Crash, Door, DoorId, Limits, Opening, Output, Packed, Packing,
     Parting, Peer, ReplicaPolicy, Secret,

@@ -11,7 +11,8 @@ pub trait Harness {
     fn listen(&mut self, queue_bytes: usize) -> Box<dyn Transport>;
 
     /// A connection to the newest transport, unless it is refused. Dropping the link closes it.
-    fn connect(&mut self) -> Option<Box<dyn Link>>;
+    /// If connecting waits for the transport, call `poll` meanwhile.
+    fn connect(&mut self, poll: &mut dyn FnMut()) -> Option<Box<dyn Link>>;
 
     /// Gives bytes in flight about a millisecond to arrive.
     fn pause(&mut self);
@@ -58,13 +59,11 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     fn poll(&mut self) {
-        self.transport.poll(&mut |conn, arrival| {
-            self.log.push(match arrival {
-                Arrival::Opened(_) => (conn, Logged::Opened),
-                Arrival::Frame(frame) => (conn, Logged::Frame(frame.to_vec())),
-                Arrival::Closed(why) => (conn, Logged::Closed(why)),
-            });
-        });
+        poll(&mut *self.transport, &mut self.log);
+    }
+
+    fn dial(&mut self) -> Option<Box<dyn Link>> {
+        self.harness.connect(&mut || poll(&mut *self.transport, &mut self.log))
     }
 
     fn until(&mut self, what: &str, mut done: impl FnMut(&mut Self) -> bool) {
@@ -79,8 +78,8 @@ impl Bench<'_> {
     }
 
     fn connect(&mut self) -> (ConnId, Box<dyn Link>) {
-        let link = self.harness.connect().expect("the transport takes connections");
         let before = self.log.len();
+        let link = self.dial().expect("the transport takes connections");
         let opened = |bench: &Self| {
             bench.log[before..].iter().find(|(_, what)| *what == Logged::Opened).map(|(id, _)| *id)
         };
@@ -103,6 +102,16 @@ impl Bench<'_> {
         self.until("the client sees the end", |_| !link.read(&mut |more| bytes.extend(more)));
         bytes
     }
+}
+
+fn poll(transport: &mut dyn Transport, log: &mut Vec<(ConnId, Logged)>) {
+    transport.poll(&mut |conn, arrival| {
+        log.push(match arrival {
+            Arrival::Opened(_) => (conn, Logged::Opened),
+            Arrival::Frame(frame) => (conn, Logged::Frame(frame.to_vec())),
+            Arrival::Closed(why) => (conn, Logged::Closed(why)),
+        });
+    });
 }
 
 fn frame(content: &[u8]) -> Vec<u8> {
@@ -211,7 +220,7 @@ fn shutting_down_sends_the_queues_and_refuses_newcomers(bench: &mut Bench<'_>) {
     let (conn, mut link) = bench.connect();
     bench.transport.send(conn, &a_megabyte());
     bench.transport.shut_down();
-    let newcomer = bench.harness.connect().is_some_and(|mut link| link.read(&mut |_| {}));
+    let newcomer = bench.dial().is_some_and(|mut link| link.read(&mut |_| {}));
     assert!(!newcomer, "a transport that is shut down takes no connection");
     assert!(bench.read_to_end(&mut *link) == a_megabyte(), "shutting down sends the queues");
     drop(link);

@@ -28,7 +28,7 @@ impl Harness for Memory {
         }
     }
 
-    fn connect(&mut self) -> Option<Box<dyn Link>> {
+    fn connect(&mut self, _: &mut dyn FnMut()) -> Option<Box<dyn Link>> {
         Some(Box::new(self.0.as_ref()?.connect()))
     }
 

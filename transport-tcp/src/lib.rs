@@ -1,9 +1,10 @@
-//! The Mordant protocol on TCP sockets.
+//! The Mordant protocol on TCP sockets: plain, or inside WebSocket, TLS or both.
 //!
 //! A small write or read costs the kernel several microseconds, which is far more than the game
 //! spends on a player. So there is no task or channel for a connection: smol's reactor notes
 //! which sockets have something to read, and the host's own thread reads and writes them, once a
-//! tick.
+//! tick. Only the handshakes of TLS and WebSocket, and the last bytes of a connection, are left to
+//! another thread.
 //!
 //! ```
 //! use mordant_protocol::DEFAULT_QUEUE_BYTES;
@@ -15,10 +16,16 @@
 //! ```
 
 mod address;
+mod endpoint;
 mod link;
 mod listener;
 mod queue;
+mod tls;
+mod websocket;
+mod wire;
 
 pub use address::{DEFAULT_ADDR, resolve};
+pub use endpoint::Endpoint;
 pub use link::TcpLink;
 pub use listener::TcpTransport;
+pub use tls::Identity;

@@ -1,13 +1,18 @@
 //! A client's socket.
 
 use std::cell::RefCell;
-use std::io::{self, Read};
-use std::net::{SocketAddr, TcpStream};
+use std::io;
+use std::net::TcpStream;
+use std::task::Waker;
 use std::time::Duration;
 
+use async_io::{Async, Timer};
+use futures_lite::FutureExt;
 use mordant_protocol::Link;
 
-use crate::queue::{Queue, is_passing};
+use crate::Endpoint;
+use crate::queue::Queue;
+use crate::wire::Wire;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -25,41 +30,46 @@ thread_local! {
 /// A client's connection to a host. Dropping it closes the socket.
 #[derive(Debug)]
 pub struct TcpLink {
-    socket: TcpStream,
+    wire: Wire,
     queue: Queue,
     broken: bool,
 }
 
 impl TcpLink {
-    /// Connects. This alone blocks, for up to five seconds.
-    pub fn connect(host: SocketAddr) -> io::Result<Self> {
-        let socket = TcpStream::connect_timeout(&host, CONNECT_TIMEOUT)?;
+    /// Connects. This alone blocks: for up to five seconds, and as long again for the handshakes of
+    /// TLS and WebSocket. If the host fails those, the error's kind is `InvalidData`.
+    pub fn connect(host: impl Into<Endpoint>) -> io::Result<Self> {
+        let (host, waker) = (host.into(), Waker::noop().clone());
+        let socket = TcpStream::connect_timeout(&host.addr, CONNECT_TIMEOUT)?;
         socket.set_nodelay(true)?;
-        socket.set_nonblocking(true)?;
-        Ok(Self { socket, queue: Queue::default(), broken: false })
+        let socket = Async::new(socket)?;
+        let wire = match host.url {
+            None => Wire::plain(socket, waker),
+            Some(_) => async_io::block_on(Wire::layered(socket, waker, |it| host.open(it)).opened().or(async {
+                Timer::after(CONNECT_TIMEOUT).await;
+                Err(io::Error::new(io::ErrorKind::TimedOut, "it does not answer the handshake"))
+            }))?,
+        };
+        Ok(Self { wire, queue: Queue::default(), broken: false })
     }
 }
 
 impl Link for TcpLink {
     fn write(&mut self, bytes: &[u8]) {
-        self.broken = self.broken || self.queue.send(&self.socket, bytes, QUEUE_BYTES).is_err();
+        self.broken = self.broken || self.queue.send(&mut self.wire, bytes, QUEUE_BYTES).is_err();
     }
 
     fn read(&mut self, take: &mut dyn FnMut(&[u8])) -> bool {
-        self.broken = self.broken || self.queue.flush(&self.socket).is_err();
+        self.broken = self.broken || self.queue.flush(&mut self.wire).is_err();
         // Even a broken socket is read: the host's last words say why it closed.
         BUFFER.with_borrow_mut(|buffer| {
             for _ in 0..READS_PER_CALL {
-                match self.socket.read(buffer) {
-                    Ok(0) => return false,
-                    Ok(size) => {
-                        take(&buffer[..size]);
-                        if size < buffer.len() {
-                            break;
-                        }
-                    }
-                    Err(error) if is_passing(&error) => break,
-                    Err(_) => return false,
+                let Ok((size, has_more)) = self.wire.read(buffer) else { return false };
+                if size > 0 {
+                    take(&buffer[..size]);
+                }
+                if !has_more {
+                    break;
                 }
             }
             !self.broken

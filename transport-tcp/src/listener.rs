@@ -1,18 +1,20 @@
 //! The host's port and its connections.
 
-use std::io::{self, Read};
-use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::io;
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::task::{Context, Wake, Waker};
+use std::task::{Wake, Waker};
 use std::time::Duration;
 
 use async_io::{Async, Timer};
-use futures_lite::{AsyncWriteExt, FutureExt};
+use futures_lite::FutureExt;
 use mordant_protocol::{Arrival, CloseReason, ConnId, Deframer, Transport};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 use socket2::{Domain, Socket, Type};
 
-use crate::queue::{Queue, is_passing};
+use crate::queue::Queue;
+use crate::wire::{Wire, is_passing};
+use crate::{Identity, websocket};
 
 /// Connections that may wait to be accepted, and that one poll accepts. With the usual 128, most
 /// of a crowd that connects at once is never greeted.
@@ -33,11 +35,14 @@ const FULL_QUEUES: usize = 64;
 /// How long a closed connection gets to take its last bytes.
 const LINGER: Duration = Duration::from_secs(2);
 
-/// Listens on a TCP port.
+/// Listens on a TCP port. A connection is reported before any handshake of TLS or WebSocket, so
+/// that the host's limits on connections and on their time hold for those too.
 #[derive(Debug)]
 pub struct TcpTransport {
     listener: Option<TcpListener>,
     local_addr: SocketAddr,
+    identity: Option<Identity>,
+    is_websocket: bool,
     queue_bytes: usize,
     conns: SlotMap<DefaultKey, Conn>,
     readable: Arc<Readable>,
@@ -55,8 +60,7 @@ pub struct TcpTransport {
 
 #[derive(Debug)]
 struct Conn {
-    socket: Async<TcpStream>,
-    waker: Waker,
+    wire: Wire,
     deframer: Deframer,
     queue: Queue,
 }
@@ -94,6 +98,8 @@ impl TcpTransport {
         Ok(Self {
             local_addr: listener.local_addr()?,
             listener: Some(listener),
+            identity: None,
+            is_websocket: false,
             queue_bytes,
             conns: SlotMap::new(),
             readable: Arc::default(),
@@ -104,6 +110,20 @@ impl TcpTransport {
             accept_failing: false,
             buffer: vec![0; READ_BYTES],
         })
+    }
+
+    /// Has its clients speak TLS.
+    #[must_use]
+    pub fn with_tls(mut self, identity: Identity) -> Self {
+        self.identity = Some(identity);
+        self
+    }
+
+    /// Has its clients speak WebSocket, inside TLS if it has that too.
+    #[must_use]
+    pub fn with_websocket(mut self) -> Self {
+        self.is_websocket = true;
+        self
     }
 
     /// The address that it listens on, with the port that the system picked if 0 was asked for.
@@ -123,8 +143,7 @@ impl TcpTransport {
         self.accept_failing = failed.is_some();
         let (socket, from) = accepted.ok()?;
         let key = self.conns.insert_with_key(|key| Conn {
-            socket,
-            waker: Arc::new(Bell(key, self.readable.clone())).into(),
+            wire: wire(socket, Arc::new(Bell(key, self.readable.clone())).into(), self.identity.clone(), self.is_websocket),
             deframer: Deframer::default(),
             queue: Queue::default(),
         });
@@ -134,34 +153,22 @@ impl TcpTransport {
     /// Reads once, and asks the reactor to ring when there is more.
     fn read(&mut self, key: DefaultKey, report: &mut dyn FnMut(ConnId, Arrival<'_>)) {
         let Some(conn) = self.conns.get_mut(key) else { return };
-        let outcome = match conn.socket.get_ref().read(&mut self.buffer) {
-            Ok(0) => Err(CloseReason::Ended),
-            Ok(size) => (conn.deframer)
-                .feed(&self.buffer[..size], |frame| report(id_of(key), Arrival::Frame(frame)))
-                .map_err(|_| CloseReason::BadHeader),
-            Err(error) if is_passing(&error) => Ok(()),
-            Err(_) => Err(CloseReason::Ended),
-        };
-        match outcome {
-            Ok(()) => {
-                // The first call takes note of the event that brought us here, and the second
-                // registers again. If that too is ready, the next poll reads without being told.
-                let context = &mut Context::from_waker(&conn.waker);
-                if (0..2).all(|_| conn.socket.poll_readable(context).is_ready()) {
-                    conn.waker.wake_by_ref();
-                }
-            }
-            Err(why) => {
-                self.conns.remove(key);
-                report(id_of(key), Arrival::Closed(why));
-            }
+        let outcome = conn.wire.read(&mut self.buffer).and_then(|(size, has_more)| {
+            let on_frame = |frame: &[u8]| report(id_of(key), Arrival::Frame(frame));
+            conn.deframer.feed(&self.buffer[..size], on_frame).map_err(|_| CloseReason::BadHeader)?;
+            conn.wire.ring_when_readable(has_more);
+            Ok(())
+        });
+        if let Err(why) = outcome {
+            self.conns.remove(key);
+            report(id_of(key), Arrival::Closed(why));
         }
     }
 
     fn flush(&mut self) {
         self.backed_up.retain(|&key| {
             let Some(conn) = self.conns.get_mut(key) else { return false };
-            match conn.queue.flush(conn.socket.get_ref()) {
+            match conn.queue.flush(&mut conn.wire) {
                 Ok(()) => !conn.queue.is_empty(),
                 Err(why) => {
                     self.conns.remove(key);
@@ -181,22 +188,28 @@ impl TcpTransport {
         }
     }
 
-    /// Sends the rest of the queue in the background, and then reads until the client closes:
-    /// closing a socket with unread bytes resets it, and the client would lose our last words.
-    fn linger(&self, Conn { socket, queue, .. }: Conn) {
+    /// Sends the rest of the queue in the background.
+    fn linger(&self, Conn { wire, queue, .. }: Conn) {
         let token = self.lingering.clone();
-        let finish = async move {
-            (&socket).write_all(&queue.into_bytes()).await?;
-            socket.get_ref().shutdown(Shutdown::Write)?;
-            futures_lite::io::copy(&socket, futures_lite::io::sink()).await.map(drop)
-        };
         let give_up = async move {
             Timer::after(LINGER).await;
             drop(token);
             Ok(())
         };
-        smol::spawn(give_up.or(finish)).detach();
+        smol::spawn(give_up.or(wire.finish(queue.into_bytes()))).detach();
     }
+}
+
+fn wire(socket: Async<TcpStream>, bell: Waker, identity: Option<Identity>, is_websocket: bool) -> Wire {
+    if identity.is_none() && !is_websocket {
+        return Wire::plain(socket, bell);
+    }
+    Wire::layered(socket, bell, |mut stream| async move {
+        if let Some(identity) = identity {
+            stream = identity.accept(stream).await?;
+        }
+        if is_websocket { websocket::accept(stream).await } else { Ok(stream) }
+    })
 }
 
 fn id_of(key: DefaultKey) -> ConnId {
@@ -213,6 +226,9 @@ impl Transport for TcpTransport {
         self.ended.drain(..).for_each(|(key, why)| report(id_of(key), Arrival::Closed(why)));
         let mut batch = std::mem::take(&mut self.batch);
         std::mem::swap(&mut batch, &mut *self.readable.lock());
+        // A layer may have rung more than once, and gets one turn like any other.
+        batch.sort_unstable();
+        batch.dedup();
         batch.drain(..).for_each(|key| self.read(key, report));
         self.batch = batch;
         for _ in 0..BACKLOG {
@@ -224,9 +240,9 @@ impl Transport for TcpTransport {
 
     fn send(&mut self, conn: ConnId, frames: &[u8]) {
         let key = key_of(conn);
-        let Some(Conn { socket, queue, .. }) = self.conns.get_mut(key) else { return };
+        let Some(Conn { wire, queue, .. }) = self.conns.get_mut(key) else { return };
         let was_empty = queue.is_empty();
-        match queue.send(socket.get_ref(), frames, self.queue_bytes) {
+        match queue.send(wire, frames, self.queue_bytes) {
             Ok(()) if was_empty && !queue.is_empty() => self.backed_up.push(key),
             Ok(()) => {}
             Err(why) => {

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use argh::FromArgs;
 use mordant_client::Behaviour;
 use mordant_host::{Config, Moment};
@@ -19,9 +19,12 @@ use crate::source::{Connection, Dial, Keyring, Replay, Source, local};
 #[derive(FromArgs)]
 #[argh(help_triggers("-h", "--help"))]
 pub(crate) struct Args {
-    /// the server (default: 127.0.0.1:8081)
+    /// the server: an address, or a tls://, ws:// or wss:// URL (default: 127.0.0.1:8081)
     #[argh(positional, arg_name = "ADDR")]
     addr: Option<String>,
+    /// with TLS: believe the certificates in this PEM file, and not the system's
+    #[argh(option, arg_name = "FILE")]
+    ca: Option<PathBuf>,
     /// the name that others see; in an open world, the server keeps a named player for good
     #[argh(option, arg_name = "NAME", default = "String::new()")]
     name: String,
@@ -109,6 +112,7 @@ impl Args {
             sources.into_iter().filter(|it| *it).count() <= 1,
             "give only one of an address, --replay and --local"
         );
+        ensure!(self.ca.is_none() || self.addr.is_some(), "--ca goes with a tls:// or wss:// address");
         ensure!(self.to.is_none() || self.replay.is_some(), "--to goes with --replay");
         ensure!(!self.replica || self.replay.is_none(), "--replica does not go with --replay");
         let has_game = self.bots.is_some()
@@ -145,11 +149,11 @@ impl Args {
             )
         } else {
             let text = self.addr.as_deref().unwrap_or("127.0.0.1");
-            let addr = mordant_transport_tcp::resolve(text)
-                .with_context(|| format!("bad address {text:?}"))?;
-            let dial: Dial = Box::new(move || Ok(Box::new(TcpLink::connect(addr)?)));
+            let endpoint = mordant_host::endpoint(text, self.ca.as_deref())?;
+            let addr = endpoint.to_string();
+            let dial: Dial = Box::new(move || Ok(Box::new(TcpLink::connect(endpoint.clone())?)));
             let folder = dirs::data_local_dir().unwrap_or_default().join("mordant/tokens");
-            (addr.to_string(), dial, Keyring::open(&folder, &addr.to_string(), &self.name))
+            (addr.clone(), dial, Keyring::open(&folder, &addr, &self.name))
         };
         Ok(App::new(Source::Live(Connection::open(dial, hello, keyring)), server, art))
     }

@@ -3,6 +3,7 @@
 mod file;
 mod game;
 mod resume;
+mod tls;
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -12,6 +13,8 @@ use std::path::{Path, PathBuf};
 use mordant_sim::{SettingError, Settings, parse_number as number, parse_truth as truth};
 
 pub use self::game::{GameScript, ScriptFiles};
+use self::tls::Tls;
+pub use self::tls::endpoint;
 use crate::{Bots, History, Limits, ReplicaPolicy, Secret};
 
 /// What is wrong with the settings, as one line.
@@ -39,6 +42,12 @@ pub struct Config {
     pub map: Option<PathBuf>,
     /// `host.listen`
     pub listen: SocketAddr,
+    /// `host.websocket`, unless that is `off`.
+    pub websocket: Option<SocketAddr>,
+    /// The `tls.` settings.
+    tls: Tls,
+    /// Whether `host.log` is `json`.
+    pub logs_json: bool,
     /// `host.dashboard`, unless that is `off`.
     pub dashboard: Option<SocketAddr>,
     /// `game.sheet`, unless that is `none`. Only the viewer reads it.
@@ -54,7 +63,7 @@ pub struct Config {
     /// The limits, and who may be a replica.
     pub limits: Limits,
     /// `replicas.allow`, if it was given, and `replicas.key`.
-    replicas: (Option<String>, Option<ReplicaPolicy>),
+    replicas: (Option<&'static str>, Option<ReplicaPolicy>),
     /// The settings that were given, as against left at their defaults.
     given: BTreeSet<String>,
 }
@@ -67,6 +76,9 @@ impl Default for Config {
             script: GameScript::Unsaid,
             map: None,
             listen: mordant_transport_tcp::DEFAULT_ADDR,
+            websocket: None,
+            tls: Tls::default(),
+            logs_json: false,
             world_file: Some("world.mordant".into()),
             dashboard: Some(SocketAddr::new(mordant_transport_tcp::DEFAULT_ADDR.ip(), 8082)),
             sheet: None,
@@ -92,6 +104,13 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     ("game.map", |config, text, folder| path(text, folder).map(|it| config.map = it)),
     ("game.sheet", |config, text, folder| path(text, folder).map(|it| config.sheet = it)),
     ("host.listen", |config, text, _| address(text, 8081).map(|it| config.listen = it)),
+    ("host.websocket", |config, text, _| address_or_off(text, 8083).map(|it| config.websocket = it)),
+    ("tls.certificate", |config, text, folder| path(text, folder).map(|it| config.tls.certificate = it)),
+    ("tls.key", |config, text, folder| path(text, folder).map(|it| config.tls.key = it)),
+    ("tls.ports", |config, text, _| {
+        one_of(text, ["both", "tcp", "websocket"]).map(|it| config.tls.only = (it != "both").then_some(it))
+    }),
+    ("host.log", |config, text, _| one_of(text, ["text", "json"]).map(|it| config.logs_json = it == "json")),
     ("host.dashboard", |config, text, _| {
         address_or_off(text, 8082).map(|it| config.dashboard = it)
     }),
@@ -136,9 +155,7 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
         number(text, 1..=10_000).map(|it| config.limits.replicas = it)
     }),
     ("replicas.allow", |config, text, _| {
-        let word = ["nobody", "key", "anyone"].into_iter().find(|it| it.eq_ignore_ascii_case(text));
-        config.replicas.0 = Some(word.ok_or("nobody, key or anyone")?.to_owned());
-        Ok(())
+        one_of(text, ["nobody", "key", "anyone"]).map(|it| config.replicas.0 = Some(it))
     }),
     ("replicas.key", |config, text, _| {
         config.replicas.1 = secret(text).map(ReplicaPolicy::Key);
@@ -160,6 +177,11 @@ fn address(text: &str, usual: u16) -> Result<SocketAddr, String> {
 fn address_or_off(text: &str, usual: u16) -> Result<Option<SocketAddr>, String> {
     let is_off = ["off", "none"].iter().any(|word| word.eq_ignore_ascii_case(text));
     (!is_off).then(|| address(text, usual).map_err(|why| why + ", or off")).transpose()
+}
+
+fn one_of<const N: usize>(text: &str, words: [&'static str; N]) -> Result<&'static str, String> {
+    let found = words.into_iter().find(|word| word.eq_ignore_ascii_case(text));
+    found.ok_or_else(|| format!("{} or {}", words[..N - 1].join(", "), words[N - 1]))
 }
 
 fn secret(text: &str) -> Option<Secret> {
@@ -198,7 +220,7 @@ impl Config {
             let quoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
             config.set(key, quoted.unwrap_or(value))?;
         }
-        config.limits.replica_policy = match (config.replicas.0.as_deref(), config.replicas.1) {
+        config.limits.replica_policy = match (config.replicas.0, config.replicas.1) {
             (Some("anyone"), _) => ReplicaPolicy::Anyone,
             (Some("key") | None, Some(key)) => key,
             (Some("key"), None) => {

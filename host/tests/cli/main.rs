@@ -1,10 +1,12 @@
 //! The `mordant` binary, as a user runs it. Every socket is on loopback.
 
+mod agones;
 mod chaos;
 mod crashes;
 mod dashboard;
 mod games;
 mod history;
+mod ports;
 mod process;
 mod serve;
 mod soak;

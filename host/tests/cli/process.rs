@@ -14,7 +14,7 @@ use mordant_transport_tcp::TcpLink;
 use serde_json::Value;
 
 /// Only a hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(60);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Folder(tempfile::TempDir);
 
@@ -34,6 +34,7 @@ impl Folder {
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mordant"));
         command.args(line.split_whitespace()).current_dir(self.0.path());
+        command.env_remove("AGONES_SDK_HTTP_PORT");
         command
     }
 
@@ -77,9 +78,13 @@ impl Folder {
     }
 
     pub(crate) fn serve(&self, flags: &str) -> Server {
-        Self::start(
-            self.command(&format!("serve --listen 127.0.0.1:0 --set host.dashboard=off {flags}")),
-        )
+        self.serve_with(&[], flags)
+    }
+
+    pub(crate) fn serve_with(&self, variables: &[(&str, String)], flags: &str) -> Server {
+        let mut command = self.command(&format!("serve --listen 127.0.0.1:0 --set host.dashboard=off {flags}"));
+        command.envs(variables.iter().cloned());
+        Self::start(command)
     }
 
     /// Serves under a limit of the shell's `ulimit`.
@@ -103,7 +108,8 @@ impl Folder {
         while let Ok(line) = server.lines.recv_timeout(PATIENCE) {
             server.opening.push(line.clone());
             if let Some((_, addr)) = line.split_once("listening on ") {
-                server.addr = addr.parse().unwrap();
+                let first = addr.trim_start_matches("tls://").split([' ', '"']).next();
+                server.addr = first.unwrap().parse().unwrap();
                 return server;
             }
         }
@@ -121,7 +127,7 @@ pub(crate) struct Server {
     pub(crate) child: Child,
     lines: Receiver<String>,
     /// What it said up to listening.
-    opening: Vec<String>,
+    pub(crate) opening: Vec<String>,
     pub(crate) addr: SocketAddr,
 }
 

@@ -76,12 +76,18 @@ macro_rules! game_command {
 }
 
 game_command! {
-    /// Host a world over TCP, and record it.
+    /// Host a world, and record it.
     #[argh(subcommand, name = "serve", help_triggers("-h", "--help"))]
     struct Serve {
         /// the address to listen on (default: 127.0.0.1:8081)
         #[argh(option, arg_name = "ADDR")]
         pub(crate) listen: Option<String>,
+        /// an address for WebSocket clients too, such as 127.0.0.1:8083 (default: off)
+        #[argh(option, arg_name = "ADDR|off")]
+        pub(crate) websocket: Option<String>,
+        /// the form of the log (default: text)
+        #[argh(option, arg_name = "text|json")]
+        pub(crate) log: Option<String>,
         /// the dashboard's address (default: 127.0.0.1:8082)
         #[argh(option, arg_name = "ADDR|off")]
         pub(crate) dashboard: Option<String>,
@@ -134,9 +140,12 @@ game_command! {
         /// the version that the bots speak (default: 1, or 2 in a match)
         #[argh(option, arg_name = "1|2", from_str_fn(version))]
         pub(crate) protocol: Option<Version>,
-        /// run the bots in real time over TCP, against the server at this address
+        /// run the bots in real time, against the server at this address, or tls://, ws:// or wss:// URL
         #[argh(option, arg_name = "ADDR")]
         pub(crate) connect: Option<String>,
+        /// with TLS: believe the certificates in this PEM file, and not the system's
+        #[argh(option, arg_name = "FILE")]
+        pub(crate) ca: Option<PathBuf>,
         /// print the report as one JSON object
         #[argh(switch)]
         pub(crate) json: bool,

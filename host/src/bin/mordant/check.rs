@@ -10,6 +10,7 @@ use crate::{args, logging, report};
 pub(crate) fn run(args: &args::Check) -> Result<()> {
     logging::start(std::io::stderr);
     let config = args.config(None)?;
+    config.identities()?;
     let files = match &config.script {
         GameScript::File(path) => Some(ScriptFiles::read(path)),
         _ => None,

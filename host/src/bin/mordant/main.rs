@@ -36,7 +36,7 @@ fn main() -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            report::complain(format_args!("error: {error:#}"));
+            logging::last_words(&error);
             ExitCode::FAILURE
         }
     }

@@ -1,11 +1,12 @@
 //! Carrying out an operator's orders.
 
-use mordant_host::{Config, Door, GameScript, ScriptFiles};
-use mordant_protocol::{Roster, ShutdownReason};
+use mordant_host::{Config, GameScript, ScriptFiles};
+use mordant_protocol::Roster;
 use mordant_sim::{Input, Stage, printable};
 use tracing::{info, warn};
 
-use super::{Answer, Server, bind, players};
+use super::ports::Bound;
+use super::{Answer, Server, players};
 use crate::console::{self, Order};
 use crate::logging;
 use crate::report::TickTimes;
@@ -14,9 +15,9 @@ impl Server {
     pub(super) fn obey(&mut self, order: Order) -> Answer {
         Ok(match order {
             Order::Exit => unreachable!("that ends the loop"),
-            Order::Start => self.open_port()?,
-            Order::Stop => self.close_port()?,
-            Order::Restart => self.close_port().and_then(|_| self.open_port())?,
+            Order::Start => self.open_ports(false)?,
+            Order::Stop => self.close_ports()?,
+            Order::Restart => self.open_ports(true)?,
             Order::Reload => self.reload(true)?,
             Order::Saved => self.reload(false)?,
             Order::Do(_) if !self.host.world().has_hook("on_command") => {
@@ -124,26 +125,30 @@ impl Server {
         Ok(answer.into())
     }
 
-    fn open_port(&mut self) -> Answer {
-        let addr = self.config.listen;
-        if self.port.is_some() {
-            return Ok(format!("already listening on {addr}"));
+    fn open_ports(&mut self, afresh: bool) -> Answer {
+        if let Some(addresses) = self.ports.addresses().filter(|_| !afresh) {
+            return Ok(format!("already listening on {addresses}"));
         }
-        let transport = bind(addr, &self.config).map_err(|error| format!("{error:#}"))?;
-        self.port = Some(self.host.plug(transport, Door::default()));
-        Ok(format!("listening on {addr}"))
+        // With a bad certificate, ports that are open stay so.
+        let identities = self.config.identities().map_err(|error| error.to_string())?;
+        self.close_ports()?;
+        let bound = Bound::new(&mut self.config, identities).map_err(|error| format!("{error:#}"))?;
+        self.ports = bound.plug(&mut self.host);
+        Ok(format!("listening on {}", self.ports.addresses().unwrap_or_default()))
     }
 
-    fn close_port(&mut self) -> Answer {
-        let Some(door) = self.port.take() else { return Ok("already stopped".into()) };
-        self.host.unplug(door, ShutdownReason::MAINTENANCE).map_err(|error| error.to_string())?;
+    fn close_ports(&mut self) -> Answer {
+        if self.ports.addresses().is_none() {
+            return Ok("already stopped".into());
+        }
+        self.ports.close(&mut self.host).map_err(|error| error.to_string())?;
         Ok("stopped: the port is closed and the world goes on; `start` opens it again".into())
     }
 
     fn stats(&mut self) -> String {
         let (counts, world) = (self.host.counts(), self.host.world());
         let (tick, hash) = (world.current_tick(), world.hash());
-        let port = self.port.map_or("closed".into(), |_| self.config.listen.to_string());
+        let port = self.ports.addresses().unwrap_or("closed".into());
         let (up_s, times) = (self.start.elapsed().as_secs_f64(), self.host.tick_ns());
         format!(
             "port       {port}\n\

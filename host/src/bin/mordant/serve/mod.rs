@@ -1,11 +1,12 @@
-//! `mordant serve`: the shell that gives a host its clock, its port, its console and its signals.
+//! `mordant serve`: the shell that gives a host its clock, its ports, its console and its signals.
 
+mod agones;
 mod commands;
 mod opening;
 mod players;
+mod ports;
 mod watch;
 
-use std::net::SocketAddr;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant, SystemTime};
@@ -13,14 +14,15 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Context, Result, anyhow};
 use async_signal::{Signal, Signals};
 use futures_lite::StreamExt;
-use mordant_host::{Beat, Bots, Config, Door, DoorId, GameScript, Host, Layout, Pacer};
+use mordant_host::{Beat, Bots, Config, GameScript, Host, Layout, Pacer};
 use mordant_sim::{Event, Script, Stage};
-use mordant_transport_tcp::TcpTransport;
 use tracing::{info, warn};
 
+use self::agones::Agones;
+use self::ports::{Bound, Ports};
 use crate::console::{self, Console, Order};
 use crate::dashboard::Dashboard;
-use crate::{args, report};
+use crate::{args, logging, report};
 
 /// What came of an order: words for the operator, either way.
 pub(crate) type Answer = Result<String, String>;
@@ -49,14 +51,22 @@ impl Orders {
 }
 
 pub(crate) fn run(args: &args::Serve) -> Result<()> {
+    if args.log.as_ref().is_some_and(|form| form.eq_ignore_ascii_case("json")) {
+        logging::use_json();
+    }
     let mut config = args.config(None)?;
     for (key, flag) in [
         ("listen", &args.listen),
+        ("websocket", &args.websocket),
+        ("log", &args.log),
         ("dashboard", &args.dashboard),
         ("world", &args.world),
         ("bots", &args.bots),
     ] {
         flag.iter().try_for_each(|value| config.set(&format!("host.{key}"), value))?;
+    }
+    if config.logs_json {
+        logging::use_json();
     }
     // If this fails, the transport says so when it runs out.
     _ = rlimit::increase_nofile_limit(u64::MAX);
@@ -64,8 +74,9 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     let orders = Orders { sender, ticker: thread::current() };
     exit_on_signals(orders.clone())?;
 
-    // The port comes first, so that a host that cannot start leaves no file behind.
-    let transport = bind(config.listen, &config)?;
+    // The ports come first, so that a host that cannot start leaves no file behind.
+    let identities = config.identities()?;
+    let bound = Bound::new(&mut config, identities)?;
     let dashboard = config.dashboard.map(|addr| {
         std::net::TcpListener::bind(addr)
             .with_context(|| format!("cannot open the dashboard on {addr}"))
@@ -79,6 +90,7 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
         watch::start(path.clone(), orders.clone());
     }
     let mut console = Console::start(orders.clone());
+    let mut agones = Agones::find()?;
     let mut host = opening::open_world(&config, args.players_from.as_deref())?;
     #[cfg(unix)]
     let _control = config.control_socket().and_then(|path| {
@@ -98,9 +110,8 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     let seed = host.world().seed() ^ host.world().current_tick().0;
     let mut bots = Bots::new(&mut host, None, args.behaviour, seed, config.limits.send_queue_bytes);
     bots.add(config.bots, Layout::Spread).map_err(|why| anyhow!(why))?;
-    config.listen = transport.local_addr();
-    let port = Some(host.plug(transport, Door::default()));
-    info!("listening on {}", config.listen);
+    let ports = bound.plug(&mut host);
+    info!("listening on {}", ports.addresses().unwrap_or_default());
 
     let script = host.world().script().cloned();
     let mut server = Server {
@@ -108,13 +119,13 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
         bots,
         dashboard,
         script,
-        port,
+        ports,
         config,
         start: Instant::now(),
         warned: None,
         promises: Vec::new(),
     };
-    let served = server.run(inbox);
+    let served = server.run(inbox, agones.as_mut());
     server.promises.clear();
     console.close();
     let (tick, hash) = (server.host.world().current_tick(), server.host.world().hash());
@@ -150,11 +161,6 @@ fn exit_on_signals(orders: Orders) -> Result<()> {
     Ok(())
 }
 
-fn bind(addr: SocketAddr, config: &Config) -> Result<TcpTransport> {
-    TcpTransport::bind(addr, config.limits.send_queue_bytes)
-        .with_context(|| format!("cannot listen on {addr}"))
-}
-
 fn utc_s() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
@@ -165,8 +171,7 @@ struct Server {
     dashboard: Option<Dashboard>,
     /// The last one that the world was given.
     script: Option<Script>,
-    /// Absent while stopped.
-    port: Option<DoorId>,
+    ports: Ports,
     config: Config,
     start: Instant,
     warned: Option<Instant>,
@@ -175,8 +180,8 @@ struct Server {
 }
 
 impl Server {
-    /// Ticks until it is told to exit.
-    fn run(&mut self, inbox: Receiver<(Order, Sender<Answer>)>) -> Result<()> {
+    /// Ticks until it is told to exit or, on Agones, until the result of a match has stood its time.
+    fn run(&mut self, inbox: Receiver<(Order, Sender<Answer>)>, mut agones: Option<&mut Agones>) -> Result<()> {
         let pace = |host: &Host| host.world().settings().tick_rate;
         let (mut rate, mut since, mut pacer) =
             (pace(&self.host), self.start, Pacer::new(pace(&self.host)));
@@ -187,7 +192,13 @@ impl Server {
             match pacer.poll(since.elapsed()) {
                 // An order or a commit ends the wait early.
                 Beat::Wait(time) => thread::park_timeout(time),
-                Beat::Tick { late, skipped } => self.tick(late, skipped)?,
+                Beat::Tick { .. } if agones.is_some() && self.host.world().is_due_for_rebuild() => return Ok(()),
+                Beat::Tick { late, skipped } => {
+                    // A match that waits for a player does so on purpose, and not for long.
+                    if self.tick(late, skipped)? || self.host.waiting_for().is_some() {
+                        agones.iter_mut().for_each(|it| it.tick(self.host.world()));
+                    }
+                }
             }
             self.host.deliver()?;
             if let Ok((order, reply)) = inbox.try_recv() {
@@ -213,7 +224,8 @@ impl Server {
         Ok(())
     }
 
-    fn tick(&mut self, late: Duration, skipped: u64) -> Result<()> {
+    /// Says whether one has run.
+    fn tick(&mut self, late: Duration, skipped: u64) -> Result<bool> {
         if late >= STALL {
             let outcome = match skipped {
                 0 => "catching up".into(),
@@ -235,7 +247,7 @@ impl Server {
                 Some(player) => format!("the match waits for player {player}, whose replica lags"),
                 None => "the disk has fallen behind, and the world waits for it".into(),
             });
-            return Ok(());
+            return Ok(false);
         }
         self.keep_promises()?;
         if self.host.world().stage() == Stage::Ended {
@@ -247,7 +259,7 @@ impl Server {
                 }
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     fn warn(&mut self, warning: &str) {

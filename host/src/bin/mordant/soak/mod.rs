@@ -107,6 +107,9 @@ pub(crate) fn run(args: &args::Soak) -> Result<()> {
     if args.ticks == Some(0) {
         bail!("--ticks is at least 1");
     }
+    if args.ca.is_some() && args.connect.is_none() {
+        bail!("--ca goes with --connect");
+    }
     let start = Instant::now();
     let mut report = match &args.connect {
         Some(addr) => remote::run(args, addr)?,

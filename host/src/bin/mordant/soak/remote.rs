@@ -1,4 +1,4 @@
-//! `mordant soak --connect`: the same bots, in real time, over TCP, against any server.
+//! `mordant soak --connect`: the same bots, in real time, over sockets, against any server.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -16,6 +16,9 @@ use crate::{args, report};
 /// How long the server gets to let every bot in.
 const JOIN_TIME: Duration = Duration::from_secs(30);
 
+/// A handshake of TLS or WebSocket waits for the server's next tick.
+const DIALS_AT_ONCE: usize = 64;
+
 /// After the last step: long enough for its answer, and too short for version 1's second
 /// correction, which is no refusal.
 const ANSWER_TIME: Duration = Duration::from_millis(500);
@@ -30,8 +33,7 @@ pub(super) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
         );
     }
     let config = args.config(None)?;
-    let addr =
-        mordant_transport_tcp::resolve(addr).with_context(|| format!("bad address {addr:?}"))?;
+    let addr = mordant_host::endpoint(addr, args.ca.as_deref())?;
     // If this fails, so will a connection, which says why.
     _ = rlimit::increase_nofile_limit(u64::MAX);
     let mut swarm = Swarm::new(
@@ -41,9 +43,14 @@ pub(super) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
         config.seed.unwrap_or(DEFAULT_SEED),
     );
     let bots = bot_count(args, &config.rules);
-    for bot in 0..bots {
-        let link = TcpLink::connect(addr);
-        swarm.add(link.with_context(|| format!("bot {bot} cannot connect to {addr}"))?);
+    let dial = |bot| TcpLink::connect(addr.clone()).with_context(|| format!("bot {bot} cannot connect to {addr}"));
+    for first in (0..bots).step_by(DIALS_AT_ONCE) {
+        std::thread::scope(|scope| {
+            let batch = first..bots.min(first + DIALS_AT_ONCE);
+            let dials: Vec<_> = batch.map(|bot| scope.spawn(move || dial(bot))).collect();
+            dials.into_iter().try_for_each(|it| it.join().expect("dialling does not panic").map(|link| swarm.add(link)))
+        })?;
+        swarm.listen().map_err(Error::msg)?;
     }
     let all_in = |swarm: &Swarm<_>| swarm.clients().all(|(_, it)| *it.status() == Status::Playing);
     listen(&mut swarm, JOIN_TIME, all_in)?;
@@ -64,7 +71,7 @@ pub(super) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
         swarm.listen().map_err(Error::msg).inspect_err(|_| bar.finish_and_clear())?;
         swarm.act(start.elapsed().as_millis() as u64);
         report.ticks += 1;
-        replicas.run(&mut report, || Ok(TcpLink::connect(addr)?))?;
+        replicas.run(&mut report, || Ok(TcpLink::connect(addr.clone())?))?;
         bar.inc(1);
     }
     bar.finish_and_clear();

@@ -1,31 +1,23 @@
-//! TCP keeps the promises of `Transport`, on loopback.
-
-use std::net::SocketAddr;
-use std::time::Duration;
+//! Every kind of port keeps the promises of `Transport`.
 
 use mordant_protocol::conformance::{self, Harness};
-use mordant_protocol::{Arrival, DEFAULT_QUEUE_BYTES, Link, Transport};
-use mordant_transport_tcp::{TcpLink, TcpTransport};
+use mordant_protocol::{Link, Transport};
+use mordant_transport_tcp::{Endpoint, TcpLink};
 
-fn bind(queue_bytes: usize) -> TcpTransport {
-    TcpTransport::bind("127.0.0.1:0".parse().unwrap(), queue_bytes).unwrap()
-}
+use crate::port::{beside, open, pause};
 
-fn pause() {
-    std::thread::sleep(Duration::from_millis(1));
-}
-
-struct Loopback(Option<SocketAddr>);
+struct Loopback(&'static str, Option<Endpoint>);
 
 impl Harness for Loopback {
     fn listen(&mut self, queue_bytes: usize) -> Box<dyn Transport> {
-        let transport = bind(queue_bytes);
-        self.0 = Some(transport.local_addr());
+        let (transport, endpoint) = open(self.0, queue_bytes);
+        self.1 = Some(endpoint);
         Box::new(transport)
     }
 
-    fn connect(&mut self) -> Option<Box<dyn Link>> {
-        Some(Box::new(TcpLink::connect(self.0?).ok()?))
+    fn connect(&mut self, poll: &mut dyn FnMut()) -> Option<Box<dyn Link>> {
+        let endpoint = self.1.clone()?;
+        Some(Box::new(beside(poll, || TcpLink::connect(endpoint)).ok()?))
     }
 
     fn pause(&mut self) {
@@ -35,7 +27,22 @@ impl Harness for Loopback {
 
 #[test]
 fn tcp_conforms() {
-    conformance::run(&mut Loopback(None));
+    conformance::run(&mut Loopback("tcp", None));
+}
+
+#[test]
+fn tls_conforms() {
+    conformance::run(&mut Loopback("tls", None));
+}
+
+#[test]
+fn websocket_conforms() {
+    conformance::run(&mut Loopback("ws", None));
+}
+
+#[test]
+fn websocket_in_tls_conforms() {
+    conformance::run(&mut Loopback("wss", None));
 }
 
 /// They all connect before the first poll, so the backlog has to hold them. Other systems cap
@@ -43,9 +50,10 @@ fn tcp_conforms() {
 #[cfg(target_os = "linux")]
 #[test]
 fn two_thousand_clients_connect_at_once() {
+    use mordant_protocol::{Arrival, DEFAULT_QUEUE_BYTES};
     const PING: [u8; 5] = [0x11, 0x68, 0, 1, 0xFA];
     rlimit::increase_nofile_limit(8192).unwrap();
-    let mut transport = bind(DEFAULT_QUEUE_BYTES);
+    let mut transport = crate::port::bind(DEFAULT_QUEUE_BYTES);
     let mut links: Vec<_> =
         (0..2000).map(|_| TcpLink::connect(transport.local_addr()).unwrap()).collect();
     links.iter_mut().for_each(|link| link.write(&PING));

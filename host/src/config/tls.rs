@@ -1,0 +1,50 @@
+//! The certificate files of a host and of its clients.
+
+use std::path::{Path, PathBuf};
+
+use mordant_transport_tcp::{Endpoint, Identity};
+
+use super::{Config, ConfigError};
+use crate::text_file::read_text;
+
+/// Four times a list of every public authority.
+const PEM_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tls {
+    pub(super) certificate: Option<PathBuf>,
+    pub(super) key: Option<PathBuf>,
+    /// The one port that speaks it, if not both do.
+    pub(super) only: Option<&'static str>,
+}
+
+fn read_pem(path: &Path) -> Result<String, ConfigError> {
+    read_text(path, PEM_BYTES).map_err(ConfigError)
+}
+
+impl Config {
+    /// Reads the certificate files. The first result is for `host.listen` and the second for
+    /// `host.websocket`, and a port with none is plain.
+    pub fn identities(&self) -> Result<[Option<Identity>; 2], ConfigError> {
+        let (certificate, key) = match &self.tls {
+            Tls { certificate: Some(certificate), key: Some(key), .. } => (certificate, key),
+            Tls { certificate: None, key: None, .. } if !self.is_given("tls.ports") => return Ok([None, None]),
+            _ => return Err(ConfigError::new("TLS needs both tls.certificate and tls.key")),
+        };
+        let identity = Identity::from_pem(&read_pem(certificate)?, &read_pem(key)?).map_err(|why| {
+            let (certificate, key) = (certificate.display(), key.display());
+            ConfigError(format!("cannot use the certificate {certificate} with the key {key}: {why}"))
+        })?;
+        let has_it = |port| self.tls.only.is_none_or(|only| only == port);
+        Ok(["tcp", "websocket"].map(|port| has_it(port).then(|| identity.clone())))
+    }
+}
+
+/// A host's address as it is typed, and the file of the authorities to believe if there is one.
+pub fn endpoint(text: &str, authorities: Option<&Path>) -> Result<Endpoint, ConfigError> {
+    let pem = authorities.map(read_pem).transpose()?;
+    Endpoint::parse(text, pem.as_deref()).map_err(|why| {
+        let with = authorities.map(|path| format!(" with {}", path.display())).unwrap_or_default();
+        ConfigError(format!("bad address {text:?}{with}: {why}"))
+    })
+}

@@ -1,0 +1,105 @@
+//! The host beside a stand-in for the Agones sidecar.
+
+use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpListener};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use mordant_protocol::Version;
+use socket2::{Domain, Socket, Type};
+
+use crate::process::{Folder, PATIENCE, Server};
+
+/// Tells of each request that it has accepted, as `METHOD PATH BODY`.
+struct Sidecar(Receiver<String>, Vec<String>);
+
+impl Sidecar {
+    /// It starts only once the host has missed it, and answers the first of each request with a 500.
+    fn beside(folder: &Folder, flags: &str) -> (Server, Self) {
+        let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
+        socket.bind(&SocketAddr::from(([127, 0, 0, 1], 0)).into()).unwrap();
+        let port = socket.local_addr().unwrap().as_socket().unwrap().port();
+        let mut server = folder.serve_with(&[("AGONES_SDK_HTTP_PORT", port.to_string())], flags);
+        server.expect("did not take /ready");
+        socket.listen(8).unwrap();
+        let ((sender, requests), mut seen) = (mpsc::channel(), BTreeSet::new());
+        std::thread::spawn(move || {
+            for stream in TcpListener::from(socket).incoming() {
+                let mut stream = BufReader::new(stream.unwrap());
+                let lines = stream.by_ref().lines().map_while(Result::ok);
+                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                let Some(size) = head.iter().find_map(|it| it.strip_prefix("content-length: ")) else { continue };
+                assert!(head.contains(&"content-type: application/json".into()));
+                let body = std::io::read_to_string(stream.by_ref().take(size.parse().unwrap())).unwrap();
+                let request = head[0].replace("HTTP/1.1", &body);
+                let status = if seen.insert(request.clone()) { "500 Oops" } else { "200 OK" };
+                let answer = format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: 2\r\n\r\n{{}}");
+                _ = stream.get_mut().write_all(answer.as_bytes());
+                if status == "200 OK" && sender.send(request).is_err() {
+                    return;
+                }
+            }
+        });
+        (server, Self(requests, Vec::new()))
+    }
+
+    #[track_caller]
+    fn expect(&mut self, request: &str) {
+        while self.count(request) == 0 {
+            assert!(self.1.len() < 100, "no {request} in {:#?}", self.1);
+            self.1.push(self.0.recv_timeout(PATIENCE).expect(request));
+        }
+    }
+
+    fn count(&self, request: &str) -> usize {
+        self.1.iter().filter(|it| *it == request).count()
+    }
+}
+
+#[test]
+fn a_match_is_reported_from_ready_to_shutdown() {
+    let folder = Folder::new();
+    let (mut server, mut sidecar) = Sidecar::beside(&folder, "--set world.mode=match --set match.result_ms=200 --bots 1");
+    sidecar.expect("POST /ready {}");
+    sidecar.expect(r#"PATCH /v1beta1/counters/players {"count":"0"}"#);
+    assert_eq!(sidecar.count("POST /allocate {}"), 0, "a bot is no player");
+
+    let _player = server.join(Version::Two);
+    sidecar.expect("POST /allocate {}");
+    sidecar.expect(r#"PATCH /v1beta1/counters/players {"count":"1"}"#);
+    server.order("match start", "starting");
+    server.order("match end", "ending");
+    sidecar.expect("POST /shutdown {}");
+    // By then the file is finished.
+    let hash = folder.json("replay --json")["hash"].as_str().unwrap().to_owned();
+    server.expect(&hash);
+    assert!(server.child.wait().unwrap().success());
+    assert!(sidecar.count("POST /ready {}") == 1 && sidecar.count("POST /health {}") > 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn health_stops_with_the_ticks_and_sigterm_is_passed_on() {
+    let folder = Folder::new();
+    folder.write("game.rhai", "");
+    let (mut server, mut sidecar) = Sidecar::beside(&folder, "--script game.rhai");
+    sidecar.expect("POST /health {}");
+
+    // The tick's thread reads the script for a reload, and waits at a pipe until it is written.
+    let make_pipe = std::process::Command::new("mkfifo").arg(folder.path("pipe")).status();
+    assert!(make_pipe.unwrap().success());
+    std::fs::rename(folder.path("pipe"), folder.path("game.rhai")).unwrap();
+    server.say("reload");
+    let late = std::iter::from_fn(|| sidecar.0.recv_timeout(Duration::from_secs(3)).ok());
+    assert!(late.take(20).count() < 20, "a host that does not tick still reports");
+
+    let pipe = std::fs::File::create(folder.path("game.rhai")).unwrap();
+    std::fs::remove_file(folder.path("game.rhai")).unwrap();
+    drop(pipe);
+    sidecar.1.clear();
+    sidecar.expect("POST /health {}");
+    server.signal(rustix::process::Signal::TERM);
+    sidecar.expect("POST /shutdown {}");
+    assert!(server.child.wait().unwrap().success());
+}

@@ -1,0 +1,107 @@
+//! Where a host is, and how to speak to it.
+
+use std::fmt;
+use std::io;
+use std::net::SocketAddr;
+
+use async_tungstenite::tungstenite::http::Uri;
+
+use crate::tls::Trust;
+use crate::wire::Stream;
+use crate::{DEFAULT_ADDR, resolve, websocket};
+
+/// What a [`TcpLink`](crate::TcpLink) connects to. A bare address is plain TCP.
+#[derive(Clone, Debug)]
+pub struct Endpoint {
+    pub(crate) addr: SocketAddr,
+    /// Absent for plain TCP.
+    pub(crate) url: Option<String>,
+    trust: Option<Trust>,
+    is_websocket: bool,
+}
+
+impl Endpoint {
+    /// Reads an address as [`resolve`] does, or a `tls://`, `ws://` or `wss://` URL.
+    ///
+    /// With TLS, the host's certificate must be for the name in the URL, and from one of the
+    /// `authorities`, in PEM, or else from one of the system's.
+    pub fn parse(text: &str, authorities: Option<&str>) -> io::Result<Self> {
+        let (scheme, rest) = text.trim().split_once("://").unwrap_or(("tcp", text));
+        let scheme = scheme.to_ascii_lowercase();
+        let (is_secure, is_websocket, usual_port) = match scheme.as_str() {
+            "tcp" => (false, false, DEFAULT_ADDR.port()),
+            "tls" => (true, false, DEFAULT_ADDR.port()),
+            "ws" => (false, true, 80),
+            "wss" => (true, true, 443),
+            _ => return Err(io::Error::other("it may start with tcp://, tls://, ws:// or wss://")),
+        };
+        if authorities.is_some() && !is_secure {
+            return Err(io::Error::other("a certificate goes with tls:// or wss://"));
+        }
+        if scheme == "tcp" {
+            return resolve(rest).map(Self::from);
+        }
+        let uri: Uri = format!("{scheme}://{rest}").parse().map_err(io::Error::other)?;
+        let host = uri.host().unwrap_or_default().to_ascii_lowercase();
+        // `Uri` takes a port that is no number as none at all.
+        let given = uri.authority().and_then(|it| it.as_str().rsplit_once(&[':', ']']));
+        let port = given.map(|(_, port)| port).filter(|port| !port.is_empty());
+        let place = format!("{host}:{}", port.unwrap_or(&usual_port.to_string()));
+        let path = uri.path_and_query().map_or("", |it| it.as_str()).trim_start_matches('/');
+        let name = host.trim_matches(['[', ']']);
+        Ok(Self {
+            addr: resolve(&place)?,
+            url: Some(format!("{scheme}://{place}/{path}")),
+            trust: is_secure.then(|| Trust::new(name, authorities)).transpose()?,
+            is_websocket,
+        })
+    }
+
+    pub(crate) async fn open(self, mut stream: Stream) -> io::Result<Stream> {
+        if let Some(trust) = self.trust {
+            stream = trust.connect(stream).await?;
+        }
+        match self.url.filter(|_| self.is_websocket) {
+            Some(url) => websocket::connect(&url, stream).await.map_err(|error| {
+                io::Error::new(error.kind(), format!("it does not answer as a WebSocket ({error})"))
+            }),
+            None => Ok(stream),
+        }
+    }
+}
+
+impl From<SocketAddr> for Endpoint {
+    fn from(addr: SocketAddr) -> Self {
+        Self { addr, url: None, trust: None, is_websocket: false }
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.url {
+            Some(url) => f.write_str(url.trim_end_matches('/')),
+            None => self.addr.fmt(f),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn urls_get_their_usual_ports() {
+        let read = |text| super::Endpoint::parse(text, None).ok().map(|it| it.to_string());
+        for (text, expected) in [
+            ("9", "127.0.0.1:9"),
+            ("TCP://127.0.0.1", "127.0.0.1:8081"),
+            (" TLS://127.0.0.1 ", "tls://127.0.0.1:8081"),
+            ("ws://127.0.0.1/", "ws://127.0.0.1:80"),
+            ("wss://[::1]/game?a=1", "wss://[::1]:443/game?a=1"),
+            ("ws://[::1]:9", "ws://[::1]:9"),
+        ] {
+            assert_eq!(read(text).as_deref(), Some(expected));
+        }
+        for text in ["http://127.0.0.1", "ws://", "ws://127.0.0.1:70000", "tls://127.0.0.1:x"] {
+            assert_eq!(read(text), None, "{text}");
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Real sockets, on loopback.
+
+mod conformance;
+mod layers;
+mod port;
