@@ -8,7 +8,9 @@ use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use mordant_client::{Client, Status};
 use mordant_host::{Door, Host, Limits, Opening};
 use mordant_protocol::conformance::{self, Harness};
-use mordant_protocol::{Arrival, CloseReason, ConnId, DEFAULT_QUEUE_BYTES, Deframer, Link, Transport, Version};
+use mordant_protocol::{
+    Arrival, CloseReason, ConnId, DEFAULT_QUEUE_BYTES, Deframer, Link, Transport, Version,
+};
 use mordant_sim::{Setup, World};
 
 /// One end of a connection, with the bytes that wait for it and for the other end.
@@ -21,7 +23,12 @@ struct End {
 fn connect(port: &Sender<End>) -> Option<End> {
     let ((to_host, from_client), (to_client, from_host)) = (channel(), channel());
     let [ours, theirs]: [Arc<AtomicUsize>; 2] = Default::default();
-    port.send(End { sender: to_client, receiver: from_client, unread: [theirs.clone(), ours.clone()] }).ok()?;
+    port.send(End {
+        sender: to_client,
+        receiver: from_client,
+        unread: [theirs.clone(), ours.clone()],
+    })
+    .ok()?;
     Some(End { sender: to_host, receiver: from_host, unread: [ours, theirs] })
 }
 
@@ -68,7 +75,8 @@ impl Transport for Channels {
         self.conns.retain(|&conn, (end, deframer)| {
             let mut framed = Ok(());
             let is_open = end.read(&mut |bytes| {
-                framed = framed.and_then(|()| deframer.feed(bytes, |it| report(conn, Arrival::Frame(it))));
+                framed = framed
+                    .and_then(|()| deframer.feed(bytes, |it| report(conn, Arrival::Frame(it))));
             });
             let why = match framed {
                 Err(_) => CloseReason::BadHeader,
@@ -123,7 +131,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (transport, port) = listen(DEFAULT_QUEUE_BYTES);
     host.plug(transport, Door::default());
 
-    let (mut client, mut link) = (Client::new(Version::Two, "Ada"), connect(&port).ok_or("closed")?);
+    let (mut client, mut link) =
+        (Client::new(Version::Two, "Ada"), connect(&port).ok_or("closed")?);
     client.send(&mut link);
     // A real program calls this 20 times a second: see `Pacer`.
     host.tick(0)?;

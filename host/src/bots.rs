@@ -11,6 +11,7 @@ use crate::{Door, Host};
 
 /// Where the host places its bots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Layout {
     /// Over the whole map.
     Spread,

@@ -1,7 +1,7 @@
 //! The Mordant host: a world, its clients and its world file.
 //!
-//! [`Core`] is the whole logic, with no IO. [`Host`] wires it to transports and a world file.
-//! The `mordant` binary adds the clock, the console and the signals.
+//! A [`Host`] wires the logic in its [`Core`] to transports and a world file. Its owner gives it
+//! the time: the `mordant` binary does that with a [`Pacer`], and adds the console and the signals.
 //!
 //! ```
 //! use mordant_client::{Client, Status};
@@ -34,19 +34,22 @@ mod stopwatch;
 mod text_file;
 mod world_file;
 
-pub use crate::audit::Truth;
 pub use crate::bots::{Bots, Layout};
-
-pub use crate::config::{Config, ConfigError, GameScript, ScriptFiles, endpoint};
+pub use crate::config::{Config, ConfigError, GameScript};
 pub use crate::core::{
-    Account, Commit, Core, Counts, Crash, Door, DoorId, Limits, Opening, Output, Packed, Packing,
-    Parting, Peer, ReplicaPolicy, Secret,
+    Commit, Core, Counts, Crash, Door, DoorId, Limits, Opening, Parting, ReplicaPolicy, Secret,
 };
-pub use crate::desync::save_desync;
 pub use crate::host::{Host, HostError};
 pub use crate::map_file::read_map;
 pub use crate::pacer::{Beat, Pacer};
-pub use crate::script_log::ScriptLog;
-pub use crate::world_file::{
-    FileError, History, Mark, Moment, Origin, Recording, Replayed, SimDisk, WorldFile, utc_text,
+pub use crate::world_file::{FileError, History, Moment, Origin, Recording, Replayed, WorldFile};
+// Shared with the two binaries, and no part of the promised API.
+#[doc(hidden)]
+pub use crate::{
+    audit::Truth,
+    config::{ScriptFiles, endpoint},
+    core::{Account, Output, Packed, Packing, Peer},
+    desync::save_desync,
+    script_log::ScriptLog,
+    world_file::{Mark, SimDisk, utc_text},
 };

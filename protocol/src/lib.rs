@@ -25,10 +25,14 @@ mod update;
 pub use frame::{
     BadHeader, Deframer, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, Parts, TooLarge, whole_frames,
 };
-pub use packing::{pack, pack_snapshot, unpack, unpack_snapshot};
 pub use roster::{Member, Roster};
-pub use ticks::TickRecord;
 pub use to_client::{RefusalCode, ShutdownReason, Sighting, ToClient};
 pub use to_host::{Hello, Lockstep, ToHost, Token, Version};
 pub use transport::{Arrival, CloseReason, ConnId, DEFAULT_QUEUE_BYTES, Link, Transport};
 pub use update::{Entry, Seen};
+// Shared with the host and the client, and no part of the promised API.
+#[doc(hidden)]
+pub use {
+    packing::{pack, pack_snapshot, unpack, unpack_snapshot},
+    ticks::TickRecord,
+};

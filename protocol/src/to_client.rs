@@ -71,6 +71,7 @@ impl Sighting {
 
     /// Appends [`ToClient::Batch`]es of these encoded sightings: none if there are none.
     #[inline]
+    #[doc(hidden)]
     pub fn write_batches<'a>(
         units: impl IntoIterator<Item = &'a [u8; Self::BYTES]>,
         out: &mut Vec<u8>,
@@ -264,8 +265,8 @@ impl<'a> ToClient<'a> {
             }
             Self::Settings(pairs) => put(out, &(0x81_u8, pairs)),
             Self::Chunk { at, chunk } => {
-                let runs = chunk.runs().map(|(count, tile)| (count, tile_to_wire(tile)));
-                put(out, &(0x82_u8, at.0, runs.collect::<Vec<_>>()));
+                put(out, &(0x82_u8, at.0, chunk.runs().count()));
+                chunk.runs().for_each(|(count, tile)| put(out, &(count, tile_to_wire(tile))));
             }
             Self::Update { ticks, entries } => {
                 if *ticks == 1 {

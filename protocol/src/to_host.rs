@@ -55,11 +55,19 @@ impl std::str::FromStr for Token {
 
 /// A client's wish to be a replica: to be sent inputs, and run the world itself.
 #[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Lockstep {
     /// The operator's key, or nothing. It does not print.
     pub key: String,
     /// Whether it wants a player too. One that cannot have one watches.
     pub plays: bool,
+}
+
+impl Lockstep {
+    /// With the operator's key, or an empty one.
+    pub fn new(key: &str, plays: bool) -> Self {
+        Self { key: key.to_owned(), plays }
+    }
 }
 
 impl std::fmt::Debug for Lockstep {

@@ -70,6 +70,7 @@ pub struct Seen {
 
 impl Seen {
     /// A unit of which only the place is known, as in version 1.
+    #[doc(hidden)]
     pub fn bare(id: UnitId, pos: Pos, facing: Direction) -> Self {
         let ((hp, max_hp), size, solid, fixed) = (USUAL_HP, 1, true, false);
         let (owner, name, kind, colour, step_ms) = (None, None, 0, 0, 0);
@@ -84,6 +85,7 @@ impl Seen {
 
     /// The same, but for its player's name.
     #[inline]
+    #[doc(hidden)]
     pub fn nameless(unit: &Unit) -> Self {
         let Unit {
             id, facing, owner, kind, colour, hp, max_hp, size, solid, fixed, step_ms, ..
@@ -197,7 +199,6 @@ impl Entry {
         let facing = Direction::ALL[usize::from(tag & 3)];
         Some(match tag & !3 {
             TURNED => Self::Turned(take(bytes)?, facing),
-
             MOVED => Self::Moved(take(bytes)?, take(bytes)?, facing),
             UNIT => Self::Unit(Seen::read(facing, bytes)?),
             GONE => Self::Gone(take(bytes)?),

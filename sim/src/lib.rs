@@ -54,7 +54,6 @@ pub use random::Random;
 pub use records::{Player, Presence, Stage, Tenure, Unit};
 pub use rules::step_target;
 pub use script::{Script, ScriptError, TestOutcome};
-
 pub use settings::{Mode, SettingError, Settings, Shape, Spawn, ViewRange};
 pub use snapshot::{RULES_VERSION, Snapshot, SnapshotError};
 pub use store::{Changes, UnitChange};

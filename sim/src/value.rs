@@ -36,7 +36,7 @@ const ITEM_BYTES: usize = 8;
 
 impl Value {
     /// Whether it is within [`limits::VALUE_DEPTH`] and [`limits::VALUE_BYTES`].
-    pub fn is_within_limits(&self) -> bool {
+    pub(crate) fn is_within_limits(&self) -> bool {
         let mut room = limits::VALUE_BYTES;
         self.take_room(&mut room, limits::VALUE_DEPTH).is_some()
     }

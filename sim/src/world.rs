@@ -98,11 +98,13 @@ impl World {
     }
 
     /// Whether the last tick changed nothing but the clock.
+    #[doc(hidden)]
     pub fn is_still(&self) -> bool {
         self.is_still
     }
 
     /// What the last tick spent on the script and on orders, in the script's operations.
+    #[doc(hidden)]
     pub fn work(&self) -> u64 {
         self.rules.work
     }
@@ -168,6 +170,7 @@ impl World {
     }
 
     /// Whether its match ended `match.result_ms` ago, so that it is time for [`Input::Rebuild`].
+    #[doc(hidden)]
     pub fn is_due_for_rebuild(&self) -> bool {
         let Globals { stage, stage_ms, now_ms, .. } = self.store().globals;
         stage == Stage::Ended && now_ms - stage_ms >= self.settings().result_ms.into()
@@ -189,11 +192,13 @@ impl World {
     }
 
     /// Whether this is the map that it was made from, whatever has happened to its tiles since.
+    #[doc(hidden)]
     pub fn was_made_from(&self, map: &Map) -> bool {
         self.store().first_map() == Some(map)
     }
 
     /// Whether it was made from a map, and not from a shape.
+    #[doc(hidden)]
     pub fn has_a_map_file(&self) -> bool {
         self.store().first_map().is_some()
     }
@@ -254,6 +259,7 @@ impl World {
     }
 
     /// Something of each unit on the map, for a picture. The order differs between equal worlds.
+    #[doc(hidden)]
     pub fn survey_units<T>(&self, pick: impl Fn(&Unit) -> T) -> Vec<T> {
         self.store().survey_units(pick)
     }
@@ -280,6 +286,7 @@ impl World {
     }
 
     /// Whether its script has the hook of this name, such as `on_command`.
+    #[doc(hidden)]
     pub fn has_hook(&self, name: &str) -> bool {
         let script = self.store().script();
         Hook::ALL.iter().any(|hook| hook.name() == name && script.is_some_and(|it| it.has(*hook)))

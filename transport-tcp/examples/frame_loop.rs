@@ -26,7 +26,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
         // `me` is predicted, so it answers the key at once. The view is as the host last told it.
         if let Some(me) = client.me().filter(|me| drawn.replace(me.pos) != Some(me.pos)) {
-            println!("at ({}, {}), with {} units in view", me.pos.x, me.pos.y, client.view().units().len());
+            println!(
+                "at ({}, {}), with {} units in view",
+                me.pos.x,
+                me.pos.y,
+                client.view().units().len()
+            );
         }
         std::thread::sleep(Duration::from_millis(16));
     }

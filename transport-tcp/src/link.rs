@@ -45,10 +45,12 @@ impl TcpLink {
         let socket = Async::new(socket)?;
         let wire = match host.url {
             None => Wire::plain(socket, waker),
-            Some(_) => async_io::block_on(Wire::layered(socket, waker, |it| host.open(it)).opened().or(async {
-                Timer::after(CONNECT_TIMEOUT).await;
-                Err(io::Error::new(io::ErrorKind::TimedOut, "it does not answer the handshake"))
-            }))?,
+            Some(_) => async_io::block_on(
+                Wire::layered(socket, waker, |it| host.open(it)).opened().or(async {
+                    Timer::after(CONNECT_TIMEOUT).await;
+                    Err(io::Error::new(io::ErrorKind::TimedOut, "it does not answer the handshake"))
+                }),
+            )?,
         };
         Ok(Self { wire, queue: Queue::default(), broken: false })
     }

@@ -143,7 +143,12 @@ impl TcpTransport {
         self.accept_failing = failed.is_some();
         let (socket, from) = accepted.ok()?;
         let key = self.conns.insert_with_key(|key| Conn {
-            wire: wire(socket, Arc::new(Bell(key, self.readable.clone())).into(), self.identity.clone(), self.is_websocket),
+            wire: wire(
+                socket,
+                Arc::new(Bell(key, self.readable.clone())).into(),
+                self.identity.clone(),
+                self.is_websocket,
+            ),
             deframer: Deframer::default(),
             queue: Queue::default(),
         });
@@ -155,7 +160,9 @@ impl TcpTransport {
         let Some(conn) = self.conns.get_mut(key) else { return };
         let outcome = conn.wire.read(&mut self.buffer).and_then(|(size, has_more)| {
             let on_frame = |frame: &[u8]| report(id_of(key), Arrival::Frame(frame));
-            conn.deframer.feed(&self.buffer[..size], on_frame).map_err(|_| CloseReason::BadHeader)?;
+            conn.deframer
+                .feed(&self.buffer[..size], on_frame)
+                .map_err(|_| CloseReason::BadHeader)?;
             conn.wire.ring_when_readable(has_more);
             Ok(())
         });
@@ -200,7 +207,12 @@ impl TcpTransport {
     }
 }
 
-fn wire(socket: Async<TcpStream>, bell: Waker, identity: Option<Identity>, is_websocket: bool) -> Wire {
+fn wire(
+    socket: Async<TcpStream>,
+    bell: Waker,
+    identity: Option<Identity>,
+    is_websocket: bool,
+) -> Wire {
     if identity.is_none() && !is_websocket {
         return Wire::plain(socket, bell);
     }

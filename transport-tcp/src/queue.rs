@@ -23,7 +23,12 @@ impl Queue {
     }
 
     /// Writes at once if nothing is waiting, and keeps the rest, up to `limit` bytes.
-    pub(crate) fn send(&mut self, wire: &mut Wire, mut bytes: &[u8], limit: usize) -> Result<(), CloseReason> {
+    pub(crate) fn send(
+        &mut self,
+        wire: &mut Wire,
+        mut bytes: &[u8],
+        limit: usize,
+    ) -> Result<(), CloseReason> {
         if self.is_empty() {
             bytes = &bytes[wire.write(bytes)?..];
             self.is_unflushed = !wire.flush()?;

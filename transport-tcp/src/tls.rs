@@ -29,11 +29,15 @@ impl Identity {
         let key = PrivateKeyDer::from_pem_slice(key.as_bytes())
             .map_err(|_| bad("there is no private key in PEM form, or it has a passphrase"))?;
         let builder = ServerConfig::builder_with_provider(provider());
-        let builder = builder.with_safe_default_protocol_versions().map_err(bad)?.with_no_client_auth();
-        let config = builder.with_single_cert(certificates(chain)?, key).map_err(|error| match error {
-            rustls::Error::InconsistentKeys(_) => bad("the key is not that of the first certificate"),
-            other => bad(other),
-        })?;
+        let builder =
+            builder.with_safe_default_protocol_versions().map_err(bad)?.with_no_client_auth();
+        let config =
+            builder.with_single_cert(certificates(chain)?, key).map_err(|error| match error {
+                rustls::Error::InconsistentKeys(_) => {
+                    bad("the key is not that of the first certificate")
+                }
+                other => bad(other),
+            })?;
         Ok(Self(config.into()))
     }
 
@@ -58,7 +62,8 @@ pub(crate) struct Trust {
 impl Trust {
     /// With no `authorities` in PEM, the system's are believed.
     pub(crate) fn new(name: &str, authorities: Option<&str>) -> io::Result<Self> {
-        let found = authorities.map_or_else(|| Ok(rustls_native_certs::load_native_certs().certs), certificates);
+        let found = authorities
+            .map_or_else(|| Ok(rustls_native_certs::load_native_certs().certs), certificates);
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(found?);
         let builder = ClientConfig::builder_with_provider(provider());
@@ -78,7 +83,9 @@ fn explain(error: io::Error) -> io::Error {
         Some(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {
             "its certificate is not from an authority that is trusted".into()
         }
-        Some(rustls::Error::InvalidCertificate(why)) => format!("its certificate is refused: {why}"),
+        Some(rustls::Error::InvalidCertificate(why)) => {
+            format!("its certificate is refused: {why}")
+        }
         Some(rustls::Error::InvalidMessage(_)) => "it does not speak TLS".into(),
         Some(_) => return error,
         None => format!("it closed the connection, and may not speak TLS ({error})"),

@@ -20,7 +20,9 @@ fn config() -> Option<WebSocketConfig> {
     let most = Some(MESSAGE_BYTES);
     // By default each connection has buffers of 128 KiB, and no bound on what waits to be written.
     let config = WebSocketConfig::default().read_buffer_size(1024).write_buffer_size(0);
-    Some(config.max_write_buffer_size(4 * MESSAGE_BYTES).max_message_size(most).max_frame_size(most))
+    Some(
+        config.max_write_buffer_size(4 * MESSAGE_BYTES).max_message_size(most).max_frame_size(most),
+    )
 }
 
 pub(crate) async fn accept(stream: Stream) -> io::Result<Stream> {
@@ -37,7 +39,9 @@ fn to_io(error: Error) -> io::Error {
     use ProtocolError::{HandshakeIncomplete, ResetWithoutClosingHandshake};
     match error {
         Error::Io(error) => error,
-        Error::Protocol(HandshakeIncomplete | ResetWithoutClosingHandshake) => ErrorKind::UnexpectedEof.into(),
+        Error::Protocol(HandshakeIncomplete | ResetWithoutClosingHandshake) => {
+            ErrorKind::UnexpectedEof.into()
+        }
         other => io::Error::new(ErrorKind::InvalidData, other),
     }
 }
@@ -60,12 +64,19 @@ impl Messages {
 }
 
 impl AsyncRead for Messages {
-    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut [u8]) -> Poll<io::Result<usize>> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut [u8],
+    ) -> Poll<io::Result<usize>> {
         if self.unread.is_empty() {
             match ready!(self.socket.poll_next(context)).transpose().map_err(to_io)? {
                 Some(Message::Binary(bytes)) if !bytes.is_empty() => self.unread = bytes,
                 Some(Message::Text(_)) => {
-                    return Poll::Ready(Err(io::Error::new(ErrorKind::InvalidData, "a text message")));
+                    return Poll::Ready(Err(io::Error::new(
+                        ErrorKind::InvalidData,
+                        "a text message",
+                    )));
                 }
                 Some(Message::Close(_)) | None => {
                     // The answer to a close goes out if there is room for it.
@@ -86,7 +97,11 @@ impl AsyncRead for Messages {
 }
 
 impl AsyncWrite for Messages {
-    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
         ready!(self.socket().poll_ready(context)).map_err(to_io)?;
         let part = &bytes[..bytes.len().min(MESSAGE_BYTES)];
         self.socket().start_send(Message::binary(part.to_vec())).map_err(to_io)?;

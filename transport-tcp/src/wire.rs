@@ -48,7 +48,11 @@ impl Wire {
     }
 
     /// Runs the handshakes on another thread. Until they end, it has nothing to read and no room.
-    pub(crate) fn layered<F>(socket: Async<TcpStream>, waker: Waker, open: impl FnOnce(Stream) -> F) -> Self
+    pub(crate) fn layered<F>(
+        socket: Async<TcpStream>,
+        waker: Waker,
+        open: impl FnOnce(Stream) -> F,
+    ) -> Self
     where
         F: Future<Output = io::Result<Stream>> + Send + 'static,
     {
@@ -93,7 +97,8 @@ impl Wire {
                 ration.store(buffer.len(), Relaxed);
                 let (context, mut filled) = (&mut Context::from_waker(&self.waker), 0);
                 while filled < buffer.len() {
-                    let why = match Pin::new(&mut *stream).poll_read(context, &mut buffer[filled..]) {
+                    let why = match Pin::new(&mut *stream).poll_read(context, &mut buffer[filled..])
+                    {
                         Poll::Pending => return Ok((filled, ration.load(Relaxed) == 0)),
                         Poll::Ready(Ok(0)) => CloseReason::Ended,
                         Poll::Ready(Err(error)) => reason(&error),
@@ -202,7 +207,11 @@ fn reason(error: &io::Error) -> CloseReason {
 struct Rationed(Async<TcpStream>, Ration);
 
 impl AsyncRead for Rationed {
-    fn poll_read(self: Pin<&mut Self>, context: &mut Context<'_>, buffer: &mut [u8]) -> Poll<io::Result<usize>> {
+    fn poll_read(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut [u8],
+    ) -> Poll<io::Result<usize>> {
         let room = buffer.len().min(self.1.load(Relaxed));
         if room == 0 {
             return Poll::Pending;
@@ -214,7 +223,11 @@ impl AsyncRead for Rationed {
 }
 
 impl AsyncWrite for Rationed {
-    fn poll_write(self: Pin<&mut Self>, context: &mut Context<'_>, bytes: &[u8]) -> Poll<io::Result<usize>> {
+    fn poll_write(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
         Pin::new(&mut &self.0).poll_write(context, bytes)
     }
 

@@ -112,7 +112,10 @@ impl Args {
             sources.into_iter().filter(|it| *it).count() <= 1,
             "give only one of an address, --replay and --local"
         );
-        ensure!(self.ca.is_none() || self.addr.is_some(), "--ca goes with a tls:// or wss:// address");
+        ensure!(
+            self.ca.is_none() || self.addr.is_some(),
+            "--ca goes with a tls:// or wss:// address"
+        );
         ensure!(self.to.is_none() || self.replay.is_some(), "--to goes with --replay");
         ensure!(!self.replica || self.replay.is_none(), "--replica does not go with --replay");
         let has_game = self.bots.is_some()
@@ -139,7 +142,7 @@ impl Args {
         getrandom::fill(&mut claim)?;
         hello.claim = Some(Token(claim));
         let plays = !self.name.is_empty() || self.token.is_some();
-        hello.lockstep = self.replica.then(|| Lockstep { key: self.key.clone(), plays });
+        hello.lockstep = self.replica.then(|| Lockstep::new(&self.key, plays));
         let (server, dial, keyring) = if self.local {
             let behaviour = self.behaviour.unwrap_or(Behaviour::Play);
             (

@@ -261,7 +261,7 @@ fn a_name_comes_back_by_its_stored_token_and_without_one_is_refused_with_the_rea
     assert!(bench.pixels(Area::new((0, 144), (1280, 60))).contains(&HURT));
 
     let mut hello = hello;
-    hello.lockstep = Some(Lockstep { key: String::new(), plays: false });
+    hello.lockstep = Some(Lockstep::new("", false));
     bench.app = connect(&bench.dialer, hello, Keyring::default());
     bench.until(|it| it.app.report.state == "Replica in step");
     assert!(bench.brightness(39, 29) > 0x40 * 16 * 16, "it sees the far corner");

@@ -104,13 +104,20 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     ("game.map", |config, text, folder| path(text, folder).map(|it| config.map = it)),
     ("game.sheet", |config, text, folder| path(text, folder).map(|it| config.sheet = it)),
     ("host.listen", |config, text, _| address(text, 8081).map(|it| config.listen = it)),
-    ("host.websocket", |config, text, _| address_or_off(text, 8083).map(|it| config.websocket = it)),
-    ("tls.certificate", |config, text, folder| path(text, folder).map(|it| config.tls.certificate = it)),
+    ("host.websocket", |config, text, _| {
+        address_or_off(text, 8083).map(|it| config.websocket = it)
+    }),
+    ("tls.certificate", |config, text, folder| {
+        path(text, folder).map(|it| config.tls.certificate = it)
+    }),
     ("tls.key", |config, text, folder| path(text, folder).map(|it| config.tls.key = it)),
     ("tls.ports", |config, text, _| {
-        one_of(text, ["both", "tcp", "websocket"]).map(|it| config.tls.only = (it != "both").then_some(it))
+        one_of(text, ["both", "tcp", "websocket"])
+            .map(|it| config.tls.only = (it != "both").then_some(it))
     }),
-    ("host.log", |config, text, _| one_of(text, ["text", "json"]).map(|it| config.logs_json = it == "json")),
+    ("host.log", |config, text, _| {
+        one_of(text, ["text", "json"]).map(|it| config.logs_json = it == "json")
+    }),
     ("host.dashboard", |config, text, _| {
         address_or_off(text, 8082).map(|it| config.dashboard = it)
     }),
@@ -237,6 +244,7 @@ impl Config {
     }
 
     /// Where `mordant ctl` reaches the host: by default, beside its world file.
+    #[doc(hidden)]
     pub fn control_socket(&self) -> Option<PathBuf> {
         let world = self.world_file.clone().unwrap_or("mordant".into());
         self.control.clone().unwrap_or(Some(world.with_added_extension("sock")))

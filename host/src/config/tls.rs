@@ -25,16 +25,22 @@ fn read_pem(path: &Path) -> Result<String, ConfigError> {
 impl Config {
     /// Reads the certificate files. The first result is for `host.listen` and the second for
     /// `host.websocket`, and a port with none is plain.
+    #[doc(hidden)]
     pub fn identities(&self) -> Result<[Option<Identity>; 2], ConfigError> {
         let (certificate, key) = match &self.tls {
             Tls { certificate: Some(certificate), key: Some(key), .. } => (certificate, key),
-            Tls { certificate: None, key: None, .. } if !self.is_given("tls.ports") => return Ok([None, None]),
+            Tls { certificate: None, key: None, .. } if !self.is_given("tls.ports") => {
+                return Ok([None, None]);
+            }
             _ => return Err(ConfigError::new("TLS needs both tls.certificate and tls.key")),
         };
-        let identity = Identity::from_pem(&read_pem(certificate)?, &read_pem(key)?).map_err(|why| {
-            let (certificate, key) = (certificate.display(), key.display());
-            ConfigError(format!("cannot use the certificate {certificate} with the key {key}: {why}"))
-        })?;
+        let identity =
+            Identity::from_pem(&read_pem(certificate)?, &read_pem(key)?).map_err(|why| {
+                let (certificate, key) = (certificate.display(), key.display());
+                ConfigError(format!(
+                    "cannot use the certificate {certificate} with the key {key}: {why}"
+                ))
+            })?;
         let has_it = |port| self.tls.only.is_none_or(|only| only == port);
         Ok(["tcp", "websocket"].map(|port| has_it(port).then(|| identity.clone())))
     }

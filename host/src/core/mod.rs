@@ -97,10 +97,11 @@ pub struct Opening {
     /// These wait for the lobby.
     pub after_match: Vec<Input>,
     /// As they were last stored.
+    #[doc(hidden)]
     pub accounts: Vec<(PlayerId, Account)>,
 }
 
-/// A world and its clients.
+/// A world and its clients. A [`Host`](crate::Host) drives it: the methods for that are hidden.
 #[derive(Debug)]
 pub struct Core {
     world: World,
@@ -126,6 +127,7 @@ pub struct Core {
 impl Core {
     /// A core with no doors. If it is `recorded`, frames are held until their tick is
     /// [`committed`](Self::committed). Players' tokens follow from `entropy`, which must be secret.
+    #[doc(hidden)]
     pub fn new(
         world: World,
         opening: Opening,
@@ -160,6 +162,7 @@ impl Core {
     }
 
     /// Sets what is told of the parts of a tick: the world's, and `views` and `encoding`.
+    #[doc(hidden)]
     pub fn set_probe(&mut self, probe: Probe) {
         self.probe = probe;
         self.world.set_probe(Some(probe));
@@ -224,18 +227,21 @@ impl Core {
     }
 
     /// Adds a door.
+    #[doc(hidden)]
     pub fn open_door(&mut self, door: Door) -> DoorId {
         self.connections.open_door(door)
     }
 
     /// Tells a door's clients why, and ends their connections. The notice does not wait for
     /// frames that are still held.
+    #[doc(hidden)]
     pub fn close_door(&mut self, door: DoorId, reason: ShutdownReason) {
         self.connections.close_door(door, reason, &mut self.inputs, &mut self.outbox);
     }
 
     /// Takes what a transport reported. `now_ms` is any clock that never runs backwards.
     #[inline]
+    #[doc(hidden)]
     pub fn handle(&mut self, now_ms: u64, peer: Peer, arrival: Arrival<'_>) {
         self.connections.handle(
             now_ms,
@@ -262,6 +268,7 @@ impl Core {
     }
 
     /// How many inputs wait for the next tick.
+    #[doc(hidden)]
     pub fn waiting_inputs(&self) -> usize {
         self.inputs.len()
     }
@@ -272,6 +279,7 @@ impl Core {
     }
 
     /// Whether storage has fallen so far behind that the next tick should wait for it.
+    #[doc(hidden)]
     pub fn is_backed_up(&self) -> bool {
         self.outbox.held_bytes() > limits::HELD_BYTES
             || self.log.as_ref().is_some_and(|log| log.uncommitted() > limits::UNCOMMITTED_TICKS)
@@ -279,6 +287,7 @@ impl Core {
 
     /// Runs one tick on all that has been handled since the last, and writes its frames. While the
     /// match waits for a player, or after a crash, it runs none, and returns false.
+    #[doc(hidden)]
     pub fn tick(&mut self, now_ms: u64) -> bool {
         if self.crash.is_some() {
             return false;
@@ -356,7 +365,6 @@ impl Core {
             Some(log) => log.record(world, inputs, audience),
             None => {
                 outbox.release(world.current_tick());
-
                 connections.accounts.changes.clear();
             }
         }
@@ -365,6 +373,7 @@ impl Core {
     }
 
     /// Asks for all ticks to be stored now, with a snapshot, as before an exit.
+    #[doc(hidden)]
     pub fn checkpoint(&mut self) {
         self.log
             .iter_mut()
@@ -374,27 +383,32 @@ impl Core {
 
     /// The next snapshot to make ready for replicas, if any. There is no other until it is
     /// [`packed`](Self::packed).
+    #[doc(hidden)]
     pub fn poll_packing(&mut self) -> Option<Packing> {
         self.connections.replicas.poll_packing()
     }
 
     /// Takes the result of a [`Packing`].
+    #[doc(hidden)]
     pub fn packed(&mut self, packed: Packed) {
         self.connections.replicas.packed(packed);
     }
 
     /// The next thing to store, if any.
+    #[doc(hidden)]
     pub fn poll_commit(&mut self) -> Option<Commit> {
         self.log.as_mut()?.poll_commit(&mut self.connections.accounts.changes)
     }
 
     /// Hears that all ticks up to this one are safely stored, which releases their frames.
+    #[doc(hidden)]
     pub fn committed(&mut self, tick: Tick) {
         self.log.iter_mut().for_each(|log| log.committed(tick));
         self.outbox.release(tick);
     }
 
     /// Hands over all that may be sent now.
+    #[doc(hidden)]
     pub fn poll_output(&mut self, mut take: impl FnMut(Peer, Output<'_>)) {
         self.outbox.drain(|peer, output| {
             if let Output::Send(bytes) = output {

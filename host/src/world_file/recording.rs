@@ -66,6 +66,7 @@ impl Recording {
     }
 
     /// Opens a copy of the file on a simulated disk.
+    #[doc(hidden)]
     pub fn on(disk: &SimDisk) -> Result<Self, FileError> {
         let path = Path::new(SimDisk::NAME);
         let database = SimDisk::holding(disk.bytes()).open().map_err(read);
@@ -147,6 +148,7 @@ impl Recording {
     }
 
     /// The host's own table, as of the last tick.
+    #[doc(hidden)]
     pub fn accounts(&self) -> Result<Vec<(PlayerId, Account)>, FileError> {
         Ok(self.records(&self.accounts)?.into_iter().map(|(id, it)| (PlayerId(id), it)).collect())
     }
@@ -157,6 +159,7 @@ impl Recording {
     }
 
     /// Its times, reloads and restarts, in order.
+    #[doc(hidden)]
     pub fn marks(&self) -> Result<Vec<(Tick, Mark)>, FileError> {
         self.reading(|| {
             let mut marks = Vec::new();

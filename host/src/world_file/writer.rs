@@ -82,6 +82,7 @@ impl WorldFile {
     }
 
     /// Opens the file on a simulated disk, which ends at the `last` tick or else is new.
+    #[doc(hidden)]
     pub fn on(disk: &SimDisk, last: Option<Tick>) -> Result<Self, FileError> {
         let (path, database) = (Path::new(SimDisk::NAME), SimDisk::open(disk.clone()));
         Self::around(database.map_err(|error| written(error).at(path))?, path, last, Origin::Soak)
@@ -128,6 +129,7 @@ impl WorldFile {
 
     /// Stores commits, which follow each other and the file's last tick, all or nothing. When it
     /// returns they are on the disk.
+    #[doc(hidden)]
     pub fn append(&mut self, commits: &[Commit]) -> Result<Tick, FileError> {
         self.write(commits).map_err(|error| written(error).at(&self.path))?;
         self.last = commits.last().map_or(self.last, |commit| commit.last);

@@ -29,12 +29,18 @@ impl Sidecar {
                 let mut stream = BufReader::new(stream.unwrap());
                 let lines = stream.by_ref().lines().map_while(Result::ok);
                 let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-                let Some(size) = head.iter().find_map(|it| it.strip_prefix("content-length: ")) else { continue };
+                let Some(size) = head.iter().find_map(|it| it.strip_prefix("content-length: "))
+                else {
+                    continue;
+                };
                 assert!(head.contains(&"content-type: application/json".into()));
-                let body = std::io::read_to_string(stream.by_ref().take(size.parse().unwrap())).unwrap();
+                let body =
+                    std::io::read_to_string(stream.by_ref().take(size.parse().unwrap())).unwrap();
                 let request = head[0].replace("HTTP/1.1", &body);
                 let status = if seen.insert(request.clone()) { "500 Oops" } else { "200 OK" };
-                let answer = format!("HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: 2\r\n\r\n{{}}");
+                let answer = format!(
+                    "HTTP/1.1 {status}\r\nconnection: close\r\ncontent-length: 2\r\n\r\n{{}}"
+                );
                 _ = stream.get_mut().write_all(answer.as_bytes());
                 if status == "200 OK" && sender.send(request).is_err() {
                     return;
@@ -60,7 +66,8 @@ impl Sidecar {
 #[test]
 fn a_match_is_reported_from_ready_to_shutdown() {
     let folder = Folder::new();
-    let (mut server, mut sidecar) = Sidecar::beside(&folder, "--set world.mode=match --set match.result_ms=200 --bots 1");
+    let (mut server, mut sidecar) =
+        Sidecar::beside(&folder, "--set world.mode=match --set match.result_ms=200 --bots 1");
     sidecar.expect("POST /ready {}");
     sidecar.expect(r#"PATCH /v1beta1/counters/players {"count":"0"}"#);
     assert_eq!(sidecar.count("POST /allocate {}"), 0, "a bot is no player");

@@ -11,7 +11,8 @@ fn certify(folder: &Folder, stem: &str) {
     let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     for (ending, pem) in [("pem", made.cert.pem()), ("key", made.signing_key.serialize_pem())] {
         let lines: Vec<_> = pem.lines().collect();
-        folder.write(&format!("{stem}.{ending}"), &format!("\u{feff}{}\r\n\r\n", lines.join("\r\n")));
+        folder
+            .write(&format!("{stem}.{ending}"), &format!("\u{feff}{}\r\n\r\n", lines.join("\r\n")));
     }
 }
 
@@ -83,6 +84,9 @@ fn a_json_log_has_one_object_on_each_line_up_to_the_last_error() {
     assert!(refusal.contains(r#""level":"ERROR""#), "{refusal}");
     for line in server.opening.iter().chain([&printed, &refusal]) {
         let object: serde_json::Value = serde_json::from_str(line).unwrap();
-        assert!(["timestamp", "level", "message"].iter().all(|key| object[key].is_string()), "{line}");
+        assert!(
+            ["timestamp", "level", "message"].iter().all(|key| object[key].is_string()),
+            "{line}"
+        );
     }
 }

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use mordant_client::{Client, Status};
 use mordant_protocol::Version;
+use mordant_sim::Stage;
 use mordant_transport_tcp::TcpLink;
 use serde_json::Value;
 
@@ -82,7 +83,8 @@ impl Folder {
     }
 
     pub(crate) fn serve_with(&self, variables: &[(&str, String)], flags: &str) -> Server {
-        let mut command = self.command(&format!("serve --listen 127.0.0.1:0 --set host.dashboard=off {flags}"));
+        let mut command =
+            self.command(&format!("serve --listen 127.0.0.1:0 --set host.dashboard=off {flags}"));
         command.envs(variables.iter().cloned());
         Self::start(command)
     }
@@ -174,7 +176,8 @@ impl Server {
     #[track_caller]
     pub(crate) fn enter(&self, client: Client) -> Player {
         let mut player = Player(client, TcpLink::connect(self.addr).unwrap());
-        player.until(|client| client.me().is_some() || matches!(client.status(), Status::Ended(_)));
+        let is_in = |it: &Client| it.me().is_some() || it.view().roster().stage == Stage::Lobby;
+        player.until(|client| is_in(client) || matches!(client.status(), Status::Ended(_)));
         assert_eq!(*player.0.status(), Status::Playing);
         player
     }

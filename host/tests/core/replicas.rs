@@ -6,7 +6,7 @@ use crate::rig::*;
 
 fn hello(key: &str, plays: bool) -> Hello {
     let mut hello = Hello::new(Version::Two, "");
-    hello.lockstep = Some(Lockstep { key: key.into(), plays });
+    hello.lockstep = Some(Lockstep::new(key, plays));
     hello
 }
 

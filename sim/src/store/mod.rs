@@ -71,7 +71,6 @@ pub(crate) struct Store {
     pub(crate) paths: Paths,
     data: Data,
     script: Option<Loaded>,
-
     space: Space,
 
     rules_hash: u64,
@@ -97,7 +96,6 @@ impl Store {
             first_map,
             errands: Errands::default(),
             paths: Paths::default(),
-
             data: Data::default(),
             script: None,
             settings,
@@ -105,7 +103,6 @@ impl Store {
             map,
             players: Players::default(),
             units: Units::default(),
-
             changed_tiles: Vec::new(),
             journal: Vec::new(),
             open_savepoints: 0,

@@ -86,9 +86,12 @@ fn last_words_wait_for_the_handshakes() {
     let refuse_all = || {
         let mut opened = None;
         transport.poll(&mut |conn, _| opened = Some(conn));
-        opened.inspect(|conn| transport.send(*conn, &HEARTBEAT)).inspect(|conn| transport.close(*conn));
+        opened
+            .inspect(|conn| transport.send(*conn, &HEARTBEAT))
+            .inspect(|conn| transport.close(*conn));
     };
-    let (mut link, mut heard) = (beside(refuse_all, || TcpLink::connect(endpoint)).unwrap(), Vec::<u8>::new());
+    let (mut link, mut heard) =
+        (beside(refuse_all, || TcpLink::connect(endpoint)).unwrap(), Vec::<u8>::new());
     while link.read(&mut |bytes| heard.extend(bytes)) {
         pause();
     }

@@ -118,7 +118,9 @@ impl Keeper {
                 Ok(link) => line.link = Some(link),
                 Err(_) if line.client.is_reconnecting() => line.client.handle_closed(),
                 // A host takes a failed handshake as an offence.
-                Err(error) if error.kind() == io::ErrorKind::InvalidData => self.next_dial = Some(Instant::now() + 5 * PAUSE),
+                Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+                    self.next_dial = Some(Instant::now() + 5 * PAUSE)
+                }
                 Err(_) => self.next_dial = Some(Instant::now() + PAUSE),
             }
         }

@@ -28,7 +28,9 @@ pub(crate) fn last_words(error: &anyhow::Error) {
     }
 }
 
-fn lines(writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static) -> Box<dyn Layer<Registry> + Send + Sync> {
+fn lines(
+    writer: impl for<'a> MakeWriter<'a> + Send + Sync + 'static,
+) -> Box<dyn Layer<Registry> + Send + Sync> {
     let lines = tracing_subscriber::fmt::layer().with_target(false).log_internal_errors(false);
     match JSON.load(Ordering::Relaxed) {
         true => lines.json().flatten_event(true).with_writer(writer).boxed(),

@@ -47,7 +47,7 @@ impl Actor {
             }
             0..=4 => {}
             5..=8 => hello.name = format!("Actor {number}"),
-            _ => hello.lockstep = Some(Lockstep { key: String::new(), plays: !luck.one_in(3) }),
+            _ => hello.lockstep = Some(Lockstep::new("", !luck.one_in(3))),
         }
         (hello.password, hello.claim) = (password.into(), Some(Token(luck.bytes())));
         let mut client = Client::greeting(hello.clone());

@@ -34,7 +34,8 @@ impl Agones {
         let Some(port) = std::env::var_os(PORT_VARIABLE) else { return Ok(None) };
         let port: u16 = (port.to_string_lossy().trim().parse())
             .with_context(|| format!("{PORT_VARIABLE} is {port:?}, which is no port"))?;
-        let config = Agent::config_builder().proxy(None).max_redirects(0).timeout_global(Some(PERIOD));
+        let config =
+            Agent::config_builder().proxy(None).max_redirects(0).timeout_global(Some(PERIOD));
         let sidecar = Sidecar { agent: config.build().into(), port, failing: BTreeSet::new() };
         let (players, ticks) = mpsc::sync_channel(1);
         let thread = Some(thread::spawn(move || sidecar.run(&ticks)));
@@ -96,13 +97,20 @@ impl Sidecar {
     }
 
     fn call(&mut self, method: Method, path: &'static str, body: &str) -> bool {
-        let request = Request::builder().method(method).uri(format!("http://127.0.0.1:{}/{path}", self.port));
+        let request =
+            Request::builder().method(method).uri(format!("http://127.0.0.1:{}/{path}", self.port));
         let request = request.header(header::CONTENT_TYPE, "application/json").body(body);
         match self.agent.run(request.expect("it is well formed")) {
             Ok(_) => _ = self.failing.remove(path),
             Err(error) if self.failing.insert(path) => {
-                let hint = if path == COUNTER { " (the Fleet must declare this counter, with room)" } else { "" };
-                warn!("the Agones sidecar did not take /{path}, so it is tried again: {error}{hint}");
+                let hint = if path == COUNTER {
+                    " (the Fleet must declare this counter, with room)"
+                } else {
+                    ""
+                };
+                warn!(
+                    "the Agones sidecar did not take /{path}, so it is tried again: {error}{hint}"
+                );
             }
             Err(_) => {}
         }

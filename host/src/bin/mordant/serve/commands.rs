@@ -132,7 +132,8 @@ impl Server {
         // With a bad certificate, ports that are open stay so.
         let identities = self.config.identities().map_err(|error| error.to_string())?;
         self.close_ports()?;
-        let bound = Bound::new(&mut self.config, identities).map_err(|error| format!("{error:#}"))?;
+        let bound =
+            Bound::new(&mut self.config, identities).map_err(|error| format!("{error:#}"))?;
         self.ports = bound.plug(&mut self.host);
         Ok(format!("listening on {}", self.ports.addresses().unwrap_or_default()))
     }

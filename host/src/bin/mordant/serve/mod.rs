@@ -181,7 +181,11 @@ struct Server {
 
 impl Server {
     /// Ticks until it is told to exit or, on Agones, until the result of a match has stood its time.
-    fn run(&mut self, inbox: Receiver<(Order, Sender<Answer>)>, mut agones: Option<&mut Agones>) -> Result<()> {
+    fn run(
+        &mut self,
+        inbox: Receiver<(Order, Sender<Answer>)>,
+        mut agones: Option<&mut Agones>,
+    ) -> Result<()> {
         let pace = |host: &Host| host.world().settings().tick_rate;
         let (mut rate, mut since, mut pacer) =
             (pace(&self.host), self.start, Pacer::new(pace(&self.host)));
@@ -192,7 +196,9 @@ impl Server {
             match pacer.poll(since.elapsed()) {
                 // An order or a commit ends the wait early.
                 Beat::Wait(time) => thread::park_timeout(time),
-                Beat::Tick { .. } if agones.is_some() && self.host.world().is_due_for_rebuild() => return Ok(()),
+                Beat::Tick { .. } if agones.is_some() && self.host.world().is_due_for_rebuild() => {
+                    return Ok(());
+                }
                 Beat::Tick { late, skipped } => {
                     // A match that waits for a player does so on purpose, and not for long.
                     if self.tick(late, skipped)? || self.host.waiting_for().is_some() {

@@ -16,10 +16,14 @@ pub(super) struct Ports(Vec<(DoorId, String)>);
 
 impl Bound {
     /// A port that the system has picked is put in `config`, so that it is kept.
-    pub(super) fn new(config: &mut Config, [for_tcp, for_websocket]: [Option<Identity>; 2]) -> Result<Self> {
+    pub(super) fn new(
+        config: &mut Config,
+        [for_tcp, for_websocket]: [Option<Identity>; 2],
+    ) -> Result<Self> {
         let queue_bytes = config.limits.send_queue_bytes;
         let bind = |addr: &mut SocketAddr, identity, [plain, secure]: [&str; 2]| {
-            let port = TcpTransport::bind(*addr, queue_bytes).with_context(|| format!("cannot listen on {addr}"))?;
+            let port = TcpTransport::bind(*addr, queue_bytes)
+                .with_context(|| format!("cannot listen on {addr}"))?;
             *addr = port.local_addr();
             anyhow::Ok(match identity {
                 Some(identity) => (port.with_tls(identity), format!("{secure}{addr}")),
@@ -35,14 +39,19 @@ impl Bound {
     }
 
     pub(super) fn plug(self, host: &mut Host) -> Ports {
-        Ports(self.0.into_iter().map(|(port, url)| (host.plug(port, Door::default()), url)).collect())
+        Ports(
+            self.0.into_iter().map(|(port, url)| (host.plug(port, Door::default()), url)).collect(),
+        )
     }
 }
 
 impl Ports {
     /// Their addresses, unless they are closed.
     pub(super) fn addresses(&self) -> Option<String> {
-        self.0.iter().map(|(_, url)| url.clone()).reduce(|first, next| format!("{first} and {next}"))
+        self.0
+            .iter()
+            .map(|(_, url)| url.clone())
+            .reduce(|first, next| format!("{first} and {next}"))
     }
 
     pub(super) fn close(&mut self, host: &mut Host) -> Result<(), FileError> {

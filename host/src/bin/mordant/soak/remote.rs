@@ -43,12 +43,17 @@ pub(super) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
         config.seed.unwrap_or(DEFAULT_SEED),
     );
     let bots = bot_count(args, &config.rules);
-    let dial = |bot| TcpLink::connect(addr.clone()).with_context(|| format!("bot {bot} cannot connect to {addr}"));
+    let dial = |bot| {
+        TcpLink::connect(addr.clone())
+            .with_context(|| format!("bot {bot} cannot connect to {addr}"))
+    };
     for first in (0..bots).step_by(DIALS_AT_ONCE) {
         std::thread::scope(|scope| {
             let batch = first..bots.min(first + DIALS_AT_ONCE);
             let dials: Vec<_> = batch.map(|bot| scope.spawn(move || dial(bot))).collect();
-            dials.into_iter().try_for_each(|it| it.join().expect("dialling does not panic").map(|link| swarm.add(link)))
+            dials.into_iter().try_for_each(|it| {
+                it.join().expect("dialling does not panic").map(|link| swarm.add(link))
+            })
         })?;
         swarm.listen().map_err(Error::msg)?;
     }

@@ -37,7 +37,7 @@ impl<'a, L: Link> Replicas<'a, L> {
             && report.ticks >= self.ticks / 2 / count * next
         {
             let mut hello = Hello::new(Version::Two, "");
-            hello.lockstep = Some(Lockstep { key: self.args.key.clone(), plays: false });
+            hello.lockstep = Some(Lockstep::new(&self.args.key, false));
             self.clients.push((Client::greeting(hello), connect()?));
         }
         for (number, (client, link)) in (1..).zip(&mut self.clients) {
