@@ -59,7 +59,7 @@ impl Sighting {
     /// Its size on the wire.
     pub const BYTES: usize = 13;
 
-    /// Its bytes, which a host encodes once and copies to everyone who sees the unit.
+    /// Its bytes.
     #[inline]
     pub fn encode(self) -> [u8; Self::BYTES] {
         let mut bytes = [self.facing as u8; Self::BYTES];
@@ -72,17 +72,14 @@ impl Sighting {
     /// Appends [`ToClient::Batch`]es of these encoded sightings: none if there are none.
     #[inline]
     #[doc(hidden)]
-    pub fn write_batches<'a>(
-        units: impl IntoIterator<Item = &'a [u8; Self::BYTES]>,
-        out: &mut Vec<u8>,
-    ) {
+    pub fn write_batches(units: impl IntoIterator<Item = [u8; Self::BYTES]>, out: &mut Vec<u8>) {
         let mut units = units.into_iter().peekable();
         while units.peek().is_some() {
             write_message(out, |out| {
                 out.extend_from_slice(&[0x25, 0]);
                 let count = out.len() - 1;
                 let batch = units.by_ref().take(u8::MAX.into());
-                batch.for_each(|unit| out.extend_from_slice(unit));
+                batch.for_each(|unit| out.extend_from_slice(&unit));
                 out[count] = ((out.len() - count) / Self::BYTES) as u8;
             });
         }
@@ -222,7 +219,7 @@ impl<'a> ToClient<'a> {
     #[inline]
     pub fn write(&self, out: &mut Vec<u8>) {
         match self {
-            Self::Batch(units) => Sighting::write_batches(*units, out),
+            Self::Batch(units) => Sighting::write_batches(units.iter().copied(), out),
             Self::Gone(id) => write_message(out, |out| {
                 out.push(0x26);
                 out.extend_from_slice(&id.to_be_bytes());

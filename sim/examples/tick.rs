@@ -1,5 +1,7 @@
 //! A world with no server: give it inputs, and read what happened.
 
+#![expect(clippy::disallowed_macros, reason = "a program may print, which the crate may not")]
+
 use mordant_sim::{Command, Direction, Input, PlayerId, Pos, Script, Setup, World};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -44,7 +44,7 @@ impl Endpoint {
         let uri: Uri = format!("{scheme}://{rest}").parse().map_err(io::Error::other)?;
         let host = uri.host().unwrap_or_default().to_ascii_lowercase();
         // `Uri` takes a port that is no number as none at all.
-        let given = uri.authority().and_then(|it| it.as_str().rsplit_once(&[':', ']']));
+        let given = uri.authority().and_then(|it| it.as_str().rsplit_once([':', ']']));
         let port = given.map(|(_, port)| port).filter(|port| !port.is_empty());
         let place = format!("{host}:{}", port.unwrap_or(&usual_port.to_string()));
         let path = uri.path_and_query().map_or("", |it| it.as_str()).trim_start_matches('/');

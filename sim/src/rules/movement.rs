@@ -126,8 +126,8 @@ impl Rules {
 
     #[inline]
     fn arrive_at(&mut self, unit: Unit, to: Pos, is_shove: bool) {
-        self.store.put_unit(unit.id, Some(unit.at(to)));
         self.events.push(Event::Stepped { unit: unit.id, to, is_shove });
+        self.store.put_unit(unit.id, Some(unit.at(to)));
         let for_player = unit.owner.is_some() && self.has(Hook::PlayerMoved);
         if for_player || self.has(Hook::UnitMoved) || self.has(Hook::Enter) {
             self.then(Sequel::Moved(unit.id, to));

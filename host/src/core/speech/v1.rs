@@ -89,7 +89,7 @@ impl V1 {
         let sight = &scene.sight;
         let me = sight.first_unit().map(|unit| (unit.id, unit.area.min, unit.facing));
         let steered_before = std::mem::replace(&mut self.steered, me.map(|(id, ..)| id));
-        let myself = (!self.welcomed).then(|| self.welcome(scene, me, out).encode());
+        let myself = (!self.welcomed).then(|| self.welcome(scene, me, out));
         if let Some(unit) =
             sight.first_unit().filter(|_| myself.is_none() && self.steered != steered_before)
             && !unit.is_new()
@@ -104,9 +104,11 @@ impl V1 {
         }
         let others = (sight.shown())
             .filter(|(unit, known)| (Some(unit.id) != self.steered) & (!known | unit.has_moved))
-            .map(|(unit, _)| &unit.sighting);
-        match &myself {
-            Some(myself) => Sighting::write_batches([myself].into_iter().chain(others), out),
+            .map(|(unit, _)| unit.sighting().encode());
+        match myself {
+            Some(myself) => {
+                Sighting::write_batches([myself.encode()].into_iter().chain(others), out)
+            }
             None => Sighting::write_batches(others, out),
         }
         wake_ms

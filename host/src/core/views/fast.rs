@@ -2,22 +2,26 @@
 
 use std::hint::black_box;
 
-use mordant_sim::{Pos, Rect};
+use mordant_sim::{Pos, Rect, UnitId};
 
-use super::Delta;
 use super::index::{BLOCK_SIDE, Block, Index, Slot, column_mask, row_mask};
+use super::{BATCH_VIEWERS, Delta};
+
+/// Viewers look band by band, so that the blocks of one, and its units, stay in the cache meanwhile.
+const BAND_ROWS: u16 = 32;
 
 /// The plain units, for a viewer with one window. What it knows is what was in its window at the
 /// last tick, so what to tell it is a few bitmask differences for each block.
 ///
 /// Which blocks have news is a coin toss, and a wrongly guessed branch costs more than a block
-/// does. In a large world, most of what is read is also far from the cache. So it works on a batch
-/// of viewers in passes that do not branch on what they read, and the reads of each pass overlap:
-/// from windows to the words that have news, from words to units, and from units to deltas.
+/// does. So it works on many viewers at once, in passes that do not branch on what they read: from
+/// windows to the words that have news, from words to units, and from units to deltas.
 #[derive(Debug, Default)]
 pub(super) struct Fast {
-    /// Each viewer's place in the batch, and its window before and now.
-    windows: Vec<(usize, Rect, Rect)>,
+    /// For each band of the map: each viewer's place in the queue, and its window before and now.
+    bands: Vec<Vec<(u32, Rect, Rect)>>,
+    /// For each batch of the queue.
+    findings: Vec<Findings>,
     /// Tiles with a unit that the client must be told of.
     shown: Words,
     /// Tiles where the client knows a unit, which may have left the view.
@@ -25,7 +29,15 @@ pub(super) struct Fast {
     found: Vec<(u32, Slot)>,
 }
 
-/// Some of a block's bits, for one of the `windows`.
+/// Each with its viewer's place in the batch.
+#[derive(Debug, Default)]
+struct Findings {
+    /// With whether the client knows the unit already.
+    shown: Vec<(u8, Slot, bool)>,
+    gone: Vec<(u8, UnitId)>,
+}
+
+/// Some of a block's bits, for one of the windows being looked through.
 #[derive(Clone, Copy, Debug, Default)]
 struct Word {
     window: u32,
@@ -70,18 +82,43 @@ impl Words {
 }
 
 impl Fast {
-    /// Adds a viewer to the batch.
+    /// Adds the viewer that has this place in the queue.
     #[inline]
     pub(super) fn add(&mut self, place: usize, old: Rect, new: Rect) {
-        if !(old.is_empty() && new.is_empty()) {
-            self.windows.push((place, old, new));
+        if old.is_empty() && new.is_empty() {
+            return;
         }
+        let band = usize::from(new.min.y / BAND_ROWS);
+        if self.bands.len() <= band {
+            self.bands.resize_with(band + 1, Vec::new);
+        }
+        self.bands[band].push((place as u32, old, new));
     }
 
-    /// Fills in the batch's deltas, and starts a new one.
-    pub(super) fn look(&mut self, index: &Index, deltas: &mut [Delta]) {
-        for window in 0..self.windows.len() as u32 {
-            let (_, old, new) = self.windows[window as usize];
+    /// Looks for all that were added, from a queue of this length.
+    pub(super) fn look(&mut self, index: &Index, queued: usize) {
+        let batches = queued.div_ceil(BATCH_VIEWERS).max(self.findings.len());
+        self.findings.resize_with(batches, Findings::default);
+        let mut bands = std::mem::take(&mut self.bands);
+        for band in &mut bands {
+            band.chunks(BATCH_VIEWERS).for_each(|windows| self.look_through(index, windows));
+            band.clear();
+        }
+        self.bands = bands;
+    }
+
+    /// Fills in the deltas of one batch of the queue, and brings their units into the cache.
+    pub(super) fn report(&mut self, index: &Index, batch: usize, deltas: &mut [Delta]) {
+        let Findings { shown, gone } = &mut self.findings[batch];
+        black_box(shown.iter().fold(0, |any, (_, slot, _)| any | index.unit(*slot).id.0));
+        shown
+            .drain(..)
+            .for_each(|(place, slot, known)| deltas[usize::from(place)].show(slot, known));
+        gone.drain(..).for_each(|(place, id)| deltas[usize::from(place)].gone.push(id));
+    }
+
+    fn look_through(&mut self, index: &Index, windows: &[(u32, Rect, Rect)]) {
+        for (window, &(_, old, new)) in (0..).zip(windows) {
             if old == new {
                 // The same as below, and with half of the work known to be needless.
                 self.scan(index, window, new, new, new);
@@ -93,19 +130,22 @@ impl Fast {
                 self.leap(index, window, old, new);
             }
         }
+        let split =
+            |place: u32| (place as usize / BATCH_VIEWERS, (place as usize % BATCH_VIEWERS) as u8);
         self.shown.drain(index, &mut self.found, |block, bit| index.plain_at(block, bit));
         for &(window, slot) in &self.found {
-            let ((place, old, _), was) = (self.windows[window as usize], index.unit(slot).was);
-            deltas[place].show(slot, was.plain & holds(old, was.pos));
+            let ((place, old, _), was) = (windows[window as usize], index.unit(slot).was);
+            let (batch, place) = split(place);
+            self.findings[batch].shown.push((place, slot, was.plain & holds(old, was.pos)));
         }
         self.doubtful.drain(index, &mut self.found, |block, bit| index.plain_before(block, bit));
         for &(window, slot) in &self.found {
-            let ((place, _, new), unit) = (self.windows[window as usize], index.unit(slot));
-            let gone = &mut deltas[place].gone;
-            gone.push(unit.id);
+            let ((place, _, new), unit) = (windows[window as usize], index.unit(slot));
+            let (batch, place) = split(place);
+            let gone = &mut self.findings[batch].gone;
+            gone.push((place, unit.id));
             gone.truncate(gone.len() - usize::from(unit.plain & holds(new, unit.area.min)));
         }
-        self.windows.clear();
     }
 
     #[cold]
@@ -150,7 +190,7 @@ impl Fast {
         for y in first.y..first.y + UP as u16 {
             let (old_rows, new_rows) = (row_mask(old, y), row_mask(new, y));
             let start = index.block_number(Pos::new(first.x, y));
-            for (x, &Block { plain, changed, vacated }) in
+            for (x, &Block { plain, changed, vacated, .. }) in
                 index.blocks[start..][..ACROSS].iter().enumerate()
             {
                 let (was, now) = (columns[x][0] & old_rows, columns[x][1] & new_rows);

@@ -10,6 +10,7 @@ use mordant_protocol::{Seen, Sighting};
 use mordant_sim::{Direction, Pos, Rect, Unit, UnitChange, UnitId};
 use rustc_hash::FxHashMap;
 use slab::Slab;
+use smallvec::SmallVec;
 
 use crate::core::Seat;
 
@@ -31,13 +32,11 @@ pub(in crate::core) enum Change {
     Other,
 }
 
-/// A unit on the map, in one line of the cache.
+/// A unit on the map, in half a line of the cache.
 #[derive(Debug)]
-#[repr(align(64))]
+#[repr(align(32))]
 pub(in crate::core) struct Tracked {
     pub(in crate::core) id: UnitId,
-    /// Encoded once, and copied to every version 1 client that sees it.
-    pub(in crate::core) sighting: [u8; Sighting::BYTES],
     /// Empty once it is gone.
     pub(in crate::core) area: Rect,
     pub(in crate::core) facing: Direction,
@@ -48,8 +47,6 @@ pub(in crate::core) struct Tracked {
     pub(super) plain: bool,
     /// What it was at the last tick.
     pub(super) was: Was,
-    /// The client that sees through it.
-    pub(super) viewer: Option<Seat>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,8 +57,9 @@ pub(super) struct Was {
     pub(super) plain: bool,
 }
 
-/// A bit for each tile.
-#[derive(Clone, Copy, Debug, Default)]
+/// A bit for each tile, and the units that the bits stand for, in one line of the cache.
+#[derive(Clone, Debug, Default)]
+#[repr(align(64))]
 pub(super) struct Block {
     /// A plain unit is here.
     pub(super) plain: u64,
@@ -69,6 +67,20 @@ pub(super) struct Block {
     pub(super) changed: u64,
     /// The plain unit that was here at the last tick has changed, moved or gone.
     pub(super) vacated: u64,
+    /// One for each `plain` bit, in order, and then one for each `vacated` bit.
+    slots: SmallVec<[Slot; 8]>,
+}
+
+impl Block {
+    #[inline]
+    fn place_of_plain(&self, bit: usize) -> usize {
+        (self.plain & !(u64::MAX << bit)).count_ones() as usize
+    }
+
+    #[inline]
+    fn place_of_vacated(&self, bit: usize) -> usize {
+        (self.plain.count_ones() + (self.vacated & !(u64::MAX << bit)).count_ones()) as usize
+    }
 }
 
 #[derive(Debug)]
@@ -76,11 +88,10 @@ pub(super) struct Index {
     pub(super) bounds: Rect,
     blocks_per_row: usize,
     pub(super) blocks: Vec<Block>,
-    /// For each tile of each block: the unit that is there, and the one that vacated it. Each
-    /// means something only while the block has the bit for it.
-    cells: Vec<[Slot; 2]>,
     loose: FxHashMap<usize, Vec<Slot>>,
     pub(super) units: Slab<Tracked>,
+    /// By slot, the client that sees through each unit.
+    pub(super) viewers: Vec<Option<Seat>>,
     /// The units that changed, came or went in this tick.
     pub(super) changed: Vec<Slot>,
     /// The blocks with a `changed` or `vacated` bit.
@@ -169,9 +180,9 @@ impl Index {
             bounds,
             blocks_per_row: grid.width().into(),
             blocks: vec![Block::default(); blocks],
-            cells: vec![[0; 2]; blocks * 64],
             loose: FxHashMap::default(),
             units: Slab::new(),
+            viewers: Vec::new(),
             changed: Vec::new(),
             marked: Vec::new(),
             in_the_air: Vec::new(),
@@ -197,13 +208,16 @@ impl Index {
 
     #[inline]
     pub(super) fn plain_at(&self, block: usize, bit: usize) -> Slot {
-        self.cells[block * 64 + bit][0]
+        let block = &self.blocks[block];
+        block.slots[block.place_of_plain(bit)]
     }
 
     /// The plain unit that was on a tile at the last tick.
     #[inline]
     pub(super) fn plain_before(&self, block: usize, bit: usize) -> Slot {
-        self.cells[block * 64 + bit][(self.blocks[block].vacated >> bit & 1) as usize]
+        let block = &self.blocks[block];
+        let places = [block.place_of_plain(bit), block.place_of_vacated(bit)];
+        block.slots[places[(block.vacated >> bit & 1) as usize]]
     }
 
     #[inline]
@@ -220,8 +234,7 @@ impl Index {
     #[inline]
     pub(super) fn each_viewer_in(&self, block: Pos, mut visit: impl FnMut(Seat, &Tracked)) {
         let mut visit = |slot: Slot| {
-            let unit = self.unit(slot);
-            unit.viewer.into_iter().for_each(|seat| visit(seat, unit));
+            self.viewers[slot as usize].into_iter().for_each(|seat| visit(seat, self.unit(slot)));
         };
         let number = self.block_number(block);
         each_bit(self.blocks[number].plain, |bit| visit(self.plain_at(number, bit)));
@@ -259,7 +272,11 @@ impl Index {
                 before.map_or_else(|| self.units.vacant_key() as Slot, |it| self.slot_of(it));
             match before {
                 Some(before) => self.lift(slot, before),
-                None => _ = self.units.insert(Tracked::new(unit)),
+                None => {
+                    self.units.insert(Tracked::new(unit));
+                    self.viewers.resize(self.viewers.len().max(slot as usize + 1), None);
+                    self.viewers[slot as usize] = None;
+                }
             }
             let tracked = &mut self.units[slot as usize];
             tracked.change = change;
@@ -274,14 +291,15 @@ impl Index {
         self.in_the_air.clear();
     }
 
-    /// Brings the cells of the next changes into the cache together, which else come one by one.
+    /// Brings the blocks and units of the next changes into the cache together, which else come one by one.
     #[inline]
     fn read_ahead(&self, changes: &[UnitChange]) {
         let units = changes.iter().take(READ_AHEAD).filter_map(|change| on_map(&change.before));
-        let places = units.map(|unit| self.locate(unit.pos()));
-        black_box(places.fold(0, |any, (block, bit)| {
-            any | self.blocks[block].plain | u64::from(self.plain_at(block, bit))
-        }));
+        let places = units.filter(|unit| is_plain(unit)).map(|unit| self.locate(unit.pos()));
+        black_box(places.clone().fold(0, |any, (block, _)| any | self.blocks[block].plain));
+        black_box(
+            places.fold(0, |any, (block, bit)| any | self.unit(self.plain_at(block, bit)).id.0),
+        );
     }
 
     #[inline]
@@ -292,26 +310,26 @@ impl Index {
             return self.list_loose(unit, |list| list.retain(|other| *other != slot));
         }
         let (block, bit) = self.locate(unit.pos());
-        self.blocks[block].plain &= !(1 << bit);
-        self.mark(block).vacated |= 1 << bit;
-        self.cells[block * 64 + bit][1] = slot;
+        let block = self.mark(block);
+        let places = block.place_of_plain(bit)..block.place_of_vacated(bit);
+        block.slots[places].rotate_left(1);
+        block.plain &= !(1 << bit);
+        block.vacated |= 1 << bit;
     }
 
     #[inline]
     fn put_down(&mut self, slot: Slot, unit: &Unit) {
         let tracked = &mut self.units[slot as usize];
-        tracked.sighting =
-            Sighting { id: unit.id.0, pos: unit.pos(), facing: unit.facing }.encode();
         (tracked.area, tracked.facing) = (unit.footprint(), unit.facing);
         (tracked.solid, tracked.plain) = (unit.solid, is_plain(unit));
         if !tracked.plain {
             return self.list_loose(unit, |list| list.push(slot));
         }
         let (block, bit) = self.locate(unit.pos());
-        self.cells[block * 64 + bit][0] = slot;
-        let bits = self.mark(block);
-        bits.plain |= 1 << bit;
-        bits.changed |= 1 << bit;
+        let block = self.mark(block);
+        block.slots.insert(block.place_of_plain(bit), slot);
+        block.plain |= 1 << bit;
+        block.changed |= 1 << bit;
     }
 
     #[inline]
@@ -337,7 +355,9 @@ impl Index {
     /// Forgets the tick's changes.
     pub(super) fn end_tick(&mut self) {
         for block in self.marked.drain(..) {
-            self.blocks[block] = Block { plain: self.blocks[block].plain, ..Block::default() };
+            let block = &mut self.blocks[block];
+            (block.changed, block.vacated) = (0, 0);
+            block.slots.truncate(block.plain.count_ones() as usize);
         }
         for slot in self.changed.drain(..) {
             match &mut self.units[slot as usize] {
@@ -357,6 +377,12 @@ fn place_of(unit: &Unit) -> (Pos, Direction) {
 }
 
 impl Tracked {
+    /// As version 1 is told of it.
+    #[inline]
+    pub(in crate::core) fn sighting(&self) -> Sighting {
+        Sighting { id: self.id.0, pos: self.area.min, facing: self.facing }
+    }
+
     /// Whether it came onto the map in this tick.
     pub(in crate::core) fn is_new(&self) -> bool {
         !self.was.on_map
@@ -366,7 +392,6 @@ impl Tracked {
     fn new(unit: &Unit) -> Self {
         Self {
             id: unit.id,
-            sighting: [0; Sighting::BYTES],
             area: Rect::default(),
             facing: unit.facing,
             change: Change::Other,
@@ -374,7 +399,6 @@ impl Tracked {
             solid: false,
             plain: false,
             was: Was::default(),
-            viewer: None,
         }
     }
 }

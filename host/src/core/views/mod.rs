@@ -169,7 +169,7 @@ impl Views {
             self.wide.remove(&seat);
             self.tracked -= u64::from(old.tracked);
             for slot in &old.eyes[..old.own_eyes as usize] {
-                self.index.units[*slot as usize].viewer = None;
+                self.index.viewers[*slot as usize] = None;
             }
         }
         let Some(watcher @ Watcher { player, .. }) = watcher else { return };
@@ -250,7 +250,7 @@ impl Views {
             .eyes
             .extend(world.team(team).filter(|ally| *ally != viewer.player).flat_map(eyes_of));
         for slot in &viewer.eyes[..viewer.own_eyes as usize] {
-            self.index.units[*slot as usize].viewer = Some(seat);
+            self.index.viewers[*slot as usize] = Some(seat);
         }
         if team > 0 || is_watching {
             self.wide.insert(seat)
@@ -322,8 +322,8 @@ impl Views {
         mut tell: impl FnMut(Seat, Sight<'_>),
     ) {
         // In the order of their seats, what is kept about each client, here, with its connection and in
-        // its transport, is read from one end to the other. That beats the order of the map.
-        if self.queue.len() > self.viewers.capacity() / 16 {
+        // its transport, is read from one end to the other.
+        if self.queue.len() > self.viewers.capacity() / 16 && !self.queue.is_sorted() {
             self.queue.clear();
             self.queue.extend(
                 self.viewers.iter().filter(|(_, it)| it.visit != Visit::None).map(|(seat, _)| seat),
@@ -332,16 +332,17 @@ impl Views {
         let in_lobby = world.stage() == Stage::Lobby;
         let (queue, mut deltas) =
             (std::mem::take(&mut self.queue), std::mem::take(&mut self.deltas));
-        for batch in queue.chunks(BATCH_VIEWERS) {
-            for (place, (&seat, delta)) in batch.iter().zip(&mut deltas).enumerate() {
-                let viewer = &mut self.viewers[seat];
-                delta.clear();
-                // A lobby's ground is not the match's.
-                if viewer.visit == Visit::Look && !in_lobby {
-                    viewer.aim(place, &self.index, self.range, &mut self.fast);
-                }
+        for (place, &seat) in queue.iter().enumerate() {
+            let viewer = &mut self.viewers[seat];
+            // A lobby's ground is not the match's.
+            if viewer.visit == Visit::Look && !in_lobby {
+                viewer.aim(place, &self.index, self.range, &mut self.fast);
             }
-            self.fast.look(&self.index, &mut deltas);
+        }
+        self.fast.look(&self.index, queue.len());
+        for (number, batch) in queue.chunks(BATCH_VIEWERS).enumerate() {
+            deltas[..batch.len()].iter_mut().for_each(Delta::clear);
+            self.fast.report(&self.index, number, &mut deltas);
             for (&seat, delta) in batch.iter().zip(&mut deltas) {
                 let viewer = &mut self.viewers[seat];
                 let visit = std::mem::replace(&mut viewer.visit, Visit::None);
