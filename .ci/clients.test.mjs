@@ -83,9 +83,9 @@ try {
   await until("a welcome", () => old.x);
   assert.deepEqual([old.x, old.y], [5, 5]);
   const oldSaw = (...places) => [...old.seen.values()].some((seen) => places.every((it) => seen.has(it)));
-  await shows("#sight p", /Guest \d+5, 5/);
+  await shows("#sight p", /Player \d+5, 5/);
   old.socket.write(Buffer.concat([frame(2, 2), frame(1, 2, 2)]));
-  await shows("#sight p", /Guest \d+5, 4/);
+  await shows("#sight p", /Player \d+5, 4/);
 
   await until("a bare floor", async () => (await pixel(2, 1)) === floor);
   const bot = startBot(port, "--name", botName, "--say", markup, "--token-file", "token");
@@ -94,7 +94,7 @@ try {
   await until("the bot's dye", () => isDyed(2, 1));
   await until("version 1 sees the bot move", () => oldSaw("5, 6", "5, 7"));
   old.socket.write(frame(1, 2, 2));
-  await until("the bot sees version 1 move", () => /Guest \d+ is at 5, 3/.test(bot.said));
+  await until("the bot sees version 1 move", () => /Player \d+ is at 5, 3/.test(bot.said));
   await page.keyboard.press("ArrowDown");
   await until("the bot sees the page move", () => bot.said.includes("Ada is at 3, 4"));
   await until("version 1 sees the page move", () => oldSaw("3, 5", "3, 4"));
@@ -149,7 +149,7 @@ try {
   await shows("#why", /^Refused: .*name/);
   await page.fill("#name", "");
   await page.click("#join button");
-  await shows("#place", "Guest");
+  await shows("#place", "Player");
   ctl("exit");
   await shows("#why", "The host has shut down.");
   assert.deepEqual(problems, []);

@@ -8,6 +8,7 @@ from contextlib import ExitStack, suppress
 from hosting import HELLO, MOST_FILES, Host, crowd, frame, serve, settings
 
 SECONDS = 8
+MOST_MB = 100
 
 
 def nobody(host: Host, kept: ExitStack) -> None:
@@ -63,6 +64,8 @@ def withstand(name: str, attack: Callable[[Host, ExitStack], None], files: int) 
         ran = after["tick"] - before["tick"]
         longest, peak = after["tick_max_ms"], host.peak_mb()
         print(f"| {name} | {ran} of {due:.0f} | {longest:.0f} | {peak:.0f} |", flush=True)
+        if ran < due - 3 or peak > MOST_MB:
+            raise RuntimeError("that cost the host ticks or memory")
 
 
 if __name__ == "__main__":

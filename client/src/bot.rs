@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use mordant_protocol::{Link, Version};
+use mordant_protocol::{Hello, Link, Version};
 use mordant_sim::{Channel, Command, Direction, PanelKind, Random, Stage};
 
 use crate::army::General;
@@ -134,8 +134,15 @@ impl<L: Link> Swarm<L> {
     }
 
     /// Adds a bot, which sends its handshake.
-    pub fn add(&mut self, mut link: L) {
-        let mut client = Client::new(self.version, "");
+    pub fn add(&mut self, link: L) {
+        self.add_with_password(link, "");
+    }
+
+    /// The same, for a host that has a password.
+    pub fn add_with_password(&mut self, mut link: L, password: &str) {
+        let mut hello = Hello::new(self.version, "");
+        hello.password = password.into();
+        let mut client = Client::greeting(hello);
         let pilot = Pilot::new(self.behaviour, self.step_ms, self.seeds.below(u64::MAX));
         client.send(&mut link);
         self.bots.push(Bot { number: self.added, client, link, pilot });

@@ -102,7 +102,7 @@ class Wire:
             if len(self.unread) >= 4:
                 size = int.from_bytes(self.unread[2:4], "big")
                 if self.unread[:2] != MAGIC or not 1 <= size <= 4095:
-                    raise Failure("that is not the TCP port of a Mordant host")
+                    raise Failure("that is not the plain TCP port of a Mordant host")
                 if len(self.unread) >= 4 + size:
                     frame = bytes(self.unread[4 : 4 + size])
                     del self.unread[: 4 + size]
@@ -201,7 +201,7 @@ class Bot:
                 show(f"notice: {fields.text()}")
             case 0x85:
                 player, name, _channel = fields.num(), fields.text(), fields.byte()
-                show(f"{name or f'Guest {player}'} says: {fields.text()}")
+                show(f"{name or f'Player {player}'} says: {fields.text()}")
             case 0x89:
                 self.units.clear()
             case 0xF1:
@@ -241,7 +241,7 @@ class Bot:
     def take_unit(self, fields: Reader) -> None:
         key, x, y, flags = fields.num(), fields.num(), fields.num(), fields.byte()
         owner = fields.num() if flags & 0x01 else None
-        name = fields.text() if flags & 0x02 else f"Guest {owner}" if owner else f"Unit {key}"
+        name = fields.text() if flags & 0x02 else f"Player {owner}" if owner else f"Unit {key}"
         for flag in (0x04, 0x08, 0x10, 0x10):  # Kind, colour, hp and most hp.
             if flags & flag:
                 fields.num()

@@ -86,7 +86,7 @@ export class Game {
       this.hear(fields.text());
     } else if (opcode === 0x85) {
       const [player, name] = [fields.num(), fields.text(), fields.byte()];
-      this.hear(fields.text(), name || `Guest ${player}`);
+      this.hear(fields.text(), name || `Player ${player}`);
     } else if (opcode === 0x87) {
       const which = fields.byte();
       const panel = { name: fields.text(), title: fields.text(), rows: fields.pairs() };

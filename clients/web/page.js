@@ -74,7 +74,7 @@ function join() {
 }
 
 /** @param {Unit} unit */
-const nameOf = (unit) => unit.name || (unit.owner === undefined ? "" : `Guest ${unit.owner}`);
+const nameOf = (unit) => unit.name || (unit.owner === undefined ? "" : `Player ${unit.owner}`);
 const css = (/** @type {number} */ colour) => `#${colour.toString(16).padStart(6, "0")}`;
 
 /**

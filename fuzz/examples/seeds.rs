@@ -38,11 +38,15 @@ fn main() {
         seed("records", &tokens[1..]);
         seed("records", &pack(&tokens[1..]));
     }
-    let recording = Recording::open(Path::new("../host/tests/recordings/skirmish.mordant")).unwrap();
+    let recording =
+        Recording::open(Path::new("../host/tests/recordings/skirmish.mordant")).unwrap();
     seed("snapshots", &recording.world_at(Tick(1200)).unwrap().snapshot().encode());
     seed("frames", b"\x02\x11\x68\x00\x02\x8E\x01\x11\x68\x00\x02\x8F\x02");
     seed("messages", b"\x01\x09\x00\x00\x02DYEW\x01A\x03\xA0\x01\x02");
-    seed("messages", &[&[2, 20, 0x80][..], &[1; 19], &[9, 0x83, 0, 0x0C, 1, 5, 5, 1, 1, 0]].concat());
+    seed(
+        "messages",
+        &[&[2, 20, 0x80][..], &[1; 19], &[9, 0x83, 0, 0x0C, 1, 5, 5, 1, 1, 0]].concat(),
+    );
     seed("maps", b"type octile\nheight 2\nwidth 3\nmap\n.@T\n.WS\n");
     for (infinite, data) in [
         (0, r#"<data encoding="csv">1,2,0,1</data>"#),

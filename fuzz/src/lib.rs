@@ -12,11 +12,19 @@ struct Stingy;
 // SAFETY: each call goes to the system's allocator as it is, or fails in the way that is allowed.
 unsafe impl GlobalAlloc for Stingy {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if layout.size() > MOST_BYTES.load(Relaxed) { std::ptr::null_mut() } else { unsafe { System.alloc(layout) } }
+        if layout.size() > MOST_BYTES.load(Relaxed) {
+            std::ptr::null_mut()
+        } else {
+            unsafe { System.alloc(layout) }
+        }
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        if layout.size() > MOST_BYTES.load(Relaxed) { std::ptr::null_mut() } else { unsafe { System.alloc_zeroed(layout) } }
+        if layout.size() > MOST_BYTES.load(Relaxed) {
+            std::ptr::null_mut()
+        } else {
+            unsafe { System.alloc_zeroed(layout) }
+        }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {

@@ -7,7 +7,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     mordant_fuzz::allow_megabytes(1);
     let Some((&size, stream)) = bytes.split_first() else { return };
     let read = |size: usize| {
-        let (mut deframer, mut parts, mut messages) = (Deframer::default(), Parts::default(), Vec::new());
+        let (mut deframer, mut parts, mut messages) =
+            (Deframer::default(), Parts::default(), Vec::new());
         let mut take = |frame: &[u8]| parts.feed(frame, |it| messages.push(it.to_vec())).unwrap();
         (stream.chunks(size).try_for_each(|piece| deframer.feed(piece, &mut take)), messages)
     };

@@ -96,8 +96,8 @@ impl Host {
         self.core.counts()
     }
 
-    /// The time of each tick so far, in nanoseconds: from reading input to handing the bytes to
-    /// the transports, without the wait for storage.
+    /// The time of each tick so far, in nanoseconds, as for [`Self::last_tick`].
+    #[doc(hidden)]
     pub fn tick_ns(&mut self) -> &Histogram<u64> {
         if let Some(busy) = self.busy.take() {
             self.tick_ns.saturating_record(busy.as_nanos() as u64);
@@ -106,7 +106,8 @@ impl Host {
         &self.tick_ns
     }
 
-    /// The time of the last tick, in the same terms. Its frames may yet be waiting for storage.
+    /// The time of the last tick, from reading input to handing the bytes to the transports, without
+    /// the wait for storage. Its frames may yet be waiting for that.
     pub fn last_tick(&mut self) -> Duration {
         self.tick_ns();
         self.last_tick

@@ -114,6 +114,10 @@ settings! {
     "match.min_players" min_players: u32 = 2, number(1..=limits::MATCH_PLAYERS), Always;
     /// How many a lobby takes.
     "match.max_players" max_players: u32 = 8, number(1..=limits::MATCH_PLAYERS), Always;
+    /// The most that a player can make the world's width or height.
+    "match.max_side" max_side: u16 = 1024, number(1..=limits::MAP_SIDE), Always;
+    /// The most that a player can make `unit.per_player`.
+    "match.max_units" max_units: u32 = 1000, number(0..=100_000), Always;
     /// How long a match that has ended stands, before the lobby opens again.
     "match.result_ms" result_ms: u32 = 5_000, number(0..=DAY_MS), Always;
     /// Whether the host pauses a match for a player whose replica lags.

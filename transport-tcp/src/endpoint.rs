@@ -63,7 +63,12 @@ impl Endpoint {
         }
         match self.url.filter(|_| self.is_websocket) {
             Some(url) => websocket::connect(&url, stream).await.map_err(|error| {
-                io::Error::new(error.kind(), format!("it does not answer as a WebSocket ({error})"))
+                io::Error::new(
+                    error.kind(),
+                    format!(
+                        "it does not answer as a WebSocket: check the port and the scheme ({error})"
+                    ),
+                )
             }),
             None => Ok(stream),
         }

@@ -17,6 +17,7 @@
 
 mod address;
 mod endpoint;
+mod linger;
 mod link;
 mod listener;
 mod queue;

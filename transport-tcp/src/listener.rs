@@ -4,21 +4,23 @@ use std::io;
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Wake, Waker};
-use std::time::Duration;
 
-use async_io::{Async, Timer};
-use futures_lite::FutureExt;
+use async_io::Async;
 use mordant_protocol::{Arrival, CloseReason, ConnId, Deframer, Transport};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 use socket2::{Domain, Socket, Type};
 
+use crate::linger::Lingering;
 use crate::queue::Queue;
 use crate::wire::{Wire, is_passing};
 use crate::{Identity, websocket};
 
-/// Connections that may wait to be accepted, and that one poll accepts. With the usual 128, most
-/// of a crowd that connects at once is never greeted.
+/// Connections that may wait to be accepted. With the usual 128, most of a crowd that connects at
+/// once is never greeted.
 const BACKLOG: i32 = 4096;
+
+/// What one poll accepts, which takes a few milliseconds.
+const ACCEPTS: usize = 256;
 
 /// What one poll reads from one client: four of the largest frames. The rest waits in the
 /// kernel, which slows the sender down.
@@ -31,9 +33,6 @@ const SOCKET_BUFFER_BYTES: usize = 256 << 10;
 /// What may wait for all clients together, as a multiple of what may for one: 256 MiB by default.
 /// Past it, those who are furthest behind are dropped.
 const FULL_QUEUES: usize = 64;
-
-/// How long a closed connection gets to take its last bytes.
-const LINGER: Duration = Duration::from_secs(2);
 
 /// Listens on a TCP port. A connection is reported before any handshake of TLS or WebSocket, so
 /// that the host's limits on connections and on their time hold for those too.
@@ -52,8 +51,7 @@ pub struct TcpTransport {
     backed_up: Vec<DefaultKey>,
     /// The connections that ended in a write, which the next poll reports.
     ended: Vec<(DefaultKey, CloseReason)>,
-    /// Each lingering connection holds a clone.
-    lingering: Arc<()>,
+    lingering: Lingering,
     accept_failing: bool,
     buffer: Vec<u8>,
 }
@@ -106,7 +104,7 @@ impl TcpTransport {
             batch: Vec::new(),
             backed_up: Vec::new(),
             ended: Vec::new(),
-            lingering: Arc::default(),
+            lingering: Lingering::new(FULL_QUEUES * queue_bytes),
             accept_failing: false,
             buffer: vec![0; READ_BYTES],
         })
@@ -194,17 +192,6 @@ impl TcpTransport {
             self.ended.push((key, CloseReason::Overflow));
         }
     }
-
-    /// Sends the rest of the queue in the background.
-    fn linger(&self, Conn { wire, queue, .. }: Conn) {
-        let token = self.lingering.clone();
-        let give_up = async move {
-            Timer::after(LINGER).await;
-            drop(token);
-            Ok(())
-        };
-        smol::spawn(give_up.or(wire.finish(queue.into_bytes()))).detach();
-    }
 }
 
 fn wire(
@@ -243,7 +230,7 @@ impl Transport for TcpTransport {
         batch.dedup();
         batch.drain(..).for_each(|key| self.read(key, report));
         self.batch = batch;
-        for _ in 0..BACKLOG {
+        for _ in 0..ACCEPTS {
             let Some((key, from)) = self.accept() else { break };
             report(id_of(key), Arrival::Opened(Some(from.ip())));
             self.read(key, report);
@@ -266,7 +253,7 @@ impl Transport for TcpTransport {
 
     fn close(&mut self, conn: ConnId) {
         match self.conns.remove(key_of(conn)) {
-            Some(conn) => self.linger(conn),
+            Some(conn) => self.lingering.add(conn.wire, conn.queue),
             None => self.ended.retain(|(key, _)| *key != key_of(conn)),
         }
     }
@@ -274,7 +261,9 @@ impl Transport for TcpTransport {
     fn shut_down(&mut self) -> bool {
         self.listener = None;
         self.ended.clear();
-        std::mem::take(&mut self.conns).into_iter().for_each(|(_, conn)| self.linger(conn));
-        Arc::strong_count(&self.lingering) == 1
+        std::mem::take(&mut self.conns)
+            .into_iter()
+            .for_each(|(_, conn)| self.lingering.add(conn.wire, conn.queue));
+        self.lingering.is_empty()
     }
 }

@@ -80,8 +80,8 @@ impl Trust {
 
 fn explain(error: io::Error) -> io::Error {
     let text = match error.get_ref().and_then(|inner| inner.downcast_ref()) {
-        Some(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer)) => {
-            "its certificate is not from an authority that is trusted".into()
+        Some(rustls::Error::InvalidCertificate(CertificateError::UnknownIssuer | CertificateError::BadSignature)) => {
+            "its certificate is not from an authority that is trusted: name its own, as with --ca FILE".into()
         }
         Some(rustls::Error::InvalidCertificate(why)) => {
             format!("its certificate is refused: {why}")

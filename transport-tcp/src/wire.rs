@@ -19,6 +19,13 @@ const HANDSHAKE_BYTES: usize = 64 << 10;
 /// What is read and thrown away after a close: more than the kernel holds for a socket.
 const LINGER_BYTES: usize = 16 << 20;
 
+/// The layers may take in this many bytes for each that they pass on, and so many more in a read.
+/// The rest is padding, such as empty fragments: it costs the reader time, and no limit on frames
+/// sees it. Too much of it ends the connection.
+const BYTES_PER_BYTE: usize = 3;
+const SPARE_BYTES: usize = 1024;
+const PADDING_BYTES: usize = 256 << 10;
+
 pub(crate) trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
@@ -29,6 +36,7 @@ pub(crate) struct Wire {
     state: State,
     /// Rung when there is something to read.
     waker: Waker,
+    padding: usize,
 }
 
 enum State {
@@ -44,7 +52,7 @@ type Ration = Arc<AtomicUsize>;
 
 impl Wire {
     pub(crate) fn plain(socket: Async<TcpStream>, waker: Waker) -> Self {
-        Self { state: State::Plain(socket), waker }
+        Self { state: State::Plain(socket), waker, padding: 0 }
     }
 
     /// Runs the handshakes on another thread. Until they end, it has nothing to read and no room.
@@ -58,7 +66,11 @@ impl Wire {
     {
         let ration = Ration::new(HANDSHAKE_BYTES.into());
         let task = smol::spawn(open(Box::new(Rationed(socket, ration.clone()))));
-        Self { state: State::Opening(task, ration), waker }
+        Self { state: State::Opening(task, ration), waker, padding: 0 }
+    }
+
+    pub(crate) fn is_opening(&self) -> bool {
+        matches!(self.state, State::Opening(..))
     }
 
     /// Waits for the handshakes.
@@ -99,7 +111,15 @@ impl Wire {
                 while filled < buffer.len() {
                     let why = match Pin::new(&mut *stream).poll_read(context, &mut buffer[filled..])
                     {
-                        Poll::Pending => return Ok((filled, ration.load(Relaxed) == 0)),
+                        Poll::Pending => {
+                            let left = ration.load(Relaxed);
+                            self.padding = (self.padding + buffer.len() - left)
+                                .saturating_sub(BYTES_PER_BYTE * filled + SPARE_BYTES);
+                            if self.padding <= PADDING_BYTES {
+                                return Ok((filled, left == 0));
+                            }
+                            CloseReason::BadHeader
+                        }
                         Poll::Ready(Ok(0)) => CloseReason::Ended,
                         Poll::Ready(Err(error)) => reason(&error),
                         Poll::Ready(Ok(size)) => {
@@ -108,8 +128,9 @@ impl Wire {
                         }
                     };
                     self.state = State::Failed(why);
-                    break;
+                    return Ok((filled, true));
                 }
+                self.padding = 0;
                 Ok((filled, true))
             }
         }

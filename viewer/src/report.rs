@@ -87,7 +87,7 @@ impl Report {
             (Status::Joining, Some(why)) => (
                 Mood::Waiting,
                 "Connecting",
-                sentence(format_args!("there is no server at {server} yet: {why}")),
+                sentence(format_args!("cannot connect to {server} yet: {why}")),
             ),
             (Status::Joining, None) => (Mood::Waiting, "Connecting", Some(server.to_owned())),
             _ if awaited.is_some() => {

@@ -51,7 +51,7 @@ pub enum Ending {
     #[error("the connection to the server was lost")]
     Lost,
     /// The host sent something that makes no sense.
-    #[error("the server does not speak the Mordant protocol")]
+    #[error("the server does not speak the Mordant protocol, or this port needs tls:// or ws://")]
     Garbled,
     /// A replica was sent a world that it cannot run.
     #[error("the server's world cannot be run here: {0}")]

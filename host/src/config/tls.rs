@@ -34,6 +34,9 @@ impl Config {
             }
             _ => return Err(ConfigError::new("TLS needs both tls.certificate and tls.key")),
         };
+        if self.tls.only == Some("websocket") && self.websocket.is_none() {
+            return Err(ConfigError::new("tls.ports is websocket, but host.websocket is off"));
+        }
         let identity =
             Identity::from_pem(&read_pem(certificate)?, &read_pem(key)?).map_err(|why| {
                 let (certificate, key) = (certificate.display(), key.display());

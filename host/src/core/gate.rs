@@ -62,14 +62,9 @@ impl Gate {
         }
         let visitor = self.visitors.entry(key).or_default();
         visitor.connections += 1;
-        if visitor.ban_ms > now_ms {
-            let minutes = (visitor.ban_ms - now_ms).div_ceil(60_000);
-            return Err((
-                RefusalCode::BANNED,
-                format!("your address is banned for {minutes} more minutes"),
-            ));
-        }
-        if visitor.connections > self.limits.per_address {
+        let connections = visitor.connections;
+        self.check_ban(Some(key), now_ms)?;
+        if connections > self.limits.per_address {
             let most = self.limits.per_address;
             return Err((
                 RefusalCode::FULL,
@@ -77,6 +72,21 @@ impl Gate {
             ));
         }
         Ok(())
+    }
+
+    pub(super) fn check_ban(
+        &self,
+        key: Option<IpAddr>,
+        now_ms: u64,
+    ) -> Result<(), (RefusalCode, String)> {
+        let ban_ms = key.and_then(|key| self.visitors.get(&key)).map_or(0, |it| it.ban_ms);
+        match ban_ms.saturating_sub(now_ms).div_ceil(60_000) {
+            0 => Ok(()),
+            minutes => Err((
+                RefusalCode::BANNED,
+                format!("your address is banned for another {minutes} min"),
+            )),
+        }
     }
 
     pub(super) fn leave(&mut self, key: IpAddr) {
@@ -88,7 +98,7 @@ impl Gate {
         }
     }
 
-    /// Counts a wrong secret, a flood or the like. Too many bring a ban.
+    /// Counts a wrong password, a flood or the like. Too many bring a ban.
     pub(super) fn offend(&mut self, key: Option<IpAddr>, now_ms: u64) {
         let Some((key, visitor)) = key.and_then(|key| Some((key, self.visitors.get_mut(&key)?)))
         else {
@@ -107,6 +117,13 @@ impl Gate {
         let burst = self.limits.per_address as u64;
         let visitor = key.and_then(|key| self.visitors.get_mut(&key));
         visitor.is_none_or(|it| is_within_rate(&mut it.names_ms, now_ms, NEW_NAME_MS, burst))
+    }
+
+    /// Takes back the count of a player whom the world has refused.
+    pub(super) fn refund_a_name(&mut self, key: Option<IpAddr>) {
+        if let Some(visitor) = key.and_then(|key| self.visitors.get_mut(&key)) {
+            visitor.names_ms = visitor.names_ms.saturating_sub(NEW_NAME_MS);
+        }
     }
 
     pub(super) fn ban(&mut self, key: IpAddr, player: PlayerId, now_ms: u64) {

@@ -78,9 +78,9 @@ pub(super) const SWEEP_MS: u64 = 60_000;
 pub struct Secret([u8; 32]);
 
 impl Secret {
-    /// The secret that this text is.
+    /// The secret that this text is, without the spaces at its ends.
     pub fn new(text: &str) -> Self {
-        Self(Sha256::digest(text).into())
+        Self(Sha256::digest(text.trim()).into())
     }
 
     /// The time that this takes tells nothing of the secret.

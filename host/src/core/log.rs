@@ -19,14 +19,19 @@ const LEAST_TICKS: u64 = 100;
 #[non_exhaustive]
 pub struct Commit {
     /// The last of the ticks.
+    #[doc(hidden)]
     pub last: Tick,
     /// Ticks in a row, which follow those of the commit before.
+    #[doc(hidden)]
     pub ticks: Vec<TickRecord>,
     /// A snapshot at one of them or at the one before, with its hash.
+    #[doc(hidden)]
     pub snapshot: Option<(Snapshot, WorldHash)>,
     /// Accounts that are new, changed or gone, in order.
+    #[doc(hidden)]
     pub accounts: Vec<(PlayerId, Option<Account>)>,
     /// The tick after the last, if it crashed.
+    #[doc(hidden)]
     pub crash: Option<Crash>,
 }
 

@@ -16,7 +16,8 @@ struct Sidecar(Receiver<String>, Vec<String>);
 
 impl Sidecar {
     /// It starts only once the host has missed it, and answers the first of each request with a 500.
-    fn beside(folder: &Folder, flags: &str) -> (Server, Self) {
+    /// It says that the server is in `state`.
+    fn beside(folder: &Folder, flags: &str, state: &'static str) -> (Server, Self) {
         let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
         socket.bind(&SocketAddr::from(([127, 0, 0, 1], 0)).into()).unwrap();
         let port = socket.local_addr().unwrap().as_socket().unwrap().port();
@@ -31,6 +32,13 @@ impl Sidecar {
                 let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
                 let Some(size) = head.iter().find_map(|it| it.strip_prefix("content-length: "))
                 else {
+                    if head.first().is_some_and(|it| it.starts_with("GET /gameserver ")) {
+                        let body = format!(r#"{{"status":{{"state":"{state}"}}}}"#);
+                        _ = write!(
+                            stream.get_mut(),
+                            "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{body}"
+                        );
+                    }
                     continue;
                 };
                 assert!(head.contains(&"content-type: application/json".into()));
@@ -66,8 +74,11 @@ impl Sidecar {
 #[test]
 fn a_match_is_reported_from_ready_to_shutdown() {
     let folder = Folder::new();
-    let (mut server, mut sidecar) =
-        Sidecar::beside(&folder, "--set world.mode=match --set match.result_ms=200 --bots 1");
+    let (mut server, mut sidecar) = Sidecar::beside(
+        &folder,
+        "--set world.mode=match --set match.result_ms=200 --bots 1",
+        "Scheduled",
+    );
     sidecar.expect("POST /ready {}");
     sidecar.expect(r#"PATCH /v1beta1/counters/players {"count":"0"}"#);
     assert_eq!(sidecar.count("POST /allocate {}"), 0, "a bot is no player");
@@ -85,12 +96,25 @@ fn a_match_is_reported_from_ready_to_shutdown() {
     assert!(sidecar.count("POST /ready {}") == 1 && sidecar.count("POST /health {}") > 1);
 }
 
+#[test]
+fn an_allocated_server_is_not_made_ready_again_and_ends_when_its_lobby_is_left() {
+    let folder = Folder::new();
+    let (mut server, mut sidecar) =
+        Sidecar::beside(&folder, "--set world.mode=match --set player.grace_ms=0", "Allocated");
+    let player = server.join(Version::Two);
+    sidecar.expect("POST /allocate {}");
+    drop(player);
+    sidecar.expect("POST /shutdown {}");
+    assert!(server.child.wait().unwrap().success());
+    assert_eq!(sidecar.count("POST /ready {}"), 0);
+}
+
 #[cfg(unix)]
 #[test]
 fn health_stops_with_the_ticks_and_sigterm_is_passed_on() {
     let folder = Folder::new();
     folder.write("game.rhai", "");
-    let (mut server, mut sidecar) = Sidecar::beside(&folder, "--script game.rhai");
+    let (mut server, mut sidecar) = Sidecar::beside(&folder, "--script game.rhai", "Scheduled");
     sidecar.expect("POST /health {}");
 
     // The tick's thread reads the script for a reload, and waits at a pipe until it is written.

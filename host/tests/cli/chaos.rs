@@ -31,7 +31,8 @@ fn a_games_own_check_fails_a_run_which_its_command_repeats_and_its_file_shows() 
         r#"fn on_interact(unit, x, y) { set_world_data("gold", 1); }
            fn on_check() { if world_data("gold") != () { throw "gold from nowhere"; } }"#,
     );
-    let output = folder.run("chaos --script leak.rhai --runs=2 --seed 7 --json");
+    let output =
+        folder.run("chaos --script leak.rhai --runs=2 --seed 7 --json --set host.password=x");
     assert_eq!(output.status.code(), Some(1));
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     let failure = &report["failed"][0];
@@ -42,4 +43,15 @@ fn a_games_own_check_fails_a_run_which_its_command_repeats_and_its_file_shows() 
     assert!(String::from_utf8(again.stdout).unwrap().contains(what));
     assert_eq!(folder.json("replay chaos-7.mordant --dump")["data"][0]["key"], "gold");
     folder.refuses("chaos --script missing.rhai", "cannot read missing.rhai");
+}
+
+#[test]
+fn hooks_that_fail_or_are_misspelt_are_told_of() {
+    let folder = Folder::new();
+    folder.write("game.rhai", "fn on_player_joined(player) { throw 7; }\nfn on_chek() {}");
+    let output = folder.run("chaos --script game.rhai --seed 3 --seconds 5 --json");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("on_check"));
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(report["script_errors"].as_u64() > Some(0));
+    assert!(report["first_script_error"][1].as_str().unwrap().contains("game.rhai:1"));
 }

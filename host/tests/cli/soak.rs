@@ -39,6 +39,7 @@ fn bots_start_where_the_layout_says() {
 fn bots_that_do_not_fit_fail_the_soak() {
     let line = "soak --bots 30 --set world.width=5 --set world.height=5";
     Folder::new().refuses(line, "5 of 30 bots are out");
+    Folder::new().refuses(line, "give fewer --bots");
 }
 
 #[test]

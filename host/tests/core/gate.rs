@@ -9,6 +9,12 @@ fn guest() -> Client {
     Client::new(Version::Two, "")
 }
 
+fn knowing(password: &str) -> Client {
+    let mut hello = Hello::new(Version::Two, "");
+    hello.password = password.into();
+    Client::greeting(hello)
+}
+
 #[test]
 fn an_address_has_so_many_connections_but_for_loopback() {
     let mut rig = Rig::new(&["limits.per_address=2"]);
@@ -24,13 +30,28 @@ fn an_address_has_so_many_connections_but_for_loopback() {
 
 #[test]
 fn guessing_brings_a_ban_that_expires() {
-    let mut rig = Rig::new(&["limits.ban_ms=5000"]);
-    let mut guess = || verdict(&rig.visit(Client::returning(Token([7; 16])), Some("192.0.2.1")));
-    let guesses = (0..100).take_while(|_| guess() == RefusalCode::TOKEN.0).count();
+    let mut rig = Rig::new(&["limits.ban_ms=5000", "host.password=Sesame"]);
+    let (mut late, mut link) =
+        (knowing("Sesame"), rig.dialer.connect_from("192.0.2.1".parse().ok()));
+    let mut guess = || verdict(&rig.visit(knowing("guess"), Some("192.0.2.1")));
+    let guesses = (0..100).take_while(|_| guess() == RefusalCode::PASSWORD.0).count();
     assert_eq!((guesses, guess()), (21, RefusalCode::BANNED.0));
-    assert_eq!(verdict(&rig.visit(guest(), Some("192.0.2.2"))), 0);
+    late.send(&mut link);
+    rig.tick();
+    late.receive(&mut link);
+    assert_eq!(verdict(&(late, link)), RefusalCode::BANNED.0);
+    assert_eq!(verdict(&rig.visit(knowing(" Sesame "), Some("192.0.2.2"))), 0);
     rig.wait_ms(5000);
-    assert_eq!(verdict(&rig.visit(guest(), Some("192.0.2.1"))), 0);
+    assert_eq!(verdict(&rig.visit(knowing("Sesame"), Some("192.0.2.1"))), 0);
+}
+
+#[test]
+fn old_tokens_bring_no_ban() {
+    let mut rig = Rig::new(&[]);
+    for _ in 0..64 {
+        let visit = rig.visit(Client::returning(Token([7; 16])), Some("192.0.2.1"));
+        assert_eq!(verdict(&visit), RefusalCode::TOKEN.0);
+    }
 }
 
 #[test]
@@ -41,8 +62,9 @@ fn an_address_cannot_fill_the_world_with_names() {
         verdict(&rig.visit(Client::new(Version::Two, name), Some("192.0.2.1")))
     };
     assert_eq!(
-        [enrol("a", 0), enrol("b", 0), enrol("c", 0), enrol("d", 0), enrol("d", 60_000)],
-        [0, 0, 0, 3, 0]
+        [("a", 0), ("a", 0), ("b", 0), ("c", 0), ("d", 0), ("d", 60_000)]
+            .map(|it| enrol(it.0, it.1)),
+        [0, RefusalCode::NAME.0, 0, 0, 3, 0]
     );
 }
 

@@ -14,6 +14,17 @@ use crate::{
 /// What a map calls the places at which a match's players start.
 const START: &str = "start";
 
+/// The operator's cap on a setting, if its value is past that. Else a stranger would choose the load.
+fn cap_passed(key: &str, new: &Settings) -> Option<u32> {
+    let (value, most) = match key {
+        "world.width" => (new.width.into(), new.max_side.into()),
+        "world.height" => (new.height.into(), new.max_side.into()),
+        "unit.per_player" => (new.units_per_player, new.max_units),
+        _ => return None,
+    };
+    (value > most).then_some(most)
+}
+
 impl Rules {
     pub(super) fn expect_stage(&self, stage: Stage) -> Outcome {
         if self.store.globals.stage == stage { Ok(()) } else { Err(Refusal::WrongStage) }
@@ -103,10 +114,14 @@ impl Rules {
             (Refusal::NotLeader, Refusal::NotLeader.to_string())
         } else if !Settings::LOBBY_KEYS.contains(&key) {
             (Refusal::BadSetting, format!("a player can set {}", Settings::LOBBY_KEYS.join(", ")))
-        } else if let Err(error) = self.settings_with(key, value) {
-            (Refusal::BadSetting, error.to_string())
         } else {
-            return self.set(key, value);
+            match self.settings_with(key, value).map(|new| cap_passed(key, &new)) {
+                Err(error) => (Refusal::BadSetting, error.to_string()),
+                Ok(Some(most)) => {
+                    (Refusal::BadSetting, format!("a player can set {key} to at most {most}"))
+                }
+                Ok(None) => return self.set(key, value),
+            }
         };
         self.events.push(Event::Told(Audience::Player(player), Message::Notice(why.into()).into()));
         Err(refusal)

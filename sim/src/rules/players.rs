@@ -10,7 +10,7 @@ use crate::limits::{self, ID_END};
 use crate::records::Holder;
 use crate::script::Hook;
 use crate::store::Store;
-use crate::text::steers;
+use crate::text::{fold_name, steers};
 use crate::{
     Event, Join, Player, PlayerId, Pos, Presence, Rect, Refusal, Spawn, Stage, Tenure, Unit, UnitId,
 };
@@ -23,12 +23,14 @@ const RANDOM_TRIES: usize = 16;
 const RESTART_GRACE_MS: u32 = 30_000;
 
 pub(crate) fn is_good_name(name: &str) -> bool {
-    name.chars().count() <= limits::NAME_CHARS && !name.chars().any(steers)
+    name.chars().count() <= limits::NAME_CHARS
+        && !name.chars().any(steers)
+        && fold_name(name).is_empty() == name.trim().is_empty()
 }
 
 /// `Player 7` and `#7` are how players are named by their ids.
 fn is_a_guests_label(name: &str) -> bool {
-    let name = name.trim().to_lowercase();
+    let name = fold_name(name);
     let id = name.strip_prefix("player ").or(name.strip_prefix('#'));
     id.is_some_and(|id| id.parse::<u64>().is_ok())
 }

@@ -145,3 +145,13 @@ fn a_dropped_player_is_kept_to_the_end_and_a_deserted_match_ends() {
     lobby.tick(&[]);
     assert_eq!(lobby.0.players().len(), 0);
 }
+
+#[test]
+fn a_player_cannot_pass_the_operators_caps() {
+    let mut lobby = Lobby::new(None, &[("match.max_side", "30"), ("match.max_units", "5")]);
+    for (key, most) in [("world.width", 30), ("world.height", 30), ("unit.per_player", 5)] {
+        let said = lobby.set(ADA, key, &(most + 1).to_string());
+        assert!(said.contains(&format!("{key} to at most {most}")), "{said}");
+        assert_eq!(lobby.set(ADA, key, &most.to_string()), "");
+    }
+}

@@ -62,7 +62,8 @@ fn a_name_is_plain_text_of_a_limited_length() {
         refusals(drawn(".", Setup::default()).tick(&[join.into()]))
     };
     assert_eq!(outcome(&"é".repeat(32)), []);
-    for bad in ["a\nb", "\x1b[2J", "\u{202e}evil", &"é".repeat(33)] {
+    for bad in ["a\nb", "\x1b[2J", "\u{202e}evil", &"é".repeat(33), "\u{200b}", "Player  7\u{200b}"]
+    {
         assert_eq!(outcome(bad), [Refusal::BadName]);
     }
 }

@@ -1,6 +1,6 @@
 //! What is particular to TLS and WebSocket.
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::net::TcpStream;
 
 use async_tungstenite::tungstenite::{self, Message, WebSocket};
@@ -132,4 +132,34 @@ fn a_poll_takes_a_bounded_part_of_what_a_client_has_sent() {
     assert_eq!(polls.iter().sum::<usize>(), 5000);
     // On the wire each has eleven bytes.
     assert!(polls.iter().all(|frames| *frames <= (17 << 10) / 11), "{polls:?}");
+}
+
+#[test]
+fn a_message_of_empty_fragments_is_garbage() {
+    let (mut transport, client) = browser();
+    let mut socket = client.into_inner();
+    let sender = std::thread::spawn(move || {
+        _ = socket.write_all(&[0x02, 0x80, 0, 0, 0, 0]);
+        _ = socket.write_all(&[0x00, 0x80, 0, 0, 0, 0].repeat(200_000));
+    });
+    assert_eq!(until_closed(&mut transport).0, CloseReason::BadHeader);
+    sender.join().unwrap();
+}
+
+#[test]
+fn of_a_refused_crowd_only_a_few_are_waited_for() {
+    let (mut transport, _) = open("tls", DEFAULT_QUEUE_BYTES);
+    let crowd = [(); 40].map(|()| TcpStream::connect(transport.local_addr()).unwrap());
+    let mut opened = Vec::new();
+    while opened.len() < crowd.len() {
+        transport.poll(&mut |conn, _| opened.push(conn));
+    }
+    opened.into_iter().for_each(|conn| transport.close(conn));
+    let is_closed = |mut socket: &TcpStream| {
+        socket.set_nonblocking(true).unwrap();
+        socket.read(&mut [0]).is_ok()
+    };
+    // The last is closed at once, while the first still has time for its handshake.
+    assert_eq!((&crowd[39]).read(&mut [0]).unwrap(), 0);
+    assert!(!is_closed(&crowd[0]));
 }

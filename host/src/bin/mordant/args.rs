@@ -146,6 +146,9 @@ game_command! {
         /// with TLS: believe the certificates in this PEM file, and not the system's
         #[argh(option, arg_name = "FILE")]
         pub(crate) ca: Option<PathBuf>,
+        /// with --connect: the server's password, which takes version 2
+        #[argh(option, arg_name = "TEXT")]
+        pub(crate) password: Option<String>,
         /// print the report as one JSON object
         #[argh(switch)]
         pub(crate) json: bool,

@@ -58,8 +58,14 @@ mod unix {
     const ANSWER_TIME: Duration = Duration::from_secs(60);
 
     pub(super) fn ask(path: &Path, line: &str) -> Result<()> {
+        if line.len() as u64 >= LINE_BYTES {
+            bail!("a command is a line of at most {LINE_BYTES} bytes");
+        }
         let mut socket = UnixStream::connect(path).with_context(|| {
-            format!("no host at {} (run this in its folder, or give its --world)", path.display())
+            format!(
+                "no host at {} (run this in its folder, or give its --world or --socket)",
+                path.display()
+            )
         })?;
         socket.set_read_timeout(Some(ANSWER_TIME))?;
         writeln!(socket, "{}", line.replace('\n', " "))?;

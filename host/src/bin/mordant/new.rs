@@ -27,7 +27,7 @@ pub(crate) fn run(args: &args::New) -> Result<()> {
         written.with_context(|| format!("cannot write {}", path.display()))?;
     }
     report::print(format_args!(
-        "A small game is in {}. In that folder:\n\
+        "A small game is in `{}`. In that folder:\n\
          \n  mordant test     runs its tests\
          \n  mordant serve    hosts it, and reloads main.rhai whenever you save\
          \n  mordant-viewer   plays it",

@@ -31,7 +31,9 @@ impl Connections {
         };
         let door = self.doors[self.seats[seat].peer.door.0 as usize].0;
         let is_v1 = hello.version == Version::One as u16;
-        let vetted = self.vet(&hello, door.bots, world);
+        // A ban may have come since it connected.
+        let vetted = (self.gate.check_ban(self.seats[seat].address, self.now_ms))
+            .and_then(|()| self.vet(&hello, door.bots, world));
         let input = match vetted.and_then(|()| self.identify(seat, &hello, door, world)) {
             Ok(input) => input,
             Err((code, text)) => return self.refuse(seat, code, &text, outbox),
@@ -160,12 +162,8 @@ impl Connections {
         outbox: &mut Outbox,
     ) {
         debug!("refused a client: {text}");
-        let offences = [
-            RefusalCode::HANDSHAKE,
-            RefusalCode::REPLICA,
-            RefusalCode::PASSWORD,
-            RefusalCode::TOKEN,
-        ];
+        // Nobody can guess a token, and honest clients bring old ones.
+        let offences = [RefusalCode::HANDSHAKE, RefusalCode::REPLICA, RefusalCode::PASSWORD];
         if offences.contains(&code) {
             self.gate.offend(self.seats[seat].address, self.now_ms);
         }
@@ -230,7 +228,7 @@ impl Connections {
                 {
                     next.push(Input::Join(join.clone()));
                 }
-                Input::Join(join) => self.turn_away(join.player, why, outbox),
+                Input::Join(join) => self.turn_away(join, why, outbox),
                 Input::Operator(line) => warn!("{line:?} was not done: {why}"),
                 Input::Forget(player) => warn!("player {player} was not forgotten: {why}"),
                 Input::Remap(_) => warn!("the edited map was not taken: {why}"),
@@ -242,8 +240,12 @@ impl Connections {
     }
 
     /// A replica for which the world has no place may still watch.
-    fn turn_away(&mut self, player: PlayerId, why: Refusal, outbox: &mut Outbox) {
+    fn turn_away(&mut self, join: &Join, why: Refusal, outbox: &mut Outbox) {
+        let player = join.player;
         self.accounts.remove(player);
+        if let (Tenure::Lasting, Some(seat)) = (join.tenure, self.by_player.get(&player)) {
+            self.gate.refund_a_name(self.seats[*seat].address);
+        }
         let Some((seat, playing)) = self.playing(player) else { return };
         let code = match why {
             Refusal::BadName | Refusal::NameTaken => RefusalCode::NAME,

@@ -9,7 +9,7 @@ use anyhow::{Context, Error, Result, ensure};
 use mordant_client::{Client, Ending, Status};
 use mordant_host::{Output, Truth};
 use mordant_protocol::{Arrival, ConnId, TickRecord, ToHost, Version};
-use mordant_sim::{PlayerId, UnitId, World, limits};
+use mordant_sim::{Event, Input, PlayerId, UnitId, World, limits};
 
 use super::laws::Laws;
 
@@ -36,11 +36,20 @@ pub(super) struct Judge {
     laws: Laws,
     shadows: BTreeMap<Line, Shadow>,
     pub(super) views_checked: u64,
+    pub(super) script_errors: u64,
+    pub(super) first_script_error: Option<String>,
 }
 
 impl Judge {
     pub(super) fn new(world: World) -> Self {
-        Self { laws: Laws::new(&world), world, shadows: BTreeMap::new(), views_checked: 0 }
+        Self {
+            laws: Laws::new(&world),
+            world,
+            shadows: BTreeMap::new(),
+            views_checked: 0,
+            script_errors: 0,
+            first_script_error: None,
+        }
     }
 
     /// The world as it is stored.
@@ -103,7 +112,15 @@ impl Judge {
 
     /// Runs a tick that has been stored.
     pub(super) fn follow(&mut self, record: &TickRecord) -> Result<()> {
-        self.world.tick(&record.inputs);
+        for event in self.world.tick(&record.inputs) {
+            if let Event::ScriptFailed(error) = event
+                // Some reloads are broken on purpose.
+                && !record.inputs.iter().any(|input| matches!(input, Input::Reload(_)))
+            {
+                self.script_errors += 1;
+                self.first_script_error.get_or_insert_with(|| error.to_string());
+            }
+        }
         ensure!(record.agrees_with(&self.world), "the same inputs gave another hash");
         self.laws.check(&self.world, &record.inputs)?;
         if self.world.current_tick().0.is_multiple_of(AUDIT_TICKS) {

@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use mordant_sim::printable;
 use serde::Serialize;
 
@@ -50,6 +50,9 @@ struct Report {
     jobs: u64,
     ticks: u64,
     views_checked: u64,
+    script_errors: u64,
+    /// That of the lowest seed, with the seed.
+    first_script_error: Option<(u64, String)>,
     /// It follows from the last state of every run.
     digest: String,
     games: BTreeMap<&'static str, u64>,
@@ -68,6 +71,10 @@ impl Display for Report {
         };
         write!(f, "games\n{}faults\n{}", list(&self.games), list(&self.faults))?;
         writeln!(f, "{ticks} ticks, {views_checked} views checked, digest {}", self.digest)?;
+        if let Some((seed, error)) = &self.first_script_error {
+            let (count, error) = (self.script_errors, printable(error));
+            writeln!(f, "hooks that failed and were undone: {count}. With seed {seed}: {error}")?;
+        }
         for Failure { seed, tick, what, command, file } in &self.failed {
             writeln!(f, "\nseed {seed} FAILED: {}\n  again:  {command}", printable(what))?;
             file.iter().try_for_each(|it| {
@@ -87,15 +94,19 @@ impl Report {
         self.simulated_s += outcome.simulated_ms / 1000;
         self.ticks += outcome.ticks;
         self.views_checked += outcome.views_checked;
+        self.script_errors += outcome.script_errors;
+        let errors =
+            [self.first_script_error.take(), outcome.first_script_error.map(|it| (seed, it))];
+        self.first_script_error = errors.into_iter().flatten().min();
         *self.games.entry(outcome.game).or_default() += 1;
         for (fault, count) in Fault::ALL.iter().zip(outcome.faults) {
             *self.faults.entry(fault.name()).or_default() += count;
         }
         let Some((what, bytes)) = outcome.failure else { return Ok(()) };
-        let file = (!bytes.is_empty()).then(|| format!("chaos-{seed}.mordant"));
-        if let Some(file) = &file {
-            std::fs::write(file, bytes).with_context(|| format!("cannot write {file}"))?;
-        }
+        let file = (!bytes.is_empty()).then(|| format!("chaos-{seed}.mordant")).filter(|file| {
+            let complain = |why| report::complain(format_args!("cannot write {file}: {why}"));
+            std::fs::write(file, bytes).map_err(complain).is_ok()
+        });
         self.failed.push(Failure {
             seed,
             tick: outcome.ticks,
@@ -108,12 +119,17 @@ impl Report {
     }
 }
 
-/// This command line, for one seed alone.
+/// This command line, for one seed alone, and without the secrets, which no run uses.
 fn command_for(seed: u64) -> Result<String> {
-    let (mut words, mut kept) = (args::words()?.into_iter(), vec!["mordant".to_owned()]);
+    let (mut words, mut kept) = (args::words()?.into_iter().peekable(), vec!["mordant".to_owned()]);
+    let is_secret = |pair: &String| {
+        let pair = pair.trim().to_ascii_lowercase();
+        pair.starts_with("host.password") || pair.starts_with("replicas.key")
+    };
     while let Some(word) = words.next() {
         match word.as_str() {
             "--seed" | "--runs" | "--jobs" => _ = words.next(),
+            "--set" if words.next_if(is_secret).is_some() => {}
             "--json" => {}
             _ => kept.push(word),
         }

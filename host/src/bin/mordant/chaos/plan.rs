@@ -1,12 +1,12 @@
 //! What a seed picks: the game, its settings and the host's own.
 
 use anyhow::Result;
-use mordant_host::{Config, ReplicaPolicy};
+use mordant_host::{Config, GameScript, ReplicaPolicy, ScriptFiles};
 use mordant_sim::{Script, Settings};
 use tempfile::TempDir;
 
 use super::faults::Luck;
-use crate::args;
+use crate::{args, report};
 
 const HAVOC: &str = include_str!("havoc.rhai");
 
@@ -68,6 +68,10 @@ impl Games {
         if keys.any(|key| config.is_given(key)) {
             // A game that cannot start is bad input, and no finding.
             config.new_world(0)?;
+            if let GameScript::File(path) = &config.script {
+                // Such as a misspelt `on_check`, with which every run would pass.
+                ScriptFiles::read(path).checked()?.1.iter().for_each(report::complain);
+            }
             return Ok(Self {
                 given: config.clone(),
                 all: vec![("your game", config)],

@@ -29,6 +29,8 @@ pub(super) struct Outcome {
     pub(super) simulated_ms: u64,
     pub(super) ticks: u64,
     pub(super) views_checked: u64,
+    pub(super) script_errors: u64,
+    pub(super) first_script_error: Option<String>,
     pub(super) digest: u64,
     pub(super) faults: Tally,
     /// What went wrong, and the world file.
@@ -88,6 +90,8 @@ pub(super) fn run(plan: Plan, faults_ms: u64) -> Outcome {
         simulated_ms: luck.now_ms,
         ticks,
         views_checked: judge.map_or(0, |judge| judge.views_checked),
+        script_errors: judge.map_or(0, |judge| judge.script_errors),
+        first_script_error: judge.and_then(|judge| judge.first_script_error.clone()),
         digest: judge.map_or(0, |judge| judge.world().hash().game),
         faults: luck.tally,
         failure: verdict.err().map(|error| {

@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use mordant_sim::World;
+use mordant_sim::{Stage, Tick, World};
 use tracing::{info, warn};
 use ureq::Agent;
 use ureq::http::{Method, Request, header};
@@ -26,6 +26,9 @@ pub(super) struct Agones {
     players: Option<SyncSender<usize>>,
     thread: Option<JoinHandle<()>>,
     due: Instant,
+    /// The tick at which the lobby last had a player.
+    visited: Option<Tick>,
+    is_abandoned: bool,
 }
 
 impl Agones {
@@ -39,15 +42,32 @@ impl Agones {
         let sidecar = Sidecar { agent: config.build().into(), port, failing: BTreeSet::new() };
         let (players, ticks) = mpsc::sync_channel(1);
         let thread = Some(thread::spawn(move || sidecar.run(&ticks)));
-        Ok(Some(Self { players: Some(players), thread, due: Instant::now() }))
+        Ok(Some(Self {
+            players: Some(players),
+            thread,
+            due: Instant::now(),
+            visited: None,
+            is_abandoned: false,
+        }))
     }
 
     /// Call it on each tick: nothing is reported but in answer to one.
     pub(super) fn tick(&mut self, world: &World) {
         if let Some(sender) = self.players.as_ref().filter(|_| Instant::now() >= self.due) {
             self.due = Instant::now() + PERIOD;
-            _ = sender.try_send(world.present_players().filter(|player| !player.is_bot).count());
+            let players = world.present_players().filter(|player| !player.is_bot).count();
+            _ = sender.try_send(players);
+            let (now, rules) = (world.current_tick(), world.settings());
+            self.visited = (players > 0).then_some(now).or(self.visited);
+            let empty_ms = |since: Tick| (now.0 - since.0) * 1000 / u64::from(rules.tick_rate);
+            self.is_abandoned = world.stage() == Stage::Lobby
+                && self.visited.is_some_and(|since| empty_ms(since) > rules.grace_ms.into());
         }
+    }
+
+    /// Whether everyone has left the lobby for good. It is allocated, so nobody else would be sent.
+    pub(super) fn is_abandoned(&self) -> bool {
+        self.is_abandoned
     }
 }
 
@@ -73,7 +93,7 @@ impl Sidecar {
             has_ticked = true;
             self.post("health");
             // Said twice, this would hand an allocated server out again.
-            is_ready = is_ready || self.post("ready");
+            is_ready = is_ready || self.took_ready_unheard() || self.post("ready");
             // A Fleet that shrinks removes servers that are only ready, whoever is in them.
             is_allocated = is_allocated || is_ready && players > 0 && self.post("allocate");
             if published != Some(players) {
@@ -86,6 +106,18 @@ impl Sidecar {
         while has_ticked && !self.post("shutdown") && Instant::now() < end {
             thread::sleep(PERIOD / 4);
         }
+    }
+
+    /// A request whose answer was lost may have been carried out.
+    fn took_ready_unheard(&self) -> bool {
+        let state = || {
+            let url = format!("http://127.0.0.1:{}/gameserver", self.port);
+            let text = self.agent.get(url).call().ok()?.body_mut().read_to_string().ok()?;
+            let server: serde_json::Value = serde_json::from_str(&text).ok()?;
+            Some(server["status"]["state"].as_str()?.to_owned())
+        };
+        self.failing.contains("ready")
+            && matches!(state().as_deref(), Some("RequestReady" | "Ready" | "Allocated"))
     }
 
     fn post(&mut self, path: &'static str) -> bool {
@@ -103,7 +135,7 @@ impl Sidecar {
         match self.agent.run(request.expect("it is well formed")) {
             Ok(_) => _ = self.failing.remove(path),
             Err(error) if self.failing.insert(path) => {
-                let hint = if path == COUNTER {
+                let hint = if path == COUNTER && matches!(error, ureq::Error::StatusCode(_)) {
                     " (the Fleet must declare this counter, with room)"
                 } else {
                     ""

@@ -154,7 +154,7 @@ impl Server {
         format!(
             "port       {port}\n\
              tick       {tick}, {:.1} a second over {up_s:.0} s, hash {hash}\n\
-             players    {} over TCP, {} bots, {} replicas\n\
+             players    {} connected, {} bots, {} replicas\n\
              script     {} errors\n\
              host tick  {}\n\
              bytes out  {} in {} writes",

@@ -180,7 +180,7 @@ struct Server {
 }
 
 impl Server {
-    /// Ticks until it is told to exit or, on Agones, until the result of a match has stood its time.
+    /// Ticks until it is told to exit or, on Agones, until its match is over or abandoned.
     fn run(
         &mut self,
         inbox: Receiver<(Order, Sender<Answer>)>,
@@ -196,7 +196,11 @@ impl Server {
             match pacer.poll(since.elapsed()) {
                 // An order or a commit ends the wait early.
                 Beat::Wait(time) => thread::park_timeout(time),
-                Beat::Tick { .. } if agones.is_some() && self.host.world().is_due_for_rebuild() => {
+                Beat::Tick { .. }
+                    if agones.as_deref().is_some_and(|it| {
+                        it.is_abandoned() || self.host.world().is_due_for_rebuild()
+                    }) =>
+                {
                     return Ok(());
                 }
                 Beat::Tick { late, skipped } => {

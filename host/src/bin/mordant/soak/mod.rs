@@ -13,7 +13,7 @@ use mordant_host::{
     Bots, Commit, GameScript, Host, Layout, Opening, Origin, Recording, ScriptFiles, Truth,
     WorldFile,
 };
-use mordant_sim::{Event, Input, MatchResult, Mode, PlayerId, Script, Settings, World};
+use mordant_sim::{Event, Input, MatchResult, Mode, PlayerId, Refusal, Script, Settings, World};
 use serde::Serialize;
 use tracing::{error, info, warn};
 
@@ -107,8 +107,8 @@ pub(crate) fn run(args: &args::Soak) -> Result<()> {
     if args.ticks == Some(0) {
         bail!("--ticks is at least 1");
     }
-    if args.ca.is_some() && args.connect.is_none() {
-        bail!("--ca goes with --connect");
+    if (args.ca.is_some() || args.password.is_some()) && args.connect.is_none() {
+        bail!("--ca and --password go with --connect");
     }
     let start = Instant::now();
     let mut report = match &args.connect {
@@ -177,7 +177,9 @@ fn in_memory(args: &args::Soak) -> Result<Report> {
         replicas.run(&mut report, || Ok(bots.connect()))?;
         if let Err(trouble) = bots.listen() {
             bar.finish_and_clear();
-            bail!("at tick {}, {trouble}", report.ticks);
+            let is_full = trouble.ends_with(&Refusal::Full.to_string());
+            let advice = if is_full { ": give fewer --bots, or a larger world" } else { "" };
+            bail!("at tick {}, {trouble}{advice}", report.ticks);
         }
         if report.ticks % AUDIT_TICKS == 1 || report.ticks == ticks {
             let truth = Truth::of(host.world());

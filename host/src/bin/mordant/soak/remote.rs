@@ -36,8 +36,11 @@ pub(super) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
     let addr = mordant_host::endpoint(addr, args.ca.as_deref())?;
     // If this fails, so will a connection, which says why.
     _ = rlimit::increase_nofile_limit(u64::MAX);
+    let password = args.password.as_deref().unwrap_or_default();
     let mut swarm = Swarm::new(
-        args.protocol.unwrap_or(Bots::version_for(&config.rules)),
+        args.protocol
+            .or(args.password.as_ref().and(Some(Version::Two)))
+            .unwrap_or(Bots::version_for(&config.rules)),
         args.behaviour,
         config.rules.step_ms,
         config.seed.unwrap_or(DEFAULT_SEED),
@@ -52,7 +55,9 @@ pub(super) fn run(args: &args::Soak, addr: &str) -> Result<Report> {
             let batch = first..bots.min(first + DIALS_AT_ONCE);
             let dials: Vec<_> = batch.map(|bot| scope.spawn(move || dial(bot))).collect();
             dials.into_iter().try_for_each(|it| {
-                it.join().expect("dialling does not panic").map(|link| swarm.add(link))
+                it.join()
+                    .expect("dialling does not panic")
+                    .map(|link| swarm.add_with_password(link, password))
             })
         })?;
         swarm.listen().map_err(Error::msg)?;

@@ -37,6 +37,7 @@ impl<'a, L: Link> Replicas<'a, L> {
             && report.ticks >= self.ticks / 2 / count * next
         {
             let mut hello = Hello::new(Version::Two, "");
+            hello.password = self.args.password.clone().unwrap_or_default();
             hello.lockstep = Some(Lockstep::new(&self.args.key, false));
             self.clients.push((Client::greeting(hello), connect()?));
         }

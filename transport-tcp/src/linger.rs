@@ -1,0 +1,60 @@
+//! Closed connections, which send their last bytes in the background.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use async_io::Timer;
+use futures_lite::FutureExt;
+
+use crate::queue::Queue;
+use crate::wire::Wire;
+
+/// How long each gets.
+const LINGER: Duration = Duration::from_secs(2);
+
+/// How many may still be in their handshakes. With more, those who are refused could keep the one
+/// thread for handshakes from those who are not.
+const HANDSHAKES: usize = 16;
+
+#[derive(Debug)]
+pub(crate) struct Lingering {
+    most_bytes: usize,
+    /// Each connection holds a clone of this.
+    bytes: Arc<AtomicUsize>,
+    /// And of this, if it came before its handshakes had ended.
+    handshakes: Arc<()>,
+}
+
+impl Lingering {
+    pub(crate) fn new(most_bytes: usize) -> Self {
+        Self { most_bytes, bytes: Arc::default(), handshakes: Arc::default() }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        Arc::strong_count(&self.bytes) == 1
+    }
+
+    /// Past a limit, the connection is closed at once.
+    pub(crate) fn add(&self, wire: Wire, queue: Queue) {
+        let (size, bytes) = (queue.len(), self.bytes.clone());
+        let handshake = wire.is_opening().then(|| self.handshakes.clone());
+        let is_crowded =
+            handshake.as_ref().is_some_and(|it| Arc::strong_count(it) > 1 + HANDSHAKES);
+        if is_crowded || bytes.load(Relaxed) + size > self.most_bytes {
+            return;
+        }
+        bytes.fetch_add(size, Relaxed);
+        let give_up = async {
+            Timer::after(LINGER).await;
+            Ok(())
+        };
+        let finish = async move {
+            _ = give_up.or(wire.finish(queue.into_bytes())).await;
+            bytes.fetch_sub(size, Relaxed);
+            drop(handshake);
+        };
+        smol::spawn(finish).detach();
+    }
+}
