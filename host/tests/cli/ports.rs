@@ -49,7 +49,7 @@ fn the_tcp_port_can_stay_plain_and_a_restart_takes_a_new_certificate() {
     server.join(Version::One);
 
     certify(&folder, "host");
-    folder.refuses(&soak(&url, "--ca host.pem"), "certificate is refused");
+    folder.refuses(&soak(&url, "--ca host.pem"), "certificate is not from an authority");
     server.order("restart", &url);
     folder.succeeds(&soak(&url, "--ca host.pem"));
 }

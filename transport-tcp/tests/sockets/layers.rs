@@ -40,7 +40,7 @@ fn a_client_refuses_a_stranger_a_wrong_name_and_a_port_of_another_kind() {
     let (own, stranger, misnamed) = (certify("127.0.0.1"), certify("127.0.0.1"), certify("a.test"));
     for (shown, trusted, scheme, expected) in [
         (Some(&own), None, "tls", "not from an authority that is trusted"),
-        (Some(&stranger), Some(&own), "tls", "its certificate is refused"),
+        (Some(&stranger), Some(&own), "tls", "not from an authority"),
         (Some(&misnamed), Some(&misnamed), "tls", "not valid for name"),
         (None, Some(&own), "tls", "speak TLS"),
         (Some(&own), Some(&own), "wss", "does not answer as a WebSocket"),
