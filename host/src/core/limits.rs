@@ -18,10 +18,6 @@ pub(super) const PINGS_MISSED: u8 = 2;
 /// long: a step may have crossed the first correction on the wire.
 pub(super) const MEND_MS: u64 = 1_000;
 
-/// A step that arrives this soon after that second correction may have crossed it in turn: it
-/// covers a commit, a slow round trip and the wait for a tick.
-pub(super) const CROSSING_MS: u64 = 500;
-
 /// The frames of one tick. Thousands of players who all see each other can pass it, and then the
 /// clients that have not been written to yet are dropped.
 pub(super) const TICK_BYTES: usize = 256 << 20;

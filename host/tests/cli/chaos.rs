@@ -15,6 +15,13 @@ fn a_fixed_set_of_seeds_passes_and_has_every_fault_and_every_game() {
 }
 
 #[test]
+fn the_seeds_that_have_found_a_bug_pass() {
+    // A version 1 client's step crossed a correction during a long stall.
+    let report = Folder::new().json("chaos --seconds 30 --seed 4234 --json");
+    assert_eq!((&report["runs"], &report["failures"]), (&1.into(), &0.into()));
+}
+
+#[test]
 fn a_seed_gives_the_same_runs_on_any_number_of_threads() {
     let digest = |flags: &str| {
         Folder::new().json(&format!("chaos --runs 4 --seconds 10 --json {flags}"))["digest"].clone()

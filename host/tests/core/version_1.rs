@@ -55,21 +55,25 @@ fn a_correction_is_repeated_once_when_the_player_has_stood_still_for_a_second() 
         assert_eq!(a.opcodes(), NONE);
     }
     rig.tick();
-    assert_eq!(a.frames(), [[0x11, 0, 5, 0, 2, 2]]);
+    let [position, ping] = &a.frames()[..] else { panic!("not two frames") };
+    assert_eq!((&position[..], ping[0]), (&[0x11, 0, 5, 0, 2, 2][..], 0xF8));
+    a.send(&[&[0xF9], &ping[1..]].concat());
+    a.send(&[0x01, 2, 2]);
     rig.wait_ms(3000);
     assert_eq!(a.opcodes(), NONE);
 }
 
 #[test]
-fn a_step_that_may_have_crossed_the_second_correction_earns_a_third() {
+fn a_step_that_has_crossed_the_second_correction_earns_a_third_however_late() {
     let mut rig = Rig::new(&[]);
     let mut a = joined(&mut rig);
     a.send(&[0x01, 9, 9]);
-    rig.wait_ms(1500);
-    assert_eq!(a.opcodes(), [0x11, 0x11]);
+    rig.wait_ms(5000);
+    assert_eq!(a.opcodes(), [0x11, 0x11, 0xF8]);
+    a.send(&[0xF9, 0, 0, 0, 0]);
     a.send(&[0x01, 2, 2]);
     rig.wait_ms(3000);
-    assert_eq!(a.frames(), [[0x11, 0, 5, 0, 4, 2]]);
+    assert_eq!(a.frames()[0], [0x11, 0, 5, 0, 4, 2]);
 }
 
 #[test]

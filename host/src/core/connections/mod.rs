@@ -227,7 +227,8 @@ impl Connections {
             return self.throw_out(seat, "you sent too many messages", inputs, outbox);
         }
         match message {
-            None | Some(ToHost::Hello(_) | ToHost::Pong(_)) => return,
+            None | Some(ToHost::Hello(_)) => return,
+            Some(ToHost::Pong(stamp)) => return playing.speech.hear_pong(stamp),
             Some(ToHost::Goodbye) => {
                 outbox.this_tick.write(*peer, |out| playing.answer_heartbeats(out));
                 self.leavers.push(*peer);

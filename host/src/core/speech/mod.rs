@@ -62,6 +62,12 @@ impl Speech {
         }
     }
 
+    pub(super) fn hear_pong(&mut self, stamp: [u8; 4]) {
+        if let Self::V1(v1) = self {
+            v1.hear_pong(stamp);
+        }
+    }
+
     /// Notes that a command that it heard was not applied. Version 2 works that out from the
     /// acknowledgement.
     pub(super) fn refused(&mut self, command: &Command) {

@@ -5,7 +5,7 @@ use mordant_protocol::{Sighting, ToClient, ToHost};
 use mordant_sim::{Channel, Command, Direction, Pos, UnitId, limits};
 
 use super::Scene;
-use crate::core::limits::{CROSSING_MS, MEND_MS};
+use crate::core::limits::MEND_MS;
 
 #[derive(Debug, Default)]
 pub(in crate::core) struct V1 {
@@ -32,8 +32,10 @@ enum Mend {
         due_ms: u64,
     },
     Due,
+    /// A ping went after it. Whatever comes before the answer was sent without knowing of it,
+    /// however slow the line is.
     Sent {
-        at_ms: u64,
+        stamp: [u8; 4],
     },
     /// A step may have crossed the mend itself.
     Crossed,
@@ -65,10 +67,16 @@ impl V1 {
         };
         self.mend = match self.mend {
             Mend::Waiting { .. } => Mend::Waiting { due_ms: now_ms + MEND_MS },
-            Mend::Sent { at_ms } if now_ms <= at_ms + CROSSING_MS => Mend::Crossed,
+            Mend::Sent { .. } => Mend::Crossed,
             other => other,
         };
         command
+    }
+
+    pub(super) fn hear_pong(&mut self, stamp: [u8; 4]) {
+        if self.mend == (Mend::Sent { stamp }) {
+            self.mend = Mend::Idle;
+        }
     }
 
     pub(super) fn refused(&mut self, command: &Command) {
@@ -153,7 +161,12 @@ impl V1 {
         }
         match self.mend {
             Mend::Waiting { ref mut due_ms } if wrong_place => *due_ms = now_ms + MEND_MS,
-            Mend::Due if !wrong_place => self.mend = Mend::Sent { at_ms: now_ms },
+            Mend::Due if !wrong_place => {
+                // Unlike the stamp of a regular ping, which may overtake this one.
+                let stamp = (!now_ms as u32).to_be_bytes();
+                ToClient::Ping(stamp).write(out);
+                self.mend = Mend::Sent { stamp };
+            }
             mend if wrong_place || mend == Mend::Crossed => {
                 self.mend = Mend::Waiting { due_ms: now_ms + MEND_MS };
                 return Some(now_ms + MEND_MS);
