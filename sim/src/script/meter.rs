@@ -16,8 +16,8 @@ const PARTS: i64 = 64;
 const PER_BYTE: usize = 1;
 /// Text that is not ASCII is worked on a character at a time.
 const PER_OTHER_BYTE: usize = 6;
-const PER_ITEM: usize = 5;
-const PER_ENTRY: usize = 10;
+const PER_ITEM: usize = 8;
+const PER_ENTRY: usize = 16;
 const PER_CONTAINER: usize = 32;
 
 /// Once the budget is spent, a script goes on for this many operations before it is stopped
