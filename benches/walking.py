@@ -15,7 +15,7 @@ from typing import Any
 from hosting import MORDANT, ROOT, settings
 
 # At one density: bots, the side of their world, and ticks.
-SPREAD = [(2000, 256, 2000), (10_000, 572, 500), (100_000, 1810, 200), (250_000, 2862, 60)]
+SPREAD = [(2000, 256, 2000), (10_000, 572, 500), (100_000, 1810, 200), (250_000, 2862, 120)]
 
 
 def soak(program: Path, flags: list[str]) -> dict[str, Any]:
