@@ -2,7 +2,8 @@
 #![no_main]
 
 use mordant_client::Client;
-use mordant_host::{Core, Door, Limits, Opening, Peer};
+use mordant_core::Peer;
+use mordant_host::{Core, Door, Limits, Opening};
 use mordant_protocol::{Arrival, ConnId, Version};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -1,7 +1,8 @@
 //! The values in a world file's tables.
 #![no_main]
 
-use mordant_host::{Account, Crash};
+use mordant_core::Account;
+use mordant_host::Crash;
 use mordant_protocol::{TickRecord, unpack, unpack_snapshot};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

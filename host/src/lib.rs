@@ -21,35 +21,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod audit;
-mod bots;
-mod config;
-mod core;
-mod desync;
-mod host;
-mod map_file;
-mod pacer;
-mod script_log;
-mod stopwatch;
-mod text_file;
-mod world_file;
-
-pub use crate::bots::{Bots, Layout};
-pub use crate::config::{Config, ConfigError, GameScript};
-pub use crate::core::{
+pub use mordant_core::{
     Commit, Core, Counts, Crash, Door, DoorId, Limits, Opening, Parting, ReplicaPolicy, Secret,
 };
-pub use crate::host::{Host, HostError};
-pub use crate::map_file::read_map;
-pub use crate::pacer::{Beat, Pacer};
-pub use crate::world_file::{FileError, History, Moment, Origin, Recording, Replayed, WorldFile};
-// Shared with the two binaries, and no part of the promised API.
-#[doc(hidden)]
-pub use crate::{
-    audit::Truth,
-    config::{ScriptFiles, endpoint},
-    core::{Account, Output, Packed, Packing, Peer},
-    desync::save_desync,
-    script_log::ScriptLog,
-    world_file::{Mark, SimDisk, utc_text},
+pub use mordant_runtime::{
+    Beat, Bots, Config, ConfigError, GameScript, Host, HostError, Layout, Pacer, read_map,
 };
+pub use mordant_store::{FileError, History, Moment, Origin, Recording, Replayed, WorldFile};

@@ -152,7 +152,7 @@ impl Args {
             )
         } else {
             let text = self.addr.as_deref().unwrap_or("127.0.0.1");
-            let endpoint = mordant_host::endpoint(text, self.ca.as_deref())?;
+            let endpoint = mordant_runtime::endpoint(text, self.ca.as_deref())?;
             let addr = endpoint.to_string();
             let dial: Dial = Box::new(move || Ok(Box::new(TcpLink::connect(endpoint.clone())?)));
             let folder = dirs::data_local_dir().unwrap_or_default().join("mordant/tokens");

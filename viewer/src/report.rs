@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use mordant_client::{Ending, Roster, Status, View};
-use mordant_host::utc_text;
 use mordant_sim::{Panel, PanelKind, PlayerId, Settings, Tick, UnitId, World};
+use mordant_store::utc_text;
 
 use crate::source::{Line, Replay};
 

@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use mordant_client::{Client, Ending, Status};
-use mordant_host::{Recording, Truth};
+use mordant_host::Recording;
 use mordant_protocol::{ShutdownReason, Version};
 use mordant_sim::{Command, Direction, Random};
+use mordant_testkit::Truth;
 
 use crate::process::Folder;
 

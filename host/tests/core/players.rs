@@ -4,6 +4,7 @@ use mordant_client::{Client, Ending, Status};
 use mordant_host::*;
 use mordant_protocol::{Hello, RefusalCode, Token, Version};
 use mordant_sim::*;
+use mordant_store::SimDisk;
 
 use crate::rig::*;
 

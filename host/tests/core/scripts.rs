@@ -5,7 +5,6 @@ use mordant_protocol::Version;
 use mordant_sim::{Channel, Command, Message, PanelKind, Script, Value};
 
 use crate::rig::*;
-use crate::views::churn;
 
 fn scripted(source: &str, settings: &[&str]) -> Rig {
     let config = config(settings);

@@ -1,32 +1,8 @@
-use mordant_host::Truth;
 use mordant_protocol::Version;
-use mordant_sim::{Command, Direction, Pos, Random};
+use mordant_sim::{Command, Direction, Pos};
+use mordant_testkit::Truth;
 
 use crate::rig::*;
-
-/// Clients of both versions come, go and walk at random, and every view is checked on every tick.
-pub(crate) fn churn(rig: &mut Rig, seed: u64, ticks: usize) {
-    let mut random = Random::new(seed);
-    for _ in 0..ticks {
-        for _ in 0..random.below(3).min(40 - rig.guests.len() as u64) {
-            let version = [Version::One, Version::Two][random.below(2) as usize];
-            let name = format!("Zoë {}", rig.now_ms * 100 + rig.guests.len() as u64);
-            rig.add(version, ["", &name][random.below(2) as usize]);
-        }
-        rig.guests.retain(|_| random.below(60) > 0);
-        for guest in &mut rig.guests {
-            for _ in 0..random.below(8).saturating_sub(4) {
-                let direction = Direction::ALL[random.below(4) as usize];
-                guest.client.command(Command::Turn(direction));
-                if random.below(4) > 0 {
-                    guest.client.command(Command::Step(direction));
-                }
-            }
-        }
-        rig.tick();
-        rig.assert_views_are_true();
-    }
-}
 
 #[test]
 fn every_view_is_the_truth_after_every_tick() {

@@ -158,7 +158,7 @@ impl Keeper {
             eprintln!("cannot store your token, so this name will be lost when you quit: {error}");
         }
         if let Some(desync) = desync {
-            match mordant_host::save_desync(&desync, Path::new("")) {
+            match mordant_runtime::save_desync(&desync, Path::new("")) {
                 Ok(path) => eprintln!("{desync}; see {}", path.display()),
                 Err(error) => eprintln!("{desync}; cannot save it: {error}"),
             }

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use mordant_client::View;
-use mordant_host::{Crash, Mark, Moment, Recording};
+use mordant_host::{Crash, Moment, Recording};
 use mordant_protocol::TickRecord;
 use mordant_sim::{Audience, Event, Message, Snapshot, Tick, World};
+use mordant_store::Mark;
 
 pub(crate) const SPEEDS: [f32; 9] = [0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0];
 

@@ -1,0 +1,42 @@
+//! `mordant chaos`.
+
+use anyhow::Result;
+use mordant_testkit::chaos::{self, Options};
+
+use crate::{args, logging, report};
+
+pub(crate) fn run(args: &args::Chaos) -> Result<()> {
+    if args.verbose {
+        logging::start(std::io::stderr);
+    }
+    let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
+    let options = Options {
+        config: args.config(None)?,
+        runs: args.runs.map_or(if args.has_seed() { 1 } else { 100 }, u64::from),
+        seconds: args.seconds,
+        jobs: args.jobs.map_or(if args.verbose { 1 } else { cores }, |it| it.get().into()),
+        command: command_line()?,
+        complain: report::complain,
+    };
+    let found = chaos::run(&options, &report::progress_in(options.runs, "runs"))?;
+    report::print(if args.json { serde_json::to_string(&found)? } else { found.to_string() })?;
+    found.verdict()
+}
+
+/// This command line, without its seeds, and without the secrets, which no run uses.
+fn command_line() -> Result<String> {
+    let (mut words, mut kept) = (args::words()?.into_iter().peekable(), vec!["mordant".to_owned()]);
+    let is_secret = |pair: &String| {
+        let pair = pair.trim().to_ascii_lowercase();
+        pair.starts_with("host.password") || pair.starts_with("replicas.key")
+    };
+    while let Some(word) = words.next() {
+        match word.as_str() {
+            "--seed" | "--runs" | "--jobs" => _ = words.next(),
+            "--set" if words.next_if(is_secret).is_some() => {}
+            "--json" => {}
+            _ => kept.push(word),
+        }
+    }
+    Ok(shlex::try_join(kept.iter().map(String::as_str))?)
+}

@@ -1,0 +1,149 @@
+//! `mordant ctl`, and the host's end of it. A client sends one line of the console's. The host
+//! answers with `ok` or `error` on a line, and then the text.
+
+use anyhow::Result;
+
+use crate::args;
+
+#[cfg(unix)]
+pub(crate) use self::unix::Socket;
+
+pub(crate) fn run(args: &args::Ctl) -> Result<()> {
+    let mut config = mordant_runtime::Config::find(args.config.as_deref(), &[])?;
+    args.world.iter().try_for_each(|file| config.set("host.world", file))?;
+    let Some(path) = args.socket.clone().or(config.control_socket()) else {
+        anyhow::bail!("host.control is none, so the host takes no commands")
+    };
+    let line = line_of(&args.words);
+    #[cfg(unix)]
+    return unix::ask(&path, &line);
+    #[cfg(not(unix))]
+    anyhow::bail!("cannot give {line:?} to {}: that takes a Unix socket", path.display())
+}
+
+/// The shell has taken the quotes off a name with a space in it, and the console needs them.
+fn line_of(words: &[String]) -> String {
+    let takes_a_reason =
+        |verb: &str| ["kick", "ban"].iter().any(|it| it.eq_ignore_ascii_case(verb));
+    match words {
+        [] => "stats".into(),
+        [verb, who, why @ ..] if takes_a_reason(verb) && !who.contains('"') => {
+            format!("{verb} \"{who}\" {}", why.join(" "))
+        }
+        _ => words.join(" "),
+    }
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::fs;
+    use std::io::{self, BufRead, BufReader, Read, Write};
+    use std::os::unix::fs::{FileTypeExt, PermissionsExt};
+    use std::os::unix::net::{UnixListener, UnixStream};
+    use std::path::{Path, PathBuf};
+    use std::sync::{Arc, Mutex};
+    use std::time::Duration;
+
+    use anyhow::{Context, Result, bail};
+    use socket2::{Domain, SockAddr, Type};
+
+    use crate::console::LINE_BYTES;
+    use crate::report;
+    use crate::serve::Orders;
+
+    /// Clients are served one at a time, and each gets this long to speak or to read.
+    const PATIENCE: Duration = Duration::from_secs(2);
+
+    /// How long `ctl` waits for a host that is busy.
+    const ANSWER_TIME: Duration = Duration::from_secs(60);
+
+    pub(super) fn ask(path: &Path, line: &str) -> Result<()> {
+        if line.len() as u64 >= LINE_BYTES {
+            bail!("a command is a line of at most {LINE_BYTES} bytes");
+        }
+        let mut socket = UnixStream::connect(path).with_context(|| {
+            format!(
+                "no host at {} (run this in its folder, or give its --world or --socket)",
+                path.display()
+            )
+        })?;
+        socket.set_read_timeout(Some(ANSWER_TIME))?;
+        writeln!(socket, "{}", line.replace('\n', " "))?;
+        let answer = io::read_to_string(socket).context("the host did not answer")?;
+        match answer.split_once('\n') {
+            Some(("ok", text)) => report::print(text),
+            Some((_, text)) => bail!("{text}"),
+            None => bail!("the host did not answer"),
+        }
+    }
+
+    /// While this lives, the host takes commands on a socket that only its owner can open.
+    pub(crate) struct Socket {
+        path: PathBuf,
+        /// Held while a client is served, so that one who says `exit` gets an answer.
+        busy: Arc<Mutex<()>>,
+    }
+
+    impl Socket {
+        pub(crate) fn open(path: PathBuf, orders: Orders) -> io::Result<Self> {
+            let is_socket = path.symlink_metadata().is_ok_and(|it| it.file_type().is_socket());
+            if is_socket && UnixStream::connect(&path).is_err() {
+                fs::remove_file(&path)?;
+            }
+            let socket = socket2::Socket::new(Domain::UNIX, Type::STREAM, None)?;
+            socket.bind(&SockAddr::unix(&path)?)?;
+            let this = Self { path, busy: Arc::default() };
+            // Nobody can connect before it listens.
+            fs::set_permissions(&this.path, fs::Permissions::from_mode(0o600))?;
+            socket.listen(16)?;
+            let (listener, busy) =
+                (UnixListener::from(std::os::fd::OwnedFd::from(socket)), this.busy.clone());
+            std::thread::spawn(move || {
+                for client in listener.incoming() {
+                    let served = client.and_then(|client| serve(&client, &orders, &busy));
+                    served.unwrap_or_else(|_| std::thread::sleep(PATIENCE / 20));
+                }
+            });
+            Ok(this)
+        }
+    }
+
+    fn serve(mut client: &UnixStream, orders: &Orders, busy: &Mutex<()>) -> io::Result<()> {
+        client.set_read_timeout(Some(PATIENCE))?;
+        client.set_write_timeout(Some(PATIENCE))?;
+        let mut line = String::new();
+        BufReader::new(client.take(LINE_BYTES)).read_line(&mut line)?;
+        let _busy = busy.lock();
+        let answer = match line.ends_with('\n') {
+            true => {
+                line.parse().and_then(|order| orders.give(order).unwrap_or(Ok("exiting".into())))
+            }
+            false => Err(format!("a command is a line of at most {LINE_BYTES} bytes")),
+        };
+        match answer {
+            Ok(text) => write!(client, "ok\n{text}"),
+            Err(text) => write!(client, "error\n{text}"),
+        }
+    }
+
+    impl Drop for Socket {
+        fn drop(&mut self) {
+            _ = fs::remove_file(&self.path);
+            drop(self.busy.lock());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::console::{Order, Sanction};
+
+    #[test]
+    fn a_name_that_the_shell_kept_whole_stays_whole() {
+        for who in ["Bob Lee", "\"Bob Lee\""] {
+            let line = super::line_of(&["ban", who, "for", "spam"].map(String::from));
+            let order = Order::Sanction(Sanction::Ban, "Bob Lee".into(), "for spam".into());
+            assert_eq!(line.parse(), Ok(order));
+        }
+    }
+}

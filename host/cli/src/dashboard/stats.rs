@@ -1,0 +1,191 @@
+//! The figures of `/stats`.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::{Duration, Instant};
+
+use hdrhistogram::Histogram;
+use mordant_core::Counts;
+use mordant_runtime::Host;
+use mordant_sim::{Presence, Stage};
+use serde::Serialize;
+
+const SAMPLE: Duration = Duration::from_secs(1);
+
+/// Tick times are those of this many samples, and the chart has this many.
+const WINDOW_SAMPLES: usize = 60;
+const CHART_SAMPLES: usize = 300;
+
+/// The players who are listed, and how many are looked at to find them among the bots.
+const LISTED: usize = 50;
+const SEARCHED: usize = 10_000;
+
+/// `docs/operating.md` describes the keys.
+#[derive(Clone, Default, Serialize)]
+pub(super) struct Stats {
+    pub(super) tick: u64,
+    hash: String,
+    stage: Stage,
+    width: u16,
+    height: u16,
+    uptime_s: f64,
+    pub(super) tick_avg_ms: f64,
+    pub(super) tick_p50_ms: f64,
+    pub(super) tick_p99_ms: f64,
+    pub(super) tick_max_ms: f64,
+    tick_last_ms: f64,
+    pub(super) tick_budget_ms: f64,
+    pub(super) tps: f64,
+    /// For each second: the mean and the longest tick.
+    history_ms: VecDeque<[f64; 2]>,
+    parts_ms: BTreeMap<&'static str, f64>,
+    bots_ms: f64,
+    broadcast_time_ms: f64,
+    pub(super) real_clients: usize,
+    pub(super) fake_clients: usize,
+    pub(super) replicas: usize,
+    total_players: usize,
+    pub(super) visibility_tracked: u64,
+    dirty_players: u64,
+    bytes_out_per_sec: u64,
+    bytes_out_avg: u64,
+    pub(super) bytes_out_total: u64,
+    packets_out_per_sec: u64,
+    pub(super) dropped: BTreeMap<&'static str, u64>,
+    pub(super) script_errors: u64,
+    recent_errors: Vec<String>,
+    players: Vec<Listed>,
+    pub(super) file_bytes: Option<u64>,
+    pub(super) file_lag_commits: Option<usize>,
+    pub(super) file_commit_ms: Option<f64>,
+    #[serde(skip)]
+    pub(super) totals: Totals,
+}
+
+#[derive(Clone, Serialize)]
+struct Listed {
+    id: u64,
+    name: String,
+    connected: bool,
+}
+
+/// Since the host started.
+#[derive(Clone, Default)]
+pub(super) struct Totals {
+    pub(super) ticks: u64,
+    pub(super) busy: Duration,
+    pub(super) counts: Counts,
+    pub(super) parts: BTreeMap<&'static str, Duration>,
+    pub(super) bots: Duration,
+}
+
+pub(super) struct Meter {
+    start: Instant,
+    pub(super) bots_time: Duration,
+    ticks: u64,
+    busy: Duration,
+    /// The tick times of each sample, in microseconds. The last is still being taken.
+    window: VecDeque<Vec<u64>>,
+    history_ms: VecDeque<[f64; 2]>,
+    sampled: (Instant, Totals),
+}
+
+fn ms(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1000.0
+}
+
+impl Meter {
+    pub(super) fn new() -> Self {
+        Self {
+            start: Instant::now(),
+            bots_time: Duration::ZERO,
+            ticks: 0,
+            busy: Duration::ZERO,
+            window: [Vec::new()].into(),
+            history_ms: VecDeque::new(),
+            sampled: (Instant::now(), Totals::default()),
+        }
+    }
+
+    pub(super) fn add_tick(&mut self, time: Duration) {
+        (self.ticks, self.busy) = (self.ticks + 1, self.busy + time);
+        self.window.back_mut().into_iter().for_each(|it| it.push(time.as_micros() as u64));
+    }
+
+    /// New figures: at once, and then each time that a sample is complete.
+    pub(super) fn poll(&mut self, host: &Host, now: Instant) -> Option<Stats> {
+        let elapsed = now - self.sampled.0;
+        if elapsed < SAMPLE && (self.sampled.1.ticks > 0 || self.ticks == 0) {
+            return None;
+        }
+        let (world, counts, lag) = (host.world(), host.counts(), host.storage_lag());
+        let parts = host.parts().iter().copied().collect();
+        let totals =
+            Totals { ticks: self.ticks, busy: self.busy, counts, parts, bots: self.bots_time };
+        let (_, before) = std::mem::replace(&mut self.sampled, (now, totals.clone()));
+        let ticks = (totals.ticks - before.ticks).max(1);
+        let per_tick = |time: Duration| ms(time / ticks as u32);
+        let per_s = |count: u64, time: Duration| (count as f64 / time.as_secs_f64()) as u64;
+        let parts = totals.parts.iter().map(|(part, time)| {
+            (*part, per_tick(*time - before.parts.get(part).copied().unwrap_or_default()))
+        });
+        let parts_ms: BTreeMap<_, _> = parts.collect();
+
+        let mut times = Histogram::<u64>::new(3).expect("three figures are allowed");
+        self.window.iter().flatten().for_each(|us| _ = times.record(*us));
+        let at = |quantile| times.value_at_quantile(quantile) as f64 / 1000.0;
+        let latest = self.window.back().cloned().unwrap_or_default();
+        let longest = latest.iter().max().map_or(0.0, |us| *us as f64 / 1000.0);
+        self.history_ms.drain(..self.history_ms.len().saturating_sub(CHART_SAMPLES - 1));
+        self.history_ms.push_back([per_tick(totals.busy - before.busy), longest]);
+        self.window.drain(..self.window.len().saturating_sub(WINDOW_SAMPLES - 1));
+        self.window.push_back(Vec::new());
+
+        let people = world.present_players().take(SEARCHED).filter(|player| !player.is_bot);
+        let listed = |it: &mordant_sim::Player| Listed {
+            id: it.id.0,
+            name: it.label(),
+            connected: it.presence == Presence::Connected,
+        };
+        Some(Stats {
+            tick: world.current_tick().0,
+            hash: world.hash().to_string(),
+            stage: world.stage(),
+            width: world.map().bounds().width(),
+            height: world.map().bounds().height(),
+            uptime_s: (now - self.start).as_millis() as f64 / 1000.0,
+            tick_avg_ms: times.mean().round() / 1000.0,
+            tick_p50_ms: at(0.5),
+            tick_p99_ms: at(0.99),
+            tick_max_ms: at(1.0),
+            tick_last_ms: latest.last().map_or(0.0, |us| *us as f64 / 1000.0),
+            tick_budget_ms: 1000.0 / f64::from(world.settings().tick_rate),
+            tps: (10.0 * (totals.ticks - before.ticks) as f64 / elapsed.as_secs_f64()).round()
+                / 10.0,
+            history_ms: self.history_ms.clone(),
+            broadcast_time_ms: ["views", "encoding", "sending"]
+                .iter()
+                .filter_map(|it| parts_ms.get(it))
+                .sum(),
+            parts_ms,
+            bots_ms: per_tick(totals.bots - before.bots),
+            real_clients: counts.clients,
+            fake_clients: counts.bots,
+            replicas: counts.replicas,
+            total_players: counts.clients + counts.bots,
+            visibility_tracked: counts.tracked,
+            dirty_players: (counts.changes - before.counts.changes).div_ceil(ticks),
+            bytes_out_per_sec: per_s(counts.bytes_out - before.counts.bytes_out, elapsed),
+            bytes_out_avg: per_s(counts.bytes_out, now - self.start),
+            bytes_out_total: counts.bytes_out,
+            packets_out_per_sec: per_s(counts.writes - before.counts.writes, elapsed),
+            dropped: host.core().partings().map(|(why, count)| (why.name(), count)).collect(),
+            script_errors: counts.script_errors,
+            recent_errors: host.core().script_errors().map(str::to_owned).collect(),
+            players: people.take(LISTED).map(listed).collect(),
+            file_bytes: None,
+            file_lag_commits: lag.map(|(commits, _)| commits),
+            file_commit_ms: lag.map(|(_, time)| ms(time)),
+            totals,
+        })
+    }
+}

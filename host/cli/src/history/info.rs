@@ -1,0 +1,94 @@
+//! `mordant info`
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use indicatif::HumanBytes;
+use mordant_sim::{Presence, RULES_VERSION, Settings, Tick, printable};
+use mordant_store::{Mark, Recording, utc_text};
+use serde_json::json;
+
+use crate::{args, report};
+
+/// The last so many of a list are printed. JSON has them all.
+const SHOWN: usize = 8;
+
+fn some_of(items: Vec<String>) -> String {
+    let skipped = items.len().saturating_sub(SHOWN);
+    match (items.len(), items[skipped..].join(", ")) {
+        (0, _) => "none".into(),
+        (count, last) => format!("{count}: {}{last}", if skipped > 0 { "…, " } else { "" }),
+    }
+}
+
+pub(crate) fn run(args: &args::Info) -> Result<()> {
+    let recording = Recording::open_checked(&args.file)?;
+    let (first, last, bytes) =
+        (recording.first_tick(), recording.last_tick(), args.file.metadata()?.len());
+    let (world, marks, crashes) =
+        (recording.world_at(last)?, recording.marks()?, recording.crashes()?);
+    let ticks_of =
+        |wanted| marks.iter().filter(|it| it.1 == wanted).map(|it| it.0).collect::<Vec<_>>();
+    let (reloads, restarts) = (ticks_of(Mark::Reload), ticks_of(Mark::Restart));
+    let span = recording.time_span()?.map(|(first, last)| [first, last].map(utc_text));
+    let (players, script) = (world.players(), world.script().map(|script| script.main()));
+    let origin = format!("{:?}", recording.origin()).to_lowercase();
+    if args.json {
+        let players =
+            players.iter().map(|it| json!({"id": it.id, "name": it.name, "presence": it.presence}));
+        let crashes = crashes.iter().map(|it| json!({"tick": it.tick, "message": it.message}));
+        return report::print(json!({
+            "format_version": Recording::FORMAT_VERSION, "rules_version": RULES_VERSION, "origin": origin,
+            "bytes": bytes, "first_tick": first, "last_tick": last, "utc": span,
+            "hash": world.hash().to_string(), "seed": world.seed(), "script": script,
+            "settings": BTreeMap::from(world.settings().clone()),
+            "players": players.collect::<Vec<_>>(), "units": world.units().len(),
+            "reloads": reloads, "restarts": restarts, "crashes": crashes.collect::<Vec<_>>(),
+        }));
+    }
+
+    let at = |ticks: &[Tick]| some_of(ticks.iter().map(|tick| format!("tick {tick}")).collect());
+    let usual = Settings::default();
+    let settings = world.settings().pairs().zip(usual.pairs()).filter(|(has, usual)| has != usual);
+    let settings: String = settings.map(|((key, value), _)| format!("{key} = {value}, ")).collect();
+    let away = players.iter().filter(|player| player.presence == Presence::Away).count();
+    let (width, height) = (world.map().bounds().width(), world.map().bounds().height());
+    let rows = [
+        (
+            "versions",
+            format!(
+                "format {}, rules {RULES_VERSION}; written by {origin}",
+                Recording::FORMAT_VERSION
+            ),
+        ),
+        ("size", HumanBytes(bytes).to_string()),
+        ("ticks", format!("{first} to {last}, ending with hash {}", world.hash())),
+        ("time", span.map_or("not known".into(), |[first, last]| format!("{first} to {last} UTC"))),
+        (
+            "world",
+            format!("{width} × {height}, seed {}, {} units", world.seed(), world.units().len()),
+        ),
+        (
+            "settings",
+            format!(
+                "{settings}{} defaults",
+                if settings.is_empty() { "the" } else { "and else the" }
+            ),
+        ),
+        ("script", script.unwrap_or("none").into()),
+        (
+            "players",
+            format!("{}; {away} away", some_of(players.iter().map(|it| it.label()).collect())),
+        ),
+        ("reloads", at(&reloads)),
+        ("restarts", at(&restarts)),
+        (
+            "crashes",
+            some_of(
+                crashes.iter().map(|it| format!("tick {} ({})", it.tick, it.message)).collect(),
+            ),
+        ),
+    ];
+    rows.iter()
+        .try_for_each(|(name, text)| report::print(format_args!("{name:<9} {}", printable(text))))
+}

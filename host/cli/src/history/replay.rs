@@ -1,0 +1,86 @@
+//! `mordant replay`
+
+use anyhow::{Result, bail, ensure};
+use mordant_core::{Crash, ScriptLog};
+use mordant_sim::{Tick, World};
+use mordant_store::{Moment, Recording, Replayed};
+use serde_json::json;
+use tracing::warn;
+
+use super::follow::Story;
+use super::what_if;
+use crate::{args, logging, report};
+
+pub(crate) fn run(args: &args::Replay) -> Result<()> {
+    logging::start(std::io::stderr);
+    let modes = [args.dump, args.follow.is_some(), args.script.is_some(), args.crash];
+    let modes = modes.into_iter().filter(|is_on| *is_on).count();
+    ensure!(modes <= 1, "--dump, --follow, --script and --crash do not go together");
+    let has_own_start = args.dump || args.script.is_some() || args.crash;
+    ensure!(
+        args.from.is_none() || !has_own_start,
+        "--from does not go with --dump, --script or --crash"
+    );
+    let is_whole = modes == 0 && args.from.is_none();
+    let recording = if is_whole { Recording::open_checked } else { Recording::open }(&args.file)?;
+    let mut crash = recording.crashes()?.pop();
+    let (from, to) = (args.from.unwrap_or(Moment::Start), args.to.unwrap_or(Moment::End));
+    let (from, to) = match (&crash, args.crash) {
+        (Some(crash), true) => (Tick(0), Tick(crash.tick.0 - 1)),
+        (None, true) => bail!("{} has no crash record", args.file.display()),
+        _ if args.dump => (Tick(0), recording.find(to)?),
+        _ => recording.find_span(from, to)?,
+    };
+    if let Some(script) = &args.script {
+        return what_if::run(&recording, script, to, args.json);
+    }
+    let from = if has_own_start { to } else { from };
+    ensure!(from <= to, "--from is tick {from}, which is after --to, tick {to}");
+    if let Some(who) = &args.follow {
+        return Story::tell(&recording, who, from, to, args.json);
+    }
+
+    let (mut log, bar) = (ScriptLog::default(), report::progress(to.0));
+    let replayed = recording.replay(from, to, |world| {
+        if world.current_tick() >= from {
+            log.hear(world);
+        }
+        bar.set_position(world.current_tick().0);
+    });
+    bar.finish_and_clear();
+    let Replayed { mut world, diverged_at, .. } = replayed?;
+
+    let (tick, hash) = (world.current_tick(), world.hash().to_string());
+    if args.dump {
+        report::print(serde_json::to_string(&world.snapshot())?)?;
+    }
+    let is_asked_for = args.crash || args.to.is_none() && !args.dump;
+    let next =
+        crash.take_if(|crash| crash.tick.0 == tick.0 + 1 && is_asked_for && diverged_at.is_none());
+    let again = next.as_ref().and_then(|crash| run_again(&mut world, crash));
+    if args.json && !args.dump {
+        let crash = next.map(
+            |it| json!({"tick": it.tick, "message": it.message, "reproduced": again.is_some()}),
+        );
+        report::print(
+            json!({"ticks": tick, "hash": hash, "diverged_at": diverged_at, "crash": crash}),
+        )?;
+    } else if diverged_at.is_none() && !args.dump {
+        report::print(format_args!("ticks {from} to {tick} replay exactly, to hash {hash}"))?;
+    }
+    if let Some(tick) = diverged_at {
+        bail!("{} diverges at tick {tick}: its hash is not the one recorded", args.file.display());
+    }
+    if let Some(crash) = crash.filter(|_| is_whole) {
+        warn!("once {crash}; --crash runs that again");
+    }
+    again.map_or(Ok(()), |crash| bail!("as it did in the host, {crash}"))
+}
+
+fn run_again(world: &mut World, crash: &Crash) -> Option<Crash> {
+    let again = Crash::catch(world, &crash.inputs).err();
+    if again.is_none() {
+        warn!("in the host, {crash}; in this build it does not");
+    }
+    again
+}

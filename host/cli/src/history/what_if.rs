@@ -1,0 +1,69 @@
+//! `mordant replay --script`: the same inputs, under another script.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use mordant_core::{Crash, ScriptLog};
+use mordant_runtime::ScriptFiles;
+use mordant_sim::{Input, Tick, World};
+use mordant_store::{Mark, Recording};
+use serde_json::json;
+
+use super::stamp;
+use crate::report;
+
+pub(super) fn run(recording: &Recording, path: &Path, to: Tick, json: bool) -> Result<()> {
+    let script = ScriptFiles::read(path).load()?;
+    let is_reload = |(tick, mark): &(Tick, Mark)| {
+        *mark == Mark::Reload && *tick > recording.first_tick() && *tick <= to
+    };
+    let reload = recording.marks()?.into_iter().rfind(is_reload).map(|(tick, _)| tick);
+    let mut real =
+        recording.world_at(reload.map_or(recording.first_tick(), |it| Tick(it.0 - 1)))?;
+    let from = reload.unwrap_or(real.current_tick());
+    let mut other = World::restore(&match reload {
+        Some(_) => real.snapshot(),
+        None => real.snapshot().with_script(script.clone()),
+    })?;
+
+    let (mut log, bar) = (ScriptLog::default(), report::progress(to.0));
+    let mut records = recording.ticks_after(real.current_tick());
+    while real.current_tick() < to && real.hash().game == other.hash().game {
+        let mut record = records.next().context("a tick is missing")??;
+        Crash::catch(&mut real, &record.inputs)?;
+        if !record.agrees_with(&real) {
+            bail!(
+                "{} does not replay as it is: it diverges at tick {}",
+                recording.path().display(),
+                real.current_tick()
+            );
+        }
+        let loaded = record.inputs.iter_mut().rfind(|input| matches!(input, Input::Reload(_)));
+        loaded.into_iter().for_each(|input| *input = Input::Reload(script.clone()));
+        Crash::catch(&mut other, &record.inputs)?;
+        log.hear(&other);
+        bar.set_position(real.current_tick().0);
+    }
+    bar.finish_and_clear();
+
+    let tick = real.current_tick();
+    let differs = real.hash().game != other.hash().game;
+    let difference = differs.then(|| real.snapshot().first_difference(&other.snapshot())).flatten();
+    if json {
+        let (hash, diverged_at) = (other.hash().to_string(), differs.then_some(tick));
+        report::print(json!({
+            "ticks": tick, "hash": hash, "diverged_at": diverged_at, "from": from, "difference": difference,
+        }))?;
+    } else if let Some(difference) = &difference {
+        report::print(format_args!("{}: {difference} with {}", stamp(&real), path.display()))?;
+    } else if !differs {
+        report::print(format_args!(
+            "with {} from tick {from}, the game is the same up to tick {tick}",
+            path.display()
+        ))?;
+    }
+    if differs {
+        bail!("with {} from tick {from}, the game first differs at tick {tick}", path.display());
+    }
+    Ok(())
+}

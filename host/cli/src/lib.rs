@@ -1,0 +1,44 @@
+//! `mordant`: make a game, test it, host it, soak it with bots, try it with faults, or replay its file.
+
+mod args;
+mod chaos;
+mod check;
+mod console;
+mod control;
+mod dashboard;
+mod history;
+mod logging;
+mod new;
+mod report;
+mod serve;
+mod soak;
+mod test;
+
+use std::process::ExitCode;
+
+use crate::args::Subcommand;
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    let outcome = args::parse().and_then(|command| match command {
+        None => Ok(()),
+        Some(Subcommand::Serve(args)) => serve::run(&args),
+        Some(Subcommand::Soak(args)) => soak::run(&args),
+        Some(Subcommand::Chaos(args)) => chaos::run(&args),
+        Some(Subcommand::Replay(args)) => history::replay::run(&args),
+        Some(Subcommand::Diff(args)) => history::diff::run(&args),
+        Some(Subcommand::Cut(args)) => history::cut(&args),
+        Some(Subcommand::Info(args)) => history::info::run(&args),
+        Some(Subcommand::Ctl(args)) => control::run(&args),
+        Some(Subcommand::New(args)) => new::run(&args),
+        Some(Subcommand::Check(args)) => check::run(&args),
+        Some(Subcommand::Test(args)) => test::run(&args),
+    });
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            logging::last_words(&error);
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! `mordant soak`.
+
+use anyhow::Result;
+use mordant_testkit::soak::{self, Options};
+
+use crate::{args, logging, report};
+
+pub(crate) fn run(args: &args::Soak) -> Result<()> {
+    logging::start(std::io::stderr);
+    let options = Options {
+        config: args.config(None)?,
+        bots: args.bots,
+        replicas: args.replicas,
+        key: args.key.clone(),
+        plant_fault: args.plant_fault,
+        layout: args.layout,
+        behaviour: args.behaviour,
+        reload_every: args.reload_every,
+        ticks: args.ticks,
+        record: args.record.clone(),
+        protocol: args.protocol,
+        connect: args.connect.clone(),
+        ca: args.ca.clone(),
+        password: args.password.clone(),
+    };
+    let found = soak::run(&options, &report::progress(0))?;
+    report::print(if args.json { serde_json::to_string(&found)? } else { found.to_string() })?;
+    found.verdict()
+}

@@ -1,0 +1,123 @@
+//! The host's own bots. They are clients like any other, on in-memory transports.
+
+use std::str::FromStr;
+
+use mordant_client::{Behaviour, Client, Swarm};
+use mordant_core::Door;
+use mordant_protocol::Version;
+use mordant_sim::{Mode, Pos, Rect, Settings};
+use mordant_transport_mem::{Dialer, MemLink};
+
+use crate::Host;
+
+/// Where the host places its bots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Layout {
+    /// Over the whole map.
+    Spread,
+    /// Within 101 × 101 tiles at its centre.
+    Clustered,
+}
+
+impl Layout {
+    fn area(self, map: Rect) -> Rect {
+        match self {
+            Self::Spread => map,
+            Self::Clustered => {
+                Rect::square(Pos::new(map.width() / 2, map.height() / 2), 1).grow(50)
+            }
+        }
+    }
+}
+
+impl FromStr for Layout {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.to_ascii_lowercase().as_str() {
+            "spread" | "s" => Ok(Self::Spread),
+            "clustered" | "c" => Ok(Self::Clustered),
+            _ => Err(format!("the layout is spread or clustered, not {text:?}")),
+        }
+    }
+}
+
+/// A host's bots.
+#[derive(Debug)]
+pub struct Bots {
+    swarm: Swarm<MemLink>,
+    /// By layout. Each has its own door, which is how the host knows where to place a bot.
+    dialers: [Dialer; 2],
+}
+
+impl Bots {
+    /// The most that one host runs. Each takes about 3 KB at the default view range.
+    pub const MAX: usize = 1_000_000;
+
+    /// Opens the doors for bots, whose every choice follows from `seed`. `queue_bytes` may wait
+    /// for each. With no `version`, they speak 1 in an open world and 2 in a match.
+    pub fn new(
+        host: &mut Host,
+        version: Option<Version>,
+        behaviour: Behaviour,
+        seed: u64,
+        queue_bytes: usize,
+    ) -> Self {
+        let dialers = [Layout::Spread, Layout::Clustered].map(|layout| {
+            let (transport, dialer) = mordant_transport_mem::listen(queue_bytes);
+            let mut door = Door::default();
+            (door.bots, door.within) = (true, Some(layout.area(host.world().map().bounds())));
+            host.plug(transport, door);
+            dialer
+        });
+        Self {
+            swarm: Swarm::new(
+                version.unwrap_or(Self::version_for(host.world().settings())),
+                behaviour,
+                host.world().settings().step_ms,
+                seed,
+            ),
+            dialers,
+        }
+    }
+
+    /// The version that bots speak unless they are told otherwise.
+    pub fn version_for(settings: &Settings) -> Version {
+        if settings.mode == Mode::Open { Version::One } else { Version::Two }
+    }
+
+    /// A connection for another client of the host's own, such as a replica.
+    pub fn connect(&self) -> MemLink {
+        self.dialers[0].connect()
+    }
+
+    /// Adds bots, which join in the host's next tick.
+    pub fn add(&mut self, count: usize, layout: Layout) -> Result<(), String> {
+        if count > Self::MAX - self.clients().len() {
+            return Err(format!("a host runs at most {} bots", Self::MAX));
+        }
+        (0..count).for_each(|_| self.swarm.add(self.dialers[layout as usize].connect()));
+        Ok(())
+    }
+
+    /// Ends every bot's connection.
+    pub fn clear(&mut self) {
+        self.swarm.clear();
+    }
+
+    /// See [`Swarm::clients`].
+    pub fn clients(&self) -> impl ExactSizeIterator<Item = (usize, &Client)> {
+        self.swarm.clients()
+    }
+
+    /// Lets each bot do what is due.
+    pub fn act(&mut self, now_ms: u64) {
+        self.swarm.act(now_ms);
+    }
+
+    /// See [`Swarm::listen`].
+    pub fn listen(&mut self) -> Result<(), String> {
+        self.swarm.listen()
+    }
+}

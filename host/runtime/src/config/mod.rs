@@ -1,0 +1,287 @@
+//! Settings from a file and from flags: the world's rule settings, and the host's own.
+
+mod file;
+mod game;
+mod resume;
+mod tls;
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+use mordant_core::{Limits, ReplicaPolicy, Secret};
+use mordant_sim::{SettingError, Settings, parse_number as number, parse_truth as truth};
+use mordant_store::History;
+
+pub use self::game::{GameScript, ScriptFiles};
+use self::tls::Tls;
+pub use self::tls::endpoint;
+use crate::Bots;
+
+/// What is wrong with the settings, as one line.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ConfigError(String);
+
+impl ConfigError {
+    fn new(error: impl Display) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// All settings. The host's own are never recorded, hashed or sent to a client.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Config {
+    /// The world's rule settings.
+    pub rules: Settings,
+    /// `world.seed`, if one was given.
+    pub seed: Option<u64>,
+    /// `game.script`
+    pub script: GameScript,
+    /// `game.map`, unless that is `none`.
+    pub map: Option<PathBuf>,
+    /// `host.listen`
+    pub listen: SocketAddr,
+    /// `host.websocket`, unless that is `off`.
+    pub websocket: Option<SocketAddr>,
+    /// The `tls.` settings.
+    tls: Tls,
+    /// Whether `host.log` is `json`.
+    pub logs_json: bool,
+    /// `host.dashboard`, unless that is `off`.
+    pub dashboard: Option<SocketAddr>,
+    /// `game.sheet`, unless that is `none`. Only the viewer reads it.
+    pub sheet: Option<PathBuf>,
+    /// `host.world`, unless that is `none`.
+    pub world_file: Option<PathBuf>,
+    /// `host.control`, if it was given, unless that is `none`.
+    control: Option<Option<PathBuf>>,
+    /// `history.days` and `history.megabytes`.
+    pub history: History,
+    /// `host.bots`
+    pub bots: usize,
+    /// The limits, and who may be a replica.
+    pub limits: Limits,
+    /// `replicas.allow`, if it was given, and `replicas.key`.
+    replicas: (Option<&'static str>, Option<ReplicaPolicy>),
+    /// The settings that were given, as against left at their defaults.
+    given: BTreeSet<String>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            rules: Settings::default(),
+            seed: None,
+            script: GameScript::Unsaid,
+            map: None,
+            listen: mordant_transport_tcp::DEFAULT_ADDR,
+            websocket: None,
+            tls: Tls::default(),
+            logs_json: false,
+            world_file: Some("world.mordant".into()),
+            dashboard: Some(SocketAddr::new(mordant_transport_tcp::DEFAULT_ADDR.ip(), 8082)),
+            sheet: None,
+            control: None,
+            history: History::default(),
+            bots: 0,
+            replicas: (None, None),
+            limits: Limits::default(),
+            given: BTreeSet::new(),
+        }
+    }
+}
+
+/// Reads a value into a config. Paths in it are relative to the folder. An error says what the
+/// setting takes.
+type Setter = fn(&mut Config, &str, &Path) -> Result<(), String>;
+
+const HOST_SETTINGS: &[(&str, Setter)] = &[
+    ("world.seed", |config, text, _| number(text, 0..=u64::MAX).map(|it| config.seed = Some(it))),
+    ("game.script", |config, text, folder| {
+        path(text, folder).map(|it| config.script = it.map_or(GameScript::None, GameScript::File))
+    }),
+    ("game.map", |config, text, folder| path(text, folder).map(|it| config.map = it)),
+    ("game.sheet", |config, text, folder| path(text, folder).map(|it| config.sheet = it)),
+    ("host.listen", |config, text, _| address(text, 8081).map(|it| config.listen = it)),
+    ("host.websocket", |config, text, _| {
+        address_or_off(text, 8083).map(|it| config.websocket = it)
+    }),
+    ("tls.certificate", |config, text, folder| {
+        path(text, folder).map(|it| config.tls.certificate = it)
+    }),
+    ("tls.key", |config, text, folder| path(text, folder).map(|it| config.tls.key = it)),
+    ("tls.ports", |config, text, _| {
+        one_of(text, ["both", "tcp", "websocket"])
+            .map(|it| config.tls.only = (it != "both").then_some(it))
+    }),
+    ("host.log", |config, text, _| {
+        one_of(text, ["text", "json"]).map(|it| config.logs_json = it == "json")
+    }),
+    ("host.dashboard", |config, text, _| {
+        address_or_off(text, 8082).map(|it| config.dashboard = it)
+    }),
+    ("host.world", |config, text, folder| path(text, folder).map(|it| config.world_file = it)),
+    ("host.bots", |config, text, _| number(text, 0..=Bots::MAX).map(|it| config.bots = it)),
+    ("host.control", |config, text, folder| path(text, folder).map(|it| config.control = Some(it))),
+    ("host.password", |config, text, _| {
+        config.limits.password = secret(text);
+        Ok(())
+    }),
+    ("history.days", |config, text, _| {
+        number(text, 0..=1_000_000).map(|it| config.history.days = it)
+    }),
+    ("history.megabytes", |config, text, _| {
+        number(text, 1..=1_u64 << 30).map(|it| config.history.bytes = it << 20)
+    }),
+    ("limits.per_address", |config, text, _| {
+        number(text, 1..=1_000_000).map(|it| config.limits.per_address = it)
+    }),
+    ("limits.exempt_loopback", |config, text, _| {
+        truth(&text.to_ascii_lowercase()).map(|it| config.limits.exempt_loopback = it)
+    }),
+    ("limits.ban_ms", |config, text, _| {
+        number(text, 0..=1 << 40).map(|it| config.limits.ban_ms = it)
+    }),
+    ("limits.messages_per_second", |config, text, _| {
+        number(text, 10..=1_000_000).map(|it| config.limits.messages_per_second = it)
+    }),
+    ("host.snapshot_ticks", |config, text, _| {
+        number(text, 1..=1_000_000).map(|it| config.limits.snapshot_ticks = it)
+    }),
+    ("limits.connections", |config, text, _| {
+        number(text, 1..=1_000_000).map(|it| config.limits.connections = it)
+    }),
+    ("limits.commands_per_tick", |config, text, _| {
+        number(text, 2..=10_000).map(|it| config.limits.commands_per_tick = it)
+    }),
+    ("limits.send_queue_bytes", |config, text, _| {
+        number(text, 64 << 10..=1 << 30).map(|it| config.limits.send_queue_bytes = it)
+    }),
+    ("limits.replicas", |config, text, _| {
+        number(text, 1..=10_000).map(|it| config.limits.replicas = it)
+    }),
+    ("replicas.allow", |config, text, _| {
+        one_of(text, ["nobody", "key", "anyone"]).map(|it| config.replicas.0 = Some(it))
+    }),
+    ("replicas.key", |config, text, _| {
+        config.replicas.1 = secret(text).map(ReplicaPolicy::Key);
+        Ok(())
+    }),
+];
+
+/// A host with no port gets the `usual` one.
+fn address(text: &str, usual: u16) -> Result<SocketAddr, String> {
+    let has_port = text.contains(':') || text.bytes().all(|byte| byte.is_ascii_digit());
+    let addr = mordant_transport_tcp::resolve(&if has_port {
+        text.into()
+    } else {
+        format!("{text}:{usual}")
+    });
+    addr.map_err(|why| format!("an address like 127.0.0.1:{usual} ({why})"))
+}
+
+fn address_or_off(text: &str, usual: u16) -> Result<Option<SocketAddr>, String> {
+    let is_off = ["off", "none"].iter().any(|word| word.eq_ignore_ascii_case(text));
+    (!is_off).then(|| address(text, usual).map_err(|why| why + ", or off")).transpose()
+}
+
+fn one_of<const N: usize>(text: &str, words: [&'static str; N]) -> Result<&'static str, String> {
+    let found = words.into_iter().find(|word| word.eq_ignore_ascii_case(text));
+    found.ok_or_else(|| format!("{} or {}", words[..N - 1].join(", "), words[N - 1]))
+}
+
+fn secret(text: &str) -> Option<Secret> {
+    (!text.is_empty()).then(|| Secret::new(text))
+}
+
+fn path(text: &str, folder: &Path) -> Result<Option<PathBuf>, String> {
+    match text {
+        "" => Err("a file's name, or none".into()),
+        _ => Ok((!text.eq_ignore_ascii_case("none")).then(|| folder.join(text))),
+    }
+}
+
+impl Config {
+    /// The key of every setting.
+    pub fn keys() -> impl Iterator<Item = &'static str> {
+        Settings::KEYS.iter().copied().chain(HOST_SETTINGS.iter().map(|(key, _)| *key))
+    }
+
+    /// As [`load`](Self::load), but with no `file` it reads `mordant.toml` if that is there.
+    pub fn find(file: Option<&Path>, pairs: &[String]) -> Result<Self, ConfigError> {
+        Self::load(file.or(Some(Path::new("mordant.toml")).filter(|path| path.exists())), pairs)
+    }
+
+    /// Reads a TOML file, if one is given, and then `KEY=VALUE` pairs, which win over it.
+    pub fn load(file: Option<&Path>, pairs: &[String]) -> Result<Self, ConfigError> {
+        let mut config = Self::default();
+        if let Some(path) = file {
+            let folder = path.parent().unwrap_or(Path::new(""));
+            file::read(path, |key, value| config.set_in(folder, key, value))?;
+        }
+        for pair in pairs {
+            let missing = || ConfigError(format!("--set takes KEY=VALUE, and {pair:?} has no ="));
+            let (key, value) = pair.split_once('=').ok_or_else(missing)?;
+            let value = value.trim();
+            let quoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+            config.set(key, quoted.unwrap_or(value))?;
+        }
+        config.limits.replica_policy = match (config.replicas.0, config.replicas.1) {
+            (Some("anyone"), _) => ReplicaPolicy::Anyone,
+            (Some("key") | None, Some(key)) => key,
+            (Some("key"), None) => {
+                return Err(ConfigError::new("replicas.allow is key, so replicas.key must be set"));
+            }
+            _ => ReplicaPolicy::Nobody,
+        };
+        Ok(config)
+    }
+
+    /// Whether a setting was given, as against left at its default.
+    pub fn is_given(&self, key: &str) -> bool {
+        self.given.contains(key)
+    }
+
+    /// Where `mordant ctl` reaches the host: by default, beside its world file.
+    #[doc(hidden)]
+    pub fn control_socket(&self) -> Option<PathBuf> {
+        let world = self.world_file.clone().unwrap_or("mordant".into());
+        self.control.clone().unwrap_or(Some(world.with_added_extension("sock")))
+    }
+
+    /// Changes one setting. Letter case in the key is ignored.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), ConfigError> {
+        self.set_in(Path::new(""), key, value)
+    }
+
+    fn set_in(&mut self, folder: &Path, key: &str, value: &str) -> Result<(), ConfigError> {
+        let key = key.trim().to_ascii_lowercase();
+        if let Some((_, set)) = HOST_SETTINGS.iter().find(|(known, _)| *known == key) {
+            self.given.insert(key.clone());
+            let bad = |expected| SettingError::Value { key, value: value.to_owned(), expected };
+            return set(self, value.trim(), folder).map_err(bad).map_err(ConfigError::new);
+        }
+        self.rules.set(&key, value).map_err(|error| match error {
+            SettingError::UnknownKey(_) => {
+                ConfigError(format!("{error}: did you mean {}?", nearest_key(&key)))
+            }
+            other => ConfigError::new(other),
+        })?;
+        self.given.insert(key);
+        Ok(())
+    }
+}
+
+/// People also leave out the section, or pick the wrong one.
+fn nearest_key(typed: &str) -> &'static str {
+    let name = |key: &'_ str| key.rsplit('.').next().unwrap_or_default().to_owned();
+    let typed: String = typed.chars().take(64).collect();
+    let likeness = |key: &str| {
+        let likeness = strsim::normalized_damerau_levenshtein;
+        likeness(&name(&typed), &name(key)) + likeness(&typed, key)
+    };
+    Config::keys().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).expect("there are keys")
+}

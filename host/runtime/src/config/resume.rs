@@ -1,0 +1,143 @@
+//! What a stored world can take of the settings, the script and the map that it is started with.
+
+use std::fmt::Display;
+
+use mordant_core::Opening;
+use mordant_sim::{Input, Refusal, Script, Settings, Stage, World, printable};
+
+use super::{Config, ConfigError, GameScript};
+
+fn refuse(what: impl Display) -> ConfigError {
+    ConfigError(format!(
+        "{what}: undo that change, or start a new world that takes over its players, with \
+         --world NEW_FILE --players-from THIS_FILE"
+    ))
+}
+
+fn fixed(key: &str, has: impl Display, wanted: impl Display) -> ConfigError {
+    refuse(format_args!("the stored world has {key} = {has}, which cannot become {wanted}"))
+}
+
+impl Config {
+    /// How a stored world carries on under these settings. It keeps those that are not given, and a
+    /// change that it cannot take is an error. The texts say what changes and what is kept.
+    pub fn resume(&self, world: &World) -> Result<(Opening, Vec<String>), ConfigError> {
+        if let Some(seed) = self.seed.filter(|seed| *seed != world.seed()) {
+            return Err(fixed("world.seed", world.seed(), seed));
+        }
+        let is_mid_match = matches!(world.stage(), Stage::Running | Stage::Ended);
+        let mut changes = self.changed_settings(world)?;
+        let remap = self.edited_map(world)?;
+        let script = match &self.script {
+            GameScript::Unsaid => None,
+            GameScript::None => world.script().and_then(|_| Script::new("").ok()),
+            GameScript::File(_) => self.load_script()?,
+        };
+        let script = script.filter(|script| world.script() != Some(script));
+
+        let mut notes = self.what_is_kept(world);
+        let when = if is_mid_match { ", once this match has ended" } else { "" };
+        for input in &changes {
+            if let Input::Set { key, value } = input {
+                notes.push(format!("{key} is now {value}{when}"));
+            }
+        }
+
+        if remap.is_some() {
+            notes.push(format!(
+                "the map has been edited: what differs is changed in the world{when}"
+            ));
+        }
+        if script.is_some() {
+            notes.push(
+                "the script has changed: it enters as a reload, so on_start does not run again"
+                    .into(),
+            );
+        }
+        // `on_reload` is where a script takes in an edited map.
+        let script =
+            script.or(world.script().filter(|_| remap.is_some() && !is_mid_match).cloned());
+        changes.extend(remap);
+        let mut opening = Opening::default();
+        opening.inputs.push(Input::Restart);
+        if is_mid_match { &mut opening.after_match } else { &mut opening.inputs }.extend(changes);
+        opening.inputs.extend(script.map(Input::Reload));
+        Ok((opening, notes))
+    }
+
+    /// In an order in which each works with those before it.
+    fn changed_settings(&self, world: &World) -> Result<Vec<Input>, ConfigError> {
+        let (mut settings, mut wanted, mut inputs) =
+            (world.settings().clone(), Vec::new(), Vec::new());
+        for ((key, new), (_, old)) in self.rules.pairs().zip(world.settings().pairs()) {
+            let is_the_maps = Settings::MAP_KEYS.contains(&key);
+            if new == old || !self.given.contains(key) || is_the_maps && self.map.is_some() {
+                continue;
+            }
+            let lobby_can = world.stage() != Stage::Open && key != "world.mode";
+            if !(Settings::can_change(key) || lobby_can && !(is_the_maps && world.has_a_map_file()))
+            {
+                return Err(match key {
+                    "world.mode" => ConfigError(format!(
+                        "the stored world has {key} = {old}, which cannot become {new}: undo that change, or give --world NEW_FILE"
+                    )),
+                    _ => fixed(key, old, new),
+                });
+            }
+            wanted.push((key, new));
+        }
+        while !wanted.is_empty() {
+            let with = |(key, value): &(&str, String)| {
+                let mut next = settings.clone();
+                next.set(key, value).and_then(|()| next.check()).map(|()| next)
+            };
+            let next = wanted.remove(wanted.iter().position(|it| with(it).is_ok()).unwrap_or(0));
+            settings = with(&next).map_err(ConfigError::new)?;
+            inputs.push(Input::Set { key: next.0.into(), value: next.1.into() });
+        }
+        Ok(inputs)
+    }
+
+    fn edited_map(&self, world: &World) -> Result<Option<Input>, ConfigError> {
+        let Some(map) = self.load_map()?.filter(|map| !world.was_made_from(map)) else {
+            return Ok(None);
+        };
+        let size = |it: mordant_sim::Rect| format!("{} × {}", it.width(), it.height());
+        if map.bounds() != world.map().bounds() {
+            let (has, wanted) = (size(world.map().bounds()), size(map.bounds()));
+            return Err(refuse(format_args!(
+                "the stored world is {has} tiles, and this map {wanted}"
+            )));
+        }
+        let remap = [Input::Remap(map.into())];
+        let mut trial = World::restore(&world.snapshot()).map_err(ConfigError::new)?;
+        let refusal = trial.tick(&remap).iter().find_map(|event| match event {
+            mordant_sim::Event::Refused { why, .. } if *why != Refusal::WrongStage => Some(*why),
+            _ => None,
+        });
+        match refusal {
+            Some(why) => {
+                Err(refuse(format_args!("the stored world cannot take the edited map, as {why}")))
+            }
+            None => Ok(remap.into_iter().next()),
+        }
+    }
+
+    fn what_is_kept(&self, world: &World) -> Vec<String> {
+        let mut notes = Vec::new();
+        let is_the_maps = |key| world.has_a_map_file() && Settings::MAP_KEYS.contains(&key);
+        let kept: Vec<_> = (world.settings().pairs().zip(self.rules.pairs()))
+            .filter(|(has, usual)| {
+                has != usual && !self.given.contains(has.0) && !is_the_maps(has.0)
+            })
+            .map(|((key, value), _)| format!("{key} = {value}"))
+            .collect();
+        if !kept.is_empty() {
+            notes.push(format!("the world keeps its {}", kept.join(", ")));
+        }
+        if let Some(script) = world.script().filter(|_| self.script == GameScript::Unsaid) {
+            notes.push(format!("the world keeps its script, {}", printable(script.main())));
+        }
+        notes
+    }
+}

@@ -1,0 +1,22 @@
+//! A running host: the core wired to transports and a world file, with its pacing, its bots, its
+//! settings and the game's files.
+//!
+//! This is a part of `mordant-host`, which exports what is promised of it.
+
+mod bots;
+mod config;
+mod desync;
+mod host;
+mod map_file;
+mod pacer;
+mod stopwatch;
+mod text_file;
+mod tick_times;
+
+pub use crate::bots::{Bots, Layout};
+pub use crate::config::{Config, ConfigError, GameScript, ScriptFiles, endpoint};
+pub use crate::desync::save_desync;
+pub use crate::host::{Host, HostError};
+pub use crate::map_file::read_map;
+pub use crate::pacer::{Beat, Pacer};
+pub use crate::tick_times::TickTimes;

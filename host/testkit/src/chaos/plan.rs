@@ -1,0 +1,130 @@
+//! What a seed picks: the game, its settings and the host's own.
+
+use anyhow::Result;
+use mordant_core::ReplicaPolicy;
+use mordant_runtime::{Config, GameScript, ScriptFiles};
+use mordant_sim::{Script, Settings};
+use tempfile::TempDir;
+
+use super::faults::Luck;
+
+const HAVOC: &str = include_str!("havoc.rhai");
+
+/// Each is left alone if the user has given it.
+const HOST_CHOICES: &[(&str, &[&str])] = &[
+    ("host.snapshot_ticks", &["13", "100", "1200"]),
+    ("limits.send_queue_bytes", &["65536", "4194304"]),
+    ("limits.connections", &["6", "99", "99", "99", "99"]),
+    ("limits.replicas", &["1", "64"]),
+    ("limits.commands_per_tick", &["4", "32", "32"]),
+    ("limits.messages_per_second", &["300", "5000"]),
+];
+
+/// For the built-in games alone. With no history, a failure's file may not show its cause.
+const RULE_CHOICES: &[(&str, &[&str])] = &[
+    ("history.days", &["14", "14", "14", "0"]),
+    ("world.view_range", &["1", "3", "5", "5", "7", "12", "all"]),
+    ("world.tick_rate", &["20", "20", "20", "10", "30"]),
+    ("unit.step_ms", &["100", "200", "280", "400"]),
+    ("player.grace_ms", &["0", "2000", "30000"]),
+    ("attack.damage", &["10", "50"]),
+    ("match.wait_for_players", &["true", "false"]),
+    ("match.result_ms", &["0", "2000"]),
+];
+
+/// For those that have no map or settings of their own.
+const FIELD_CHOICES: &[(&str, &[&str])] = &[
+    ("world.mode", &["open", "open", "open", "match"]),
+    ("world.shape", &["rectangle", "circle", "diamond"]),
+    ("world.width", &["16", "24", "70"]),
+    ("world.height", &["16", "40"]),
+    ("world.spawn", &["map", "anywhere"]),
+    ("unit.size", &["1", "1", "1", "2"]),
+    ("unit.per_player", &["1", "1", "1", "3"]),
+];
+
+pub(super) struct Plan {
+    pub(super) seed: u64,
+    pub(super) game: &'static str,
+    pub(super) config: Config,
+    pub(super) password: &'static str,
+    pub(super) luck: Luck,
+}
+
+/// The games that a seed picks from.
+pub(super) struct Games {
+    /// As the user gave it.
+    pub(super) given: Config,
+    /// A game is here as many times as it is to be picked. The dungeon is slow.
+    all: Vec<(&'static str, Config)>,
+    /// Where the built-in games are, if the user has brought none.
+    folder: Option<TempDir>,
+}
+
+impl Games {
+    pub(super) fn find(args: &super::Options) -> Result<Self> {
+        let config = args.config.clone();
+        let mut keys = Settings::KEYS.iter().chain(&["game.script", "game.map"]);
+        if keys.any(|key| config.is_given(key)) {
+            // A game that cannot start is bad input, and no finding.
+            config.new_world(0)?;
+            if let GameScript::File(path) = &config.script {
+                // Such as a misspelt `on_check`, with which every run would pass.
+                ScriptFiles::read(path)
+                    .checked()?
+                    .1
+                    .iter()
+                    .for_each(|it| (args.complain)(it.to_string()));
+            }
+            return Ok(Self {
+                given: config.clone(),
+                all: vec![("your game", config)],
+                folder: None,
+            });
+        }
+        let folder = tempfile::tempdir()?;
+        for (name, text) in mordant_games::FILES.iter().chain(&[("havoc.rhai", HAVOC)]) {
+            let path = folder.path().join(name);
+            path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+            std::fs::write(path, text)?;
+        }
+        let sample =
+            |name: &str| Config::load(Some(&folder.path().join(name).join("mordant.toml")), &[]);
+        let scripted = |script: &str| Config::load(None, &[format!("game.script={script}")]);
+        let havoc = scripted(&folder.path().join("havoc.rhai").to_string_lossy())?;
+        let games = [
+            (4, "default", Config::default()),
+            (3, "no script", scripted("none")?),
+            (1, "dungeon", sample("dungeon")?),
+            (5, "skirmish", sample("skirmish")?),
+            (7, "havoc", havoc),
+        ];
+        let mut all: Vec<_> =
+            games.into_iter().flat_map(|(times, name, game)| vec![(name, game); times]).collect();
+        all.iter_mut()
+            .for_each(|(_, game)| (game.limits, game.history) = (config.limits, config.history));
+        Ok(Self { given: config, all, folder: Some(folder) })
+    }
+
+    pub(super) fn plan(&self, seed: u64) -> Result<Plan> {
+        let mut luck = Luck::new(seed);
+        let (game, mut config) = self.all[luck.place_in(self.all.len())].clone();
+        let (is_ours, is_bare) = (self.folder.is_some(), !config.is_given("world.view_range"));
+        let choices =
+            [(HOST_CHOICES, true), (RULE_CHOICES, is_ours), (FIELD_CHOICES, is_ours && is_bare)];
+        for (key, values) in choices.iter().filter(|(_, applies)| *applies).flat_map(|it| it.0) {
+            if !self.given.is_given(key) {
+                config.set(key, luck.pick(values))?;
+            }
+        }
+        let password = luck.pick(&["", "", "", "open sesame"]);
+        config.set("host.password", password)?;
+        (config.seed, config.limits.replica_policy) = (Some(seed), ReplicaPolicy::Anyone);
+        Ok(Plan { seed, game, config, password, luck })
+    }
+}
+
+/// It parses, and no world takes it: there is no world outside a hook.
+pub(super) fn broken_script() -> Script {
+    Script::new("spawn_unit(1, 1);").expect("it parses")
+}

@@ -1,0 +1,8 @@
+//! What a host reads and writes: its settings, maps and the world file.
+
+mod config;
+mod disks;
+mod maps;
+#[path = "../rig/mod.rs"]
+mod rig;
+mod storage;
