@@ -2,7 +2,7 @@
 
 use mordant_sim::{Map, Pos, Tile};
 
-use super::{Problem, blank_map};
+use super::problem::{Problem, blank_map};
 
 fn tile_of(mark: char) -> Option<Tile> {
     Some(match mark.to_ascii_uppercase() {
