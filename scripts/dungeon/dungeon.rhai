@@ -11,13 +11,30 @@ const SLIDE_MS = 100;
 const SWORD_DAMAGE = 5;
 
 fn on_start() {
+    set_world_data("lairs", []);
+    let stall = place("shop");
+    spawn_unit(stall.x, stall.y, #{ kind: kinds::MERCHANT, colour: 0xCC79A7 });
+    follow_the_map();
+    set_interval(1000, "scores");
+}
+
+// It also runs when the map has been edited.
+fn on_reload() {
+    follow_the_map();
+}
+
+// Sets all that comes from the map, and clears what the map no longer has.
+fn follow_the_map() {
     for y in 0..world_height() {
         for x in 0..world_width() {
             let kind = tile_kind(x, y);
-            if kind == kinds::ICE {
-                mark_tile(x, y, "ice");
-            } else if kind == kinds::TRAP {
-                mark_tile(x, y, "trap");
+            let mark = if kind == kinds::ICE { "ice" } else if kind == kinds::TRAP { "trap" };
+            if tile_mark(x, y) != mark {
+                mark_tile(x, y, mark);
+                set_tile_data(x, y, "to", ());
+            }
+            if tile_data(x, y, "safe") != () {
+                set_tile_data(x, y, "safe", ());
             }
         }
     }
@@ -31,14 +48,11 @@ fn on_start() {
             set_tile_data(x, y, "safe", true);
         }
     }
-    for lair in places("lair") {
-        for n in 0..lair.properties.count {
-            monsters::hatch(lair);
-        }
-    }
     let stall = place("shop");
-    spawn_unit(stall.x, stall.y, #{ kind: kinds::MERCHANT, colour: 0xCC79A7 });
-    set_interval(1000, "scores");
+    for merchant in units().filter(|unit| kind_of(unit) == kinds::MERCHANT) {
+        teleport(merchant, stall.x, stall.y);
+    }
+    monsters::follow_the_lairs();
 }
 
 fn on_player_joined(player) {
@@ -173,7 +187,7 @@ fn on_command(name, words) {
 fn on_timer(name, data) {
     switch name {
         "think" => monsters::think(data),
-        "hatch" => monsters::hatch(data),
+        "hatch" if data in places("lair") => monsters::hatch(data),
         "slide" => slide(data[0], data[1], data[2], data[3]),
         "rot" if unit_exists(data) => remove_unit(data),
         "scores" if world_data("scores are stale") == true => {

@@ -151,3 +151,44 @@ fn test_nobody_is_hurt_in_town_and_players_do_not_fight_each_other() {
     teleport(unit_of(bo), 20, 12);
     assert(!attack(ada));
 }
+
+fn test_a_reload_takes_in_tiles_that_were_edited() {
+    let trap = edge_of(kinds::TRAP);
+    let ada = alone_at(trap[0] - 1, trap[1]);
+    set_tile_kind(trap[0], trap[1], 0);
+    set_tile_kind(trap[0] - 1, trap[1], kinds::TRAP);
+    reload();
+    walk(ada, EAST);
+    assert_eq(hp_of(unit_of(ada)), 100);
+    walk(ada, WEST);
+    assert_eq(hp_of(unit_of(ada)), 80);
+}
+
+// The world is made to look as it would if its last map had had other places.
+fn test_a_reload_takes_in_places_that_were_moved() {
+    let count = monsters().len();
+    let lairs = places("lair");
+    let first = lairs[0];
+    let moved = monsters().filter(|unit| unit_data(unit, "lair") == first);
+    lairs[0].x += 1;
+    set_world_data("lairs", lairs);
+    for monster in moved {
+        set_unit_data(monster, "lair", lairs[0]);
+    }
+    set_timer(500, "hatch", lairs[0]);
+    teleport(unit_at(5, 8), 7, 8);
+    mark_tile(20, 12, "teleporter");
+    set_tile_data(20, 12, "safe", true);
+
+    reload();
+    advance_ms(1000);
+    assert(!moved.is_empty() && !moved.some(|unit| unit_exists(unit)));
+    assert_eq([monsters().len(), kind_of(unit_at(5, 8))], [count, kinds::MERCHANT]);
+    assert_eq([tile_mark(20, 12), tile_data(20, 12, "safe"), tile_data(5, 5, "safe")], [(), (), true]);
+}
+
+fn test_a_reload_with_the_same_map_changes_no_monster() {
+    let before = monsters();
+    reload();
+    assert_eq(monsters(), before);
+}

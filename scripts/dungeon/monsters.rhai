@@ -14,6 +14,26 @@ fn breed(name) {
     }
 }
 
+// Fills each lair that is new on the map, and empties each that has gone or changed.
+fn follow_the_lairs() {
+    let lairs = places("lair");
+    let known = world_data("lairs") ?? lairs;
+    set_world_data("lairs", lairs);
+    for unit in units() {
+        let lair = unit_data(unit, "lair");
+        if lair != () && lair !in lairs {
+            remove_unit(unit);
+        }
+    }
+    for lair in lairs {
+        if lair !in known {
+            for n in 0..lair.properties.count {
+                hatch(lair);
+            }
+        }
+    }
+}
+
 fn hatch(lair) {
     let breed = breed(lair.properties.monster);
     let gold = breed.remove("gold");

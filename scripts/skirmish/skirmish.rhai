@@ -45,12 +45,25 @@ fn on_player_joined(player) {
     let start = spawn_point(player);
     let base = #{ owner: player, kind: BASE, size: 3, hp: BASE_HP, fixed: true };
     // A player's data outlasts a match, so each key is set anew.
-    set_player_data(player, "base", spawn_unit(start[0], start[1], base));
+    set_player_data(player, "base", spawn_if_room(start[0], start[1], base));
     set_player_data(player, "kills", 0);
     train(player, ());
 }
 
+// Gives `()` if the map is full.
+fn spawn_if_room(x, y, options) {
+    try {
+        return spawn_unit(x, y, options);
+    } catch (error) {
+        if error != "there is no room on the map" { throw; }
+    }
+}
+
 fn on_match_start() {
+    if standing().len() < players().len() {
+        notify_all("There is no room for every base. Choose a larger map, or fewer units.");
+        return end_match([]);
+    }
     set_interval(RECRUIT_MS, "recruit");
     set_timer(SUDDEN_DEATH_MS, "sudden death");
     notify_all("Destroy every other base. 1 trains soldiers, 2 archers and 3 both.");
@@ -92,8 +105,8 @@ fn recruit(player) {
     }
     let base = base_of(player);
     let kind = player_data(player, "training") ?? (SOLDIER + random(2));
-    let unit = spawn_unit(x_of(base) + 1, y_of(base) + 1, #{ owner: player, kind: kind });
-    if kind == ARCHER {
+    let unit = spawn_if_room(x_of(base) + 1, y_of(base) + 1, #{ owner: player, kind: kind });
+    if unit != () && kind == ARCHER {
         set_range(unit, 4);
         set_max_hp(unit, max(hp_of(unit) / 2, 1));
     }
@@ -150,8 +163,9 @@ fn base_of(player) {
     player_data(player, "base")
 }
 
+// A base that has no hit points has fallen, even if its `on_death` is yet to run.
 fn standing() {
-    players().filter(|player| base_of(player) != ())
+    players().filter(|player| base_of(player) != () && hp_of(base_of(player)) > 0)
 }
 
 fn show_table() {

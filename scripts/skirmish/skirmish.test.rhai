@@ -58,3 +58,30 @@ fn test_a_match_that_nobody_fights_ends_all_the_same() {
     advance_ms(760000);
     assert_eq(match_stage(), "ended");
 }
+
+fn test_nobody_wins_when_the_last_bases_fall_at_once() {
+    let all = begin(2);
+    advance_ms(600500);
+    for player in all {
+        set_hp(player_data(player, "base"), 1);
+    }
+    advance_ms(2000);
+    assert_eq([match_stage(), winners()], ["ended", []]);
+}
+
+fn test_a_match_with_no_room_for_every_base_ends_at_once_and_says_why() {
+    set_setting("world.width", "6");
+    set_setting("world.height", "5");
+    let ada = begin(2)[0];
+    assert_eq([match_stage(), winners()], ["ended", []]);
+    assert(notices(ada).some(|it| it.contains("no room for every base")));
+}
+
+fn test_a_base_trains_nobody_while_the_map_is_full() {
+    set_setting("world.width", "12");
+    set_setting("world.height", "4");
+    set_setting("unit.per_player", "1");
+    begin(2);
+    advance_ms(60000);
+    assert_eq([match_stage(), units().len()], ["running", 12 * 4 - 2 * 8]);
+}
