@@ -46,12 +46,16 @@ def play(host: Host, ada: Client) -> None:
     ada.command(0xA0, bytes([NORTH]))
     for opcode in (0xA2, 0xA3, 0xA3, 0xA3):
         ada.command(opcode)
-    for channel, line in enumerate(["near", "Ünïcödé\tfor all", "script", "rude", "", "a", "b", "c"]):
+    for channel, line in enumerate(
+        ["near", "Ünïcödé\tfor all", "script", "rude", "", "a", "b", "c"]
+    ):
         ada.command(0xA4, bytes([channel % 3]) + text(line))
     for row in (b"\x01\x00", b"\x01\x09", b"\x00"):
         ada.command(0xA5, b"\x01")
         ada.command(0xA6, text("shop") + row)
-    value = b"\x07\x01" + text("all") + b"\x06\x06\x00\x01\x02\x03\x05\x04" + text("é") + b"\x05\x00"
+    value = (
+        b"\x07\x01" + text("all") + b"\x06\x06\x00\x01\x02\x03\x05\x04" + text("é") + b"\x05\x00"
+    )
     ada.command(0xA7, text("note") + num(len(value)) + value)
     ada.command(0xA9, b"\x01")
     ada.command(0xA5, b"\x02")
@@ -160,8 +164,8 @@ def matches(studio: Studio) -> None:
         host.wait(0.2)
         host.join("Di")
         host.ctl("match start")
-        for client, key in [(ada, 6), (bo, 6), (bo, 7)]:
-            client.command(0xA5, bytes([key]))
+        for client, action in [(ada, 6), (bo, 6), (bo, 7)]:
+            client.command(0xA5, bytes([action]))
         for client in (ada, bo):
             for first in range(1, 80, 6):
                 client.order(ATTACK_MOVE, [20, 15], range(first, first + 6))

@@ -171,5 +171,7 @@ class Studio:
         facts = {key: info[key] for key in ("last_tick", "hash")}
         facts |= {"killed": self.is_killed, "accounts": accounts}
         (HERE.parent / f"worlds/{name}.mordant.gz").write_bytes(gzip.compress(world, mtime=0))
-        (HERE.parent / f"worlds/{name}.json").write_text(json.dumps(facts, ensure_ascii=False) + "\n")
+        (HERE.parent / f"worlds/{name}.json").write_text(
+            json.dumps(facts, ensure_ascii=False) + "\n"
+        )
         print(name, facts["last_tick"], "ticks")
