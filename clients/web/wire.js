@@ -115,6 +115,8 @@ export class Connection {
   #timer = 0;
   #failures = 0;
   #hasPlayed = false;
+  /** @type {number[][]} */
+  #untried;
   #claim = crypto.getRandomValues(new Uint8Array(16));
 
   /**
@@ -127,8 +129,15 @@ export class Connection {
     // A name lasts, while each tab is a guest of its own.
     this.store = login.name ? localStorage : sessionStorage;
     this.key = `mordant ${login.host.replace(/\/$/, "")} ${login.name.toLowerCase()}`;
-    /** @type {number[] | null} */
-    this.token = JSON.parse(this.store.getItem(this.key) ?? "null");
+    this.#untried = this.#stored();
+    this.token = this.#untried.shift();
+  }
+
+  /** Newest first. One address may have had several worlds, so a token that is refused is still kept. */
+  #stored() {
+    /** @type {number[]} */
+    const bytes = JSON.parse(this.store.getItem(this.key) ?? "[]");
+    return Array.from({ length: bytes.length / 16 }, (_, index) => bytes.slice(16 * index, 16 * index + 16));
   }
 
   open() {
@@ -178,7 +187,8 @@ export class Connection {
         copy.num(); // The player.
         copy.num(); // The tick.
         this.token = [...copy.bytes(16)];
-        this.store.setItem(this.key, JSON.stringify(this.token));
+        const others = this.#stored().filter((it) => this.login.name && String(it) !== String(this.token));
+        this.store.setItem(this.key, JSON.stringify([this.token, ...others].flat()));
         this.#failures = 0;
         this.#hasPlayed = true;
         this.listener.message(opcode, fields);
@@ -186,8 +196,13 @@ export class Connection {
       }
       case 0xf1: {
         const code = fields.byte();
-        if (code === 5) this.store.removeItem(this.key);
-        return this.#close(`Refused: ${fields.text(fields.byte())}${code === 5 ? " (join again to start anew)" : ""}`);
+        const why = fields.text(fields.byte());
+        if (code === 3 && this.#hasPlayed) return this.#retry(`Refused for now: ${why}`);
+        if (code !== 5) return this.#close(`Refused: ${why}`);
+        if (this.#hasPlayed || !this.token) return this.#close(`Refused: ${why} (join again to start anew)`);
+        this.token = this.#untried.shift();
+        this.#drop();
+        return this.open();
       }
       case 0xf2:
         return fields.byte() === 0 ? this.#close("The host has shut down.") : this.#retry();
@@ -200,10 +215,10 @@ export class Connection {
     }
   }
 
-  #retry() {
+  #retry(words = "Connection lost. Coming back…") {
     if (!this.#hasPlayed && this.#failures >= 2) return this.#close(`No host answers at ${this.login.host}`);
     this.#drop();
-    if (this.#hasPlayed) this.listener.state("connecting", "Connection lost. Coming back…");
+    if (this.#hasPlayed) this.listener.state("connecting", words);
     // The jitter keeps a restarted host from getting everyone at once.
     this.#after(Math.min(250 * 2 ** this.#failures++, 5000) * (1 + Math.random() / 2), () => this.open());
   }

@@ -110,6 +110,7 @@ fn poll(transport: &mut dyn Transport, log: &mut Vec<(ConnId, Logged)>) {
             Arrival::Opened(_) => (conn, Logged::Opened),
             Arrival::Frame(frame) => (conn, Logged::Frame(frame.to_vec())),
             Arrival::Closed(why) => (conn, Logged::Closed(why)),
+            Arrival::Forwarded(_) | Arrival::Backlog(_) => return,
         });
     });
 }

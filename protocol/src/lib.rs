@@ -28,11 +28,14 @@ pub use frame::{
 pub use roster::{Member, Roster};
 pub use to_client::{RefusalCode, ShutdownReason, Sighting, ToClient};
 pub use to_host::{Hello, Lockstep, ToHost, Token, Version};
-pub use transport::{Arrival, CloseReason, ConnId, DEFAULT_QUEUE_BYTES, Link, Transport};
+pub use transport::{
+    Arrival, BACKLOG_BYTES, CloseReason, ConnId, DEFAULT_QUEUE_BYTES, Link, Transport,
+};
 pub use update::{Entry, Seen};
 // Shared with the host and the client, and no part of the promised API.
 #[doc(hidden)]
 pub use {
     packing::{pack, pack_snapshot, unpack, unpack_snapshot},
     ticks::TickRecord,
+    to_host::CommandHeader,
 };

@@ -13,11 +13,11 @@ use crate::{Roster, Token};
 pub struct RefusalCode(pub u8);
 
 impl RefusalCode {
-    /// The first frame was not a handshake, or did not come in time.
+    /// The first frame was not a handshake.
     pub const HANDSHAKE: Self = Self(1);
-    /// The host does not speak that version.
+    /// The host does not speak that version, or a replica is too old for its rules.
     pub const VERSION: Self = Self(2);
-    /// There is no room.
+    /// There is no room now. This alone will pass: try again, with a wait that grows.
     pub const FULL: Self = Self(3);
     /// The name cannot be used.
     pub const NAME: Self = Self(4);

@@ -1,6 +1,6 @@
 //! What a client says.
 
-use mordant_sim::{Channel, Command, Direction, Group, Order, Tick};
+use mordant_sim::{Channel, Command, Direction, Group, Order, RULES_VERSION, Tick};
 
 use crate::fields::{put, sized_text, take};
 use crate::frame::write_message;
@@ -14,7 +14,7 @@ const NO_TEXT: &str = "\0";
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Version {
-    /// DyeWars's, byte for byte.
+    /// DyeWars's.
     One = 1,
     /// Adds settings, tiles, numbered commands and compact updates.
     Two = 2,
@@ -61,12 +61,14 @@ pub struct Lockstep {
     pub key: String,
     /// Whether it wants a player too. One that cannot have one watches.
     pub plays: bool,
+    /// The newest rules that it can run.
+    pub rules: u32,
 }
 
 impl Lockstep {
     /// With the operator's key, or an empty one.
     pub fn new(key: &str, plays: bool) -> Self {
-        Self { key: key.to_owned(), plays }
+        Self { key: key.to_owned(), plays, rules: RULES_VERSION }
     }
 }
 
@@ -134,13 +136,16 @@ impl Hello {
         }
         if !rest.is_empty() {
             hello.lockstep =
-                take::<Option<_>>(&mut rest)?.map(|(key, plays)| Lockstep { key, plays });
+                take::<Option<_>>(&mut rest)?.map(|(key, plays)| Lockstep { key, plays, rules: 1 });
         }
         if !rest.is_empty() {
             hello.password = take(&mut rest)?;
         }
         if !rest.is_empty() {
             hello.claim = take::<Option<_>>(&mut rest)?.map(Token);
+        }
+        if let Some(lockstep) = hello.lockstep.as_mut().filter(|_| !rest.is_empty()) {
+            lockstep.rules = take(&mut rest)?;
         }
         Some(hello)
     }
@@ -154,17 +159,36 @@ impl Hello {
         }
         put(out, &self.name);
         // Fields at the end that say nothing are left out.
-        let has_more = !self.password.is_empty() || self.claim.is_some();
-        if self.token.is_some() || self.lockstep.is_some() || has_more {
+        let has_claim = self.claim.is_some() || self.lockstep.is_some();
+        let has_password = has_claim || !self.password.is_empty();
+        if has_password || self.token.is_some() {
             put(out, &self.token.map(|token| token.0));
         }
-        if self.lockstep.is_some() || has_more {
-            put(out, &self.lockstep.as_ref().map(|it| (&it.key, it.plays)));
+        if has_password {
+            put(out, &(self.lockstep.as_ref().map(|it| (&it.key, it.plays)), &self.password));
         }
-        if has_more {
-            put(out, &self.password);
+        if has_claim {
+            put(out, &self.claim.map(|claim| claim.0));
         }
-        self.claim.iter().for_each(|claim| put(out, &Some(claim.0)));
+        self.lockstep.iter().for_each(|lockstep| put(out, &lockstep.rules));
+    }
+}
+
+/// The start of a version 2 command, which takes no time to read.
+#[derive(Clone, Copy, Debug)]
+pub struct CommandHeader {
+    /// The command's number.
+    pub number: u32,
+    /// Whether it is an order, whose few bytes can stand for thousands of units.
+    pub is_order: bool,
+}
+
+impl CommandHeader {
+    /// That of a frame, if it is a command.
+    #[inline]
+    pub fn read(frame: &[u8]) -> Option<Self> {
+        let [opcode @ 0xA0..=0xDF, ref fields @ ..] = *frame else { return None };
+        Some(Self { number: take(&mut &*fields)?, is_order: opcode == 0xA8 })
     }
 }
 

@@ -6,6 +6,9 @@ use std::net::IpAddr;
 /// first view of a client that sees 200,000 units, or minutes of updates for an ordinary one.
 pub const DEFAULT_QUEUE_BYTES: usize = 4 << 20;
 
+/// With more than this waiting for it, a client is behind with its reading.
+pub const BACKLOG_BYTES: usize = 16 << 10;
+
 /// Names a connection. A transport never uses one twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ConnId(pub u64);
@@ -16,6 +19,12 @@ pub struct ConnId(pub u64);
 pub enum Arrival<'a> {
     /// It is new, and from this address if it has one. This comes before anything else.
     Opened(Option<IpAddr>),
+    /// It has come through a proxy, which says that it is from this address. This comes before any
+    /// frame.
+    Forwarded(IpAddr),
+    /// So many bytes wait to be sent to it, which is more than [`BACKLOG_BYTES`]. A transport that
+    /// says so in each poll has tiles and chat held back for that client.
+    Backlog(usize),
     /// The content of one whole frame.
     Frame(&'a [u8]),
     /// It has ended, and not by [`Transport::close`]. Nothing follows.
@@ -35,6 +44,9 @@ pub enum CloseReason {
     /// A queue passed its limit.
     #[error("it fell too far behind")]
     Overflow,
+    /// The transport would not let it in, and has told it why.
+    #[error("it was refused")]
+    Refused,
 }
 
 /// The host's end of many connections. No method blocks. The

@@ -80,8 +80,8 @@ fn messages_to_the_host() {
         (numbered(1, Command::Ready(true)), "A9 | 01 | 01"),
         (numbered(1, Command::Set(("k".into(), "2".into()).into())), "AA | 01 | 01 6B | 01 32"),
         (
-            hello_with(|hello| hello.lockstep = Some(Lockstep::new("k", true))),
-            "00 | 0002 | 44594557 | 00 | 00 | 01 | 01 6B | 01",
+            hello_with(|hello| hello.lockstep.insert(Lockstep::new("k", true)).rules = 7),
+            "00 | 0002 | 44594557 | 00 | 00 | 01 | 01 6B | 01 | 00 | 00 | 07",
         ),
         (ToHost::Progress { tick: Tick(9), bytes: 300 }, "90 | 09 | AC02"),
         (

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use mordant_protocol::{Arrival, CloseReason, ConnId, Deframer, Link, Transport};
+use mordant_protocol::{Arrival, BACKLOG_BYTES, CloseReason, ConnId, Deframer, Link, Transport};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 
 /// What a client may write between two polls: about what a socket would hold.
@@ -11,7 +11,13 @@ const INBOUND_BYTES: usize = 256 << 10;
 
 /// A transport that lets `queue_bytes` wait for each client, and the means to connect to it.
 pub fn listen(queue_bytes: usize) -> (MemTransport, Dialer) {
-    let hub = Hub { pipes: SlotMap::new(), stirred: Vec::new(), queue_bytes, accepting: true };
+    let hub = Hub {
+        pipes: SlotMap::new(),
+        dirty: Vec::new(),
+        backed_up: Vec::new(),
+        queue_bytes,
+        accepting: true,
+    };
     let hub = Shared(Arc::new(Mutex::new(hub)));
     (MemTransport(hub.clone()), Dialer(hub))
 }
@@ -30,7 +36,9 @@ struct Hub {
     /// A pipe stays until both ends are done with it.
     pipes: SlotMap<DefaultKey, Pipe>,
     /// The pipes with something to report, so that a quiet one costs a poll nothing.
-    stirred: Vec<DefaultKey>,
+    dirty: Vec<DefaultKey>,
+    /// The pipes whose client may be behind with its reading.
+    backed_up: Vec<DefaultKey>,
     queue_bytes: usize,
     accepting: bool,
 }
@@ -44,7 +52,8 @@ struct Pipe {
     /// Why it has ended, while the host has yet to hear that.
     ending: Option<CloseReason>,
     announced: bool,
-    stirred: bool,
+    dirty: bool,
+    is_backed_up: bool,
     host_done: bool,
     client_done: bool,
 }
@@ -57,11 +66,11 @@ impl Pipe {
 
 impl Hub {
     /// Changes an open pipe in a way that the next poll must report.
-    fn stir(&mut self, key: DefaultKey, change: impl FnOnce(&mut Pipe)) {
+    fn mark_dirty(&mut self, key: DefaultKey, change: impl FnOnce(&mut Pipe)) {
         if let Some(pipe) = self.pipes.get_mut(key).filter(|pipe| pipe.is_open()) {
             change(pipe);
-            if !std::mem::replace(&mut pipe.stirred, true) {
-                self.stirred.push(key);
+            if !std::mem::replace(&mut pipe.dirty, true) {
+                self.dirty.push(key);
             }
         }
     }
@@ -87,13 +96,13 @@ pub struct MemTransport(Shared);
 impl Transport for MemTransport {
     fn poll(&mut self, report: &mut dyn FnMut(ConnId, Arrival<'_>)) {
         let hub = &mut *self.0.lock();
-        for index in 0..hub.stirred.len() {
-            let key = hub.stirred[index];
+        for index in 0..hub.dirty.len() {
+            let key = hub.dirty[index];
             let Some(pipe) = hub.pipes.get_mut(key).filter(|pipe| !pipe.host_done) else {
                 continue;
             };
             let conn = ConnId(key.data().as_ffi());
-            pipe.stirred = false;
+            pipe.dirty = false;
             if !std::mem::replace(&mut pipe.announced, true) {
                 report(conn, Arrival::Opened(pipe.address));
             }
@@ -104,7 +113,17 @@ impl Transport for MemTransport {
                 hub.finish(key, |pipe| &mut pipe.host_done);
             }
         }
-        hub.stirred.clear();
+        hub.dirty.clear();
+        hub.backed_up.retain(|&key| {
+            let Some(pipe) = hub.pipes.get_mut(key).filter(|pipe| pipe.is_open()) else {
+                return false;
+            };
+            pipe.is_backed_up = pipe.to_client.len() > BACKLOG_BYTES;
+            if pipe.is_backed_up {
+                report(ConnId(key.data().as_ffi()), Arrival::Backlog(pipe.to_client.len()));
+            }
+            pipe.is_backed_up
+        });
     }
 
     fn send(&mut self, conn: ConnId, frames: &[u8]) {
@@ -112,8 +131,12 @@ impl Transport for MemTransport {
         match hub.pipes.get_mut(key_of(conn)).filter(|pipe| pipe.is_open()) {
             Some(pipe) if pipe.to_client.len() + frames.len() <= hub.queue_bytes => {
                 pipe.to_client.extend_from_slice(frames);
+                if pipe.to_client.len() > BACKLOG_BYTES && !pipe.is_backed_up {
+                    pipe.is_backed_up = true;
+                    hub.backed_up.push(key_of(conn));
+                }
             }
-            _ => hub.stir(key_of(conn), |pipe| {
+            _ => hub.mark_dirty(key_of(conn), |pipe| {
                 pipe.to_client = Vec::new();
                 pipe.ending = Some(CloseReason::Overflow);
             }),
@@ -156,7 +179,7 @@ impl Dialer {
         let mut hub = self.0.lock();
         let host_done = !hub.accepting;
         let key = hub.pipes.insert(Pipe { host_done, address, ..Pipe::default() });
-        hub.stir(key, |_| {});
+        hub.mark_dirty(key, |_| {});
         MemLink { hub: self.0.clone(), key }
     }
 }
@@ -170,7 +193,7 @@ pub struct MemLink {
 
 impl Link for MemLink {
     fn write(&mut self, bytes: &[u8]) {
-        self.hub.lock().stir(self.key, |pipe| {
+        self.hub.lock().mark_dirty(self.key, |pipe| {
             if pipe.to_host.len() + bytes.len() <= INBOUND_BYTES {
                 pipe.to_host.extend_from_slice(bytes);
             } else {
@@ -192,7 +215,7 @@ impl Link for MemLink {
 impl Drop for MemLink {
     fn drop(&mut self) {
         let mut hub = self.hub.lock();
-        hub.stir(self.key, |pipe| pipe.ending = Some(CloseReason::Ended));
+        hub.mark_dirty(self.key, |pipe| pipe.ending = Some(CloseReason::Ended));
         hub.finish(self.key, |pipe| &mut pipe.client_done);
     }
 }

@@ -6,9 +6,10 @@ use std::net::SocketAddr;
 
 use async_tungstenite::tungstenite::http::Uri;
 
+use crate::address::{DEFAULT_ADDR, resolve};
 use crate::tls::Trust;
+use crate::websocket;
 use crate::wire::Stream;
-use crate::{DEFAULT_ADDR, resolve, websocket};
 
 /// What a [`TcpLink`](crate::TcpLink) connects to. A bare address is plain TCP.
 #[derive(Clone, Debug)]
@@ -63,6 +64,9 @@ impl Endpoint {
         }
         match self.url.filter(|_| self.is_websocket) {
             Some(url) => websocket::connect(&url, stream).await.map_err(|error| {
+                if error.kind() == io::ErrorKind::PermissionDenied {
+                    return io::Error::new(io::ErrorKind::InvalidData, error);
+                }
                 io::Error::new(
                     error.kind(),
                     format!(

@@ -10,9 +10,9 @@ use async_io::{Async, Timer};
 use futures_lite::FutureExt;
 use mordant_protocol::Link;
 
-use crate::Endpoint;
+use crate::endpoint::Endpoint;
 use crate::queue::Queue;
-use crate::wire::Wire;
+use crate::wire::{Opened, Wire};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -46,7 +46,11 @@ impl TcpLink {
         let wire = match host.url {
             None => Wire::plain(socket, waker),
             Some(_) => async_io::block_on(
-                Wire::layered(socket, waker, |it| host.open(it)).opened().or(async {
+                Wire::layered(socket, waker, |socket| async {
+                    Ok(Opened { stream: host.open(Box::new(socket)).await?, forwarded: None })
+                })
+                .opened()
+                .or(async {
                     Timer::after(CONNECT_TIMEOUT).await;
                     Err(io::Error::new(io::ErrorKind::TimedOut, "it does not answer the handshake"))
                 }),

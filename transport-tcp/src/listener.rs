@@ -1,19 +1,22 @@
 //! The host's port and its connections.
 
 use std::io;
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::{IpAddr, SocketAddr, TcpListener};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::task::{Wake, Waker};
+use std::task::Wake;
 
 use async_io::Async;
-use mordant_protocol::{Arrival, CloseReason, ConnId, Deframer, Transport};
+use mordant_protocol::{Arrival, BACKLOG_BYTES, CloseReason, ConnId, Deframer, Transport};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 use socket2::{Domain, Socket, Type};
 
 use crate::linger::Lingering;
+use crate::opening::{Opener, refusal_frames, unlisted};
+use crate::origin::PageOrigin;
+use crate::proxy::{self, Method, Proxy};
 use crate::queue::Queue;
+use crate::tls::Identity;
 use crate::wire::{Wire, is_passing};
-use crate::{Identity, websocket};
 
 /// Connections that may wait to be accepted. With the usual 128, most of a crowd that connects at
 /// once is never greeted.
@@ -40,8 +43,7 @@ const FULL_QUEUES: usize = 64;
 pub struct TcpTransport {
     listener: Option<TcpListener>,
     local_addr: SocketAddr,
-    identity: Option<Identity>,
-    is_websocket: bool,
+    opener: Opener,
     queue_bytes: usize,
     conns: SlotMap<DefaultKey, Conn>,
     readable: Arc<Readable>,
@@ -61,6 +63,8 @@ struct Conn {
     wire: Wire,
     deframer: Deframer,
     queue: Queue,
+    /// Its address, if it is a plain connection from this machine that has sent nothing yet.
+    unheard_local: Option<IpAddr>,
 }
 
 /// The connections that the reactor has found readable.
@@ -93,11 +97,12 @@ impl TcpTransport {
         socket.bind(&addr.into())?;
         socket.listen(BACKLOG)?;
         let listener = TcpListener::from(socket);
+        let mut opener = Opener::default();
+        opener.is_loopback = addr.ip().to_canonical().is_loopback();
         Ok(Self {
             local_addr: listener.local_addr()?,
             listener: Some(listener),
-            identity: None,
-            is_websocket: false,
+            opener,
             queue_bytes,
             conns: SlotMap::new(),
             readable: Arc::default(),
@@ -113,14 +118,29 @@ impl TcpTransport {
     /// Has its clients speak TLS.
     #[must_use]
     pub fn with_tls(mut self, identity: Identity) -> Self {
-        self.identity = Some(identity);
+        self.opener.identity = Some(identity);
         self
     }
 
     /// Has its clients speak WebSocket, inside TLS if it has that too.
     #[must_use]
     pub fn with_websocket(mut self) -> Self {
-        self.is_websocket = true;
+        self.opener.is_websocket = true;
+        self
+    }
+
+    /// Believes these proxies about their clients' addresses. Any other on this machine is refused.
+    #[must_use]
+    pub fn with_proxies(mut self, proxies: &[Proxy]) -> Self {
+        self.opener.proxies = proxies.into();
+        self
+    }
+
+    /// Lets these sites' pages into a WebSocket port on loopback. It refuses any other site's, unless
+    /// they come through one of its proxies.
+    #[must_use]
+    pub fn with_origins(mut self, origins: &[PageOrigin]) -> Self {
+        self.opener.origins = origins.into();
         self
     }
 
@@ -140,15 +160,19 @@ impl TcpTransport {
         }
         self.accept_failing = failed.is_some();
         let (socket, from) = accepted.ok()?;
-        let key = self.conns.insert_with_key(|key| Conn {
-            wire: wire(
-                socket,
-                Arc::new(Bell(key, self.readable.clone())).into(),
-                self.identity.clone(),
-                self.is_websocket,
-            ),
-            deframer: Deframer::default(),
-            queue: Queue::default(),
+        let (peer, opener) = (from.ip(), &self.opener);
+        let key = self.conns.insert_with_key(|key| {
+            let bell = Arc::new(Bell(key, self.readable.clone())).into();
+            let is_plain = opener.is_plain(peer);
+            Conn {
+                wire: match is_plain {
+                    true => Wire::plain(socket, bell),
+                    false => Wire::layered(socket, bell, |it| opener.clone().open(it, peer)),
+                },
+                deframer: Deframer::default(),
+                queue: Queue::default(),
+                unheard_local: Some(peer).filter(|it| is_plain && it.to_canonical().is_loopback()),
+            }
         });
         Some((key, from))
     }
@@ -157,6 +181,17 @@ impl TcpTransport {
     fn read(&mut self, key: DefaultKey, report: &mut dyn FnMut(ConnId, Arrival<'_>)) {
         let Some(conn) = self.conns.get_mut(key) else { return };
         let outcome = conn.wire.read(&mut self.buffer).and_then(|(size, has_more)| {
+            if let Some(client) = conn.wire.forwarded.take() {
+                report(id_of(key), Arrival::Forwarded(client));
+            }
+            if let Some(peer) = conn.unheard_local.take_if(|_| size > 0)
+                && proxy::starts_a_header(&self.buffer[..size])
+            {
+                let refusal = unlisted(peer, Method::ProxyProtocol);
+                self.opener.warn(&refusal);
+                conn.queue.send(&mut conn.wire, &refusal_frames(&refusal), self.queue_bytes)?;
+                return Err(CloseReason::Refused);
+            }
             let on_frame = |frame: &[u8]| report(id_of(key), Arrival::Frame(frame));
             conn.deframer
                 .feed(&self.buffer[..size], on_frame)
@@ -165,7 +200,9 @@ impl TcpTransport {
             Ok(())
         });
         if let Err(why) = outcome {
-            self.conns.remove(key);
+            if let Some(conn) = self.conns.remove(key).filter(|_| why == CloseReason::Refused) {
+                self.lingering.add(conn.wire, conn.queue);
+            }
             report(id_of(key), Arrival::Closed(why));
         }
     }
@@ -194,23 +231,6 @@ impl TcpTransport {
     }
 }
 
-fn wire(
-    socket: Async<TcpStream>,
-    bell: Waker,
-    identity: Option<Identity>,
-    is_websocket: bool,
-) -> Wire {
-    if identity.is_none() && !is_websocket {
-        return Wire::plain(socket, bell);
-    }
-    Wire::layered(socket, bell, |mut stream| async move {
-        if let Some(identity) = identity {
-            stream = identity.accept(stream).await?;
-        }
-        if is_websocket { websocket::accept(stream).await } else { Ok(stream) }
-    })
-}
-
 fn id_of(key: DefaultKey) -> ConnId {
     ConnId(key.data().as_ffi())
 }
@@ -223,6 +243,13 @@ impl Transport for TcpTransport {
     fn poll(&mut self, report: &mut dyn FnMut(ConnId, Arrival<'_>)) {
         self.flush();
         self.ended.drain(..).for_each(|(key, why)| report(id_of(key), Arrival::Closed(why)));
+        for &key in &self.backed_up {
+            if let bytes = self.conns[key].queue.len()
+                && bytes > BACKLOG_BYTES
+            {
+                report(id_of(key), Arrival::Backlog(bytes));
+            }
+        }
         let mut batch = std::mem::take(&mut self.batch);
         std::mem::swap(&mut batch, &mut *self.readable.lock());
         // A layer may have rung more than once, and gets one turn like any other.
@@ -232,7 +259,8 @@ impl Transport for TcpTransport {
         self.batch = batch;
         for _ in 0..ACCEPTS {
             let Some((key, from)) = self.accept() else { break };
-            report(id_of(key), Arrival::Opened(Some(from.ip())));
+            let address = Some(from.ip()).filter(|peer| !self.opener.is_proxy(*peer));
+            report(id_of(key), Arrival::Opened(address));
             self.read(key, report);
         }
     }

@@ -7,7 +7,7 @@ use futures_rustls::pki_types::pem::PemObject;
 use futures_rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use futures_rustls::rustls::crypto::{CryptoProvider, ring};
 use futures_rustls::rustls::{self, CertificateError, ClientConfig, RootCertStore, ServerConfig};
-use futures_rustls::{TlsAcceptor, TlsConnector};
+use futures_rustls::{LazyConfigAcceptor, TlsConnector};
 
 use crate::wire::Stream;
 
@@ -42,7 +42,16 @@ impl Identity {
     }
 
     pub(crate) async fn accept(self, stream: Stream) -> io::Result<Stream> {
-        Ok(Box::new(TlsAcceptor::from(self.0).accept(stream).await?))
+        // Signing takes milliseconds. A crowd waits for that here, and not in the thread's own queue,
+        // where the last steps of those who are signed would run out of time behind it.
+        static SIGNING: smol::lock::Mutex<()> = smol::lock::Mutex::new(());
+        let hello = LazyConfigAcceptor::new(rustls::server::Acceptor::default(), stream).await?;
+        let signed = {
+            let _turn = SIGNING.lock().await;
+            futures_lite::future::yield_now().await;
+            hello.into_stream(self.0)
+        };
+        Ok(Box::new(signed.await?))
     }
 }
 

@@ -6,6 +6,8 @@ use std::task::{Context, Poll, ready};
 
 use async_tungstenite::WebSocketStream;
 use async_tungstenite::tungstenite::error::ProtocolError;
+use async_tungstenite::tungstenite::handshake::server::{Request, Response};
+use async_tungstenite::tungstenite::http::{HeaderMap, StatusCode};
 use async_tungstenite::tungstenite::protocol::WebSocketConfig;
 use async_tungstenite::tungstenite::{Bytes, Error, Message};
 use futures_lite::{AsyncRead, AsyncWrite, StreamExt};
@@ -25,8 +27,23 @@ fn config() -> Option<WebSocketConfig> {
     )
 }
 
-pub(crate) async fn accept(stream: Stream) -> io::Result<Stream> {
-    let opened = async_tungstenite::accept_async_with_config(stream, config()).await;
+/// If `judge` refuses the request's headers, its reason is the body of a 403.
+pub(crate) async fn accept(
+    stream: Stream,
+    judge: impl FnOnce(&HeaderMap) -> Result<(), String> + Unpin,
+) -> io::Result<Stream> {
+    #[expect(clippy::result_large_err, reason = "the type is tungstenite's")]
+    let answer = |request: &Request, response: Response| {
+        judge(request.headers()).map(|()| response).map_err(|why| {
+            let refusal = Response::builder()
+                .status(StatusCode::FORBIDDEN)
+                .header("content-type", "text/plain; charset=utf-8")
+                .header("x-content-type-options", "nosniff")
+                .header("content-length", why.len());
+            refusal.body(Some(why)).expect("the headers are valid")
+        })
+    };
+    let opened = async_tungstenite::accept_hdr_async_with_config(stream, answer, config()).await;
     Ok(Messages::over(opened.map_err(to_io)?))
 }
 
@@ -41,6 +58,11 @@ fn to_io(error: Error) -> io::Error {
         Error::Io(error) => error,
         Error::Protocol(HandshakeIncomplete | ResetWithoutClosingHandshake) => {
             ErrorKind::UnexpectedEof.into()
+        }
+        Error::Http(answer) if answer.status() == StatusCode::FORBIDDEN => {
+            let body = String::from_utf8_lossy(answer.body().as_deref().unwrap_or_default());
+            let why: String = body.chars().filter(|it| !it.is_control()).take(500).collect();
+            io::Error::new(ErrorKind::PermissionDenied, format!("it refuses the connection: {why}"))
         }
         other => io::Error::new(ErrorKind::InvalidData, other),
     }

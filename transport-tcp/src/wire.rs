@@ -1,7 +1,7 @@
 //! One socket, with whatever is layered on it, used without blocking.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::{Shutdown, TcpStream};
+use std::net::{IpAddr, Shutdown, TcpStream};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -32,16 +32,25 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
 
 pub(crate) type Stream = Box<dyn Duplex>;
 
+/// A stream whose handshakes have ended.
+pub(crate) struct Opened {
+    pub(crate) stream: Stream,
+    /// Its client's address, if a proxy has given it.
+    pub(crate) forwarded: Option<IpAddr>,
+}
+
 pub(crate) struct Wire {
     state: State,
     /// Rung when there is something to read.
     waker: Waker,
     padding: usize,
+    /// From the end of the handshakes until it is taken.
+    pub(crate) forwarded: Option<IpAddr>,
 }
 
 enum State {
     Plain(Async<TcpStream>),
-    Opening(Task<io::Result<Stream>>, Ration),
+    Opening(Task<io::Result<Opened>>, Ration),
     Layered(Stream, Ration),
     Failed(CloseReason),
 }
@@ -52,21 +61,21 @@ type Ration = Arc<AtomicUsize>;
 
 impl Wire {
     pub(crate) fn plain(socket: Async<TcpStream>, waker: Waker) -> Self {
-        Self { state: State::Plain(socket), waker, padding: 0 }
+        Self { state: State::Plain(socket), waker, padding: 0, forwarded: None }
     }
 
     /// Runs the handshakes on another thread. Until they end, it has nothing to read and no room.
     pub(crate) fn layered<F>(
         socket: Async<TcpStream>,
         waker: Waker,
-        open: impl FnOnce(Stream) -> F,
+        open: impl FnOnce(Rationed) -> F,
     ) -> Self
     where
-        F: Future<Output = io::Result<Stream>> + Send + 'static,
+        F: Future<Output = io::Result<Opened>> + Send + 'static,
     {
         let ration = Ration::new(HANDSHAKE_BYTES.into());
-        let task = smol::spawn(open(Box::new(Rationed(socket, ration.clone()))));
-        Self { state: State::Opening(task, ration), waker, padding: 0 }
+        let task = smol::spawn(open(Rationed(socket, ration.clone())));
+        Self { state: State::Opening(task, ration), waker, padding: 0, forwarded: None }
     }
 
     pub(crate) fn is_opening(&self) -> bool {
@@ -76,7 +85,7 @@ impl Wire {
     /// Waits for the handshakes.
     pub(crate) async fn opened(mut self) -> io::Result<Self> {
         if let State::Opening(task, ration) = self.state {
-            self.state = State::Layered(task.await?, ration);
+            self.state = State::Layered(task.await?.stream, ration);
         }
         Ok(self)
     }
@@ -87,7 +96,10 @@ impl Wire {
             && let Poll::Ready(opened) = task.poll(&mut Context::from_waker(&self.waker))
         {
             self.state = match opened {
-                Ok(stream) => State::Layered(stream, ration.clone()),
+                Ok(Opened { stream, forwarded }) => {
+                    self.forwarded = forwarded;
+                    State::Layered(stream, ration.clone())
+                }
                 Err(error) => State::Failed(reason(&error)),
             };
         }
@@ -217,15 +229,23 @@ fn done(outcome: io::Result<usize>) -> Result<Option<usize>, CloseReason> {
 }
 
 fn reason(error: &io::Error) -> CloseReason {
-    if error.kind() != ErrorKind::InvalidData {
-        return CloseReason::Ended;
+    match error.kind() {
+        ErrorKind::InvalidData => {}
+        ErrorKind::PermissionDenied => return CloseReason::Refused,
+        _ => return CloseReason::Ended,
     }
     tracing::debug!("a connection broke the rules of TLS or WebSocket: {:?}", error.to_string());
     CloseReason::BadHeader
 }
 
 /// With its ration spent, it wakes nobody: whoever renews that reads again.
-struct Rationed(Async<TcpStream>, Ration);
+pub(crate) struct Rationed(Async<TcpStream>, Ration);
+
+impl Rationed {
+    pub(crate) fn socket(&self) -> &Async<TcpStream> {
+        &self.0
+    }
+}
 
 impl AsyncRead for Rationed {
     fn poll_read(

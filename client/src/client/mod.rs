@@ -185,12 +185,14 @@ impl Client {
         self.replica.iter_mut().flat_map(|it| &mut it.world).for_each(|it| it.plant_fault(unit));
     }
 
-    /// Whether it has lost its host, and means to get back.
+    /// Whether it has lost its host, or found it full on its way back, and means to get back.
     pub fn is_reconnecting(&self) -> bool {
         match self.status {
-            Status::Ended(Ending::Lost | Ending::Shutdown(ShutdownReason::MAINTENANCE)) => {
-                self.has_joined
-            }
+            Status::Ended(
+                Ending::Lost
+                | Ending::Shutdown(ShutdownReason::MAINTENANCE)
+                | Ending::Refused(RefusalCode::FULL, _),
+            ) => self.has_joined,
             Status::Joining => self.redial.tries > 0,
             _ => false,
         }

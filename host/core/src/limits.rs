@@ -1,119 +1,108 @@
 //! The host's limits and times, each with its reason.
 
 use mordant_protocol::DEFAULT_QUEUE_BYTES;
-use sha2::{Digest, Sha256};
-use subtle::ConstantTimeEq;
+
+use crate::secret::{ReplicaPolicy, Secret};
 
 /// From DyeWars: a connection that sends no handshake in this time is closed.
-pub(super) const HANDSHAKE_MS: u64 = 5_000;
+pub(crate) const HANDSHAKE_MS: u64 = 5_000;
+
+/// Connections that have yet to give a handshake: in all, and from one address, unless twice
+/// `limits.per_address` is more. Past either, the oldest is told to try again.
+pub(crate) const HANDSHAKES: usize = 32_768;
+pub(crate) const HANDSHAKES_PER_ADDRESS: usize = 128;
 
 /// From DyeWars: the time between pings.
-pub(super) const PING_MS: u64 = 10_000;
+pub(crate) const PING_MS: u64 = 10_000;
 
 /// A version 2 client that has sent nothing through this many pings is taken for dead. DyeWars keeps
 /// a silent client, so version 1 does too.
-pub(super) const PINGS_MISSED: u8 = 2;
+pub(crate) const PINGS_MISSED: u8 = 2;
 
 /// A version 1 client that was corrected is corrected once more, when it has stood still this
 /// long: a step may have crossed the first correction on the wire.
-pub(super) const MEND_MS: u64 = 1_000;
+pub(crate) const MEND_MS: u64 = 1_000;
 
 /// The frames of one tick. Thousands of players who all see each other can pass it, and then the
 /// clients that have not been written to yet are dropped.
-pub(super) const TICK_BYTES: usize = 256 << 20;
+pub(crate) const TICK_BYTES: usize = 256 << 20;
 
-/// A client with this much mail in one tick is given no more chat in it. It is sixty full lines.
-pub(super) const CHAT_BYTES: usize = 32 << 10;
+/// The chat that one tick sends to one client, which is sixty full lines, and to all together, which
+/// takes a few milliseconds. The rest waits.
+pub(crate) const CHAT_BYTES: usize = 32 << 10;
+pub(crate) const CHAT_TICK_BYTES: usize = 8 << 20;
+
+/// The lines that may wait, in at most 32 MB, and those of one speaker. More are refused.
+pub(crate) const WAITING_LINES: usize = 16_384;
+pub(crate) const WAITING_LINES_EACH: usize = 16;
+
+/// A client may waste this many bytes of the world file on refused commands of one class, and then a
+/// byte each so often. A key that is held down at sixty frames a second wastes less.
+pub(crate) const WASTE_BURST_BYTES: u64 = 16 << 10;
+pub(crate) const WASTE_BYTE_MS: u64 = 2;
+
+/// What else counts as waste: so many ids in an order beyond the player's units are one byte, and a
+/// command in a lobby is so many.
+pub(crate) const IDS_PER_WASTED_BYTE: usize = 8;
+pub(crate) const LOBBY_COMMAND_BYTES: usize = 128;
+
+/// During a pause, the least time between the ticks that carry chat, returns and kicks.
+pub(crate) const HOLD_MS: u64 = 200;
+
+/// With the frames of so many ticks waiting for the disk, distant tiles wait too.
+pub(crate) const SLOW_DISK_TICKS: usize = 3;
 
 /// Frames that may wait for storage before the world pauses. It is several ticks of the largest
 /// crowd.
-pub(super) const HELD_BYTES: usize = 128 << 20;
+pub(crate) const HELD_BYTES: usize = 128 << 20;
 
 /// Ticks that may wait for storage before the world pauses.
-pub(super) const UNCOMMITTED_TICKS: u64 = 2 * QUIET_TICKS;
+pub(crate) const UNCOMMITTED_TICKS: u64 = 2 * QUIET_TICKS;
 
 /// Ticks with no input and no audience are stored together, this many at a time.
-pub(super) const QUIET_TICKS: u64 = 200;
+pub(crate) const QUIET_TICKS: u64 = 200;
 
 /// The runs of equal tiles that one client is sent in one tick, about 50 KB. The rest of a wide
-/// view follows in the next ticks.
-pub(super) const TILE_RUNS_PER_TICK: usize = 8_192;
+/// view follows in the next ticks, as fast as the client reads it.
+pub(crate) const TILE_RUNS_PER_TICK: usize = 8_192;
 
 /// While there are replicas, a snapshot is kept this often. One that falls out of step within so
 /// many ticks of the present can be shown what differed.
-pub(super) const BASE_TICKS: u64 = 400;
+pub(crate) const BASE_TICKS: u64 = 400;
 
 /// The ticks that are kept for replicas: a minute of 100,000 players. One that needs more is dropped.
-pub(super) const HISTORY_BYTES: usize = 64 << 20;
+pub(crate) const HISTORY_BYTES: usize = 64 << 20;
 
 /// The least ticks between two snapshots for replicas. Those that ask meanwhile share the next.
-pub(super) const PACKING_TICKS: u64 = 10;
+pub(crate) const PACKING_TICKS: u64 = 10;
 
 /// A replica may ask for this many snapshots at once, and then for one each so often. A sound one
 /// asks for none.
-pub(super) const RESYNCS: u64 = 5;
-pub(super) const RESYNC_MS: u64 = 10_000;
+pub(crate) const RESYNCS: u64 = 5;
+pub(crate) const RESYNC_MS: u64 = 10_000;
 
 /// An address may offend this many times at once, and then once each so often. One more bans it.
-pub(super) const OFFENCES: u64 = 20;
-pub(super) const OFFENCE_MS: u64 = 3_000;
+pub(crate) const OFFENCES: u64 = 20;
+pub(crate) const OFFENCE_MS: u64 = 3_000;
 
 /// After `limits.per_address` at once, an address may make a lasting player this often.
-pub(super) const NEW_NAME_MS: u64 = 60_000;
+pub(crate) const NEW_NAME_MS: u64 = 60_000;
 
 /// How long the address of a player whom the operator bans is kept out: addresses change hands.
-pub(super) const OPERATOR_BAN_MS: u64 = 86_400_000;
+pub(crate) const OPERATOR_BAN_MS: u64 = 86_400_000;
 
 /// The addresses with no connection that are remembered, in about 10 MB, and how often those that
 /// no longer matter are forgotten.
-pub(super) const ADDRESSES: usize = 100_000;
-pub(super) const SWEEP_MS: u64 = 60_000;
+pub(crate) const ADDRESSES: usize = 100_000;
+pub(crate) const SWEEP_MS: u64 = 60_000;
 
-/// A password or a key. Only its hash is kept, and it does not print.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Secret([u8; 32]);
-
-impl Secret {
-    /// The secret that this text is, without the spaces at its ends.
-    pub fn new(text: &str) -> Self {
-        Self(Sha256::digest(text.trim()).into())
+/// Counts one more of what may happen `burst` times at once, and then once in `each_ms`.
+pub(crate) fn is_within_rate(due_ms: &mut u64, now_ms: u64, each_ms: u64, burst: u64) -> bool {
+    let is_within = *due_ms <= now_ms + each_ms * (burst - 1);
+    if is_within {
+        *due_ms = now_ms.max(*due_ms) + each_ms;
     }
-
-    /// The time that this takes tells nothing of the secret.
-    pub(super) fn is(self, text: &str) -> bool {
-        self.0.ct_eq(&Self::new(text).0).into()
-    }
-}
-
-impl std::fmt::Debug for Secret {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Secret(..)")
-    }
-}
-
-/// Who may connect as a replica. A replica knows everything: hidden units, and all chat.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ReplicaPolicy {
-    /// Nobody, but for the host's own.
-    #[default]
-    Nobody,
-    /// Those with this key.
-    Key(Secret),
-    /// Anyone.
-    Anyone,
-}
-
-impl ReplicaPolicy {
-    pub(super) fn admit(self, key: &str) -> Result<(), &'static str> {
-        match self {
-            Self::Nobody => Err("this server allows no replicas (replicas.allow)"),
-            Self::Key(secret) if !secret.is(key) => {
-                Err("a replica needs this server's key, and that is not it")
-            }
-            _ => Ok(()),
-        }
-    }
+    is_within
 }
 
 /// The limits that an operator can set.
@@ -122,9 +111,11 @@ impl ReplicaPolicy {
 pub struct Limits {
     /// Connections at once, bots aside. One more is refused, with the reason.
     pub connections: usize,
-    /// The same, from one address.
+    /// Players from one address, those whose connection is lost included. One with a token is let in
+    /// all the same.
     pub per_address: usize,
-    /// Whether this machine's own addresses are free of all limits on an address.
+    /// Whether this machine's own addresses are free of the limits on an address, but for that on
+    /// guessing. One that a proxy has forwarded never is.
     pub exempt_loopback: bool,
     /// How long an address that has offended too often is kept out.
     pub ban_ms: u64,

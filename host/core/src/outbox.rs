@@ -3,10 +3,10 @@
 
 use std::collections::VecDeque;
 
-use mordant_protocol::ToClient;
 use mordant_sim::Tick;
 
-use super::Peer;
+use crate::limits::SLOW_DISK_TICKS;
+use crate::peer::Peer;
 
 /// What a transport is to do with a connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,47 +19,43 @@ pub enum Output<'a> {
 
 /// The bytes for many clients, end to end in one buffer.
 #[derive(Debug, Default)]
-pub(super) struct Mail {
+pub(crate) struct SendBuffer {
     bytes: Vec<u8>,
     /// Each one's bytes start where the one before ends.
-    parcels: Vec<Parcel>,
+    spans: Vec<Span>,
 }
 
 #[derive(Debug)]
-struct Parcel {
+struct Span {
     peer: Peer,
     end: usize,
     then_close: bool,
 }
 
-impl Mail {
+impl SendBuffer {
     /// Adds one write with all that `fill` appends, or none if that is nothing.
     #[inline]
-    pub(super) fn write(&mut self, peer: Peer, fill: impl FnOnce(&mut Vec<u8>)) {
+    pub(crate) fn write(&mut self, peer: Peer, fill: impl FnOnce(&mut Vec<u8>)) {
         let start = self.bytes.len();
         fill(&mut self.bytes);
         if self.bytes.len() > start {
-            self.parcels.push(Parcel { peer, end: self.bytes.len(), then_close: false });
+            self.spans.push(Span { peer, end: self.bytes.len(), then_close: false });
         }
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.bytes.len()
     }
 
-    /// Adds a connection's last words.
-    pub(super) fn close_with(&mut self, peer: Peer, message: &ToClient<'_>) {
-        message.write(&mut self.bytes);
-        self.close(peer);
-    }
-
-    pub(super) fn close(&mut self, peer: Peer) {
-        self.parcels.push(Parcel { peer, end: self.bytes.len(), then_close: true });
+    /// Adds a connection's last words, and its end.
+    pub(crate) fn close_with(&mut self, peer: Peer, fill: impl FnOnce(&mut Vec<u8>)) {
+        fill(&mut self.bytes);
+        self.spans.push(Span { peer, end: self.bytes.len(), then_close: true });
     }
 
     fn drain(&mut self, take: &mut impl FnMut(Peer, Output<'_>)) {
         let mut start = 0;
-        for Parcel { peer, end, then_close } in self.parcels.drain(..) {
+        for Span { peer, end, then_close } in self.spans.drain(..) {
             if end > start {
                 take(peer, Output::Send(&self.bytes[start..end]));
             }
@@ -75,21 +71,24 @@ impl Mail {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Outbox {
+pub(crate) struct Outbox {
     /// Refusals, pings and shutdown notices, which tell nothing of the world and do not wait.
-    pub(super) urgent: Mail,
+    pub(crate) urgent: SendBuffer,
     /// The frames of the tick in progress.
-    pub(super) this_tick: Mail,
-    held: VecDeque<(Tick, Mail)>,
+    pub(crate) this_tick: SendBuffer,
+    held: VecDeque<(Tick, SendBuffer)>,
     released: Tick,
     /// An emptied buffer, so that a steady tick allocates nothing.
-    spare: Mail,
+    spare: SendBuffer,
+    /// What has been handed to the transports.
+    pub(crate) bytes_out: u64,
+    pub(crate) writes: u64,
 }
 
 impl Outbox {
     /// Ends a tick's frames, and says whether there are any.
-    pub(super) fn seal(&mut self, tick: Tick) -> bool {
-        let audience = !self.this_tick.parcels.is_empty();
+    pub(crate) fn seal(&mut self, tick: Tick) -> bool {
+        let audience = !self.this_tick.spans.is_empty();
         if audience {
             let next = std::mem::take(&mut self.spare);
             self.held.push_back((tick, std::mem::replace(&mut self.this_tick, next)));
@@ -97,18 +96,30 @@ impl Outbox {
         audience
     }
 
-    pub(super) fn release(&mut self, up_to: Tick) {
+    pub(crate) fn release(&mut self, up_to: Tick) {
         self.released = up_to;
     }
 
-    pub(super) fn held_bytes(&self) -> usize {
-        self.held.iter().map(|(_, mail)| mail.bytes.len()).sum()
+    pub(crate) fn is_disk_slow(&self) -> bool {
+        self.held.len() >= SLOW_DISK_TICKS
     }
 
-    pub(super) fn drain(&mut self, mut take: impl FnMut(Peer, Output<'_>)) {
-        while let Some((_, mut mail)) = self.held.pop_front_if(|(tick, _)| *tick <= self.released) {
-            mail.drain(&mut take);
-            self.spare = mail;
+    pub(crate) fn held_bytes(&self) -> usize {
+        self.held.iter().map(|(_, buffer)| buffer.bytes.len()).sum()
+    }
+
+    pub(crate) fn drain(&mut self, mut take: impl FnMut(Peer, Output<'_>)) {
+        let mut take = |peer, output: Output<'_>| {
+            if let Output::Send(bytes) = output {
+                self.bytes_out += bytes.len() as u64;
+                self.writes += 1;
+            }
+            take(peer, output);
+        };
+        while let Some((_, mut buffer)) = self.held.pop_front_if(|(tick, _)| *tick <= self.released)
+        {
+            buffer.drain(&mut take);
+            self.spare = buffer;
         }
         self.urgent.drain(&mut take);
     }

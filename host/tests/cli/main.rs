@@ -1,5 +1,6 @@
 //! The `mordant` binary, as a user runs it. Every socket is on loopback.
 
+mod access;
 mod agones;
 mod chaos;
 mod crashes;

@@ -1,6 +1,6 @@
 use mordant_client::{Ending, Status};
 use mordant_protocol::{RefusalCode, ShutdownReason, ToHost, Version};
-use mordant_sim::{Command, Direction};
+use mordant_sim::{Command, Direction, Input, PlayerId};
 
 use crate::rig::*;
 
@@ -12,14 +12,14 @@ fn refusal(rig: &mut Rig, guest: usize) -> RefusalCode {
 }
 
 #[test]
-fn silence_is_refused_after_five_seconds_and_players_are_pinged_every_ten() {
+fn silence_is_told_to_try_again_after_five_seconds_and_players_are_pinged_every_ten() {
     let mut rig = Rig::new(&[]);
     let (mut silent, mut player) = (rig.connect_raw(), rig.join_raw(1));
     player.frames();
     rig.wait_ms(4950);
     assert!(silent.frames().is_empty() && silent.open);
     rig.tick();
-    assert!(silent.opcodes() == [0xF1] && !silent.open);
+    assert!(silent.frames() == [[0xF2, 1]] && !silent.open);
     rig.wait_ms(25_000);
     assert!(player.opcodes() == [0xF8; 3] && player.open);
 }
@@ -36,10 +36,33 @@ fn a_refusal_names_its_cause() {
 
     let [.., no_tile] = [(); 3].map(|()| rig.join(Version::One));
     assert_eq!(refusal(&mut rig, no_tile), RefusalCode::FULL);
-    let (_third, mut fourth) = (rig.connect_raw(), rig.connect_raw());
+    assert_eq!((rig.host.counts().clients, rig.host.world().players().len()), (2, 2));
+
+    let mut rig = Rig::new(&["limits.connections=1"]);
+    let [_first, mut second] = [(); 2].map(|()| rig.join_raw(2));
+    assert!(second.frames()[0].ends_with(b"no room for more clients: try again later"));
+}
+
+#[test]
+fn version_1_alone_gets_a_shutdown_after_a_refusal_or_a_kick() {
+    let mut rig = Rig::new(&["limits.connections=2"]);
+    let mut raws = [1, 2, 1, 2].map(|version| rig.join_raw(version));
+    raws[..2].iter_mut().for_each(|raw| _ = raw.frames());
+    (1..=2).for_each(|id| rig.host.submit(Input::Kick(PlayerId(id), "out".into())));
     rig.tick();
-    assert!(fourth.frames()[0].ends_with(b"no room for more clients"));
-    assert_eq!((rig.host.counts().clients, rig.host.world().players().len()), (3, 2));
+    let frames = raws.map(|mut raw| raw.frames());
+    let opcodes = frames.clone().map(|it| it.iter().map(|frame| frame[0]).collect::<Vec<_>>());
+    assert_eq!(opcodes, [&[0xF3, 0xF2][..], &[0xF3], &[0xF1, 0xF2], &[0xF1]]);
+    assert_eq!([&frames[0][1], &frames[2][1]], [&[0xF2, 0]; 2]);
+}
+
+#[test]
+fn a_panic_outside_the_world_is_a_crash_of_the_next_tick() {
+    let mut rig = Rig::new(&[]);
+    rig.wait_ms(100);
+    rig.host.core_mut().record_panic("oops".into());
+    assert!(rig.host.tick(100).unwrap_err().to_string().ends_with("tick 3: oops"));
+    assert_eq!(rig.host.world().current_tick().0, 2);
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! The host's core, on a clock that jumps. Nothing here sleeps or opens a socket.
 
+mod admission;
 mod allocation;
 mod connections;
-mod gate;
+mod fairness;
+mod floods;
 mod matches;
 mod players;
 mod prediction;
@@ -11,5 +13,6 @@ mod replicas;
 #[path = "../rig/mod.rs"]
 mod rig;
 mod scripts;
+mod teams;
 mod version_1;
 mod views;

@@ -5,7 +5,7 @@
 use mordant_client::{Client, Ending, Status};
 use mordant_host::{Commit, Config, Door, DoorId, Host, Opening, Recording, WorldFile};
 use mordant_protocol::{Deframer, Hello, Link, ToHost, Version};
-use mordant_sim::{Command, Direction, PlayerId, Random, Script, World};
+use mordant_sim::{Command, Direction, Message, PlayerId, Random, Script, World};
 use mordant_store::SimDisk;
 use mordant_testkit::Truth;
 use mordant_transport_mem::{Dialer, MemLink};
@@ -223,4 +223,11 @@ pub(crate) fn churn(rig: &mut Rig, seed: u64, ticks: usize) {
         rig.tick();
         rig.assert_views_are_true();
     }
+}
+
+/// Takes a client's messages, and gives the notices among them.
+pub(crate) fn notices(client: &mut Client) -> Vec<String> {
+    let text =
+        |message| if let Message::Notice(text) = message { Some(text.to_string()) } else { None };
+    std::iter::from_fn(|| client.poll_message()).filter_map(text).collect()
 }

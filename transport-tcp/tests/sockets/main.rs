@@ -3,3 +3,4 @@
 mod conformance;
 mod layers;
 mod port;
+mod proxies;

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 use mordant_core::{Limits, ReplicaPolicy, Secret};
 use mordant_sim::{SettingError, Settings, parse_number as number, parse_truth as truth};
 use mordant_store::History;
+use mordant_transport_tcp::{PageOrigin, Proxy};
 
 pub use self::game::{GameScript, ScriptFiles};
 use self::tls::Tls;
@@ -46,6 +47,10 @@ pub struct Config {
     pub listen: SocketAddr,
     /// `host.websocket`, unless that is `off`.
     pub websocket: Option<SocketAddr>,
+    /// `host.proxies`
+    pub proxies: Vec<Proxy>,
+    /// `host.origins`
+    pub origins: Vec<PageOrigin>,
     /// The `tls.` settings.
     tls: Tls,
     /// Whether `host.log` is `json`.
@@ -79,6 +84,8 @@ impl Default for Config {
             map: None,
             listen: mordant_transport_tcp::DEFAULT_ADDR,
             websocket: None,
+            proxies: Vec::new(),
+            origins: Vec::new(),
             tls: Tls::default(),
             logs_json: false,
             world_file: Some("world.mordant".into()),
@@ -109,6 +116,8 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     ("host.websocket", |config, text, _| {
         address_or_off(text, 8083).map(|it| config.websocket = it)
     }),
+    ("host.proxies", |config, text, _| list(text).map(|it| config.proxies = it)),
+    ("host.origins", |config, text, _| list(text).map(|it| config.origins = it)),
     ("tls.certificate", |config, text, folder| {
         path(text, folder).map(|it| config.tls.certificate = it)
     }),
@@ -126,10 +135,7 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     ("host.world", |config, text, folder| path(text, folder).map(|it| config.world_file = it)),
     ("host.bots", |config, text, _| number(text, 0..=Bots::MAX).map(|it| config.bots = it)),
     ("host.control", |config, text, folder| path(text, folder).map(|it| config.control = Some(it))),
-    ("host.password", |config, text, _| {
-        config.limits.password = secret(text);
-        Ok(())
-    }),
+    ("host.password", |config, text, _| secret(text).map(|it| config.limits.password = Some(it))),
     ("history.days", |config, text, _| {
         number(text, 0..=1_000_000).map(|it| config.history.days = it)
     }),
@@ -167,10 +173,13 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
         one_of(text, ["nobody", "key", "anyone"]).map(|it| config.replicas.0 = Some(it))
     }),
     ("replicas.key", |config, text, _| {
-        config.replicas.1 = secret(text).map(ReplicaPolicy::Key);
-        Ok(())
+        secret(text).map(|it| config.replicas.1 = Some(ReplicaPolicy::Key(it)))
     }),
 ];
+
+/// The secrets that can come from the environment, which other users of the machine cannot read.
+const SECRET_VARIABLES: [(&str, &str); 2] =
+    [("MORDANT_HOST_PASSWORD", "host.password"), ("MORDANT_REPLICAS_KEY", "replicas.key")];
 
 /// A host with no port gets the `usual` one.
 fn address(text: &str, usual: u16) -> Result<SocketAddr, String> {
@@ -193,8 +202,19 @@ fn one_of<const N: usize>(text: &str, words: [&'static str; N]) -> Result<&'stat
     found.ok_or_else(|| format!("{} or {}", words[..N - 1].join(", "), words[N - 1]))
 }
 
-fn secret(text: &str) -> Option<Secret> {
-    (!text.is_empty()).then(|| Secret::new(text))
+/// An empty one is most often a variable that was never set.
+fn secret(text: &str) -> Result<Secret, String> {
+    let is_empty = text.trim().is_empty();
+    (!is_empty)
+        .then(|| Secret::new(text))
+        .ok_or("a secret that is not empty, or else left out".into())
+}
+
+/// Items with commas between. The brackets and quotes of TOML may be left out.
+fn list<T: std::str::FromStr<Err = String>>(text: &str) -> Result<Vec<T>, String> {
+    let items = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
+    let items = items.split(',').map(|item| item.trim().trim_matches(['"', '\'']));
+    items.filter(|item| !item.is_empty()).map(str::parse).collect()
 }
 
 fn path(text: &str, folder: &Path) -> Result<Option<PathBuf>, String> {
@@ -215,12 +235,19 @@ impl Config {
         Self::load(file.or(Some(Path::new("mordant.toml")).filter(|path| path.exists())), pairs)
     }
 
-    /// Reads a TOML file, if one is given, and then `KEY=VALUE` pairs, which win over it.
+    /// Reads a TOML file, if one is given, then `MORDANT_HOST_PASSWORD` and
+    /// `MORDANT_REPLICAS_KEY` from the environment, and then `KEY=VALUE` pairs. The last wins.
     pub fn load(file: Option<&Path>, pairs: &[String]) -> Result<Self, ConfigError> {
         let mut config = Self::default();
         if let Some(path) = file {
             let folder = path.parent().unwrap_or(Path::new(""));
             file::read(path, |key, value| config.set_in(folder, key, value))?;
+        }
+        for (variable, key) in SECRET_VARIABLES {
+            let Some(value) = std::env::var_os(variable) else { continue };
+            let text = value.to_str().ok_or_else(|| ConfigError::new("it is not UTF-8"));
+            text.and_then(|text| config.set(key, text))
+                .map_err(|why| ConfigError::new(format!("{variable}: {why}")))?;
         }
         for pair in pairs {
             let missing = || ConfigError(format!("--set takes KEY=VALUE, and {pair:?} has no ="));

@@ -1,7 +1,7 @@
 //! What a seed picks: the game, its settings and the host's own.
 
 use anyhow::Result;
-use mordant_core::ReplicaPolicy;
+use mordant_core::{ReplicaPolicy, Secret};
 use mordant_runtime::{Config, GameScript, ScriptFiles};
 use mordant_sim::{Script, Settings};
 use tempfile::TempDir;
@@ -118,7 +118,7 @@ impl Games {
             }
         }
         let password = luck.pick(&["", "", "", "open sesame"]);
-        config.set("host.password", password)?;
+        config.limits.password = (!password.is_empty()).then(|| Secret::new(password));
         (config.seed, config.limits.replica_policy) = (Some(seed), ReplicaPolicy::Anyone);
         Ok(Plan { seed, game, config, password, luck })
     }

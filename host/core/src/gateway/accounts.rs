@@ -1,0 +1,126 @@
+//! What the host knows of players and the world must not: the hashes of their tokens, and bans.
+
+use std::fmt;
+
+use mordant_protocol::Token;
+use mordant_sim::{PlayerId, World};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+/// Tokens are found by their hashes, so the time that a look-up takes tells nothing of one.
+type Hash = [u8; 32];
+
+/// One player's entry in the host's own table. It lets nobody log in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Account {
+    token_hash: Hash,
+    /// That of the handshake's claim, until the token is first used.
+    claim_hash: Option<Hash>,
+    ban: Option<String>,
+}
+
+impl Account {
+    fn hashes(&self) -> impl Iterator<Item = Hash> {
+        [self.token_hash].into_iter().chain(self.claim_hash)
+    }
+}
+
+/// It differs from a token's, so that neither can stand in for the other.
+fn hash_of_claim(claim: Token) -> Hash {
+    Sha256::new_with_prefix("claim").chain_update(claim.0).finalize().into()
+}
+
+pub(crate) struct Accounts {
+    /// From the shell's entropy. Each token follows from this and how many came before.
+    key: [u8; 32],
+    issued: u64,
+    by_player: FxHashMap<PlayerId, Account>,
+    by_hash: FxHashMap<Hash, PlayerId>,
+    /// Since they were last taken to be stored.
+    pub(crate) changes: Vec<(PlayerId, Option<Account>)>,
+}
+
+impl Accounts {
+    /// An account whose player is not in the world is dropped: that id may be given out again.
+    pub(crate) fn new(key: [u8; 32], stored: Vec<(PlayerId, Account)>, world: &World) -> Self {
+        let (kept, strays): (Vec<_>, Vec<_>) =
+            stored.into_iter().partition(|(player, _)| world.player(*player).is_some());
+        Self {
+            key,
+            issued: 0,
+            by_hash: kept
+                .iter()
+                .flat_map(|(player, it)| it.hashes().map(|hash| (hash, *player)))
+                .collect(),
+            by_player: kept.into_iter().collect(),
+
+            changes: strays.into_iter().map(|(player, _)| (player, None)).collect(),
+        }
+    }
+
+    fn put(&mut self, player: PlayerId, new: Option<Account>) {
+        let old = self.by_player.remove(&player);
+        for hash in old.iter().flat_map(Account::hashes) {
+            self.by_hash.remove(&hash);
+        }
+        self.by_hash.extend(new.iter().flat_map(Account::hashes).map(|hash| (hash, player)));
+        self.by_player.extend(new.clone().map(|new| (player, new)));
+        self.changes.extend((old != new).then_some((player, new)));
+    }
+
+    /// A new token, in place of any that the player had.
+    pub(crate) fn issue(&mut self, player: PlayerId, claim: Option<Token>) -> Token {
+        self.issued += 1;
+        let digest: Hash = Sha256::new_with_prefix(self.key)
+            .chain_update(self.issued.to_le_bytes())
+            .finalize()
+            .into();
+        let token = Token(*digest.first_chunk().expect("a token is shorter than a hash"));
+        let ban = self.ban_of(player).map(str::to_owned);
+        self.put(
+            player,
+            Some(Account {
+                token_hash: Sha256::digest(token.0).into(),
+                claim_hash: claim.map(hash_of_claim),
+                ban,
+            }),
+        );
+        token
+    }
+
+    pub(super) fn player_of(&self, token: Token) -> Option<PlayerId> {
+        self.by_hash.get(&Hash::from(Sha256::digest(token.0))).copied()
+    }
+
+    pub(super) fn remove(&mut self, player: PlayerId) {
+        self.put(player, None);
+    }
+
+    pub(super) fn claimant(&self, claim: Token) -> Option<PlayerId> {
+        self.by_hash.get(&hash_of_claim(claim)).copied()
+    }
+
+    /// Notes that a player has shown their token, and so needs no other way in.
+    pub(super) fn end_claim(&mut self, player: PlayerId) {
+        if let Some(account) = self.by_player.get(&player) {
+            self.put(player, Some(Account { claim_hash: None, ..account.clone() }));
+        }
+    }
+
+    pub(crate) fn ban_of(&self, player: PlayerId) -> Option<&str> {
+        self.by_player.get(&player)?.ban.as_deref()
+    }
+
+    pub(super) fn set_ban(&mut self, player: PlayerId, ban: Option<String>) {
+        if let Some(account) = self.by_player.get(&player) {
+            self.put(player, Some(Account { ban, ..account.clone() }));
+        }
+    }
+}
+
+impl fmt::Debug for Accounts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Accounts").field("count", &self.by_player.len()).finish_non_exhaustive()
+    }
+}

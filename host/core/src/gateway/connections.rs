@@ -1,0 +1,229 @@
+//! The table of connections, and how one ends.
+
+use std::collections::{HashMap, VecDeque};
+
+use mordant_protocol::{RefusalCode, ShutdownReason, ToClient};
+use mordant_sim::{InOrder, PlayerId, World};
+use slotmap::SlotMap;
+use tracing::debug;
+
+use super::accounts::Accounts;
+use super::addresses::{Address, AddressLimiter, Occupant};
+use crate::limits::Limits;
+use crate::outbox::Outbox;
+use crate::parting::Parting;
+use crate::peer::{ConnectionHandle, Door, DoorId, Peer};
+use crate::room::{Report, Room};
+
+#[derive(Debug)]
+pub(super) struct Connection {
+    pub(super) peer: Peer,
+    pub(super) address: Option<Address>,
+    /// True until a handshake names another version.
+    pub(super) may_be_v1: bool,
+    /// Absent until it is let in.
+    pub(super) session: Option<Session>,
+}
+
+#[derive(Debug)]
+pub(super) struct Session {
+    /// Absent for a replica that only watches.
+    pub(super) player: Option<PlayerId>,
+    pub(super) is_replica: bool,
+    /// Since its last frame.
+    pub(super) pings: u8,
+    /// The second of its last frame, and its frames in that second.
+    pub(super) frames: (u32, u32),
+}
+
+/// Connections, by what the limits make of them.
+#[derive(Debug, Default)]
+pub(super) struct Census {
+    pub(super) opening: usize,
+    pub(super) clients: usize,
+    pub(super) bots: usize,
+    /// Each is a client or a bot too.
+    pub(super) replicas: usize,
+}
+
+impl Census {
+    pub(super) fn admitted(&mut self, door: Door) -> &mut usize {
+        if door.bots { &mut self.bots } else { &mut self.clients }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Gateway {
+    pub(super) limits: Limits,
+    pub(super) doors: Vec<Door>,
+    pub(super) connections: SlotMap<ConnectionHandle, Connection>,
+    pub(super) by_peer: HashMap<Peer, ConnectionHandle, InOrder>,
+    pub(super) by_player: HashMap<PlayerId, ConnectionHandle, InOrder>,
+    pub(super) census: Census,
+    /// When each handshake and each ping is due, earliest first. An entry whose connection has moved
+    /// on is dropped when it falls due.
+    pub(super) handshakes_due: VecDeque<(u64, ConnectionHandle)>,
+    pub(super) pings_due: VecDeque<(u64, ConnectionHandle)>,
+    pub(super) addresses: AddressLimiter,
+    pub(crate) accounts: Accounts,
+    pub(super) next_player: PlayerId,
+    /// The players of the last host's bots, for this one's bots to take over.
+    pub(super) former_bots: Vec<PlayerId>,
+    /// How many connections have ended, by [`Parting`].
+    pub(crate) partings: [u64; Parting::ALL.len()],
+}
+
+impl Gateway {
+    pub(crate) fn new(world: &World, limits: Limits, accounts: Accounts) -> Self {
+        let bots = world.players().into_iter().rev().filter(|player| player.is_bot);
+        Self {
+            limits,
+            doors: Vec::new(),
+            connections: SlotMap::with_key(),
+            by_peer: HashMap::default(),
+            by_player: HashMap::default(),
+            census: Census::default(),
+            handshakes_due: VecDeque::new(),
+            pings_due: VecDeque::new(),
+            addresses: AddressLimiter::new(limits),
+            accounts,
+            next_player: world.next_player(),
+            former_bots: bots.map(|player| player.id).collect(),
+            partings: Default::default(),
+        }
+    }
+
+    pub(crate) fn clients_and_bots(&self) -> (usize, usize) {
+        (self.census.clients + self.census.opening, self.census.bots)
+    }
+
+    pub(crate) fn open_door(&mut self, door: Door) -> DoorId {
+        self.doors.push(door);
+        DoorId(self.doors.len() as u32 - 1)
+    }
+
+    pub(crate) fn close_door(
+        &mut self,
+        door: DoorId,
+        reason: ShutdownReason,
+        room: &mut Room,
+        outbox: &mut Outbox,
+    ) {
+        let inside = self.connections.iter().filter(|(_, it)| it.peer.door == door);
+        for handle in inside.map(|(handle, _)| handle).collect::<Vec<_>>() {
+            self.close(handle, Parting::Shutdown, &ToClient::Shutdown(reason), room, outbox);
+        }
+    }
+
+    pub(super) fn refuse(
+        &mut self,
+        handle: ConnectionHandle,
+        (code, text): (RefusalCode, String),
+        room: &mut Room,
+        outbox: &mut Outbox,
+    ) {
+        debug!("refused a client: {text}");
+        self.close(
+            handle,
+            Parting::Refused,
+            &ToClient::Refused { code, text: &text },
+            room,
+            outbox,
+        );
+    }
+
+    /// Ends a connection, with its last words.
+    pub(super) fn close(
+        &mut self,
+        handle: ConnectionHandle,
+        why: Parting,
+        words: &ToClient<'_>,
+        room: &mut Room,
+        outbox: &mut Outbox,
+    ) {
+        let Some(Connection { peer, may_be_v1, .. }) = self.remove(handle, why, room) else {
+            return;
+        };
+        let tells_of_the_world = !matches!(why, Parting::Refused | Parting::Shutdown);
+        let buffer = if tells_of_the_world { &mut outbox.this_tick } else { &mut outbox.urgent };
+        buffer.close_with(peer, |out| {
+            words.write(out);
+            // The DyeWars client knows no other sign that it is offline.
+            if may_be_v1 && matches!(words, ToClient::Refused { .. } | ToClient::Kicked(_)) {
+                ToClient::Shutdown(ShutdownReason::EXIT).write(out);
+            }
+        });
+    }
+
+    /// Forgets a connection. Its player is lost, unless the room has let them go already.
+    pub(super) fn remove(
+        &mut self,
+        handle: ConnectionHandle,
+        why: Parting,
+        room: &mut Room,
+    ) -> Option<Connection> {
+        let connection = self.connections.remove(handle)?;
+        let Connection { peer, address, ref session, .. } = connection;
+        self.partings[why as usize] += 1;
+        self.by_peer.remove(&peer);
+        let Some(session) = session else {
+            self.census.opening -= 1;
+            address.into_iter().for_each(|address| self.addresses.end_handshake(address, handle));
+            return Some(connection);
+        };
+        // Before a handshake, what is not a frame is a browser, a scanner or a health check.
+        if let (Parting::Flood | Parting::Garbage, Some(address)) = (why, address) {
+            self.addresses.offend(address);
+        }
+        *self.census.admitted(self.doors[peer.door.0 as usize]) -= 1;
+        self.census.replicas -= usize::from(session.is_replica);
+        match session.player {
+            Some(player) => _ = self.by_player.remove(&player),
+            None => self.addresses.vacate(Occupant::Watcher(handle)),
+        }
+        room.exit(handle);
+        Some(connection)
+    }
+
+    /// Acts on what a room's tick has done to its clients and players.
+    pub(crate) fn handle_reports(&mut self, room: &mut Room, outbox: &mut Outbox) {
+        while let Some(report) = room.poll_report() {
+            match report {
+                Report::Refused(handle, code, text) => {
+                    self.refuse(handle, (code, text), room, outbox);
+                }
+                Report::Dropped(handle, code, text) => {
+                    self.close(
+                        handle,
+                        Parting::Overload,
+                        &ToClient::Refused { code, text },
+                        room,
+                        outbox,
+                    );
+                }
+                Report::Kicked(handle, why) => {
+                    self.close(handle, Parting::Kicked, &ToClient::Kicked(&why), room, outbox);
+                }
+                Report::JoinRefused { player, is_lasting } => {
+                    self.accounts.remove(player);
+                    if is_lasting {
+                        self.addresses.refund_name(player);
+                    }
+                    self.addresses.vacate(Occupant::Player(player));
+                    // A replica stays, to watch.
+                    let handle = self.by_player.remove(&player);
+                    let session = handle.and_then(|it| self.connections[it].session.as_mut());
+                    session.into_iter().for_each(|session| session.player = None);
+                }
+                Report::Absent(player) => {
+                    if room.world().player(player).is_none() {
+                        self.accounts.remove(player);
+                    }
+                    if !self.by_player.contains_key(&player) {
+                        self.addresses.vacate(Occupant::Player(player));
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Putting a player out, and keeping them out.
+
+use std::net::IpAddr;
+
+use mordant_protocol::{RefusalCode, ToClient};
+use mordant_sim::{Input, PlayerId, Presence};
+
+use super::connections::Gateway;
+use crate::outbox::Outbox;
+use crate::parting::Parting;
+use crate::room::Room;
+
+impl Gateway {
+    /// Ends a player's connection, if they have one, and leaves them in the world.
+    pub(crate) fn disconnect(
+        &mut self,
+        player: PlayerId,
+        why: &str,
+        room: &mut Room,
+        outbox: &mut Outbox,
+    ) {
+        if let Some(&handle) = self.by_player.get(&player) {
+            self.close(handle, Parting::Replaced, &ToClient::Kicked(why), room, outbox);
+        }
+    }
+
+    /// Keeps a player's token out, and for a while the address that they are at now.
+    pub(crate) fn ban(
+        &mut self,
+        player: PlayerId,
+        why: &str,
+        room: &mut Room,
+        outbox: &mut Outbox,
+    ) {
+        self.accounts.set_ban(player, Some(why.to_owned()));
+        let text = format!("you are banned: {why}");
+        if let Some(&handle) = self.by_player.get(&player) {
+            self.connections[handle]
+                .address
+                .into_iter()
+                .for_each(|it| self.addresses.ban(it, player));
+            // A kick would miss one who is still on their way in.
+            if room.world().player(player).is_none_or(|it| it.presence != Presence::Connected) {
+                self.refuse(handle, (RefusalCode::BANNED, text.clone()), room, outbox);
+            }
+        }
+        room.submit(Input::Kick(player, text.into()));
+    }
+
+    /// Says whether there was a ban.
+    pub(crate) fn unban(&mut self, player: PlayerId) -> bool {
+        let was_banned = self.accounts.ban_of(player).is_some();
+        self.accounts.set_ban(player, None);
+        self.addresses.unban_player(player) || was_banned
+    }
+
+    /// Says whether there was a ban.
+    pub(crate) fn unban_address(&mut self, ip: IpAddr) -> bool {
+        self.addresses.unban(ip)
+    }
+}

@@ -1,0 +1,32 @@
+//! Where a connection comes from, and its names.
+
+use mordant_protocol::ConnId;
+use mordant_sim::Rect;
+
+/// One way into the host, such as a port. Each has its own transport.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Door {
+    /// Whether the clients are the host's own bots, which are counted apart and not limited.
+    pub bots: bool,
+    /// Players start at a random place in here, instead of at the spawn.
+    pub within: Option<Rect>,
+}
+
+/// Names a [`Door`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DoorId(#[doc(hidden)] pub u32);
+
+/// Names a connection among those of all doors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Peer {
+    /// The door that it came through.
+    pub door: DoorId,
+    /// Its id in that door's transport.
+    pub conn: ConnId,
+}
+
+slotmap::new_key_type! {
+    /// Where each part keeps its state about one connection.
+    pub(crate) struct ConnectionHandle;
+}

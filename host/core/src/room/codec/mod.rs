@@ -1,0 +1,9 @@
+//! The two versions of the protocol, as the host speaks them to one client.
+
+mod context;
+mod v1;
+mod v2;
+mod versions;
+
+pub(super) use self::context::{Broadcast, UpdateContext};
+pub(super) use self::versions::Codec;

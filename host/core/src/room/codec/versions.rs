@@ -1,0 +1,104 @@
+//! One client's codec, whichever version it speaks.
+
+use mordant_protocol::{ToHost, Token};
+use mordant_sim::{Command, PlayerId, World};
+
+use super::context::{Broadcast, UpdateContext};
+use super::v1::V1;
+use super::v2::V2;
+
+#[derive(Debug)]
+pub(in crate::room) enum Codec {
+    V1(V1),
+    V2(V2),
+}
+
+impl Codec {
+    /// Version 2 has a token, and version 1 none.
+    pub(in crate::room) fn new(token: Option<Token>) -> Self {
+        token.map_or_else(|| Self::V1(V1::default()), |token| Self::V2(V2::new(token)))
+    }
+
+    pub(in crate::room) fn is_version_2(&self) -> bool {
+        matches!(self, Self::V2(_))
+    }
+
+    /// A replica's first frames.
+    pub(in crate::room) fn greeting(
+        &self,
+        player: PlayerId,
+        world: &World,
+        broadcast: &Broadcast,
+    ) -> Vec<u8> {
+        let mut out = Vec::new();
+        if let Self::V2(v2) = self {
+            v2.greet(player, world, broadcast, &mut out);
+        }
+        out
+    }
+
+    /// Has the next update acknowledge every command so far.
+    #[inline]
+    pub(in crate::room) fn answer_all(&mut self) {
+        if let Self::V2(v2) = self {
+            v2.answered = v2.received;
+        }
+    }
+
+    /// The number of the last command that is answered.
+    pub(in crate::room) fn answered(&self) -> u32 {
+        if let Self::V2(v2) = self { v2.answered } else { 0 }
+    }
+
+    /// The command in a message, with its number. The other version's messages have none.
+    #[inline]
+    pub(in crate::room) fn decode(
+        &mut self,
+        now_ms: u64,
+        message: ToHost<'_>,
+    ) -> Option<(u32, Command)> {
+        match self {
+            Self::V1(v1) => v1.decode(now_ms, message).map(|command| (0, command)),
+            Self::V2(v2) => v2.decode(message),
+        }
+    }
+
+    pub(in crate::room) fn handle_pong(&mut self, stamp: [u8; 4]) {
+        if let Self::V1(v1) = self {
+            v1.handle_pong(stamp);
+        }
+    }
+
+    /// Notes that a command that it decoded was not applied. Version 2 works that out from the
+    /// acknowledgement.
+    pub(in crate::room) fn refused(&mut self, command: &Command) {
+        if let Self::V1(v1) = self {
+            v1.refused(command);
+        }
+    }
+
+    /// Appends this tick's frames. If it returns a time, [`Self::wake`] is due then.
+    #[inline]
+    pub(in crate::room) fn write_update(
+        &mut self,
+        context: &UpdateContext<'_>,
+        scratch: &mut Vec<u8>,
+        out: &mut Vec<u8>,
+    ) -> Option<u64> {
+        match self {
+            Self::V1(v1) => v1.write_update(context, out),
+            Self::V2(v2) => {
+                v2.write_update(context, scratch, out);
+                None
+            }
+        }
+    }
+
+    /// Returns a later time to be woken at, or nothing if it has something to tell now.
+    pub(in crate::room) fn wake(&mut self, now_ms: u64) -> Option<u64> {
+        match self {
+            Self::V1(v1) => v1.wake(now_ms),
+            Self::V2(_) => None,
+        }
+    }
+}

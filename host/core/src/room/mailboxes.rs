@@ -1,0 +1,147 @@
+//! Notices, chat and panels, for the clients whose version has them. Each is encoded once, and
+//! copied to its readers.
+
+use mordant_protocol::ToClient;
+use mordant_sim::{Audience, Event, Message, PanelKind, PlayerId, World};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::views::{Subscriber, Views};
+use crate::limits::CHAT_BYTES;
+use crate::peer::ConnectionHandle;
+
+#[derive(Debug, Default)]
+struct Mailbox {
+    player: PlayerId,
+    /// Those of this tick, and how much of them is chat.
+    frames: Vec<u8>,
+    chat_bytes: usize,
+    is_missing_chat: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Mailboxes {
+    boxes: FxHashMap<ConnectionHandle, Mailbox>,
+    by_player: FxHashMap<PlayerId, ConnectionHandle>,
+    /// The boxes that are not empty.
+    filled: Vec<ConnectionHandle>,
+    /// The panels that have been sent in this tick. A script may change one many times.
+    shown: FxHashSet<(Option<PlayerId>, u8)>,
+    readers: Vec<ConnectionHandle>,
+    frames: Vec<u8>,
+}
+
+impl Mailboxes {
+    /// Gives a client a box, with the panels that are up already, or takes it away.
+    pub(super) fn subscribe(
+        &mut self,
+        handle: ConnectionHandle,
+        subscriber: Option<Subscriber>,
+        world: &World,
+    ) {
+        if let Some(old) = self.boxes.remove(&handle) {
+            self.by_player.remove(&old.player);
+        }
+        let Some(Subscriber { player, sees_detail: true }) = subscriber else { return };
+        self.boxes.insert(handle, Mailbox { player, ..Mailbox::default() });
+        self.by_player.insert(player, handle);
+        for &kind in PanelKind::ALL {
+            if let Some(panel) = world.panel(player, kind) {
+                self.readers.push(handle);
+                self.deliver(&ToClient::Panel(kind, panel));
+            }
+        }
+    }
+
+    /// Delivers what an event has the script say or show.
+    #[inline]
+    pub(super) fn take(&mut self, event: &Event, world: &World, views: &Views) {
+        let (audience, message) = match *event {
+            _ if self.boxes.is_empty() => return,
+            Event::Told(audience, ref message) => {
+                (audience, ToClient::Message(Message::clone(message)))
+            }
+            Event::Shown(screen, kind) if self.shown.insert((screen, kind as u8)) => {
+                let panel = world.panel(screen.unwrap_or_default(), kind).unwrap_or_default();
+                (screen.map_or(Audience::All, Audience::Player), ToClient::Panel(kind, panel))
+            }
+            _ => return,
+        };
+        let mut readers = std::mem::take(&mut self.readers);
+        self.list_readers(audience, views, &mut readers);
+        self.readers = readers;
+        self.deliver(&message);
+    }
+
+    /// `readers` is empty.
+    pub(super) fn list_readers(
+        &self,
+        audience: Audience,
+        views: &Views,
+        readers: &mut Vec<ConnectionHandle>,
+    ) {
+        match audience {
+            _ if self.boxes.is_empty() => {}
+            Audience::Player(player) => readers.extend(self.by_player.get(&player)),
+            Audience::Near(area) => views.seeing(area, readers),
+            Audience::All => readers.extend(self.boxes.keys()),
+            _ => {}
+        }
+    }
+
+    fn deliver(&mut self, message: &ToClient<'_>) {
+        self.frames.clear();
+        message.write(&mut self.frames);
+        for handle in self.readers.drain(..) {
+            if let Some(mailbox) = self.boxes.get_mut(&handle) {
+                self.filled.extend(mailbox.frames.is_empty().then_some(handle));
+                mailbox.frames.extend_from_slice(&self.frames);
+            }
+        }
+    }
+
+    /// Returns false if the line must wait, as the reader has had a tick's worth of chat. One who
+    /// `is_slow` goes without, and is told so: others' chat must not cost them their connection.
+    pub(super) fn offer_chat(
+        &mut self,
+        handle: ConnectionHandle,
+        line: &[u8],
+        is_slow: bool,
+    ) -> bool {
+        let Some(mailbox) = self.boxes.get_mut(&handle) else { return true };
+        if mailbox.chat_bytes >= CHAT_BYTES {
+            return false;
+        }
+        let was_empty = mailbox.frames.is_empty();
+        if !is_slow {
+            mailbox.frames.extend_from_slice(line);
+            mailbox.chat_bytes += line.len();
+        } else if !mailbox.is_missing_chat {
+            let text = "your connection is too slow, so chat is left out until it has caught up";
+            ToClient::Message(Message::Notice(text.into())).write(&mut mailbox.frames);
+        }
+        mailbox.is_missing_chat = is_slow;
+        self.filled.extend((was_empty && !mailbox.frames.is_empty()).then_some(handle));
+        true
+    }
+
+    pub(super) fn filled(&self) -> impl Iterator<Item = ConnectionHandle> {
+        self.filled.iter().copied()
+    }
+
+    #[inline]
+    pub(super) fn frames_for(&self, handle: ConnectionHandle) -> &[u8] {
+        let mailbox = if self.filled.is_empty() { None } else { self.boxes.get(&handle) };
+        mailbox.map_or(&[], |mailbox| &mailbox.frames)
+    }
+
+    pub(super) fn end_tick(&mut self) {
+        self.shown.clear();
+        for handle in self.filled.drain(..) {
+            self.boxes.entry(handle).and_modify(|mailbox| {
+                mailbox.chat_bytes = 0;
+                mailbox.frames.clear();
+                mailbox.frames.shrink_to(1024);
+            });
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! A team's view. Its members all see the same, so it is worked out once, and each copies the result.
+
+use std::collections::BTreeSet;
+
+use mordant_sim::{PlayerId, Rect, UnitId, ViewRange, World};
+
+use super::delta::Delta;
+use super::general::{Filter, General};
+use super::index::{Index, Slot};
+use super::tiles::{Coverage, Surroundings};
+use crate::peer::ConnectionHandle;
+
+/// Clients that see no detail are shown other units, and so have a view apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct TeamKey {
+    pub(super) team: u16,
+    pub(super) sees_detail: bool,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct TeamView {
+    pub(super) members: BTreeSet<ConnectionHandle>,
+    /// The units that it sees through, while they are known.
+    pub(super) sight_sources: Option<Vec<Slot>>,
+    pub(super) windows: Vec<Rect>,
+    /// What its members have been shown, sorted.
+    pub(super) known: Vec<UnitId>,
+    /// What this tick changes in that.
+    pub(super) delta: Delta,
+    surroundings: Surroundings,
+    pub(super) coverage: Coverage,
+    pub(super) has_new_coverage: bool,
+}
+
+/// The slots of a player's units that are on the map, oldest first.
+pub(super) fn slots_of(
+    player: PlayerId,
+    world: &World,
+    index: &Index,
+) -> impl Iterator<Item = Slot> {
+    let ids = world.player(player).map_or(&[][..], |player| player.units());
+    let units = ids.iter().filter_map(|id| world.unit(*id)).filter(|unit| unit.on_map);
+    units.map(|unit| index.slot_of(&unit))
+}
+
+impl TeamView {
+    /// Takes in a tick, and says whether its members have anything to be told. Unless something
+    /// `has_changed` in the world, that can only be so if its units have.
+    pub(super) fn look(
+        &mut self,
+        key: TeamKey,
+        has_changed: bool,
+        (world, range): (&World, ViewRange),
+        index: &Index,
+        general: &mut General,
+    ) -> bool {
+        self.delta.clear();
+        self.has_new_coverage = false;
+        if !has_changed && self.sight_sources.is_some() {
+            return false;
+        }
+        let sources = self.sight_sources.get_or_insert_with(|| {
+            world.team(key.team).flat_map(|player| slots_of(player, world, index)).collect()
+        });
+        self.windows.clear();
+        let window = |slot: &Slot| range.around(index.unit(*slot).area).clip(index.bounds);
+        self.windows.extend(sources.iter().map(window));
+        let filter = Filter { only_loose: false, only_solid: !key.sees_detail };
+        general.look(index, &self.windows, filter, &mut self.known, &mut self.delta);
+        self.has_new_coverage = key.sees_detail
+            && self.surroundings.update(index.bounds, &self.windows, &mut self.coverage);
+        self.has_new_coverage || !self.delta.gone.is_empty() || !self.delta.shown.is_empty()
+    }
+}

@@ -1,0 +1,373 @@
+//! All of a room's viewers: who is to be visited in a tick, and by which path.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use mordant_sim::{
+    ChunkPos, Event, PlayerId, Pos, Probe, Rect, Stage, UnitChange, ViewRange, World,
+};
+use rustc_hash::FxHashMap;
+use slotmap::SecondaryMap;
+
+use super::delta::{Delta, ViewDelta};
+use super::dirty::DirtyBlocks;
+use super::fast::{BATCH_VIEWERS, Fast};
+use super::general::General;
+use super::index::{BLOCK_SIDE, Index, on_map};
+use super::team::{TeamKey, TeamView, slots_of};
+use super::tiles::{self, Coverage, Surroundings};
+use super::viewer::{Subscriber, Viewer, Visit};
+use crate::peer::ConnectionHandle;
+
+#[derive(Debug)]
+pub(in crate::room) struct Views {
+    range: ViewRange,
+    in_lobby: bool,
+    index: Index,
+    fast: Fast,
+    general: General,
+    dirty: DirtyBlocks,
+    viewers: SecondaryMap<ConnectionHandle, Viewer>,
+    by_player: FxHashMap<PlayerId, ConnectionHandle>,
+    /// The viewers that are shown the whole world, whatever the range.
+    spectators: BTreeSet<ConnectionHandle>,
+    /// Those that have a member.
+    teams: BTreeMap<TeamKey, TeamView>,
+    /// The viewers whose units or team have changed.
+    stale: Vec<ConnectionHandle>,
+    /// The viewers to visit in this tick.
+    queue: Vec<ConnectionHandle>,
+    /// The viewers with chunks left to send.
+    behind: Vec<ConnectionHandle>,
+    /// This tick's changed tiles, sorted by chunk.
+    changed_tiles: Vec<Pos>,
+    /// Those of the viewer in hand.
+    windows: Vec<Rect>,
+    coverage: Coverage,
+    /// The units that all viewers know, added up.
+    pub(in crate::room) tracked: u64,
+    /// For a batch of viewers, so that looking and writing each run in a tight loop.
+    deltas: Vec<Delta>,
+}
+
+impl Views {
+    pub(in crate::room) fn new(world: &World) -> Self {
+        let mut index = Index::new(world.map().bounds());
+        let arrive = |unit| UnitChange { before: None, after: Some(unit) };
+        index.apply(&world.units().into_iter().map(arrive).collect::<Vec<_>>());
+        index.end_tick();
+        Self {
+            range: world.settings().view_range,
+            fast: Fast::default(),
+            general: General::new(&index),
+            spectators: BTreeSet::new(),
+            teams: BTreeMap::new(),
+            coverage: Coverage::default(),
+            in_lobby: world.stage() == Stage::Lobby,
+            dirty: DirtyBlocks::new(index.bounds),
+            index,
+            viewers: SecondaryMap::new(),
+            by_player: FxHashMap::default(),
+            stale: Vec::new(),
+            queue: Vec::new(),
+            behind: Vec::new(),
+            changed_tiles: Vec::new(),
+            windows: Vec::new(),
+            tracked: 0,
+            deltas: (0..BATCH_VIEWERS).map(|_| Delta::default()).collect(),
+        }
+    }
+
+    /// Starts a view from nothing, or ends one.
+    pub(in crate::room) fn subscribe(
+        &mut self,
+        handle: ConnectionHandle,
+        subscriber: Option<Subscriber>,
+    ) {
+        self.set_team(handle, None);
+        if let Some(old) = self.viewers.remove(handle) {
+            self.by_player.remove(&old.player);
+            self.spectators.remove(&handle);
+            self.tracked -= u64::from(old.tracked);
+            old.sight_sources.iter().for_each(|slot| self.index.viewers[*slot as usize] = None);
+        }
+        let Some(subscriber) = subscriber else { return };
+        self.viewers.insert(handle, Viewer::new(subscriber));
+        self.by_player.insert(subscriber.player, handle);
+        self.stale.push(handle);
+    }
+
+    /// Takes in the tick that `world` has just run, and works out who can see any of it. If it
+    /// `has_broadcast`, everyone is visited. If the world `is_rebuilt`, every view starts from nothing.
+    pub(in crate::room) fn begin_tick(
+        &mut self,
+        world: &World,
+        is_rebuilt: bool,
+        has_broadcast: bool,
+    ) {
+        if is_rebuilt {
+            for (handle, old) in std::mem::replace(self, Self::new(world)).viewers {
+                let (player, sees_detail) = (old.player, old.tiles.is_some());
+                self.subscribe(handle, Some(Subscriber { player, sees_detail }));
+            }
+        } else {
+            self.take_changes(world);
+        }
+        let (range, in_lobby) = (world.settings().view_range, world.stage() == Stage::Lobby);
+        if (range, in_lobby) != (self.range, self.in_lobby) {
+            (self.range, self.in_lobby) = (range, in_lobby);
+            self.stale.extend(self.viewers.keys());
+        }
+        self.stale.sort_unstable();
+        self.stale.dedup();
+        (0..self.stale.len()).for_each(|number| self.refresh(self.stale[number], world));
+
+        self.queue_those_in_range(world.changes().units, has_broadcast);
+        self.look_for_teams(world, has_broadcast);
+        for handle in self.stale.drain(..).chain(self.behind.drain(..)) {
+            enqueue(handle, Visit::Look, &mut self.viewers, &mut self.queue);
+        }
+    }
+
+    fn take_changes(&mut self, world: &World) {
+        let changes = world.changes();
+        self.index.apply(changes.units);
+        self.changed_tiles.clear();
+        self.changed_tiles.extend(changes.tiles);
+        self.changed_tiles.sort_unstable_by_key(|pos| (ChunkPos::of(*pos), *pos));
+
+        // The team of a player who has left it, or the world, is no longer known.
+        let mut is_any_team = false;
+        for UnitChange { before, after } in changes.units {
+            let (before, after) = (on_map(before), on_map(after));
+            if let (true, Some(owner)) =
+                (before.is_some() != after.is_some(), before.or(after).and_then(|it| it.owner))
+            {
+                self.stale.extend(self.by_player.get(&owner));
+                let Some(team) = world.player(owner).map(|player| player.team) else {
+                    is_any_team = true;
+                    continue;
+                };
+                for key in [false, true].map(|sees_detail| TeamKey { team, sees_detail }) {
+                    self.teams.entry(key).and_modify(|view| view.sight_sources = None);
+                }
+            }
+        }
+        for event in world.events() {
+            if let Event::Regrouped(player) = event {
+                self.stale.extend(self.by_player.get(player));
+                is_any_team = true;
+            }
+        }
+        if is_any_team {
+            self.teams.values_mut().for_each(|view| view.sight_sources = None);
+        }
+    }
+
+    /// Finds a viewer's units and its team again.
+    fn refresh(&mut self, handle: ConnectionHandle, world: &World) {
+        let Some(viewer) = self.viewers.get_mut(handle) else { return };
+        let (team, is_watching) =
+            world.player(viewer.player).map_or((0, false), |it| (it.team, it.watching));
+        viewer.sight_sources = slots_of(viewer.player, world, &self.index).collect();
+        viewer.sight_sources.iter().for_each(|it| self.index.viewers[*it as usize] = Some(handle));
+        viewer.is_watching = is_watching;
+        match is_watching {
+            true => self.spectators.insert(handle),
+            false => self.spectators.remove(&handle),
+        };
+        let shares = team > 0 && !is_watching && !self.in_lobby && self.range != ViewRange::All;
+        let key = TeamKey { team, sees_detail: viewer.tiles.is_some() };
+        self.set_team(handle, shares.then_some(key));
+    }
+
+    /// It must come before the teams have looked.
+    fn set_team(&mut self, handle: ConnectionHandle, key: Option<TeamKey>) {
+        let Some(viewer) = self.viewers.get_mut(handle).filter(|it| it.team != key) else { return };
+        if let Some(old_key) = std::mem::replace(&mut viewer.team, key) {
+            let old = self.teams.get_mut(&old_key).expect("a team with a member has a view");
+            viewer.leave_team(&old.known);
+            old.members.remove(&handle);
+            if old.members.is_empty() {
+                self.teams.remove(&old_key);
+            }
+        }
+        key.map(|key| self.teams.entry(key).or_default().members.insert(handle));
+    }
+
+    fn look_for_teams(&mut self, world: &World, has_broadcast: bool) {
+        let Self { index, general, viewers, queue, .. } = self;
+        let has_changed = has_broadcast || !index.changed.is_empty();
+        for (key, team) in &mut self.teams {
+            let has_news = team.look(*key, has_changed, (world, self.range), index, general);
+            if has_news || !self.changed_tiles.is_empty() {
+                team.members.iter().for_each(|it| enqueue(*it, Visit::Look, viewers, queue));
+            }
+        }
+    }
+
+    fn queue_those_in_range(&mut self, changes: &[UnitChange], has_broadcast: bool) {
+        let Self { index, dirty, viewers, queue, range, .. } = self;
+        if index.changed.is_empty() && self.changed_tiles.is_empty() && !has_broadcast {
+            return;
+        }
+        // When so much has changed, finding the few who can see none of it costs more than it saves.
+        let is_busy = index.changed.len() >= viewers.capacity() / 8
+            && index.changed.len() >= index.units.len() / 8;
+        if *range == ViewRange::All || is_busy || has_broadcast {
+            for (handle, viewer) in viewers {
+                viewer.visit = Visit::Look;
+                queue.push(handle);
+            }
+            return;
+        }
+        for UnitChange { before, after } in changes {
+            for unit in [on_map(before), on_map(after)].into_iter().flatten() {
+                dirty.add(range.around(unit.footprint()));
+            }
+        }
+        for tiles in self.changed_tiles.chunk_by(|a, b| ChunkPos::of(*a) == ChunkPos::of(*b)) {
+            dirty.add(range.around(ChunkPos::of(tiles[0]).area()).grow(tiles::REACH));
+        }
+        self.spectators.iter().for_each(|handle| enqueue(*handle, Visit::Look, viewers, queue));
+        dirty.drain(|at| {
+            index.each_viewer_in(at, |handle, _| enqueue(handle, Visit::Look, viewers, queue))
+        });
+    }
+
+    /// Has a viewer visited in this tick, whatever it can see.
+    pub(in crate::room) fn mark_dirty(&mut self, handle: ConnectionHandle) {
+        enqueue(handle, Visit::Write, &mut self.viewers, &mut self.queue);
+    }
+
+    /// Lists the viewers that can see a tile of `area`, each once.
+    pub(in crate::room) fn seeing(&self, area: Rect, handles: &mut Vec<ConnectionHandle>) {
+        if self.range == ViewRange::All {
+            return handles.extend(self.viewers.keys());
+        }
+        // Sight goes both ways.
+        let reach = self.range.around(area).clip(self.index.bounds);
+        for at in reach.cells(BLOCK_SIDE).tiles() {
+            self.index.each_viewer_in(at, |handle, unit| {
+                handles.extend(unit.area.overlaps(reach).then_some(handle))
+            });
+        }
+        handles.extend(&self.spectators);
+        for team in self.teams.values().filter(|it| it.windows.iter().any(|it| it.overlaps(area))) {
+            handles.extend(&team.members);
+        }
+        handles.sort_unstable();
+        handles.dedup();
+    }
+
+    /// Works out what each visited viewer is to be told. `distant_runs` is how much of the map it may be sent.
+    pub(in crate::room) fn look_all(
+        &mut self,
+        world: &World,
+        probe: Probe,
+        distant_runs: impl Fn(ConnectionHandle) -> usize,
+        mut write: impl FnMut(ConnectionHandle, ViewDelta<'_>),
+    ) {
+        // In the order of their handles, what is kept about each client, here, with its connection and in
+        // its transport, is read from one end to the other.
+        if self.queue.len() > self.viewers.capacity() / 16 && !self.queue.is_sorted() {
+            self.queue.clear();
+            self.queue.extend(
+                self.viewers
+                    .iter()
+                    .filter(|(_, it)| it.visit != Visit::None)
+                    .map(|(handle, _)| handle),
+            );
+        }
+        let (queue, mut deltas) =
+            (std::mem::take(&mut self.queue), std::mem::take(&mut self.deltas));
+        for (place, &handle) in queue.iter().enumerate() {
+            let viewer = &mut self.viewers[handle];
+            // A lobby's ground is not the match's.
+            if viewer.visit == Visit::Look && !self.in_lobby {
+                viewer.aim(place, &self.index, self.range, &mut self.fast);
+            }
+        }
+        self.fast.look(&self.index, queue.len());
+        for (number, batch) in queue.chunks(BATCH_VIEWERS).enumerate() {
+            deltas[..batch.len()].iter_mut().for_each(Delta::clear);
+            self.fast.report(&self.index, number, &mut deltas);
+            for (&handle, delta) in batch.iter().zip(&mut deltas) {
+                let viewer = &mut self.viewers[handle];
+                let visit = std::mem::replace(&mut viewer.visit, Visit::None);
+                if visit == Visit::Look && !viewer.is_done(&self.index) {
+                    self.look_further(handle, world, || distant_runs(handle), delta);
+                }
+                let (viewer, gain) =
+                    (&mut self.viewers[handle], delta.entered as i32 - delta.gone.len() as i32);
+                viewer.tracked = viewer.tracked.saturating_add_signed(gain);
+                self.tracked = self.tracked.saturating_add_signed(gain.into());
+            }
+            probe("encoding");
+            for (&handle, delta) in batch.iter().zip(&deltas) {
+                let Viewer { player, ref sight_sources, .. } = self.viewers[handle];
+                let first_unit = sight_sources.first().copied();
+                write(handle, ViewDelta { index: &self.index, player, first_unit, delta });
+            }
+            probe("views");
+        }
+        (self.queue, self.deltas) = (queue, deltas);
+        self.queue.clear();
+    }
+
+    /// Adds what the fast path does not have: other kinds of unit, more windows, and tiles.
+    fn look_further(
+        &mut self,
+        handle: ConnectionHandle,
+        world: &World,
+        distant_runs: impl FnOnce() -> usize,
+        delta: &mut Delta,
+    ) {
+        let Self { index, general, windows, viewers, coverage, .. } = self;
+        let viewer = &mut viewers[handle];
+        let new_coverage = if let Some(team) = viewer.team.map(|key| &self.teams[&key]) {
+            let is_new = viewer.follow_team(index, team, general, delta);
+            if let (true, Some(tiles)) = (is_new, &mut viewer.tiles) {
+                tiles.surroundings = Surroundings::default();
+            }
+            (is_new || team.has_new_coverage).then_some(&team.coverage)
+        } else {
+            windows.clear();
+            if self.in_lobby {
+                // It is shown nothing.
+            } else if self.range == ViewRange::All || viewer.is_watching {
+                windows.push(index.bounds);
+                viewer.look_at_everything(index, general, delta);
+            } else {
+                windows.extend(viewer.windows(index, self.range));
+                viewer.look_at_units(index, windows, general, delta);
+            }
+            let has_moved = (viewer.tiles.as_mut())
+                .is_some_and(|tiles| tiles.surroundings.update(index.bounds, windows, coverage));
+            has_moved.then_some(&*coverage)
+        };
+        if let Some(tiles) = &mut viewer.tiles {
+            new_coverage.into_iter().for_each(|coverage| tiles.follow(coverage));
+            let focus = viewer.sight_sources.first().map(|slot| index.unit(*slot).area.min);
+            let focus = focus.unwrap_or_default();
+            tiles.look(world.map(), focus, &self.changed_tiles, distant_runs, delta);
+            self.behind.extend(tiles.is_behind().then_some(handle));
+        }
+    }
+
+    pub(in crate::room) fn end_tick(&mut self) {
+        self.index.end_tick();
+    }
+}
+
+#[inline]
+fn enqueue(
+    handle: ConnectionHandle,
+    visit: Visit,
+    viewers: &mut SecondaryMap<ConnectionHandle, Viewer>,
+    queue: &mut Vec<ConnectionHandle>,
+) {
+    if let Some(viewer) = viewers.get_mut(handle) {
+        queue.extend((viewer.visit == Visit::None).then_some(handle));
+        viewer.visit = viewer.visit.max(visit);
+    }
+}
