@@ -16,51 +16,33 @@
 
 #![deny(clippy::float_arithmetic)]
 
-mod difference;
-mod event;
-mod geometry;
-mod hash;
-mod id_map;
-mod ids;
-mod input;
-pub mod limits;
-mod map;
-mod message;
-mod order;
-mod paths;
-mod random;
-mod records;
-mod rules;
-mod script;
-mod settings;
-mod snapshot;
-mod space;
+// Each imports only those above it.
+mod model;
+
 mod store;
-mod text;
-mod trace;
-mod value;
+
+mod nav;
+
+mod rules;
+
+mod script;
+
 mod world;
 
-pub use difference::Difference;
-pub use event::{Event, MatchResult, Refusal};
-pub use geometry::{Direction, Pos, Rect};
-pub use hash::WorldHash;
-pub use ids::{PlayerId, Tick, UnitId};
-pub use input::{Command, Input, Join};
-pub use map::{Chunk, ChunkPos, Map, Place, Tile};
-pub use message::{Audience, Channel, Message, Panel, PanelKind};
-pub use order::{Group, Order, Orders};
-pub use random::Random;
-pub use records::{Player, Presence, Stage, Tenure, Unit};
-pub use rules::step_target;
-pub use script::{Script, ScriptError, TestOutcome};
-pub use settings::{Mode, SettingError, Settings, Shape, Spawn, ViewRange};
-pub use snapshot::{RULES_VERSION, Snapshot, SnapshotError};
-pub use store::{Changes, UnitChange};
-pub use text::printable;
-pub use trace::Trace;
-pub use value::Value;
-pub use world::{Probe, Setup, SetupError, World};
+pub use model::{
+    Audience, Channel, Chunk, ChunkPos, Command, Direction, Event, Group, Input, Join, Map,
+    MatchResult, Message, Mode, Order, Orders, Panel, PanelKind, Place, Player, PlayerId, Pos,
+    Presence, RULES_VERSION, Random, Rect, Refusal, Script, ScriptError, SettingError, Settings,
+    Shape, Spawn, Stage, Tenure, Tick, Tile, Trace, Unit, UnitId, Value, ViewRange, limits,
+    printable,
+};
+pub use rules::{Probe, step_target};
+pub use script::TestOutcome;
+pub use store::{Changes, Difference, Snapshot, SnapshotError, UnitChange, WorldHash};
+pub use world::{Setup, SetupError, World};
 // Shared with the host, and no part of the promised API.
 #[doc(hidden)]
-pub use {id_map::InOrder, settings::parse_number, settings::parse_truth};
+pub use {
+    model::{InOrder, Signature, parse_number, parse_truth},
+    script::{functions, hooks},
+};

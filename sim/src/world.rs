@@ -2,16 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::records::{Globals, Holder};
-use crate::rules::Rules;
-use crate::script::Loaded;
-
-use crate::script::Hook;
-use crate::store::Store;
-use crate::{
-    Changes, Event, Input, Map, Order, Panel, PanelKind, Player, PlayerId, Script, ScriptError,
-    SettingError, Settings, Snapshot, SnapshotError, Stage, Tick, Unit, UnitId, Value, WorldHash,
+use crate::model::{
+    Audience, Event, Globals, Holder, Hook, Input, Map, Order, Panel, PanelKind, Player, PlayerId,
+    Ruleset, Script, ScriptError, SettingError, Settings, Stage, Tick, Unit, UnitId, Value,
 };
+use crate::rules::{Ctx, Probe, import_players};
+use crate::script::{compile, with_deep_stack};
+use crate::store::{Changes, Snapshot, SnapshotError, Store, WorldHash};
 
 /// What a new world is made from.
 #[derive(Clone, Debug, Default)]
@@ -29,10 +26,6 @@ pub struct Setup {
     pub players_from: Option<Snapshot>,
 }
 
-/// Is told as each part of a tick begins, so that its owner can time them: `movement`, `paths`, the
-/// name of a hook or `hash`. An empty name is a return to the caller.
-pub type Probe = fn(&'static str);
-
 /// Why a world cannot be made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -46,9 +39,9 @@ pub enum SetupError {
 }
 
 /// A grid of tiles, some players and their units.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct World {
-    rules: Rules,
+    cx: Ctx,
     hash: WorldHash,
     is_still: bool,
 }
@@ -61,40 +54,62 @@ impl World {
             (settings.width, settings.height) = (map.bounds().width(), map.bounds().height());
         }
         settings.check()?;
-        let mut store = Store::fresh(Globals::new(seed, settings.mode), Arc::new(settings), map);
-        store.settings().check_room(store.space().berths(store.settings().unit_size), 0)?;
+        let mut store = Store::fresh(
+            Ruleset::newest(),
+            Globals::new(seed, settings.mode),
+            Arc::new(settings),
+            map,
+        );
+        store.settings().check_room(store.space().spawn_slots(store.settings().unit_size), 0)?;
         if let Some(old) = &players_from {
             if store.globals.stage != Stage::Open {
                 let why = "a world of matches keeps no players, so it cannot take any over";
                 return Err(SettingError::Conflict(why.into()).into());
             }
-            store.inherit(old);
+            import_players(&mut store, old);
         }
-        if let Some(script) = script {
-            store.put_script(Loaded::new(script)?);
-        }
-        Ok(Self::around(store))
+        let mut cx = Ctx::new(store, compile);
+        script.iter().try_for_each(|script| cx.load(script))?;
+        Ok(Self::around(cx))
     }
 
     /// The world that a snapshot was taken of. It has the same hash, and the same future.
     pub fn restore(snapshot: &Snapshot) -> Result<Self, SnapshotError> {
-        Store::restore(snapshot).map(Self::around)
+        Ctx::restore(snapshot, compile).map(Self::around)
     }
 
-    fn around(mut store: Store) -> Self {
-        let hash = store.end_tick();
-        store.forget_changes();
-        Self { rules: Rules::new(store), hash, is_still: false }
+    fn around(mut cx: Ctx) -> Self {
+        let hash = cx.end_tick();
+        cx.store.forget_changes();
+        Self { cx, hash, is_still: false }
     }
 
     /// Advances one tick, applies the inputs in order, and says what happened.
     pub fn tick(&mut self, inputs: &[Input]) -> &[Event] {
-        let (before, mut globals) = (self.store().hash_at_rest(), self.store().globals);
+        let (before, mut globals) = (self.cx.hash_at_rest(), self.store().globals);
         globals.advance(self.settings().tick_rate);
-        self.hash = self.rules.tick(inputs);
-        self.is_still = before.is_some()
-            && (before, globals) == (self.store().hash_at_rest(), self.store().globals);
+        self.hash = match self.script() {
+            // Once here, so that no hook has to ask for a stack of its own.
+            Some(_) => with_deep_stack(|| self.cx.tick(inputs)),
+            None => self.cx.tick(inputs),
+        };
+        self.is_still =
+            before.is_some() && (before, globals) == (self.cx.hash_at_rest(), self.store().globals);
         self.events()
+    }
+
+    /// The version of the rules that it runs. One below [`RULES_VERSION`](crate::RULES_VERSION) is
+    /// for replaying the ticks that were stored under it: upgrade such a world before it is played.
+    pub fn rules_version(&self) -> u32 {
+        self.store().rules().version
+    }
+
+    /// Gives it the newest rules, unless its script does not load under them. This takes no tick, so
+    /// a world that is recorded needs [`Input::Upgrade`] instead.
+    pub fn upgrade(&mut self) -> Result<(), ScriptError> {
+        self.cx.upgrade()?;
+        self.hash = self.cx.end_tick();
+        Ok(())
     }
 
     /// Whether the last tick changed nothing but the clock.
@@ -106,17 +121,17 @@ impl World {
     /// What the last tick spent on the script and on orders, in the script's operations.
     #[doc(hidden)]
     pub fn work(&self) -> u64 {
-        self.rules.work
+        self.cx.work
     }
 
     /// Switches [`Event::Traced`] on or off. It changes no result.
     pub fn trace(&mut self, is_on: bool) {
-        self.rules.is_tracing = is_on;
+        self.cx.is_tracing = is_on;
     }
 
     /// Sets what is told of the parts of each tick.
     pub fn set_probe(&mut self, probe: Option<Probe>) {
-        self.rules.probe = probe;
+        self.cx.probe = probe;
     }
 
     /// Seconds since 1970 began in UTC, if it has been given the time.
@@ -126,7 +141,7 @@ impl World {
 
     /// What happened in the last tick.
     pub fn events(&self) -> &[Event] {
-        &self.rules.events
+        &self.cx.events
     }
 
     /// What the last tick changed.
@@ -141,7 +156,7 @@ impl World {
 
     /// A copy of all state.
     pub fn snapshot(&self) -> Snapshot {
-        self.store().snapshot()
+        self.cx.snapshot()
     }
 
     /// How many ticks it has run.
@@ -161,7 +176,7 @@ impl World {
 
     /// Says why [`Input::Set`] would be refused now, if it would.
     pub fn check_setting(&self, key: &str, value: &str) -> Result<(), SettingError> {
-        self.rules.settings_with(key, value).map(drop)
+        self.cx.settings_with(key, value).map(drop)
     }
 
     /// Where it is in its life.
@@ -178,7 +193,7 @@ impl World {
 
     /// Who may change the settings: the lobby's first player who is connected and no bot.
     pub fn leader(&self) -> Option<PlayerId> {
-        self.rules.leader()
+        self.cx.leader()
     }
 
     /// The players of a team who are not away, by id. Team 0 has none.
@@ -205,12 +220,12 @@ impl World {
 
     /// Its script.
     pub fn script(&self) -> Option<&Script> {
-        self.store().script().map(Loaded::source)
+        self.store().script()
     }
 
     /// A panel that a player is being shown.
     pub fn panel(&self, player: PlayerId, kind: PanelKind) -> Option<Panel> {
-        self.rules.panel(player, kind)
+        self.cx.panel(player, kind)
     }
 
     /// The lowest id that a new player can have.
@@ -240,12 +255,12 @@ impl World {
 
     /// A unit's orders. It is carrying out the first.
     pub fn orders(&self, unit: UnitId) -> &[Order] {
-        self.store().errand(unit).map_or(&[], |errand| &errand.orders)
+        self.store().order_state(unit).map_or(&[], |state| &state.orders)
     }
 
     /// Whether a player is told what is said to an audience.
-    pub fn hears(&self, player: PlayerId, audience: crate::Audience) -> bool {
-        self.rules.hears(player, audience)
+    pub fn hears(&self, player: PlayerId, audience: Audience) -> bool {
+        self.cx.hears(player, audience)
     }
 
     /// The unit that a player steers.
@@ -288,8 +303,7 @@ impl World {
     /// Whether its script has the hook of this name, such as `on_command`.
     #[doc(hidden)]
     pub fn has_hook(&self, name: &str) -> bool {
-        let script = self.store().script();
-        Hook::ALL.iter().any(|hook| hook.name() == name && script.is_some_and(|it| it.has(*hook)))
+        Hook::ALL.iter().any(|hook| hook.name() == name && self.cx.has(*hook))
     }
 
     /// Works out the hash and every cache again, the slow way, and says what is wrong, if
@@ -300,27 +314,23 @@ impl World {
         if fresh.hash != self.hash {
             return Err(format!("the running hash is {}, not {}", self.hash, fresh.hash));
         }
-        if !self.store().has_the_caches_of(fresh.store()) {
+        if !self.cx.has_the_caches_of(&fresh.cx) {
             return Err("a cache is stale".into());
         }
         let has_begun = self.stage().is_playing() && self.store().globals.started;
-        if has_begun { fresh.rules.check_game().map_err(|error| error.to_string()) } else { Ok(()) }
+        if has_begun { fresh.cx.check_game().map_err(|error| error.to_string()) } else { Ok(()) }
     }
 
     /// Adds one to a unit's `max_hp`, as a bug might: to prove that a desync is found.
     #[doc(hidden)]
     pub fn plant_fault(&mut self, id: UnitId) {
         let unit = self.unit(id).map(|unit| Unit { max_hp: unit.max_hp.saturating_add(1), ..unit });
-        self.rules.store.forget_changes();
-        self.rules.store.put_unit(id, unit);
-        self.hash = self.rules.store.end_tick();
-    }
-
-    pub(crate) fn into_rules(self) -> Rules {
-        self.rules
+        self.cx.store.forget_changes();
+        self.cx.store.put_unit(id, unit);
+        self.hash = self.cx.end_tick();
     }
 
     fn store(&self) -> &Store {
-        &self.rules.store
+        &self.cx.store
     }
 }

@@ -1,11 +1,11 @@
 //! Interacting and attacking, damage and death.
 
-use super::{Outcome, Rules, Sequel, remove_unit};
-use crate::records::Holder;
-use crate::script::Hook;
-use crate::{Event, Rect, Refusal, Unit, UnitId, Value};
+use super::calls::Deferred;
+use super::ctx::{Ctx, Outcome};
+use super::units::remove_unit;
+use crate::model::{Event, Holder, Hook, Rect, Refusal, Unit, UnitId, Value};
 
-impl Rules {
+impl Ctx {
     pub(super) fn interact(&mut self, unit: Unit) -> Outcome {
         let front = unit.front().filter(|pos| self.store.map().bounds().contains(*pos));
         let front = front.ok_or(Refusal::Blocked)?;
@@ -37,11 +37,11 @@ impl Rules {
         self.store.put_unit(unit.id, Some(Unit { attack_due_ms, ..unit }));
         let Some(target) = target else { return Ok(()) };
         if self.has(Hook::Attack) {
-            self.then(Sequel::Attacked(unit.id, target));
+            self.defer(Deferred::Attacked(unit.id, target));
         }
         let amount = unit.damage(self.store.settings());
         let cause = || format!("the attack of unit {}", unit.id);
-        self.traced(cause, |rules| rules.damage(target, amount, Some(unit.id)));
+        self.traced(cause, |cx| cx.damage(target, amount, Some(unit.id)));
         Ok(())
     }
 
@@ -51,7 +51,7 @@ impl Rules {
 
     /// Says whether the unit lost any hit points.
     pub(crate) fn damage(&mut self, id: UnitId, amount: u32, by: Option<UnitId>) -> bool {
-        let alive = |rules: &mut Self| rules.store.load_unit(id).filter(|unit| unit.hp > 0);
+        let alive = |cx: &mut Self| cx.store.load_unit(id).filter(|unit| unit.hp > 0);
         if amount == 0
             || alive(self).is_none()
             || self.ask(Hook::CanDamage, || [id.into(), amount.into(), by.into()]).is_err()
@@ -60,7 +60,7 @@ impl Rules {
         }
         let Some(unit) = alive(self) else { return false };
         if self.has(Hook::Damage) {
-            self.then(Sequel::Damaged(id, amount, by));
+            self.defer(Deferred::Damaged(id, amount, by));
         }
         self.set_hp(unit, unit.hp.saturating_sub(amount), by);
         true
@@ -69,7 +69,7 @@ impl Rules {
     pub(crate) fn set_hp(&mut self, unit: Unit, hp: u32, by: Option<UnitId>) {
         self.store.put_unit(unit.id, Some(Unit { hp: hp.min(unit.max_hp), ..unit }));
         if hp == 0 && unit.hp > 0 {
-            self.then(Sequel::Dying(unit.id, by));
+            self.defer(Deferred::Dying(unit.id, by));
         }
     }
 
@@ -93,14 +93,14 @@ impl Rules {
             let by = if let Value::Int(by) = killer { Some(UnitId(*by as u64)) } else { None };
             self.store.remove_values(Holder::Dying(id));
             self.die(id, by);
-            self.run_sequels();
+            self.run_deferred();
         }
     }
 
     /// The unit is removed, unless `on_death` gives it hit points again. If the tick cannot afford
     /// that hook, the unit waits with none: else a large explosion would leave players with no unit.
     pub(super) fn die(&mut self, id: UnitId, by: Option<UnitId>) {
-        let dead = |rules: &mut Self| rules.store.load_unit(id).filter(|unit| unit.hp == 0);
+        let dead = |cx: &mut Self| cx.store.load_unit(id).filter(|unit| unit.hp == 0);
         let by = self.still_here(by);
         if dead(self).is_some() && !self.call_if_affordable(Hook::Death, &[id.into(), by.into()]) {
             return self.store.put_value(Holder::Dying(id), "killer".into(), Some(by.into()));

@@ -1,16 +1,13 @@
 //! When the script's hooks run, what they may spend, and what happens when one fails.
 //!
 //! A `can_` hook runs in the middle of the action that it judges. Every other hook runs whole,
-//! one at a time: what it sets off, such as a death, is a [`Sequel`] that waits until it has
+//! one at a time: what it sets off, such as a death, is a [`Deferred`] that waits until it has
 //! ended well. So a failed hook is undone together with all that it would have caused.
 
-use std::collections::VecDeque;
-use std::sync::Arc;
-
-use super::{Outcome, Rules};
-use crate::records::Timer;
-use crate::script::{Hook, Loaded, TICK_BUDGET};
-use crate::{Event, PlayerId, Pos, Refusal, Script, ScriptError, UnitId, Value};
+use super::budget::TICK_BUDGET;
+use super::calls::Deferred;
+use super::ctx::{Ctx, Outcome};
+use crate::model::{Event, Hook, PlayerId, Refusal, Script, ScriptError, Timer, Value};
 
 /// Operations that cost the tick nothing, for each player who joins or leaves. A crowd can then
 /// come or go at once.
@@ -26,69 +23,36 @@ const NESTING: u8 = 8;
 /// What a failed hook printed is kept, to debug it by: this many of its last lines.
 const PRINTS_KEPT: usize = 20;
 
-/// Something that follows from an action, once the hook or input that took it has ended.
-#[derive(Debug)]
-pub(crate) enum Sequel {
-    Moved(UnitId, Pos),
-    Attacked(UnitId, UnitId),
-    Damaged(UnitId, u32, Option<UnitId>),
-    Dying(UnitId, Option<UnitId>),
-    Kick(PlayerId, Arc<str>),
-    Arrived(UnitId),
-    EndMatch(Vec<PlayerId>),
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Calls {
-    /// Each with its place in its chain.
-    sequels: VecDeque<(u16, Sequel)>,
-    /// How many hooks in a row led to what is running now.
-    chain: u16,
-    /// How many hooks are running now, one inside another.
-    nesting: u8,
-    /// What the tick has left for its hooks.
-    ops_left: i64,
-    /// The first hook that was left out for that, and how many were.
-    skipped: Option<(Hook, usize)>,
-    /// Whether a join has been put off. The later ones wait too, as ids must rise.
-    joins_wait: bool,
-}
-
-impl Rules {
-    #[inline]
-    pub(super) fn has(&self, hook: Hook) -> bool {
-        self.store.script().is_some_and(|script| script.has(hook))
-    }
-
-    pub(crate) fn then(&mut self, sequel: Sequel) {
+impl Ctx {
+    pub(crate) fn defer(&mut self, next: Deferred) {
         let chain = self.calls.chain + u16::from(self.calls.nesting > 0);
-        self.calls.sequels.push_back((chain, sequel));
+        self.calls.deferred.push_back((chain, next));
     }
 
     /// The players who are about to be kicked.
     pub(crate) fn kicks(&self) -> impl Iterator<Item = PlayerId> {
-        self.calls.sequels.iter().filter_map(|(_, sequel)| match sequel {
-            Sequel::Kick(player, _) => Some(*player),
+        self.calls.deferred.iter().filter_map(|(_, next)| match next {
+            Deferred::Kick(player, _) => Some(*player),
             _ => None,
         })
     }
 
     #[inline]
-    pub(super) fn run_sequels(&mut self) {
-        while let Some((chain, sequel)) = self.calls.sequels.pop_front() {
+    pub(super) fn run_deferred(&mut self) {
+        while let Some((chain, next)) = self.calls.deferred.pop_front() {
             self.calls.chain = chain;
-            match sequel {
-                Sequel::Moved(unit, to) => self.after_moving(unit, to),
-                Sequel::Attacked(attacker, target) => self.after_attack(attacker, target),
-                Sequel::Damaged(unit, amount, by) => self.after_damage(unit, amount, by),
-                Sequel::Dying(unit, by) => self.die(unit, by),
-                Sequel::Arrived(unit) => {
+            match next {
+                Deferred::Moved(unit, to) => self.after_moving(unit, to),
+                Deferred::Attacked(attacker, target) => self.after_attack(attacker, target),
+                Deferred::Damaged(unit, amount, by) => self.after_damage(unit, amount, by),
+                Deferred::Dying(unit, by) => self.die(unit, by),
+                Deferred::Arrived(unit) => {
                     if self.still_here(Some(unit)).is_some() {
                         self.call(Hook::Arrived, || [unit.into()]);
                     }
                 }
-                Sequel::EndMatch(winners) => _ = self.end_match(&winners),
-                Sequel::Kick(player, reason) => _ = self.kick(player, reason),
+                Deferred::EndMatch(winners) => _ = self.end_match(&winners),
+                Deferred::Kick(player, reason) => _ = self.kick(player, reason),
             }
         }
         self.calls.chain = 0;
@@ -128,7 +92,7 @@ impl Rules {
             std::mem::replace(&mut self.calls.ops_left, self.store.settings().start_ops.into());
         self.calls.chain = 0;
         self.call(hook, args);
-        self.run_sequels();
+        self.run_deferred();
         self.calls.ops_left = ops_left;
     }
 
@@ -204,7 +168,7 @@ impl Rules {
     }
 
     fn complain(&mut self, hook: Hook, message: String) {
-        let error = self.store.script().map(|script| script.error_in(hook, message));
+        let error = self.game.as_ref().map(|game| game.error_in(hook, message));
         self.events.extend(error.map(|error| Event::ScriptFailed(error.into())));
     }
 
@@ -222,11 +186,11 @@ impl Rules {
         };
         // A hook inside another spends that one's budget.
         let budget = (self.calls.nesting == 0).then_some((budget, setting));
-        let (events, sequels) = (self.events.len(), self.calls.sequels.len());
+        let (events, deferred) = (self.events.len(), self.calls.deferred.len());
+        let game = self.game.clone().expect("it has the hook");
         let savepoint = self.store.savepoint();
         self.calls.nesting += 1;
-        let (outcome, ops) =
-            self.timed(hook.name(), |it| crate::script::run(it, hook, args, budget));
+        let (outcome, ops) = self.timed(hook.name(), |it| game.call(it, hook, args, budget));
         self.calls.nesting -= 1;
         self.calls.ops_left -= ops;
         self.work += ops as u64;
@@ -235,7 +199,7 @@ impl Rules {
             Err(_) => self.store.undo(savepoint),
         }
         outcome.unwrap_or_else(|error| {
-            self.calls.sequels.truncate(sequels);
+            self.calls.deferred.truncate(deferred);
             self.take_back_events(events, error);
             !(setting == TICK_BUDGET && self.calls.ops_left <= 0)
         })
@@ -253,12 +217,12 @@ impl Rules {
 
     /// Runs `on_check`. Whatever it changes stays, so this is for a copy of a world.
     pub(crate) fn check_game(&mut self) -> Result<(), ScriptError> {
-        let Some(script) = self.store.script().filter(|it| it.has(Hook::Check)) else {
+        let Some(game) = self.game.clone().filter(|_| self.has(Hook::Check)) else {
             return Ok(());
         };
-        let refusal = script.error_in(Hook::Check, "it gave false".into());
+        let refusal = game.error_in(Hook::Check, "it gave false".into());
         let budget = Some((self.store.settings().start_ops, "script.start_ops"));
-        crate::script::run(self, Hook::Check, &[], budget).0?.then_some(()).ok_or(refusal)
+        game.call(self, Hook::Check, &[], budget).0?.then_some(()).ok_or(refusal)
     }
 
     pub(super) fn begin_calls(&mut self) {
@@ -274,15 +238,14 @@ impl Rules {
     }
 
     pub(super) fn reload(&mut self, script: &Script) -> Outcome {
-        match Loaded::new(script.clone()) {
-            Ok(loaded) => self.store.put_script(loaded),
-            Err(error) => {
-                self.events.push(Event::ScriptFailed(error.into()));
-                return Err(Refusal::BadScript);
-            }
-        }
+        self.load(script).map_err(|error| self.refuse_script(error))?;
         self.set_up();
         Ok(())
+    }
+
+    pub(super) fn refuse_script(&mut self, error: ScriptError) -> Refusal {
+        self.events.push(Event::ScriptFailed(error.into()));
+        Refusal::BadScript
     }
 
     /// A world's first script gets `on_start`, and each later one `on_reload`. Their budget is
@@ -293,7 +256,7 @@ impl Rules {
         }
         let started = std::mem::replace(&mut self.store.globals.started, true)
             && !self.store.globals.start_failed;
-        let printed = self.store.script().map(Loaded::printed_on_loading).unwrap_or_default();
+        let printed = self.game.as_ref().map(|it| it.printed_on_loading()).unwrap_or_default();
         self.events.extend(printed.into_iter().map(|text| Event::Printed { text, undone: false }));
         let (ops_left, earlier) = (self.calls.ops_left, self.events.len());
         self.calls.ops_left = self.store.settings().start_ops.into();
@@ -303,15 +266,14 @@ impl Rules {
             self.events.get(earlier..),
             Some([.., Event::ScriptFailed(error)]) if error.hook == Some(Hook::Start.name())
         );
-        self.run_sequels();
+        self.run_deferred();
         self.calls.ops_left = ops_left;
     }
 
     /// The timers that are due, and then `on_tick`.
     pub(super) fn end_calls(&mut self) {
         // A timer waits for the next tick, rather than be cut short and lost.
-        let may_run =
-            |rules: &Self| rules.store.globals.stage.is_playing() && rules.can_afford_a_hook();
+        let may_run = |cx: &Self| cx.store.globals.stage.is_playing() && cx.can_afford_a_hook();
         while let Some(timer) = self.store.due_timer().filter(|_| may_run(self)).cloned() {
             let due_ms =
                 (timer.due_ms + u64::from(timer.every_ms)).max(self.store.globals.now_ms + 1);
@@ -320,13 +282,13 @@ impl Rules {
             self.calls.ops_left -= 10 + timer.data.size() as i64 / 8;
             if self.has(Hook::Timer) {
                 self.run_hook(Hook::Timer, &[Value::Text(timer.name), timer.data]);
-                self.run_sequels();
+                self.run_deferred();
             }
         }
         if self.has(Hook::Tick) && self.store.globals.stage.is_playing() {
             self.calls.ops_left = self.calls.ops_left.max(self.whole_budget() / RESERVE_SHARE);
             self.run_hook(Hook::Tick, &[Value::Int(self.store.globals.tick.0 as i64)]);
-            self.run_sequels();
+            self.run_deferred();
         }
         if let Some((hook, count)) = self.calls.skipped.take() {
             let ops = self.store.settings().tick_ops;

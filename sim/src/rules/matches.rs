@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::players::{muster, start_of};
-use super::{Outcome, Rules};
-use crate::script::Hook;
-use crate::store::Store;
-use crate::{
-    Audience, Event, MatchResult, Message, Place, PlayerId, Pos, Presence, Refusal, SettingError,
-    Settings, Spawn, Stage, Value,
+use super::ctx::{Ctx, Outcome};
+use super::players::{spawn_units, start_of};
+use crate::model::{
+    Audience, Event, Hook, MatchResult, Message, Place, PlayerId, Pos, Presence, Refusal,
+    SettingError, Settings, Spawn, Stage, Value,
 };
+use crate::nav::Paths;
+use crate::store::Store;
 
 /// What a map calls the places at which a match's players start.
 const START: &str = "start";
@@ -25,7 +25,7 @@ fn cap_passed(key: &str, new: &Settings) -> Option<u32> {
     (value > most).then_some(most)
 }
 
-impl Rules {
+impl Ctx {
     pub(super) fn expect_stage(&self, stage: Stage) -> Outcome {
         if self.store.globals.stage == stage { Ok(()) } else { Err(Refusal::WrongStage) }
     }
@@ -43,11 +43,11 @@ impl Rules {
 
     /// Checks that the armies of so many players will fit, once the match starts.
     fn check_armies(&self, settings: &Settings, players: usize) -> Result<(), SettingError> {
-        let berths = match self.store.first_map() {
-            Some(_) => self.store.space().berths(settings.unit_size),
-            None => settings.shape.berths(settings.width, settings.height, settings.unit_size),
+        let spawn_slots = match self.store.first_map() {
+            Some(_) => self.store.space().spawn_slots(settings.unit_size),
+            None => settings.shape.spawn_slots(settings.width, settings.height, settings.unit_size),
         };
-        settings.check_room(berths, players)
+        settings.check_room(spawn_slots, players)
     }
 
     pub(super) fn admit_to_lobby(&self) -> Outcome {
@@ -164,7 +164,7 @@ impl Rules {
             let start = start_in_match(&mut self.store, id);
             // Only a snapshot from elsewhere can have promised more room than there is.
             _ = self.all_or_nothing(|store| {
-                let units = muster(store, id, start)?;
+                let units = spawn_units(store, id, start)?;
                 store.edit_player(id, |player| (player.units, player.won) = (units, false));
                 Ok(())
             });
@@ -207,6 +207,7 @@ impl Rules {
             }
         }
         self.store.rebuild();
+        self.paths = Paths::default();
         (self.store.globals.started, self.store.globals.start_failed) = (false, false);
         self.events.push(Event::Rebuilt);
     }

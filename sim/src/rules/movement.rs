@@ -1,11 +1,9 @@
 //! Turning and stepping.
 
-use super::hooks::Sequel;
-use super::{Outcome, Rules};
-use crate::limits::{LATE_STEP_MS, STEP_GRACE_MS};
-use crate::records::Holder;
-use crate::script::Hook;
-use crate::{Direction, Event, Pos, Rect, Refusal, Unit, UnitId};
+use super::calls::Deferred;
+use super::ctx::{Ctx, Outcome};
+use crate::model::limits::{LATE_STEP_MS, STEP_GRACE_MS};
+use crate::model::{Direction, Event, Holder, Hook, Pos, Rect, Refusal, Unit, UnitId};
 
 /// The key under which a tile's mark is kept among its data.
 pub(crate) const MARK: &str = "mark";
@@ -28,7 +26,7 @@ pub fn step_target(
     if clear { Ok(to) } else { Err(Refusal::Blocked) }
 }
 
-impl Rules {
+impl Ctx {
     pub(crate) fn turn(&mut self, unit: Unit, facing: Direction) -> Outcome {
         self.store.put_unit(unit.id, Some(Unit { facing, ..unit }));
         Ok(())
@@ -39,12 +37,12 @@ impl Rules {
         if unit.facing != direction {
             return Err(Refusal::WrongFacing);
         }
-        self.stride(unit, direction)
+        self.try_step(unit, direction)
     }
 
     /// A step, with the turn that it takes.
     #[inline]
-    pub(super) fn stride(&mut self, unit: Unit, facing: Direction) -> Outcome {
+    pub(super) fn try_step(&mut self, unit: Unit, facing: Direction) -> Outcome {
         let to = self.target(&unit, facing)?;
         let step_due_ms =
             self.next_due_ms(unit.step_due_ms, unit.step_ms(self.store.settings()))?;
@@ -130,7 +128,7 @@ impl Rules {
         self.store.put_unit(unit.id, Some(unit.at(to)));
         let for_player = unit.owner.is_some() && self.has(Hook::PlayerMoved);
         if for_player || self.has(Hook::UnitMoved) || self.has(Hook::Enter) {
-            self.then(Sequel::Moved(unit.id, to));
+            self.defer(Deferred::Moved(unit.id, to));
         }
     }
 

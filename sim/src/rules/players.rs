@@ -4,16 +4,14 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::ctx::{Ctx, Outcome};
 use super::units::{new_unit, remove_unit};
-use super::{Outcome, Rules};
-use crate::limits::{self, ID_END};
-use crate::records::Holder;
-use crate::script::Hook;
-use crate::store::Store;
-use crate::text::{fold_name, steers};
-use crate::{
-    Event, Join, Player, PlayerId, Pos, Presence, Rect, Refusal, Spawn, Stage, Tenure, Unit, UnitId,
+use crate::model::limits::{self, ID_END};
+use crate::model::{
+    Event, Holder, Hook, Join, Player, PlayerId, Pos, Presence, Rect, Refusal, Spawn, Stage,
+    Tenure, Unit, UnitId, is_a_guests_label, is_good_name,
 };
+use crate::store::Store;
 
 /// Random tiles to try before settling for the one nearest to the last. Settling at once would
 /// line players up along walls.
@@ -22,20 +20,7 @@ const RANDOM_TRIES: usize = 16;
 /// The least that players get to come back after a restart, which is no fault of theirs.
 const RESTART_GRACE_MS: u32 = 30_000;
 
-pub(crate) fn is_good_name(name: &str) -> bool {
-    name.chars().count() <= limits::NAME_CHARS
-        && !name.chars().any(steers)
-        && fold_name(name).is_empty() == name.trim().is_empty()
-}
-
-/// `Player 7` and `#7` are how players are named by their ids.
-fn is_a_guests_label(name: &str) -> bool {
-    let name = fold_name(name);
-    let id = name.strip_prefix("player ").or(name.strip_prefix('#'));
-    id.is_some_and(|id| id.parse::<u64>().is_ok())
-}
-
-impl Rules {
+impl Ctx {
     pub(super) fn join(&mut self, join: &Join) -> Outcome {
         if !(self.store.globals.next_player.0..ID_END).contains(&join.player.0) {
             return Err(Refusal::BadId);
@@ -53,7 +38,7 @@ impl Rules {
         if is_open { self.afford_a_join() } else { self.admit_to_lobby() }?;
         self.all_or_nothing(|store| {
             let start = is_open.then(|| start_of(store, join.within));
-            let units = start.map(|start| muster(store, join.player, start)).transpose()?;
+            let units = start.map(|start| spawn_units(store, join.player, start)).transpose()?;
             let player = Player {
                 id: join.player,
                 name: join.name.trim().into(),
@@ -82,7 +67,7 @@ impl Rules {
     }
 
     pub(super) fn leave(&mut self, id: PlayerId) -> Outcome {
-        if self.player(id)?.presence == Presence::Away {
+        if self.known(id)?.presence == Presence::Away {
             return Err(Refusal::NotConnected);
         }
         self.depart(id);
@@ -90,14 +75,14 @@ impl Rules {
     }
 
     pub(super) fn kick(&mut self, id: PlayerId, reason: Arc<str>) -> Outcome {
-        if self.player(id)?.presence != Presence::Away {
+        if self.known(id)?.presence != Presence::Away {
             self.events.push(Event::Kicked(id, reason));
         }
         self.leave(id)
     }
 
     pub(crate) fn forget(&mut self, id: PlayerId) -> Outcome {
-        if self.player(id)?.presence != Presence::Away {
+        if self.known(id)?.presence != Presence::Away {
             return Err(Refusal::NotAway);
         }
         erase_player(&mut self.store, id);
@@ -110,7 +95,7 @@ impl Rules {
     }
 
     fn drop_for(&mut self, id: PlayerId, grace_ms: u32) -> Outcome {
-        let player = self.player(id)?;
+        let player = self.known(id)?;
         if player.presence != Presence::Connected {
             return Err(Refusal::NotConnected);
         }
@@ -140,7 +125,7 @@ impl Rules {
     }
 
     pub(super) fn readmit(&mut self, id: PlayerId) -> Outcome {
-        let presence = self.player(id)?.presence;
+        let presence = self.known(id)?.presence;
         match presence {
             Presence::Connected => return Err(Refusal::AlreadyConnected),
             Presence::Dropped { .. } => {}
@@ -167,10 +152,10 @@ impl Rules {
     /// Takes a player off the map: for good, or until they return.
     pub(super) fn depart(&mut self, id: PlayerId) {
         self.call_for_a_life(Hook::PlayerLeft, || [id.into()]);
-        if self.player(id).is_ok_and(|player| player.tenure == Tenure::Lasting) {
+        if self.known(id).is_ok_and(|player| player.tenure == Tenure::Lasting) {
             self.store.remove_values(Holder::Screen(Some(id)));
             for unit in units_of(&self.store, id) {
-                self.store.put_errand(unit.id, None);
+                self.store.put_order_state(unit.id, None);
                 self.store.put_unit(unit.id, Some(Unit { on_map: false, ..unit }));
             }
             self.store.edit_player(id, |player| player.presence = Presence::Away);
@@ -180,7 +165,7 @@ impl Rules {
         self.events.push(Event::Left(id));
     }
 
-    fn player(&self, id: PlayerId) -> Result<&Player, Refusal> {
+    fn known(&self, id: PlayerId) -> Result<&Player, Refusal> {
         self.store.player(id).ok_or(Refusal::UnknownPlayer)
     }
 
@@ -204,7 +189,7 @@ fn erase_player(store: &mut Store, id: PlayerId) {
 }
 
 /// Puts a new player's units on the map, as near to `start` as there is room.
-pub(super) fn muster(
+pub(super) fn spawn_units(
     store: &mut Store,
     player: PlayerId,
     start: Pos,
@@ -213,7 +198,7 @@ pub(super) fn muster(
     let place = |_| {
         let at = match store.globals.stage {
             Stage::Open => store.space().nearest_room(start, size),
-            _ => store.space().nearest_berth(start, size),
+            _ => store.space().nearest_spawn_slot(start, size),
         };
         let unit = new_unit(store, Some(player), at.ok_or(Refusal::Full)?)?;
         store.put_unit(unit.id, Some(unit));

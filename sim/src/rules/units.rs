@@ -1,9 +1,8 @@
 //! Units coming and going.
 
-use crate::limits::{self, ID_END};
-use crate::records::Holder;
+use crate::model::limits::{self, ID_END};
+use crate::model::{Holder, PlayerId, Pos, Refusal, Unit, UnitId};
 use crate::store::Store;
-use crate::{PlayerId, Pos, Refusal, Unit, UnitId};
 
 /// A unit with the next id, not yet in the store nor on its owner's list.
 pub(crate) fn new_unit(
@@ -22,7 +21,7 @@ pub(crate) fn new_unit(
 /// Removes a unit, with its data and its place on its owner's list.
 pub(crate) fn remove_unit(store: &mut Store, unit: Unit) {
     store.put_unit(unit.id, None);
-    store.put_errand(unit.id, None);
+    store.put_order_state(unit.id, None);
     store.remove_values(Holder::Unit(unit.id));
     store.remove_values(Holder::Dying(unit.id));
     if let Some(owner) = unit.owner {

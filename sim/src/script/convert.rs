@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rhai::{Array, Dynamic, ImmutableString, Map};
 
-use super::meter;
-use crate::Value;
-use crate::limits::{VALUE_BYTES, VALUE_DEPTH};
+use crate::model::Value;
+use crate::model::limits::{VALUE_BYTES, VALUE_DEPTH};
+use crate::rules::budget;
 
 /// It charges for the copy.
 pub(super) fn to_dynamic(value: &Value) -> Dynamic {
@@ -16,15 +16,15 @@ pub(super) fn to_dynamic(value: &Value) -> Dynamic {
         Value::Int(number) => (*number).into(),
         Value::Char(letter) => (*letter).into(),
         Value::Text(text) => {
-            meter::spend(1 + text.len() / 64);
+            budget::spend(1 + text.len() / 64);
             Dynamic::from(ImmutableString::from(&**text))
         }
         Value::List(items) => {
-            meter::spend(1 + items.len() / 4);
+            budget::spend(1 + items.len() / 4);
             Dynamic::from_array(items.iter().map(to_dynamic).collect())
         }
         Value::Map(entries) => {
-            meter::spend(1 + 2 * entries.len());
+            budget::spend(1 + 2 * entries.len());
             let entry = |(key, value): (&Arc<str>, _)| ((&**key).into(), to_dynamic(value));
             Dynamic::from_map(entries.iter().map(entry).collect())
         }
@@ -38,7 +38,7 @@ pub(super) fn to_value(value: &Dynamic) -> Result<Value, String> {
     if !value.is_within_limits() {
         return Err(format!("a value that is kept or sent has at most {} KiB", VALUE_BYTES >> 10));
     }
-    meter::pay(value.size() / 16).map(|()| value)
+    budget::pay(value.size() / 16).map(|()| value)
 }
 
 fn copy(value: &Dynamic, depth: usize) -> Result<Value, String> {
@@ -60,7 +60,7 @@ fn copy(value: &Dynamic, depth: usize) -> Result<Value, String> {
         let depth = inner()?;
         Value::List(items.iter().map(|item| copy(item, depth)).collect::<Result<_, _>>()?)
     } else if let Some(entries) = value.read_lock::<Map>() {
-        meter::pay(2 * entries.len())?;
+        budget::pay(2 * entries.len())?;
         let depth = inner()?;
         let entries =
             entries.iter().map(|(key, value)| Ok((key.as_str().into(), copy(value, depth)?)));

@@ -4,28 +4,12 @@ use std::fmt;
 
 use rhai::{EvalAltResult, ParseError, Position};
 
-use super::{Hook, meter};
-use crate::printable;
+use super::limits::CALL_LEVELS;
+use crate::model::{Hook, ScriptError};
+use crate::rules::budget;
 
 /// A message is cut here. A script can throw any amount of text.
 const MESSAGE_CHARS: usize = 500;
-
-/// What is wrong with a script. It prints as one line, `file:line:column: message`, with nothing
-/// in it that could steer a terminal.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub struct ScriptError {
-    /// The file, as the script names it.
-    pub file: String,
-    /// From 1, or 0 if it is about the file as a whole.
-    pub line: u32,
-    /// From 1.
-    pub column: u32,
-    /// The hook that was running, if one was.
-    pub hook: Option<&'static str>,
-    /// What happened.
-    pub message: String,
-}
 
 impl ScriptError {
     pub(super) fn new(file: &str, at: Position, message: impl fmt::Display) -> Self {
@@ -69,13 +53,10 @@ impl ScriptError {
                     error = *inner;
                     continue;
                 }
-                _ if meter::is_spent() => meter::complaint(),
+                _ if budget::is_spent() => budget::complaint(),
                 EvalAltResult::ErrorRuntime(value, _) => value.to_string(),
                 EvalAltResult::ErrorStackOverflow(_) => {
-                    format!(
-                        "functions call each other more than {} deep",
-                        super::sandbox::CALL_LEVELS
-                    )
+                    format!("functions call each other more than {CALL_LEVELS} deep")
                 }
                 EvalAltResult::ErrorFunctionNotFound(call, _) => explain_call(&call),
                 EvalAltResult::ErrorDotExpr(why, _) if why.contains("type '()'") => {
@@ -102,15 +83,4 @@ fn explain_call(call: &str) -> String {
     let types = types.replace("&str | ImmutableString | String", "text").replace("i64", "number");
     let hint = if types.contains("()") { format!("; {NOTHING}") } else { String::new() };
     format!("there is no {name} that takes ({types}{hint}")
-}
-
-impl fmt::Display for ScriptError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(&self.file))?;
-        if self.line > 0 {
-            write!(f, ":{}:{}", self.line, self.column)?;
-        }
-        self.hook.iter().try_for_each(|hook| write!(f, ": in {hook}"))?;
-        write!(f, ": {}", printable(&self.message))
-    }
 }

@@ -10,11 +10,15 @@ use rhai::{
     NativeCallContext,
 };
 
-use super::sandbox::{ARRAY_ITEMS, Outcome, TEXT_BYTES};
+use super::limits::{ARRAY_ITEMS, TEXT_BYTES};
 use super::{api, convert, meter};
+use crate::model::Ruleset;
+use crate::rules::budget;
+
+pub(super) type Outcome<T> = Result<T, Box<EvalAltResult>>;
 
 /// All that a script can call, in one table, so that finding a function is one look-up.
-pub(super) fn library() -> Module {
+pub(super) fn library(rules: &Ruleset) -> Module {
     // Before the first hash is made. Closures are named by one, which is otherwise seeded anew in
     // each build. If the program around us has set a seed, that one stands.
     _ = rhai::config::hashing::set_hashing_seed(Some([0x6d, 0x6f, 0x72, 0x64]));
@@ -30,7 +34,7 @@ pub(super) fn library() -> Module {
     module.register_lazy_functions();
     withdraw(&mut module);
     mend(&mut module);
-    api::register(&mut module);
+    api::register(&mut module, rules);
     module
 }
 
@@ -97,7 +101,7 @@ fn mend(module: &mut Module) {
     splitting!(&str, char);
     module.set_native_fn("split", |text: &str| pieces(text.split_whitespace()));
     module.set_native_fn("to_chars", |text: &str| -> Outcome<Array> {
-        meter::pay(text.len() / 4)?;
+        budget::pay(text.len() / 4)?;
         Ok(text.chars().map(Dynamic::from).collect())
     });
     changing!("drain", |context: NativeCallContext<'_>, items: &mut Array, test: FnPtr| sift(
@@ -156,20 +160,20 @@ fn count(most: i64) -> usize {
 }
 
 fn pieces<'a>(pieces: impl Iterator<Item = &'a str>) -> Outcome<Array> {
-    Ok(pieces.map(|piece| meter::pay(1).map(|()| piece.into())).collect::<Result<_, _>>()?)
+    Ok(pieces.map(|piece| budget::pay(1).map(|()| piece.into())).collect::<Result<_, _>>()?)
 }
 
 fn fit_text(bytes: u64) -> Outcome<()> {
     if bytes > TEXT_BYTES as u64 {
         return Err(format!("a text has at most {} KiB", TEXT_BYTES >> 10).into());
     }
-    Ok(meter::pay(bytes as usize / 16)?)
+    Ok(budget::pay(bytes as usize / 16)?)
 }
 
 fn replace(text: &mut ImmutableString, old: &str, new: &str) -> Outcome<()> {
     let count = text.matches(old).count() as u64;
     fit_text(text.len() as u64 - count * old.len() as u64 + count * new.len() as u64)?;
-    meter::pay(count as usize / 2)?;
+    budget::pay(count as usize / 2)?;
     *text = text.as_str().replace(old, new).into();
     Ok(())
 }

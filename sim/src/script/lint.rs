@@ -2,16 +2,26 @@
 
 use rhai::{ASTFlags, ScriptFuncDef, Stmt};
 
-use super::mentions::{Mentions, functions};
-use super::source::Parsed;
-use super::{Hook, ScriptError, sandbox};
+use super::mentions::{Mentions, Parsed, functions};
+use super::program::Program;
+use super::sandbox;
+use crate::model::{Hook, Ruleset, Script, ScriptError};
 
 /// rhai takes these itself, so they are in no table of functions. It writes `curry` for a closure.
 const KEYWORDS: &[&str] =
     &["Fn", "call", "curry", "type_of", "is_def_fn", "is_def_var", "is_shared"];
 
+impl Script {
+    /// Compiles it, as a world would. If it compiles, this returns what looks like a mistake all
+    /// the same, such as a misspelt hook or a function that does not exist.
+    pub fn check(&self) -> Result<Vec<ScriptError>, ScriptError> {
+        Program::cached(self, self.fingerprint(), Ruleset::newest())?;
+        Ok(mistakes(&self.parse(Ruleset::newest())?))
+    }
+}
+
 /// All that looks wrong, by file and line. The main file is the last.
-pub(super) fn mistakes(files: &[Parsed]) -> Vec<ScriptError> {
+fn mistakes(files: &[Parsed]) -> Vec<ScriptError> {
     let mentions: Vec<_> = files.iter().map(|file| Mentions::of(&file.as_written)).collect();
     let mut defined = sandbox::functions();
     defined
@@ -88,7 +98,7 @@ fn false_hook(function: &ScriptFuncDef, in_main: bool, is_used: bool) -> Option<
     let nearest = *Hook::ALL.iter().min_by_key(|hook| distance(hook))?;
     let (given, signature) = (function.params.len(), nearest.signature());
     let is_hook = name == nearest.name();
-    if is_hook && in_main && given != nearest.params().len() {
+    if is_hook && in_main && given != signature.params.len() {
         Some(format!(
             "{name} has {given} parameters, so it is never called: the hook is {signature}"
         ))

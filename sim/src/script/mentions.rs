@@ -2,11 +2,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rhai::{AST, ASTNode, Expr, FnCallExpr, Position, ScriptFuncDef, Stmt};
+use rhai::{AST, ASTNode, Expr, FnCallExpr, Module, Position, ScriptFuncDef, Shared, Stmt};
 
-use super::ScriptError;
-use super::program::alone;
-use super::source::Parsed;
+use crate::model::ScriptError;
+
+/// A file, parsed.
+pub(super) struct Parsed {
+    pub(super) name: String,
+    pub(super) ast: AST,
+    /// Before its qualified names were joined.
+    pub(super) as_written: AST,
+}
+
+/// One function, as something to walk.
+pub(super) fn alone(function: &Shared<ScriptFuncDef>) -> AST {
+    let mut module = Module::new();
+    module.set_script_fn(function.clone());
+    AST::new_from_module(module)
+}
 
 /// What a file's code refers to.
 #[derive(Default)]

@@ -3,16 +3,13 @@
 //! rhai's own count leaves out callbacks, and prices copying a large array like adding two
 //! numbers. This one is told of every operation, and charges for the size of what is touched.
 
-use std::cell::Cell;
-
 use rhai::{Array, Dynamic, FnPtr, ImmutableString, Map};
 
-use crate::limits::{KEY_BYTES, VALUE_DEPTH};
+use super::captures;
+use crate::model::limits::{KEY_BYTES, VALUE_DEPTH};
+use crate::rules::budget::{self, Budget, pay, spend_parts};
 
-/// Work is counted in these parts of an operation.
-const PARTS: i64 = 64;
-
-// What it costs to touch each of these, in parts.
+// What it costs to touch each of these, in 64ths of an operation.
 const PER_BYTE: usize = 1;
 /// Text that is not ASCII is worked on a character at a time.
 const PER_OTHER_BYTE: usize = 6;
@@ -20,71 +17,12 @@ const PER_ITEM: usize = 8;
 const PER_ENTRY: usize = 16;
 const PER_CONTAINER: usize = 32;
 
-/// Once the budget is spent, a script goes on for this many operations before it is stopped
-/// outright. Meanwhile any variable or world function fails, and that error keeps its line.
-const GRACE_OPS: i64 = 32;
-
 /// How deep a value in a variable may nest. Copying or dropping one is recursive.
 const DEPTH: usize = 2 * VALUE_DEPTH;
 
-/// The name of a budget that is smaller than a hook's, because the tick has no more.
-pub(crate) const TICK_BUDGET: &str = "script.tick_ops";
-
-thread_local! {
-    static LEFT: Cell<i64> = const { Cell::new(0) };
-    /// The running budget, and what it is called.
-    static BUDGET: Cell<(u32, &'static str)> = const { Cell::new((0, "")) };
-}
-
-/// Runs code on a budget of its own, and returns the operations that it took.
-pub(super) fn with_budget<T>(ops: u32, name: &'static str, run: impl FnOnce() -> T) -> (T, i64) {
-    let outer = (LEFT.replace(i64::from(ops) * PARTS), BUDGET.replace((ops, name)));
-    let result = super::captures::freed_after(run);
-    BUDGET.set(outer.1);
-    (result, i64::from(ops) - LEFT.replace(outer.0).max(0) / PARTS)
-}
-
-#[inline]
-pub(super) fn is_spent() -> bool {
-    LEFT.get() < 0
-}
-
-pub(super) fn complaint() -> String {
-    let (ops, name) = BUDGET.get();
-    match name {
-        TICK_BUDGET => {
-            format!("stopped after {ops} operations, all that the tick had left ({name})")
-        }
-        _ => format!(
-            "stopped after {ops} operations ({name}): an endless loop, or a large array or map in a loop?"
-        ),
-    }
-}
-
-/// Counts one operation, and says whether the script may go on.
-#[inline]
-pub(super) fn count() -> bool {
-    LEFT.set(LEFT.get() - PARTS);
-    LEFT.get() >= -GRACE_OPS * PARTS
-}
-
-#[inline]
-pub(super) fn spend(ops: usize) {
-    spend_parts(ops.saturating_mul(PARTS as usize));
-}
-
-#[inline]
-fn spend_parts(parts: usize) {
-    // One large charge must not use up the grace.
-    let left = LEFT.get();
-    LEFT.set((left - parts.min(1 << 31) as i64).max(left.min(-1)));
-}
-
-/// Pays for work, before it is done wherever its size is known.
-#[inline]
-pub(super) fn pay(ops: usize) -> Result<(), String> {
-    spend(ops);
-    if is_spent() { Err(complaint()) } else { Ok(()) }
+/// Runs a script's code on a budget of its own, and returns the operations that it took.
+pub(super) fn with_budget<T>(budget: Budget, run: impl FnOnce() -> T) -> (T, i64) {
+    budget::with_budget(budget, || captures::freed_after(run))
 }
 
 /// Pays for touching a value, which may copy it.
@@ -113,7 +51,7 @@ fn is_scalar(value: &Dynamic) -> bool {
 
 /// It stops early once the budget is spent: closures can share one value in countless ways.
 fn weigh(value: &Dynamic, depth: usize, parts: &mut usize) -> Option<()> {
-    if *parts as i64 > LEFT.get() {
+    if *parts as i64 > budget::parts_left() {
         return Some(());
     }
     let mut weigh_all = |items: &mut dyn ExactSizeIterator<Item = &Dynamic>, each: usize| {

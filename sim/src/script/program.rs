@@ -1,18 +1,20 @@
 //! A script, compiled and ready to call.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rhai::{
-    AST, ASTNode, Caches, Dynamic, Engine, EvalAltResult, EvalContext, Expr, GlobalRuntimeState,
-    ImmutableString, Module, ModuleResolver, Position, Scope, ScriptFuncDef, Shared, StmtBlock,
+    ASTNode, Caches, Dynamic, Engine, EvalAltResult, EvalContext, Expr, GlobalRuntimeState,
+    ImmutableString, Module, Position, Scope, ScriptFuncDef, Shared, StmtBlock,
 };
 
-use super::source::{Parsed, resolve};
-use super::{Hook, Script, ScriptError, captures, convert, lending, mentions, meter, sandbox};
-use crate::Value;
+use super::mentions::{self, Parsed, alone};
+use super::modules::Modules;
+use super::{captures, context, convert, meter, sandbox};
+use crate::model::{Hook, Ruleset, Script, ScriptError, Signature, Value};
+use crate::rules::budget;
 
 /// For the statements outside the functions of all files: enough to build a large table.
 const LOAD_OPS: u32 = 2_000_000;
@@ -20,11 +22,11 @@ const LOAD_OPS: u32 = 2_000_000;
 /// Programs that a thread keeps. Past it, the oldest is compiled again when it is needed.
 const CACHED: usize = 32;
 
-/// What starting a hook costs, in operations.
-const CALL_OPS: usize = 10;
+/// A script's fingerprint, and the version of the rules.
+type Key = (u128, u32);
 
 thread_local! {
-    static CACHE: RefCell<VecDeque<(u128, Rc<Program>)>> = const { RefCell::new(VecDeque::new()) };
+    static CACHE: RefCell<VecDeque<(Key, Rc<Program>)>> = const { RefCell::new(VecDeque::new()) };
 }
 
 pub(super) struct Program {
@@ -36,30 +38,38 @@ pub(super) struct Program {
 }
 
 impl Program {
-    pub(super) fn cached(script: &Script, fingerprint: u128) -> Result<Rc<Self>, ScriptError> {
-        let find = |cache: &VecDeque<(u128, Rc<Self>)>| {
-            cache.iter().find(|(key, _)| *key == fingerprint).map(|(_, program)| program.clone())
+    pub(super) fn cached(
+        script: &Script,
+        fingerprint: u128,
+        rules: &Ruleset,
+    ) -> Result<Rc<Self>, ScriptError> {
+        let wanted = (fingerprint, rules.version);
+        let find = |cache: &VecDeque<(Key, Rc<Self>)>| {
+            cache.iter().find(|(key, _)| *key == wanted).map(|(_, program)| program.clone())
         };
         if let Some(program) = CACHE.with_borrow(find) {
             return Ok(program);
         }
-        let program = Rc::new(sandbox::with_game_engine(|engine| Self::compile(engine, script))?);
+        let program = Rc::new(sandbox::with_game_engine(rules, |engine| {
+            Self::compile(engine, script, rules)
+        })?);
         CACHE.with_borrow_mut(|cache| {
             cache.truncate(CACHED - 1);
-            cache.push_front((fingerprint, program.clone()));
+            cache.push_front((wanted, program.clone()));
         });
         Ok(program)
     }
 
-    fn compile(engine: &Engine, script: &Script) -> Result<Self, ScriptError> {
-        let files = script.parse()?;
+    fn compile(engine: &Engine, script: &Script, rules: &Ruleset) -> Result<Self, ScriptError> {
+        let files = script.parse(rules)?;
         let main = files.last().expect("there is a main file");
         let load = || run_top_level(engine, main, link(engine, &files)?);
         let (global, printed) =
-            lending::withhold(|| meter::with_budget(LOAD_OPS, "loading", load).0);
+            context::withhold(|| meter::with_budget((LOAD_OPS, "loading"), load).0);
         let body = |hook: &Hook| {
             let is_hook = |it: &ScriptFuncDef| {
-                it.name == hook.name() && it.params.len() == hook.params().len()
+                let Signature { name, params, since, .. } = *hook.signature();
+                it.name == name && it.params.len() == params.len() && rules.includes(since)
             };
             main.ast.iter_fn_def().find(|it| is_hook(it)).map(Body::of)
         };
@@ -108,16 +118,8 @@ impl Body {
         for (name, value) in self.params.iter().zip(args) {
             scope.push_dynamic(name.as_str(), convert::to_dynamic(value));
         }
-        meter::spend(CALL_OPS);
         evaluate(engine, &mut global.clone(), &mut scope, &self.block, true)
     }
-}
-
-/// One function, as something to walk.
-pub(super) fn alone(function: &Shared<ScriptFuncDef>) -> AST {
-    let mut module = Module::new();
-    module.set_script_fn(function.clone());
-    AST::new_from_module(module)
 }
 
 fn evaluate(
@@ -138,16 +140,12 @@ fn evaluate(
     match outcome.map_err(|error| *error) {
         // A `catch` or a callback may have swallowed the news that the budget is spent.
         Ok(value) | Err(EvalAltResult::Return(value, _) | EvalAltResult::Exit(value, _)) => {
-            let spent = || ScriptError::new(&file, block.position(), meter::complaint());
-            if meter::is_spent() { Err(spent()) } else { Ok(value) }
+            let spent = || ScriptError::new(&file, block.position(), budget::complaint());
+            if budget::is_spent() { Err(spent()) } else { Ok(value) }
         }
         Err(error) => Err(ScriptError::from_running(&file, block.position(), error)),
     }
 }
-
-/// The imported files, by name. They travel in rhai's tag, where [`Recorded`] finds them.
-#[derive(Clone, Default)]
-pub(super) struct Modules(Shared<BTreeMap<String, Shared<Module>>>);
 
 /// Makes a module of each file but the last, which is the main one.
 pub(super) fn link(engine: &Engine, files: &[Parsed]) -> Result<Modules, ScriptError> {
@@ -160,7 +158,7 @@ pub(super) fn link(engine: &Engine, files: &[Parsed]) -> Result<Modules, ScriptE
         // rhai runs the statements again to make the module. What they print has been seen.
         let make =
             || Module::eval_ast_as_new_raw(engine, &mut Scope::new(), &mut global, &file.ast);
-        let module = sandbox::with_deep_stack(|| lending::withhold(make).0)
+        let module = sandbox::with_deep_stack(|| context::withhold(make).0)
             .map_err(|error| ScriptError::from_running(&file.name, Position::NONE, *error))?;
         Shared::make_mut(&mut modules.0).insert(file.name.clone(), module.into());
     }
@@ -179,7 +177,7 @@ pub(super) fn run_top_level(
     let block =
         StmtBlock::new(file.ast.statements().iter().cloned(), Position::START, Position::NONE);
     _ = evaluate(engine, &mut global, &mut scope, &Expr::Stmt(block.into()), false)?;
-    let kept = scope.iter_raw().filter(|_| !lending::is_lent());
+    let kept = scope.iter_raw().filter(|_| !context::is_lent());
     if let Some((name, ..)) = kept.into_iter().find(|(_, _, value)| captures::are_in(value)) {
         let why = format!(
             "`{name}` is shared with a closure, so it could change where no snapshot sees it: \
@@ -188,28 +186,4 @@ pub(super) fn run_top_level(
         return Err(ScriptError::new(&file.name, Position::NONE, why));
     }
     Ok(global)
-}
-
-/// Resolves `import` from the script's own files. rhai's default would read the disk.
-pub(super) struct Recorded;
-
-type Resolved = Result<Shared<Module>, Box<EvalAltResult>>;
-
-impl ModuleResolver for Recorded {
-    fn resolve(&self, _: &Engine, _: Option<&str>, path: &str, at: Position) -> Resolved {
-        Err(EvalAltResult::ErrorModuleNotFound(path.to_owned(), at).into())
-    }
-
-    fn resolve_raw(
-        &self,
-        engine: &Engine,
-        global: &mut GlobalRuntimeState,
-        _: &mut Scope<'_>,
-        path: &str,
-        at: Position,
-    ) -> Resolved {
-        let name = resolve(global.source().unwrap_or_default(), path).ok();
-        let found = name.and_then(|name| global.tag.read_lock::<Modules>()?.0.get(&name).cloned());
-        found.map_or_else(|| self.resolve(engine, None, path, at), Ok)
-    }
 }

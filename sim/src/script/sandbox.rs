@@ -1,26 +1,19 @@
 //! The rhai engine, with every way closed in which it would give another result on another
 //! machine, or outrun its limits. Each has a test in `tests/scripts/sandbox.rs`.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use rhai::{
-    Dynamic, Engine, EvalAltResult, EvalContext, FuncInfo, ImmutableString, Map, Module,
-    OptimizationLevel, Shared,
+    Dynamic, Engine, EvalContext, FuncInfo, ImmutableString, Map, Module, OptimizationLevel,
 };
 
-use super::library::library;
-use super::program::Recorded;
-use super::{captures, lending, meter, qualified};
-
-/// How deep a script's functions may call each other. rhai's default differs between debug and
-/// release builds, as does that for expressions.
-pub(super) const CALL_LEVELS: usize = 48;
-const EXPRESSION_DEPTH: usize = 64;
-
-/// The largest text, array and map in a variable. An array or map counts all that is nested in it.
-pub(super) const TEXT_BYTES: usize = 256 << 10;
-pub(super) const ARRAY_ITEMS: usize = 1 << 18;
-const MAP_ENTRIES: usize = 1 << 16;
+use super::library::{Outcome, library};
+use super::limits::{ARRAY_ITEMS, CALL_LEVELS, EXPRESSION_DEPTH, MAP_ENTRIES, TEXT_BYTES};
+use super::modules::Recorded;
+use super::{captures, context, meter, qualified};
+use crate::model::{RULES_VERSION, Ruleset};
+use crate::rules::budget;
 
 /// The stack that the deepest script can take, with room to spare. Frames are far larger in a
 /// build that is not optimised.
@@ -29,11 +22,9 @@ const STACK_BYTES: usize = if cfg!(debug_assertions) { 64 << 20 } else { 6 << 20
 /// The names that every script has, with the number of each direction.
 pub(super) const DIRECTIONS: [&str; 4] = ["NORTH", "EAST", "SOUTH", "WEST"];
 
-pub(super) type Outcome<T> = Result<T, Box<EvalAltResult>>;
-
 thread_local! {
-    static LIBRARY: Shared<Module> = library().into();
-    static GAME_ENGINE: Engine = engine();
+    /// One for each version of the rules, made when it is first needed.
+    static GAME_ENGINES: [OnceCell<Engine>; RULES_VERSION as usize] = Default::default();
 }
 
 /// Runs code on a stack that no script can overflow, whatever thread this is.
@@ -42,19 +33,20 @@ pub(crate) fn with_deep_stack<T>(run: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(STACK_BYTES, 2 * STACK_BYTES, run)
 }
 
-pub(super) fn with_game_engine<T>(run: impl FnOnce(&Engine) -> T) -> T {
-    GAME_ENGINE.with(run)
+pub(super) fn with_game_engine<T>(rules: &Ruleset, run: impl FnOnce(&Engine) -> T) -> T {
+    GAME_ENGINES.with(|engines| run(engines[rules.index()].get_or_init(|| engine(rules))))
 }
 
 /// Each function that a game's script can call, with the number of its arguments.
 pub(super) fn functions() -> BTreeSet<(String, usize)> {
     let describe = |it: FuncInfo<'_>| Some((it.metadata.name.to_string(), it.metadata.num_params));
-    GAME_ENGINE
-        .with(|engine| engine.collect_fn_metadata(None, describe, true).into_iter().collect())
+    with_game_engine(Ruleset::newest(), |engine| {
+        engine.collect_fn_metadata(None, describe, true).into_iter().collect()
+    })
 }
 
-pub(super) fn engine() -> Engine {
-    let library = LIBRARY.with(Shared::clone);
+pub(super) fn engine(rules: &Ruleset) -> Engine {
+    let library = library(rules).into();
     let mut engine = Engine::new_raw();
     engine
         .register_global_module(library)
@@ -71,13 +63,13 @@ pub(super) fn engine() -> Engine {
         .disable_symbol("curry")
         // The meter sees each value that a script names, and it is not told of `this`.
         .disable_symbol("this")
-        .on_progress(|_| (!meter::count()).then_some(Dynamic::UNIT))
-        .on_print(lending::print)
-        .on_debug(|text, _, _| lending::print(text));
+        .on_progress(|_| (!budget::count()).then_some(Dynamic::UNIT))
+        .on_print(context::print)
+        .on_debug(|text, _, _| context::print(text));
     #[expect(deprecated, reason = "rhai marks it as likely to change; its version is pinned")]
     engine.on_var(look_up).on_missing_function(|_, _, _, _| {
         // Looking everywhere for it was not cheap, and a `catch` can ask again.
-        meter::spend(10);
+        budget::spend(10);
         Ok(None)
     });
     engine
@@ -115,7 +107,7 @@ fn look_up(
     let mut namesakes: Vec<_> = (context.iter_namespaces().flat_map(Module::iter_script_fn_info))
         .filter_map(|(_, _, other, count, _)| (other == name).then_some(count))
         .collect();
-    meter::pay(50)?;
+    budget::pay(50)?;
     namesakes.dedup();
     match namesakes.len() {
         0 | 1 => Ok(None),

@@ -1,33 +1,14 @@
-//! A script's source: its main file and all that it imports. Whoever makes one reads the files.
-//! From then on nothing is read again, so a recording needs none of them.
+//! Reading and parsing a script's files.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use rhai::{AST, ASTNode, Expr, Position, Stmt};
-use serde::{Deserialize, Serialize};
 
-use super::program::Program;
-use super::{ScriptError, lint, qualified, sandbox};
-use crate::limits::{SCRIPT_BYTES, SCRIPT_FILES};
-
-/// The source of a game. It is cheap to clone.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Script(Arc<Files>);
-
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Files {
-    main: String,
-    files: BTreeMap<String, String>,
-}
-
-/// A file, parsed.
-pub(super) struct Parsed {
-    pub(super) name: String,
-    pub(super) ast: AST,
-    /// Before its [`qualified`] names were joined.
-    pub(super) as_written: AST,
-}
+use super::mentions::Parsed;
+use super::modules::resolve;
+use super::{qualified, sandbox};
+use crate::model::limits::{SCRIPT_BYTES, SCRIPT_FILES};
+use crate::model::{Ruleset, Script, ScriptError};
 
 impl Script {
     /// A script of one file, named `main.rhai`.
@@ -46,33 +27,12 @@ impl Script {
         mut read: impl FnMut(&str) -> Result<String, String>,
     ) -> Result<Self, ScriptError> {
         let mut files = BTreeMap::new();
-        parse_all(main, &mut |name| {
+        parse_all(main, Ruleset::newest(), &mut |name| {
             let text = read(name)?.trim_start_matches('\u{feff}').replace("\r\n", "\n");
             files.insert(name.to_owned(), text.clone());
             Ok(text)
         })?;
-        Ok(Self(Arc::new(Files { main: main.to_owned(), files })))
-    }
-
-    /// The name of its main file.
-    pub fn main(&self) -> &str {
-        &self.0.main
-    }
-
-    /// The text of one of its files.
-    pub fn file(&self, name: &str) -> Option<&str> {
-        self.0.files.get(name).map(String::as_str)
-    }
-
-    pub(crate) fn files(&self) -> &BTreeMap<String, String> {
-        &self.0.files
-    }
-
-    /// Compiles it, as a world would. If it compiles, this returns what looks like a mistake all
-    /// the same, such as a misspelt hook or a function that does not exist.
-    pub fn check(&self) -> Result<Vec<ScriptError>, ScriptError> {
-        Program::cached(self, self.fingerprint())?;
-        Ok(lint::mistakes(&self.parse()?))
+        Ok(Self::from_files(main.to_owned(), files))
     }
 
     pub(super) fn fingerprint(&self) -> u128 {
@@ -80,22 +40,27 @@ impl Script {
     }
 
     /// Its files, each after those that it imports. The main one is last.
-    pub(super) fn parse(&self) -> Result<Vec<Parsed>, ScriptError> {
+    pub(super) fn parse(&self, rules: &Ruleset) -> Result<Vec<Parsed>, ScriptError> {
         let mut read = |name: &str| Ok(self.file(name).ok_or("it was not recorded")?.to_owned());
-        parse_all(self.main(), &mut read)
+        parse_all(self.main(), rules, &mut read)
     }
 }
 
 type Reader<'a> = dyn FnMut(&str) -> Result<String, String> + 'a;
 
-fn parse_all(main: &str, read: &mut Reader<'_>) -> Result<Vec<Parsed>, ScriptError> {
+fn parse_all(
+    main: &str,
+    rules: &Ruleset,
+    read: &mut Reader<'_>,
+) -> Result<Vec<Parsed>, ScriptError> {
     let text = read(main).map_err(|why| ScriptError::new(main, Position::NONE, why))?;
-    let mut walk = Walk { read, open: Vec::new(), done: Vec::new(), bytes: 0 };
+    let mut walk = Walk { rules, read, open: Vec::new(), done: Vec::new(), bytes: 0 };
     sandbox::with_deep_stack(|| walk.visit(main, &text))?;
     Ok(walk.done)
 }
 
 struct Walk<'a, 'r> {
+    rules: &'a Ruleset,
     read: &'a mut Reader<'r>,
     /// The files whose imports are being followed.
     open: Vec<String>,
@@ -112,7 +77,7 @@ impl Walk<'_, '_> {
             return Err(ScriptError::new(name, Position::NONE, why));
         }
         let compile = |text: &str| -> Result<AST, ScriptError> {
-            let parsed = sandbox::with_game_engine(|engine| engine.compile(text));
+            let parsed = sandbox::with_game_engine(self.rules, |engine| engine.compile(text));
             let mut ast = parsed.map_err(|error| ScriptError::from_parsing(name, &error))?;
             // Before it is cloned, or its functions would not know their file.
             ast.set_source(name);
@@ -157,24 +122,4 @@ fn imports(ast: &AST) -> Vec<(Position, Option<String>)> {
     // rhai walks functions in the order of their hashes.
     found.sort();
     found
-}
-
-/// The name of the file that `path` means, in an `import` in the file `from`.
-pub(super) fn resolve(from: &str, path: &str) -> Result<String, String> {
-    let outside =
-        || "only files in the main file's folder, or below it, can be imported".to_owned();
-    if path.starts_with(['/', '\\']) || path.contains(':') {
-        return Err(outside());
-    }
-    let mut parts: Vec<&str> = from.split('/').collect();
-    parts.pop();
-    for part in path.split(['/', '\\']) {
-        match part {
-            "" | "." => {}
-            ".." => _ = parts.pop().ok_or_else(outside)?,
-            part => parts.push(part),
-        }
-    }
-    let name = parts.join("/");
-    Ok(if name.to_ascii_lowercase().ends_with(".rhai") { name } else { name + ".rhai" })
 }

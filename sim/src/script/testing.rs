@@ -7,16 +7,18 @@ use std::sync::Arc;
 
 use rhai::{Array, Dynamic, Engine, EvalAltResult, Module, Position};
 
-use super::api::{Outcome, direction, functions, number, player, record, tile};
+use super::api::table::{functions, record, to_direction};
 use super::convert::{to_dynamic, to_value};
+use super::game::compile;
+use super::mentions::Parsed;
 use super::program::{Body, link, run_top_level};
-use super::source::Parsed;
-use super::{Script, ScriptError, lending, meter, sandbox};
-use crate::rules::Rules;
-use crate::{
+use super::{context, meter, sandbox};
+use crate::model::{
     Channel, Command, Event, Input, Join, Message, Order, Panel, PanelKind, PlayerId, Refusal,
-    Snapshot, UnitId, World,
+    Ruleset, Script, ScriptError, UnitId,
 };
+use crate::rules::{Ctx, Fallible, budget, in_range};
+use crate::store::Snapshot;
 
 /// For the test's own code. The game's hooks have their usual budgets.
 const TEST_OPS: u32 = 100_000_000;
@@ -58,9 +60,9 @@ impl Script {
     /// `test` and that has no parameters is a test, and gets a world of its own: one tick on, if it is new. The
     /// statements outside the functions run before each, or are the test if there is none.
     pub fn run_as_tests(&self, start: &Snapshot) -> Result<Vec<TestOutcome>, ScriptError> {
-        let mut engine = sandbox::engine();
+        let mut engine = sandbox::engine(Ruleset::newest());
         engine.register_global_module(test_functions().into());
-        let files = self.parse()?;
+        let files = self.parse(Ruleset::newest())?;
         let main = files.last().expect("there is a main file");
         let is_test = |name: &str, params: usize| name.starts_with("test") && params == 0;
         let mut tests: Vec<_> =
@@ -76,9 +78,10 @@ impl Script {
             tests.push((main.name.clone(), None));
         }
         let run = |(name, body): (String, Option<Body>)| {
-            let mut rules = World::restore(start).map_err(|error| whole(&error))?.into_rules();
-            let test = || run_test(&engine, &files, body.as_ref(), &mut rules);
-            let outcome = meter::with_budget(TEST_OPS, "the limit for a test", test).0;
+            let mut cx = Ctx::restore(start, compile).map_err(|error| whole(&error))?;
+            cx.upgrade()?;
+            let test = || run_test(&engine, &files, body.as_ref(), &mut cx);
+            let outcome = meter::with_budget((TEST_OPS, "the limit for a test"), test).0;
             let Bench { printed, failure, .. } = BENCH.take();
             Ok(TestOutcome { name, failure: failure.or(outcome.err()), printed })
         };
@@ -90,33 +93,32 @@ fn run_test(
     engine: &Engine,
     files: &[Parsed],
     body: Option<&Body>,
-    rules: &mut Rules,
+    cx: &mut Ctx,
 ) -> Result<(), ScriptError> {
-    let modules = lending::withhold(|| link(engine, files)).0?;
-    if rules.store.globals.tick.0 == 0 && tick(rules, &[Input::Time(START_UTC_S)]).is_err() {
+    let modules = context::withhold(|| link(engine, files)).0?;
+    if cx.store.globals.tick.0 == 0 && tick(cx, &[Input::Time(START_UTC_S)]).is_err() {
         return Ok(());
     }
-    let outcome = lending::lend(rules, || {
+    let outcome = context::lend(cx, || {
         let global = run_top_level(engine, files.last().expect("there is a main file"), modules)?;
         body.map_or(Ok(()), |body| body.call(engine, &global, &[]).map(drop))
     });
     // A hook that fails here is on the bench.
-    _ = settle(rules);
+    _ = settle(cx);
     outcome
 }
 
 /// Finishes what the test's own calls have set off, and hands out what was said.
-fn settle(rules: &mut Rules) -> Outcome<()> {
-    rules.catch_up();
+fn settle(cx: &mut Ctx) -> Fallible<()> {
+    cx.catch_up();
     BENCH.with_borrow_mut(|bench| {
-        for event in std::mem::take(&mut rules.events) {
+        for event in std::mem::take(&mut cx.events) {
             match event {
                 Event::Printed { text, .. } => bench.printed.push(text),
                 Event::ScriptFailed(error) => _ = bench.failure.get_or_insert((*error).clone()),
                 Event::Told(audience, message) => {
-                    meter::spend(rules.store.present_count());
-                    let hearers =
-                        rules.store.present_players().filter(|it| rules.hears(it.id, audience));
+                    budget::spend(cx.store.present_count());
+                    let hearers = cx.store.present_players().filter(|it| cx.hears(it.id, audience));
                     hearers.for_each(|player| bench.deliver(player.id, &message));
                 }
                 _ => {}
@@ -146,126 +148,157 @@ impl Bench {
 }
 
 /// Runs one tick, and returns why its last input was refused, if it was.
-fn tick(rules: &mut Rules, inputs: &[Input]) -> Outcome<Option<Refusal>> {
-    meter::pay(TICK_OPS)?;
-    settle(rules)?;
-    rules.tick(inputs);
-    rules.store.forget_changes();
-    let refusal = rules.events.iter().find_map(|event| match event {
+fn tick(cx: &mut Ctx, inputs: &[Input]) -> Fallible<Option<Refusal>> {
+    budget::pay(TICK_OPS)?;
+    settle(cx)?;
+    sandbox::with_deep_stack(|| cx.tick(inputs));
+    cx.store.forget_changes();
+    let refusal = cx.events.iter().find_map(|event| match event {
         Event::Refused { input, why } if input + 1 == inputs.len() => Some(*why),
         _ => None,
     });
-    settle(rules).map(|()| refusal)
+    settle(cx).map(|()| refusal)
 }
 
 /// Runs one tick, and fails if the input is refused.
-fn insist(rules: &mut Rules, input: Input) -> Outcome<()> {
-    tick(rules, &[input])?.map_or(Ok(()), |why| Err(why.to_string()))
+fn insist(cx: &mut Ctx, input: Input) -> Fallible<()> {
+    tick(cx, &[input])?.map_or(Ok(()), |why| Err(why.to_string()))
 }
 
 /// Gives a command, as soon as it is not too soon. Says whether it was taken.
-fn give(rules: &mut Rules, id: i64, command: Command) -> Outcome<bool> {
-    let input = Input::command(player(rules, id)?.id, command);
+fn give(cx: &mut Ctx, id: i64, command: Command) -> Fallible<bool> {
+    let input = Input::command(cx.player(PlayerId(id as u64))?.id, command);
     loop {
-        match tick(rules, std::slice::from_ref(&input))? {
+        match tick(cx, std::slice::from_ref(&input))? {
             Some(Refusal::TooSoon) => {}
             refusal => return Ok(refusal.is_none()),
         }
     }
 }
 
-fn join(rules: &mut Rules, name: &str) -> Outcome<i64> {
-    let id = rules.store.globals.next_player;
-    insist(rules, Join { name: name.to_owned(), ..Join::new(id) }.into()).map(|()| id.0 as i64)
+fn join(cx: &mut Ctx, name: &str) -> Fallible<i64> {
+    let id = cx.store.globals.next_player;
+    insist(cx, Join { name: name.to_owned(), ..Join::new(id) }.into()).map(|()| id.0 as i64)
 }
 
-fn walk(rules: &mut Rules, id: i64, way: i64) -> Outcome<bool> {
-    let way = direction(way)?;
-    Ok(give(rules, id, Command::Turn(way))? && give(rules, id, Command::Step(way))?)
+fn walk(cx: &mut Ctx, id: i64, way: i64) -> Fallible<bool> {
+    let way = to_direction(way)?;
+    Ok(give(cx, id, Command::Turn(way))? && give(cx, id, Command::Step(way))?)
 }
 
-fn order(rules: &mut Rules, id: i64, units: &[Dynamic], order: Order) -> Outcome<bool> {
+fn order(cx: &mut Ctx, id: i64, units: &[Dynamic], order: Order) -> Fallible<bool> {
     let ids = units.iter().map(|unit| unit.as_int().map(|id| UnitId(id as u64)));
     let ids: Vec<_> = ids.collect::<Result<_, _>>().or(Err("a unit is a number"))?;
-    give(rules, id, Command::order(ids, order, false))
+    give(cx, id, Command::order(ids, order, false))
 }
 
-fn panel(rules: &Rules, player: PlayerId, kind: PanelKind) -> Dynamic {
-    let Some(Panel { name, title, rows }) = rules.panel(player, kind) else { return Dynamic::UNIT };
+fn panel(cx: &Ctx, player: PlayerId, kind: PanelKind) -> Dynamic {
+    let Some(Panel { name, title, rows }) = cx.panel(player, kind) else { return Dynamic::UNIT };
     let text = |text: Arc<str>| Dynamic::from(text.to_string());
     let rows: Array = rows.into_iter().map(|(a, b)| vec![text(a), text(b)].into()).collect();
     record([("name", text(name)), ("title", text(title)), ("rows", rows.into())]).into()
 }
 
 fn unread(
-    rules: &mut Rules,
+    cx: &mut Ctx,
     id: i64,
     inbox: fn(&mut Bench) -> &mut BTreeMap<PlayerId, Array>,
-) -> Outcome<Array> {
-    settle(rules)?;
+) -> Fallible<Array> {
+    settle(cx)?;
     Ok(BENCH.with_borrow_mut(|bench| inbox(bench).remove(&PlayerId(id as u64))).unwrap_or_default())
+}
+
+functions! { cx;
+    /// A guest joins. Gives the player.
+    join() costs 0 since 1 => join(cx, "");
+    /// A player with this name joins.
+    join(name: &str) costs 0 since 1 => join(cx, name);
+    /// They leave.
+    leave(id: i64) costs 0 since 1 => insist(cx, Input::Leave(cx.player(PlayerId(id as u64))?.id));
+    /// They turn.
+    face(id: i64, way: i64) costs 0 since 1 => give(cx, id, Command::Turn(to_direction(way)?));
+    /// They turn and step.
+    walk(id: i64, way: i64) costs 0 since 1 => walk(cx, id, way);
+    /// They use the tile in front.
+    interact(id: i64) costs 0 since 1 => give(cx, id, Command::Interact);
+    /// They attack.
+    attack(id: i64) costs 0 since 1 => give(cx, id, Command::Attack);
+    /// They say something.
+    chat(id: i64, channel: i64, text: &str) costs 0 since 1 => {
+        give(cx, id, Command::Chat(Channel(in_range("a channel", channel, 0..=255)?), text.into()))
+    };
+    /// They press an action key.
+    action(id: i64, key: i64) costs 0 since 1 => give(cx, id, Command::Action(in_range("a key", key, 0..=255)?));
+    /// They choose a row of their menu.
+    choose(id: i64, row: i64) costs 0 since 1 => {
+        let menu = cx.panel(cx.player(PlayerId(id as u64))?.id, PanelKind::Menu).ok_or("no menu is open")?;
+        give(cx, id, Command::Choose((*menu.name).into(), Some(in_range("a row", row, 0..=255)?)))
+    };
+    /// Their client sends a message.
+    message(id: i64, name: &str, data: Dynamic) costs 0 since 1 => {
+        give(cx, id, Command::Message((name.to_owned(), to_value(&data)?).into()))
+    };
+    /// They send units to a tile.
+    order_move(id: i64, units: Array, x: i64, y: i64) costs 0 since 1 => order(cx, id, &units, Order::Move(cx.pos(x, y)?));
+    /// They send units there to fight on the way.
+    order_attack_move(id: i64, units: Array, x: i64, y: i64) costs 0 since 1 => {
+        order(cx, id, &units, Order::AttackMove(cx.pos(x, y)?))
+    };
+    /// They have units attack another.
+    order_attack(id: i64, units: Array, target: i64) costs 0 since 1 => order(cx, id, &units, Order::Attack(UnitId(target as u64)));
+    /// They are ready for the match.
+    ready(id: i64) costs 0 since 1 => give(cx, id, Command::Ready(true));
+    /// The operator starts the match.
+    start_match() costs 0 since 1 => insist(cx, Input::StartMatch);
+    /// The match that has ended gives way to a lobby.
+    return_to_lobby() costs 0 since 1 => insist(cx, Input::Rebuild);
+    /// Who won the last match.
+    winners() costs 0 since 1 => {
+        settle(cx)?;
+        Ok(cx.store.players().iter().filter(|it| it.won).map(|it| (it.id.0 as i64).into()).collect::<Array>())
+    };
+    /// The operator types `do` and this line.
+    command(line: &str) costs 0 since 1 => insist(cx, Input::Operator(line.into()));
+
+    /// So many ticks pass.
+    advance(ticks: i64) costs 0 since 1 => {
+        (0..in_range::<u64>("ticks", ticks, 0..=i64::MAX)?).try_for_each(|_| tick(cx, &[]).map(drop))
+    };
+    /// So much time passes.
+    advance_ms(ms: i64) costs 0 since 1 => {
+        let until_ms = cx.store.globals.now_ms + in_range::<u64>("ms", ms, 0..=i64::MAX)?;
+        while cx.store.globals.now_ms < until_ms {
+            tick(cx, &[])?;
+        }
+        Ok(())
+    };
+    /// The clock is set.
+    set_time(utc_s: i64) costs 0 since 1 => insist(cx, Input::Time(utc_s as u64));
+    /// The operator changes a setting.
+    set_setting(key: &str, value: Dynamic) costs 0 since 1 => {
+        insist(cx, Input::Set { key: key.into(), value: value.to_string().into() })
+    };
+    /// The script is loaded again.
+    reload() costs 0 since 1 => {
+        let script = cx.store.script().ok_or("the game has no script")?.clone();
+        insist(cx, Input::Reload(script))
+    };
+
+    /// The notices and chat that they got since the last call.
+    notices(id: i64) costs 0 since 1 => unread(cx, id, |bench| &mut bench.notices);
+    /// The messages that they got since the last call.
+    messages(id: i64) costs 0 since 1 => unread(cx, id, |bench| &mut bench.messages);
+    /// The score table, or `()`.
+    scores() costs 0 since 1 => Ok(panel(cx, PlayerId(0), PanelKind::Scores));
+    /// Their status panel, or `()`.
+    status_of(id: i64) costs 0 since 1 => Ok(panel(cx, cx.player(PlayerId(id as u64))?.id, PanelKind::Status));
+    /// Their menu, or `()`.
+    menu_of(id: i64) costs 0 since 1 => Ok(panel(cx, cx.player(PlayerId(id as u64))?.id, PanelKind::Menu));
 }
 
 fn test_functions() -> Module {
     let mut module = Module::new();
-    functions! { module, rules;
-        "join"() costs 0 => join(rules, "");
-        "join"(name: &str) costs 0 => join(rules, name);
-        "leave"(id: i64) costs 0 => insist(rules, Input::Leave(player(rules, id)?.id));
-        "face"(id: i64, way: i64) costs 0 => give(rules, id, Command::Turn(direction(way)?));
-        "walk"(id: i64, way: i64) costs 0 => walk(rules, id, way);
-        "interact"(id: i64) costs 0 => give(rules, id, Command::Interact);
-        "attack"(id: i64) costs 0 => give(rules, id, Command::Attack);
-        "chat"(id: i64, channel: i64, text: &str) costs 0 => {
-            give(rules, id, Command::Chat(Channel(number("a channel", channel, 0..=255)?), text.into()))
-        };
-        "action"(id: i64, key: i64) costs 0 => give(rules, id, Command::Action(number("a key", key, 0..=255)?));
-        "choose"(id: i64, row: i64) costs 0 => {
-            let menu = rules.panel(player(rules, id)?.id, PanelKind::Menu).ok_or("no menu is open")?;
-            give(rules, id, Command::Choose((*menu.name).into(), Some(number("a row", row, 0..=255)?)))
-        };
-        "message"(id: i64, name: &str, data: Dynamic) costs 0 => {
-            give(rules, id, Command::Message((name.to_owned(), to_value(&data)?).into()))
-        };
-        "order_move"(id: i64, units: Array, x: i64, y: i64) costs 0 => order(rules, id, &units, Order::Move(tile(rules, x, y)?));
-        "order_attack_move"(id: i64, units: Array, x: i64, y: i64) costs 0 => {
-            order(rules, id, &units, Order::AttackMove(tile(rules, x, y)?))
-        };
-        "order_attack"(id: i64, units: Array, target: i64) costs 0 => order(rules, id, &units, Order::Attack(UnitId(target as u64)));
-        "ready"(id: i64) costs 0 => give(rules, id, Command::Ready(true));
-        "start_match"() costs 0 => insist(rules, Input::StartMatch);
-        "return_to_lobby"() costs 0 => insist(rules, Input::Rebuild);
-        "winners"() costs 0 => {
-            settle(rules)?;
-            Ok(rules.store.players().iter().filter(|it| it.won).map(|it| (it.id.0 as i64).into()).collect::<Array>())
-        };
-        "command"(line: &str) costs 0 => insist(rules, Input::Operator(line.into()));
-
-        "advance"(ticks: i64) costs 0 => {
-            (0..number::<u64>("ticks", ticks, 0..=i64::MAX)?).try_for_each(|_| tick(rules, &[]).map(drop))
-        };
-        "advance_ms"(ms: i64) costs 0 => {
-            let until_ms = rules.store.globals.now_ms + number::<u64>("ms", ms, 0..=i64::MAX)?;
-            while rules.store.globals.now_ms < until_ms {
-                tick(rules, &[])?;
-            }
-            Ok(())
-        };
-        "set_time"(utc_s: i64) costs 0 => insist(rules, Input::Time(utc_s as u64));
-        "set_setting"(key: &str, value: Dynamic) costs 0 => {
-            insist(rules, Input::Set { key: key.into(), value: value.to_string().into() })
-        };
-        "reload"() costs 0 => {
-            let script = rules.store.script().ok_or("the game has no script")?.source().clone();
-            insist(rules, Input::Reload(script))
-        };
-
-        "notices"(id: i64) costs 0 => unread(rules, id, |bench| &mut bench.notices);
-        "messages"(id: i64) costs 0 => unread(rules, id, |bench| &mut bench.messages);
-        "scores"() costs 0 => Ok(panel(rules, PlayerId(0), PanelKind::Scores));
-        "status_of"(id: i64) costs 0 => Ok(panel(rules, player(rules, id)?.id, PanelKind::Status));
-        "menu_of"(id: i64) costs 0 => Ok(panel(rules, player(rules, id)?.id, PanelKind::Menu));
-    }
+    FUNCTIONS.iter().for_each(|function| (function.register)(&mut module));
 
     fn check(good: bool, why: impl FnOnce() -> String) -> Result<(), Box<EvalAltResult>> {
         if good { Ok(()) } else { Err(format!("assertion failed{}", why()).into()) }

@@ -1,31 +1,14 @@
 //! The records that a script makes: its values and its timers.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use smol_str::SmolStr;
 
-use super::{Store, Undo};
-use crate::hash::Kind;
-use crate::records::{Datum, Holder, Timer};
-use crate::{PlayerId, UnitId, Value};
+use super::hash::Kind;
+use super::state::Store;
+use super::undo::Undo;
+use crate::model::{Datum, Holder, PlayerId, Timer, UnitId, Value};
 
 /// What a record is counted as taking, beside its key and its value.
 const RECORD_BYTES: usize = 64;
-
-#[derive(Debug, Default)]
-pub(super) struct Data {
-    values: BTreeMap<(Holder, SmolStr), Value>,
-    timers: BTreeMap<u64, Timer>,
-    /// When each timer is due, with its id.
-    agenda: BTreeSet<(u64, u64)>,
-    bytes: usize,
-}
-
-impl Data {
-    pub(super) fn has_the_caches_of(&self, fresh: &Self) -> bool {
-        (&self.agenda, self.bytes) == (&fresh.agenda, fresh.bytes)
-    }
-}
 
 fn record_bytes(key: &str, value: Option<&Value>) -> usize {
     value.map_or(0, |value| RECORD_BYTES + key.len() + value.size())

@@ -1,50 +1,9 @@
 //! The players, and the ways to find them. None of those looks at the players who are away.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use super::{Store, Undo};
-use crate::hash::Kind;
-use crate::id_map::IdMap;
-use crate::text::fold_name;
-use crate::{Player, PlayerId, Presence};
-
-#[derive(Debug, Default)]
-pub(super) struct Players {
-    pub(super) all: IdMap<PlayerId, Player>,
-    pub(super) lists: Lists,
-}
-
-#[derive(Debug, Default, PartialEq)]
-pub(super) struct Lists {
-    present: BTreeSet<PlayerId>,
-    away: BTreeSet<PlayerId>,
-    by_name: BTreeMap<String, PlayerId>,
-    /// When each dropped player leaves.
-    expiries: BTreeSet<(u64, PlayerId)>,
-    /// The players who are not away, by team.
-    teams: BTreeSet<(u16, PlayerId)>,
-}
-
-impl Lists {
-    fn mark(&mut self, player: &Player, is_in: bool) {
-        fn put<T: Ord>(set: &mut BTreeSet<T>, item: T, is_in: bool) {
-            _ = if is_in { set.insert(item) } else { set.remove(&item) };
-        }
-        let Player { id, presence, team, ref name, .. } = *player;
-        put(if presence == Presence::Away { &mut self.away } else { &mut self.present }, id, is_in);
-        if let Presence::Dropped { until_ms } = presence {
-            put(&mut self.expiries, (until_ms, id), is_in);
-        }
-        if team > 0 && presence != Presence::Away {
-            put(&mut self.teams, (team, id), is_in);
-        }
-        match Some(fold_name(name)).filter(|name| !name.is_empty()) {
-            Some(name) if is_in => _ = self.by_name.insert(name, id),
-            Some(name) => _ = self.by_name.remove(&name),
-            None => {}
-        }
-    }
-}
+use super::hash::Kind;
+use super::state::Store;
+use super::undo::Undo;
+use crate::model::{Player, PlayerId, fold_name};
 
 impl Store {
     pub(crate) fn player(&self, id: PlayerId) -> Option<&Player> {

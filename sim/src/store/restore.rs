@@ -1,41 +1,44 @@
 //! From a store to a snapshot and back. A snapshot may come from anywhere, so restoring checks
 //! all that the rules take for granted.
 
-use super::Store;
-use crate::limits::{self, ID_END};
-use crate::paths::Paths;
-use crate::records::{Datum, Errand, Holder, Timer};
-use crate::rules::is_good_name;
-use crate::script::Loaded;
-use crate::{Mode, Order, Player, Presence, Snapshot, SnapshotError, Stage, Unit};
+use super::snapshot::{Snapshot, SnapshotError};
+use super::state::Store;
+use crate::model::limits::{self, ID_END};
+use crate::model::{
+    Datum, Holder, Mode, Order, OrderState, Player, Presence, SearchState, Stage, Timer, Unit,
+    is_good_name,
+};
 
 impl Store {
-    pub(crate) fn snapshot(&self) -> Snapshot {
+    pub(crate) fn snapshot(&self, searches: Vec<SearchState>) -> Snapshot {
         Snapshot {
+            rules: self.rules,
             globals: self.globals,
             settings: self.settings.clone(),
             map: self.map.clone(),
             first_map: self.first_map.clone(),
-            errands: self.errands_in_any_order().cloned().collect(),
-            surveys: self.paths.surveys().cloned().collect(),
+            orders: self.order_states_in_any_order().cloned().collect(),
+            searches,
             players: self.players.all.in_any_order().cloned().collect(),
             units: self.units.in_any_order(),
             data: self.all_data().collect(),
             timers: self.timers().cloned().collect(),
-            script: self.script().map(|script| script.source().clone()),
+            script: self.script.clone(),
         }
     }
 
+    /// Leaves out the searches, which are the rules' to do again.
     pub(crate) fn restore(snapshot: &Snapshot) -> Result<Self, SnapshotError> {
         let Snapshot {
+            rules,
             globals,
             settings,
             map,
             first_map,
             players,
             units,
-            errands,
-            surveys,
+            orders,
+            searches: _,
             data,
             timers,
             script,
@@ -71,7 +74,8 @@ impl Store {
             &|| "the settings are not this world's".into(),
         )?;
 
-        let mut store = Self::new(*globals, settings.clone(), map.clone(), first_map.clone());
+        let mut store =
+            Self::new(rules, *globals, settings.clone(), map.clone(), first_map.clone());
         for player in players {
             check(store.can_add_player(player), &|| format!("player {} is impossible", player.id))?;
             store.put_player(player.id, Some(player.clone()));
@@ -84,16 +88,13 @@ impl Store {
         let listed: usize = players.iter().map(|player| player.units.len()).sum();
         let owned = units.iter().filter(|unit| unit.owner.is_some()).count();
         check(listed == owned, &|| "a player lists a unit that is not theirs".into())?;
-        for errand in errands {
-            check(store.can_add_errand(errand), &|| {
-                format!("the orders of unit {} are impossible", errand.unit)
+        for state in orders {
+            check(store.can_add_order_state(state), &|| {
+                format!("the orders of unit {} are impossible", state.unit)
             })?;
-            store.put_errand(errand.unit, Some(errand.clone()));
+            store.put_order_state(state.unit, Some(state.clone()));
         }
-        store.space.take_upheavals();
-        let paths = Paths::restore(surveys, &store.space);
-        store.paths =
-            paths.ok_or_else(|| SnapshotError::Invalid("a search is impossible".into()))?;
+        store.space.take_changed_ground();
         for Datum { on, key, value } in data {
             check(store.can_add_value(*on, key), &|| format!("the value {key:?} is impossible"))?;
             store.put_value(*on, key.clone(), Some(value.clone()));
@@ -102,10 +103,7 @@ impl Store {
             check(store.can_add_timer(timer), &|| format!("timer {} is impossible", timer.id))?;
             store.put_timer(timer.id, Some(timer.clone()));
         }
-        if let Some(script) = script {
-            let loaded = Loaded::new(script.clone());
-            store.put_script(loaded.map_err(|error| SnapshotError::Invalid(error.to_string()))?);
-        }
+        store.put_script(script.clone());
         Ok(store)
     }
 
@@ -119,19 +117,19 @@ impl Store {
         held && self.value(holder, key).is_none()
     }
 
-    fn can_add_errand(&self, errand: &Errand) -> bool {
-        let goals = errand.orders.iter().filter_map(|order| match order {
+    fn can_add_order_state(&self, state: &OrderState) -> bool {
+        let goals = state.orders.iter().filter_map(|order| match order {
             Order::Move(goal) | Order::AttackMove(goal) => Some(goal),
             _ => None,
         });
-        self.unit(errand.unit).is_some_and(|unit| unit.on_map)
-            && self.errand(errand.unit).is_none()
-            && errand.orders.len() <= limits::QUEUED_ORDERS
+        self.unit(state.unit).is_some_and(|unit| unit.on_map)
+            && self.order_state(state.unit).is_none()
+            && state.orders.len() <= limits::QUEUED_ORDERS
             && goals
-                .chain(&errand.goal)
-                .chain(&errand.detour)
+                .chain(&state.goal)
+                .chain(&state.detour)
                 .all(|it| self.map.bounds().contains(*it))
-            && errand.since_ms.max(errand.retry_ms).max(errand.calm_ms) <= ID_END
+            && state.since_ms.max(state.retry_ms).max(state.calm_ms) <= ID_END
     }
 
     fn can_add_timer(&self, timer: &Timer) -> bool {
@@ -176,8 +174,7 @@ impl Store {
         self.space == fresh.space
             && self.players.lists == fresh.players.lists
             && self.units_on_map() == fresh.units_on_map()
-            && self.errands.busy == fresh.errands.busy
-            && self.paths.has_the_caches_of(&fresh.paths)
+            && self.orders.busy == fresh.orders.busy
             && self.data.has_the_caches_of(&fresh.data)
     }
 }

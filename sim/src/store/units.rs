@@ -5,8 +5,7 @@
 
 use std::fmt;
 
-use crate::id_map::IdMap;
-use crate::{Unit, UnitId};
+use crate::model::{IdMap, Unit, UnitId};
 
 /// How one tick changed a unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +22,7 @@ pub struct UnitChange {
 struct Mark(u64);
 
 /// One component, because each is a search of its own when an entity is looked up.
+#[derive(Clone, Copy)]
 struct Row {
     unit: Unit,
     mark: Mark,
@@ -86,11 +86,7 @@ impl Units {
         };
         let Some(entity) = entity else {
             let mark = record(None, self.removed.get(id).copied());
-            let spawn = |unit: Unit| match unit.on_map {
-                true => self.ecs.spawn((Row { unit, mark },)),
-                false => self.ecs.spawn((Row { unit, mark }, OffMap)),
-            };
-            self.entities.put(id, new.map(spawn));
+            self.entities.put(id, new.map(|unit| spawn(&mut self.ecs, Row { unit, mark })));
             return None;
         };
         let Row { unit, mark } =
@@ -129,6 +125,24 @@ impl Units {
         self.changes.clear();
         self.removed.clear();
     }
+}
+
+/// hecs cannot clone a world, and no result depends on its entities, so they are made afresh.
+impl Clone for Units {
+    fn clone(&self) -> Self {
+        let (changes, removed) = (self.changes.clone(), self.removed.clone());
+        let (ecs, entities) = Default::default();
+        let mut copy = Self { ecs, entities, changes, removed, ..*self };
+        #[expect(clippy::disallowed_methods, reason = "the order does not leave this file")]
+        for row in self.ecs.query::<&Row>().iter() {
+            copy.entities.put(row.unit.id, Some(spawn(&mut copy.ecs, *row)));
+        }
+        copy
+    }
+}
+
+fn spawn(ecs: &mut hecs::World, row: Row) -> hecs::Entity {
+    if row.unit.on_map { ecs.spawn((row,)) } else { ecs.spawn((row, OffMap)) }
 }
 
 impl fmt::Debug for Units {

@@ -1,0 +1,158 @@
+//! What a tick reports. The state that results is in [`Changes`](crate::Changes).
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::geometry::Pos;
+use super::ids::{PlayerId, Tick, UnitId};
+use super::message::{Audience, Message, PanelKind};
+use super::source::ScriptError;
+use super::text::printable;
+use super::trace::Trace;
+
+/// Something that happened during a tick, in order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A player came into the world, for the first time or back from being away.
+    Joined(PlayerId),
+    /// A player's connection ended, and their units stay for the grace period.
+    Dropped(PlayerId),
+    /// A dropped player came back within the grace period.
+    Returned(PlayerId),
+    /// A player and their units left the map: for good, or to be away.
+    Left(PlayerId),
+    /// A unit took a step.
+    Stepped {
+        /// Which.
+        unit: UnitId,
+        /// Where it now stands.
+        to: Pos,
+        /// Whether the script moved it, which takes none of its time.
+        is_shove: bool,
+    },
+    /// The script or the operator threw a player out, for this reason. [`Event::Left`] follows.
+    Kicked(PlayerId, Arc<str>),
+    /// A unit died and was removed.
+    Died(UnitId),
+    /// There is a message for some players.
+    Told(Audience, Arc<Message>),
+    /// A panel changed for one player, or for all. See [`World::panel`](crate::World::panel).
+    Shown(Option<PlayerId>, PanelKind),
+    /// The script printed something.
+    Printed {
+        /// What.
+        text: Arc<str>,
+        /// Whether its hook then failed. The failure is the next event but for more of these.
+        undone: bool,
+    },
+    /// A hook failed and its changes were undone, or a new script did not compile.
+    ScriptFailed(Arc<ScriptError>),
+    /// A unit came to the end of a move, at its tile or as near as it could get.
+    Arrived(UnitId),
+    /// A player's team changed, or whether they are watching.
+    Regrouped(PlayerId),
+    /// A setting has a new value.
+    SettingChanged,
+    /// The world was made anew, for a match or its lobby. Forget all units, tiles and panels: the
+    /// tick's changes do not list those that went.
+    Rebuilt,
+    /// A match started.
+    MatchStarted,
+    /// A match ended.
+    MatchEnded(Arc<MatchResult>),
+    /// What changed a unit or a player, while [`World::trace`](crate::World::trace) is on.
+    Traced(Arc<Trace>),
+    /// An input was illegal, or the script would not have it.
+    Refused {
+        /// The input's place in the tick's list.
+        input: usize,
+        /// Why.
+        why: Refusal,
+    },
+}
+
+/// How a match ended. It prints as one line.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct MatchResult {
+    /// Which match of its world it was, from 1.
+    pub number: u64,
+    /// When it ended.
+    pub tick: Tick,
+    /// Who won, if anyone.
+    pub winners: Vec<PlayerId>,
+    /// What they are called.
+    pub names: Vec<String>,
+}
+
+impl fmt::Display for MatchResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names = if self.names.is_empty() { "nobody".into() } else { self.names.join(", ") };
+        write!(f, "match {} ended at tick {}: {} won", self.number, self.tick, printable(&names))
+    }
+}
+
+/// Why an input was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says it")]
+pub enum Refusal {
+    #[error("there is no such player")]
+    UnknownPlayer,
+    #[error("the player is not connected")]
+    NotConnected,
+    #[error("the player is not away")]
+    NotAway,
+    #[error("the player is connected already")]
+    AlreadyConnected,
+    #[error("that player id is used up or out of range")]
+    BadId,
+    #[error(
+        "a name has at most {} characters, and no control characters, and is not like `Player 7` or `#7`",
+        crate::model::limits::NAME_CHARS
+    )]
+    BadName,
+    #[error("that name belongs to another player: choose another, or come back with its token")]
+    NameTaken,
+    #[error("the world is full")]
+    Full,
+    #[error("a command with that number or a later one has been applied")]
+    Repeated,
+    #[error("the player has no unit")]
+    NoUnit,
+    #[error("the unit faces another way")]
+    WrongFacing,
+    #[error("too soon after the last one")]
+    TooSoon,
+    #[error("the way is blocked")]
+    Blocked,
+    #[error("that setting cannot take that value now")]
+    BadSetting,
+    #[error("the tick has too little left for on_player_joined: give the join again in the next")]
+    Busy,
+    #[error("the script does not allow it")]
+    Forbidden,
+    #[error("it is empty, too large or out of range")]
+    BadValue,
+    #[error("that menu is not open, or has no such row")]
+    BadChoice,
+    #[error("the script does not compile")]
+    BadScript,
+    #[error("the script has no hook for it")]
+    NoHook,
+    #[error("a unit in it is someone else's")]
+    NotYours,
+    #[error("the target is not in sight")]
+    OutOfSight,
+    #[error("a match is under way: join when it has ended")]
+    MatchUnderWay,
+    #[error("the match has all the players that it can take")]
+    MatchFull,
+    #[error("that cannot be done at this stage of a match, or without one")]
+    WrongStage,
+    #[error("only the lobby's first player can do that")]
+    NotLeader,
+}

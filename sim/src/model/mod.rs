@@ -1,0 +1,48 @@
+//! The plain data that a world is made of, and that goes in and out of it.
+
+mod event;
+mod geometry;
+mod hook;
+mod id_map;
+mod ids;
+mod input;
+pub mod limits;
+mod map;
+mod message;
+mod names;
+mod order;
+mod random;
+mod records;
+mod ruleset;
+mod settings;
+mod source;
+mod text;
+mod trace;
+mod value;
+
+pub use self::event::{Event, MatchResult, Refusal};
+pub use self::geometry::{Direction, Pos, Rect};
+pub(crate) use self::hook::Hook;
+pub use self::hook::Signature;
+pub(crate) use self::id_map::IdMap;
+pub use self::id_map::InOrder;
+pub use self::ids::{PlayerId, Tick, UnitId};
+pub use self::input::{Command, Input, Join};
+pub(crate) use self::map::Landmarks;
+pub use self::map::{Chunk, ChunkPos, Map, Place, Tile};
+pub use self::message::{Audience, Channel, Message, Panel, PanelKind};
+pub(crate) use self::names::{fold_name, is_a_guests_label, is_good_name};
+pub use self::order::{Group, Order, Orders};
+pub use self::random::Random;
+pub(crate) use self::records::{Datum, Globals, Holder, OrderState, SearchState, Timer};
+pub use self::records::{Player, Presence, Stage, Tenure, Unit};
+pub use self::ruleset::RULES_VERSION;
+pub(crate) use self::ruleset::Ruleset;
+pub use self::settings::{
+    Mode, SettingError, Settings, Shape, Spawn, ViewRange, parse_number, parse_truth,
+};
+pub use self::source::{Script, ScriptError};
+pub use self::text::printable;
+pub(crate) use self::text::steers;
+pub use self::trace::Trace;
+pub use self::value::Value;

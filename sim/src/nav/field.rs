@@ -1,0 +1,198 @@
+//! How far each tile is from one goal: a search that runs backwards from the goal, and goes on
+//! only when a unit stands on a tile that it has not reached (Silver's reverse resumable A*).
+//!
+//! The order in which it visits tiles follows from its [`SearchState`] alone, whoever asks. So the
+//! state is all that a snapshot holds, and the distances are found again by doing as much work.
+
+use std::collections::BTreeSet;
+
+use crate::model::{Direction, IdMap, Pos, Rect, SearchState};
+use crate::store::Space;
+
+/// Tiles are copied from the map in squares with this side, as the search gets to them.
+const PATCH_SIDE: u16 = 16;
+const PATCH_TILES: usize = (PATCH_SIDE * PATCH_SIDE) as usize;
+
+/// More than copying a patch takes, so that the limit on work also bounds memory.
+const PATCH_WORK: u64 = 128;
+
+// What a cell holds, if not a distance.
+const WALL: u32 = u32::MAX;
+const UNSEEN: u32 = u32::MAX - 1;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Field {
+    pub(super) state: SearchState,
+    /// Where in `cells` each patch starts.
+    patches: IdMap<u32, usize>,
+    last_patch: (u32, usize),
+    cells: Vec<u32>,
+    /// Holds every patch.
+    pub(super) extent: Rect,
+    /// A tile's distance from the seed plus its distance from the focus, were there no walls. A
+    /// step adds 0 or 2 to that, so two stacks are all the priority queue that is needed.
+    level: u32,
+    this_level: Vec<Pos>,
+    next_level: Vec<Pos>,
+    /// The level at which the last seed started.
+    seed_level: u32,
+    /// The ring round the goal in which the next seed is looked for, and the place in it.
+    ring: (u32, u32),
+}
+
+fn patch_of(pos: Pos) -> u32 {
+    u32::from(pos.y / PATCH_SIDE) << 12 | u32::from(pos.x / PATCH_SIDE)
+}
+
+fn place_in_patch(pos: Pos) -> usize {
+    usize::from(pos.y % PATCH_SIDE * PATCH_SIDE + pos.x % PATCH_SIDE)
+}
+
+impl Field {
+    pub(super) fn new(goal: Pos, size: u8, focus: Pos, crowd: u32) -> Self {
+        Self {
+            state: SearchState { goal, size, focus, crowd, work: 0, stale: BTreeSet::new() },
+            patches: IdMap::default(),
+            last_patch: (u32::MAX, 0),
+            cells: Vec::new(),
+            extent: Rect::default(),
+            level: 0,
+            this_level: Vec::new(),
+            next_level: Vec::new(),
+            seed_level: 0,
+            ring: (0, 0),
+        }
+    }
+
+    /// The field that a state describes, if there is one.
+    pub(super) fn restore(state: &SearchState, space: &Space) -> Option<Self> {
+        let mut field = Self::new(state.goal, state.size, state.focus, state.crowd);
+        field.state.stale.clone_from(&state.stale);
+        while field.state.work < state.work && field.advance(space) {}
+        let has_them = state.stale.iter().all(|pos| field.is_wall(*pos).is_some());
+        (field.state.work == state.work && has_them).then_some(field)
+    }
+
+    fn cell(&self, pos: Pos) -> Option<u32> {
+        self.patches.get(patch_of(pos)).map(|start| self.cells[start + place_in_patch(pos)])
+    }
+
+    /// The steps from a tile to the goal, or to the nearest tile to it that can be reached.
+    pub(crate) fn distance(&self, pos: Pos) -> Option<u32> {
+        self.cell(pos).filter(|cell| *cell < UNSEEN)
+    }
+
+    /// What its copy of the map says of a place, if it has one.
+    pub(super) fn is_wall(&self, pos: Pos) -> Option<bool> {
+        self.cell(pos).map(|cell| cell == WALL)
+    }
+
+    pub(crate) fn crowd(&self) -> u32 {
+        self.state.crowd
+    }
+
+    /// Whether it has reached every tile that is up to so many steps from the goal.
+    pub(super) fn covers(&self, steps: u32) -> bool {
+        self.level > self.seed_level + 2 * steps
+            || self.this_level.is_empty() && self.next_level.is_empty()
+    }
+
+    /// The ways that lead one step nearer. The straightest is first, which keeps a group abreast.
+    pub(crate) fn ways_down(&self, from: Pos) -> impl Iterator<Item = Direction> {
+        let below = self.distance(from).and_then(|steps| steps.checked_sub(1));
+        from.ways_toward(self.state.goal).into_iter().filter(move |way| {
+            below.is_some() && from.toward(*way).and_then(|to| self.distance(to)) == below
+        })
+    }
+
+    pub(super) fn has_the_caches_of(&self, fresh: &Self) -> bool {
+        (&self.cells, &self.this_level, &self.next_level, self.level, self.ring)
+            == (&fresh.cells, &fresh.this_level, &fresh.next_level, fresh.level, fresh.ring)
+    }
+
+    /// Where the cell of a tile on the map is.
+    #[inline]
+    fn locate(&mut self, pos: Pos, space: &Space) -> usize {
+        let patch = patch_of(pos);
+        if patch != self.last_patch.0 {
+            let start = self.patches.get(patch).copied();
+            self.last_patch = (patch, start.unwrap_or_else(|| self.copy_patch(pos, space)));
+        }
+        self.last_patch.1 + place_in_patch(pos)
+    }
+
+    #[cold]
+    fn copy_patch(&mut self, pos: Pos, space: &Space) -> usize {
+        let (start, min) =
+            (self.cells.len(), Pos::new(pos.x - pos.x % PATCH_SIDE, pos.y - pos.y % PATCH_SIDE));
+        let area = Rect::new(min, PATCH_SIDE, PATCH_SIDE);
+        self.cells.reserve(PATCH_TILES);
+        for y in min.y..area.end.y {
+            let open = space.ground_from(Pos::new(min.x, y), self.state.size);
+            self.cells.extend((0..PATCH_SIDE).map(|x| WALL - (open >> x & 1) as u32));
+        }
+        for pos in self.state.stale.range(min..area.end).filter(|pos| area.contains(**pos)) {
+            self.cells[start + place_in_patch(*pos)] ^= WALL ^ UNSEEN;
+        }
+        self.patches.put(patch_of(pos), Some(start));
+        self.extent = self.extent.join(area);
+        self.state.work += PATCH_WORK;
+        start
+    }
+
+    /// Does the next bit of work, unless every tile has been reached.
+    #[inline]
+    pub(super) fn advance(&mut self, space: &Space) -> bool {
+        let Some(pos) = self.this_level.pop().or_else(|| {
+            std::mem::swap(&mut self.this_level, &mut self.next_level);
+            self.level += 2 * u32::from(!self.this_level.is_empty());
+            self.this_level.pop()
+        }) else {
+            return self.look_for_a_seed(space);
+        };
+        let (cell, focus) = (self.locate(pos, space), self.state.focus);
+        self.state.work += 1;
+        if self.cells[cell] != UNSEEN {
+            return true;
+        }
+        let left = pos.distance(focus);
+        self.cells[cell] = self.level - left;
+        for way in pos.ways_toward(focus).into_iter().rev() {
+            let Some(next) = pos.toward(way).filter(|it| space.bounds().contains(*it)) else {
+                continue;
+            };
+            let cell = self.locate(next, space);
+            if self.cells[cell] == UNSEEN {
+                let is_nearer = next.distance(focus) < left;
+                if is_nearer { &mut self.this_level } else { &mut self.next_level }.push(next);
+            }
+        }
+        true
+    }
+
+    /// When all that the last seed leads to has been reached, the next is the nearest tile to the
+    /// goal that has not. So each part of the map that is cut off from the goal leads to its own
+    /// nearest tile, and a goal that is blocked or sealed needs no more said.
+    fn look_for_a_seed(&mut self, space: &Space) -> bool {
+        let ((radius, place), bounds) = (self.ring, space.bounds());
+        if radius > u32::from(bounds.width() + bounds.height()) {
+            return false;
+        }
+        self.ring = if place + 1 < 4 * radius { (radius, place + 1) } else { (radius + 1, 0) };
+        self.state.work += 1;
+        let along = (place % radius.max(1)) as i16;
+        let across = radius as i16 - along;
+        let sides = [(along, across), (across, -along), (-along, -across), (-across, along)];
+        let ((dx, dy), goal) = (sides[(place / radius.max(1)) as usize], self.state.goal);
+        let pos = Pos::new(goal.x.wrapping_add_signed(dx), goal.y.wrapping_add_signed(dy));
+        if bounds.contains(pos) {
+            let cell = self.locate(pos, space);
+            if self.cells[cell] == UNSEEN {
+                self.level = pos.distance(self.state.focus);
+                self.seed_level = self.level;
+                self.this_level.push(pos);
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,9 @@
+//! Searches for paths. They read the store, and change nothing in it.
+
+mod field;
+mod nearby;
+mod paths;
+
+pub(crate) use self::field::Field;
+pub(crate) use self::nearby::{Nearby, Verdict};
+pub(crate) use self::paths::{Paths, Route};

@@ -1,0 +1,78 @@
+//! What a game tells and shows players.
+
+use std::sync::Arc;
+
+use super::checks::key;
+use crate::model::limits::{PANEL_BYTES, PANEL_ROWS};
+use crate::model::{Audience, Event, Message, Panel, PanelKind, PlayerId, Value, ViewRange};
+use crate::rules::budget;
+use crate::rules::ctx::{Ctx, Fallible};
+
+/// The host copies a message for each who may get it, so that is what it costs.
+fn pay_for_copies(readers: usize, bytes: usize) -> Fallible<()> {
+    budget::pay((readers as u64 * (128 + bytes as u64) / 512).min(u32::MAX.into()) as usize)
+}
+
+impl Ctx {
+    fn broadcast(&mut self, audience: Audience, message: Message, bytes: usize) -> Fallible<()> {
+        let players = self.store.present_count();
+        let most = match (audience, self.store.settings().view_range) {
+            (Audience::Player(_), _) => 1,
+            (Audience::Near(_), ViewRange::Tiles(range)) => {
+                players.min((2 * usize::from(range) + 1).pow(2))
+            }
+            _ => players,
+        };
+        pay_for_copies(most, bytes)?;
+        self.events.push(Event::Told(audience, message.into()));
+        Ok(())
+    }
+
+    pub(crate) fn notify(&mut self, audience: Audience, text: Arc<str>) -> Fallible<()> {
+        self.broadcast(audience, Message::Notice(text.clone()), text.len())
+    }
+
+    /// `data` is asked for once the name is known to be good.
+    pub(crate) fn send_message(
+        &mut self,
+        audience: Audience,
+        name: &str,
+        data: impl FnOnce() -> Fallible<Value>,
+    ) -> Fallible<()> {
+        let (name, value) = (key(name)?, data()?);
+        let bytes = name.len() + value.size();
+        self.broadcast(audience, Message::Data { name: name.into(), value }, bytes)
+    }
+
+    /// A panel with no rows is taken away. Each text is asked for once all before it are good.
+    pub(crate) fn show_panel(
+        &mut self,
+        (screen, kind): (Option<PlayerId>, PanelKind),
+        name: &str,
+        title: impl FnOnce() -> Fallible<Arc<str>>,
+        rows: impl ExactSizeIterator<Item = Fallible<(Arc<str>, Arc<str>)>>,
+    ) -> Fallible<()> {
+        screen.map(|id| self.player(id)).transpose()?;
+        if rows.len() > PANEL_ROWS {
+            return Err(format!("a panel has at most {PANEL_ROWS} rows"));
+        }
+        let rows = rows.collect::<Fallible<Vec<_>>>()?;
+        budget::pay(6 * rows.len())?;
+        let bytes: usize = rows.iter().map(|(label, value)| label.len() + value.len()).sum();
+        let (name, title) = (key(name)?.into(), title()?);
+        let panel = (!rows.is_empty()).then(|| Panel::new(name, title, rows).into_value());
+        if let Some(panel) = &panel {
+            let (holder, key) = kind.address(screen);
+            if bytes > PANEL_BYTES {
+                return Err(format!("a panel has at most {} KiB of text", PANEL_BYTES >> 10));
+            }
+            let old = self.store.value(holder, key);
+            if old != Some(panel) {
+                pay_for_copies(screen.map_or(self.store.present_count(), |_| 1), bytes)?;
+            }
+            self.make_room(key, old, panel)?;
+        }
+        self.show(screen, kind, panel);
+        Ok(())
+    }
+}

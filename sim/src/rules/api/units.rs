@@ -1,0 +1,205 @@
+//! Finding, making, moving and changing units.
+
+use super::checks::{colour, in_range, kind};
+use crate::model::{Direction, Holder, PlayerId, Pos, Presence, Rect, Unit, UnitId, Value, limits};
+use crate::rules::budget;
+use crate::rules::ctx::{Ctx, Fallible};
+use crate::rules::units::{new_unit, remove_unit};
+
+const MOST: i64 = 1_000_000_000;
+
+/// One thing about a unit that a game can choose.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum UnitOption {
+    Kind(i64),
+    Colour(i64),
+    MaxHp(i64),
+    Speed(i64),
+    Facing(Direction),
+    Range(i64),
+    Damage(i64),
+    Fixed(bool),
+}
+
+/// Those, and what can be chosen only for a new unit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum SpawnOption {
+    Any(UnitOption),
+    Owner(Option<PlayerId>),
+    Hp(i64),
+    Size(i64),
+    Solid(bool),
+}
+
+impl UnitOption {
+    fn apply(self, unit: &mut Unit) -> Fallible<()> {
+        match self {
+            Self::Kind(it) => unit.kind = kind(it)?,
+            Self::Colour(it) => unit.colour = colour(it)?,
+            Self::MaxHp(it) => {
+                unit.max_hp = in_range("max_hp", it, 1..=MOST)?;
+                unit.hp = unit.hp.min(unit.max_hp);
+            }
+            Self::Speed(it) => unit.step_ms = in_range("a step's time in ms", it, 0..=MOST)?,
+            Self::Facing(it) => unit.facing = it,
+            Self::Range(it) => {
+                unit.range = in_range("a range", it, 0..=limits::ATTACK_RANGE.into())?
+            }
+            Self::Damage(it) => unit.damage = in_range("damage", it, 0..=MOST)?,
+            Self::Fixed(it) => unit.fixed = it,
+        }
+        Ok(())
+    }
+}
+
+impl Ctx {
+    pub(crate) fn units(&self) -> Fallible<Vec<UnitId>> {
+        let units = self.store.units_on_map();
+        budget::pay(units.len()).map(|()| units)
+    }
+
+    /// Those within `range` tiles each way of a place, which may be off the map.
+    pub(crate) fn units_near(&self, x: i64, y: i64, range: i64) -> Fallible<Vec<UnitId>> {
+        let range: i64 = in_range("a range", range, 0..=MOST)?;
+        let clamp =
+            |middle: i64, by: i64| middle.saturating_add(by).clamp(0, u16::MAX.into()) as u16;
+        let corner = |by| Pos::new(clamp(x, by), clamp(y, by));
+        let area =
+            Rect { min: corner(-range), end: corner(range + 1) }.clip(self.store.map().bounds());
+        budget::pay(usize::from(area.width()) * (16 + usize::from(area.height())) / 16)?;
+        Ok(self.store.space().units_in(area))
+    }
+
+    pub(crate) fn spawn_unit(
+        &mut self,
+        near: Pos,
+        options: impl Iterator<Item = Fallible<SpawnOption>>,
+    ) -> Fallible<UnitId> {
+        let mut unit = new_unit(&mut self.store, None, near).map_err(|why| why.to_string())?;
+        for option in options {
+            match option? {
+                SpawnOption::Any(option) => option.apply(&mut unit)?,
+                SpawnOption::Owner(None) => {}
+                SpawnOption::Owner(Some(id)) => {
+                    (unit.owner, unit.on_map) =
+                        (Some(id), self.player(id)?.presence != Presence::Away);
+                }
+                SpawnOption::Hp(hp) => {
+                    unit.hp = in_range("hp", hp, 1..=MOST)?;
+                    unit.max_hp = unit.hp;
+                }
+                SpawnOption::Size(size) => {
+                    unit.size = in_range("a size", size, 1..=limits::UNIT_SIDE.into())?
+                }
+                SpawnOption::Solid(solid) => unit.solid = solid,
+            }
+        }
+        let unit = unit.at(self.room_for(&unit, near)?);
+        self.pay_for_list(&unit)?;
+        self.store.put_unit(unit.id, Some(unit));
+        if let Some(owner) = unit.owner {
+            self.store.edit_player(owner, |player| player.units.push(unit.id));
+        }
+        Ok(unit.id)
+    }
+
+    pub(crate) fn remove_unit(&mut self, id: UnitId) -> Fallible<()> {
+        let (unit, holder) = (self.unit(id)?, Holder::Unit(id));
+        let size = |key: &str| self.store.value(holder, key).map_or(0, Value::size);
+        self.store.keys(holder).try_for_each(|key| budget::pay(12 + size(key) / 16))?;
+        self.pay_for_list(&unit).map(|()| remove_unit(&mut self.store, unit))
+    }
+
+    /// A player's record is hashed with their whole list of units.
+    fn pay_for_list(&self, unit: &Unit) -> Fallible<()> {
+        let owner = unit.owner.and_then(|owner| self.store.player(owner));
+        budget::pay(owner.map_or(0, |owner| 10 + owner.units().len() / 4))
+    }
+
+    pub(crate) fn teleport(&mut self, id: UnitId, x: i64, y: i64) -> Fallible<()> {
+        let (unit, to) = (self.unit(id)?, self.pos(x, y)?);
+        self.store.put_unit(id, None);
+        let place = self.room_for(&unit, to);
+        self.store.put_unit(id, Some(place.clone().map_or(unit, |place| unit.at(place))));
+        place.map(drop)
+    }
+
+    /// Where a unit that is out of the store goes, when it is put at `near`.
+    fn room_for(&self, unit: &Unit, near: Pos) -> Fallible<Pos> {
+        let (space, bounds) = (self.store.space(), self.store.map().bounds());
+        let last = |end: u16| end.checked_sub(unit.size.into());
+        let inside = last(bounds.end.x).zip(last(bounds.end.y));
+        let place = inside.map(|(x, y)| Pos::new(near.x.min(x), near.y.min(y))).and_then(|near| {
+            let fits = !unit.solid || !unit.on_map || space.has_room(Rect::square(near, unit.size));
+            if fits { Some(near) } else { space.nearest_room(near, unit.size) }
+        });
+        let rows =
+            place.map_or(bounds.height(), |it| it.x.abs_diff(near.x) + it.y.abs_diff(near.y));
+        budget::pay(
+            usize::from(rows) * usize::from(unit.size) * (1 + usize::from(bounds.width()) / 512),
+        )?;
+        place.ok_or_else(|| "there is no room on the map".into())
+    }
+
+    pub(crate) fn set_option(&mut self, id: UnitId, option: UnitOption) -> Fallible<()> {
+        let mut unit = self.unit(id).or_else(|missing| {
+            // A bad value is named before a missing unit.
+            option
+                .apply(&mut Unit::new(id, None, Pos::default(), self.store.settings()))
+                .and(Err(missing))
+        })?;
+        option.apply(&mut unit)?;
+        self.store.put_unit(id, Some(unit));
+        Ok(())
+    }
+
+    /// Says whether it could: a unit becomes solid only where there is room.
+    pub(crate) fn set_solid(&mut self, id: UnitId, solid: bool) -> Fallible<bool> {
+        let unit = self.unit(id)?;
+        let fits =
+            !solid || unit.solid || !unit.on_map || self.store.space().has_room(unit.footprint());
+        self.store.put_unit(id, Some(Unit { solid: solid && fits, ..unit }));
+        Ok(fits)
+    }
+
+    /// Turns and steps. Says whether it stepped.
+    pub(crate) fn step_unit(&mut self, id: UnitId, facing: Direction) -> Fallible<bool> {
+        let unit = Unit { facing, ..self.active_unit(id)? };
+        Ok(self.turn(unit, facing).and_then(|()| self.step(unit, facing)).is_ok())
+    }
+
+    /// Says whether it moved.
+    pub(crate) fn shove_unit(&mut self, id: UnitId, way: Fallible<Direction>) -> Fallible<bool> {
+        let unit = self.active_unit(id)?;
+        Ok(self.shove(unit, way?).is_ok())
+    }
+
+    /// Says whether it hit.
+    pub(crate) fn attack_with(&mut self, id: UnitId) -> Fallible<bool> {
+        self.active_unit(id).map(|unit| self.attack(unit) == Ok(true))
+    }
+
+    /// Says whether any was done.
+    pub(crate) fn damage_unit(
+        &mut self,
+        id: UnitId,
+        amount: i64,
+        by: Option<UnitId>,
+    ) -> Fallible<bool> {
+        by.into_iter().chain([id]).try_for_each(|id| self.unit(id).map(drop))?;
+        Ok(self.damage(id, in_range("damage", amount, 0..=MOST)?, by))
+    }
+
+    pub(crate) fn heal(&mut self, id: UnitId, amount: i64) -> Fallible<()> {
+        let (unit, amount) = (self.unit(id)?, in_range::<u32>("healing", amount, 0..=MOST)?);
+        self.set_hp(unit, unit.hp.saturating_add(amount), None);
+        Ok(())
+    }
+
+    /// Raises the most that it can have, if need be.
+    pub(crate) fn force_hp(&mut self, id: UnitId, hp: i64) -> Fallible<()> {
+        let (unit, hp) = (self.unit(id)?, in_range::<u32>("hp", hp, 0..=MOST)?);
+        self.set_hp(Unit { max_hp: unit.max_hp.max(hp), ..unit }, hp, None);
+        Ok(())
+    }
+}

@@ -1,0 +1,58 @@
+//! A new world that takes over the players of an old one.
+
+use super::players::start_of;
+use super::units::new_unit;
+use crate::model::{Holder, Player, Pos, Presence, Stage, Tenure, Unit};
+use crate::store::{Snapshot, Store};
+
+/// The named players come over as away, with timported ids and data. Those of an open world keep
+/// timported units, which wait at the spawn, and those of a match get new ones.
+pub(crate) fn import_players(store: &mut Store, old: &Snapshot) {
+    let globals = &mut store.globals;
+    (globals.next_player, globals.next_unit, globals.next_timer) =
+        (old.globals.next_player, old.globals.next_unit, old.globals.next_timer);
+    // Timported data may hold times.
+    globals.now_ms = old.globals.now_ms;
+    let mut named: Vec<_> = old.players.iter().filter(|it| !it.name.is_empty()).collect();
+    named.sort_unstable_by_key(|player| player.id);
+    let mut old_units = old.units.clone();
+    old_units.sort_unstable_by_key(|unit| unit.id);
+    for player in named {
+        let start = start_of(store, None);
+        let units: Vec<Unit> = if old.globals.stage == Stage::Open {
+            let find = |id| old_units.binary_search_by_key(id, |unit| unit.id).ok();
+            player.units().iter().filter_map(find).map(|place| old_units[place]).collect()
+        } else {
+            let count = store.settings().units_per_player;
+            (0..count).filter_map(|_| new_unit(store, Some(player.id), start).ok()).collect()
+        };
+        let end = store.map().bounds().end;
+        let moved = |unit: Unit| {
+            let last = |end: u16| end.checked_sub(unit.size.into());
+            let at = Pos::new(start.x.min(last(end.x)?), start.y.min(last(end.y)?));
+            Some(Unit { on_map: false, step_due_ms: 0, attack_due_ms: 0, ..unit.at(at) })
+        };
+        let units: Vec<_> = units.into_iter().filter_map(moved).collect();
+        units.iter().for_each(|unit| store.put_unit(unit.id, Some(*unit)));
+        let imported = Player {
+            presence: Presence::Away,
+            tenure: Tenure::Lasting,
+            ready: false,
+            watching: false,
+            chat_due_ms: 0,
+            units: units.iter().map(|unit| unit.id).collect(),
+            ..player.clone()
+        };
+        store.put_player(player.id, Some(imported));
+    }
+    for datum in &old.data {
+        let is_kept = match datum.on {
+            Holder::Player(id) => store.player(id).is_some(),
+            Holder::Unit(id) | Holder::Dying(id) => store.unit(id).is_some(),
+            _ => false,
+        };
+        if is_kept {
+            store.put_value(datum.on, datum.key.clone(), Some(datum.value.clone()));
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! How a script function is declared, and what its body converts with.
+
+use rhai::{Array, Dynamic, Module};
+
+use crate::model::{Direction, PlayerId, Signature, UnitId};
+use crate::rules::{Fallible, budget, in_range};
+
+pub(in crate::script) struct Function {
+    pub(in crate::script) signature: Signature,
+    pub(in crate::script) register: fn(&mut Module),
+}
+
+/// Declares the table `FUNCTIONS`. Each body gets the world under the name before the `;`, and
+/// gives a [`Fallible`]. `costs` is its price in operations, and `since` its first rules version.
+macro_rules! functions {
+    ($cx:ident; $(
+        $(#[doc = $doc:literal])+
+        $name:ident($($param:ident: $type:ty),*) costs $ops:literal since $since:literal => $body:expr;
+    )*) => {
+        pub(super) const FUNCTIONS: &[$crate::script::api::table::Function] = &[$(
+            $crate::script::api::table::Function {
+                signature: $crate::model::Signature {
+                    name: stringify!($name),
+                    params: &[$((stringify!($param), stringify!($type))),*],
+                    description: concat!($($doc),+).trim_ascii(),
+                    price: $ops,
+                    since: $since,
+                },
+                register: |module| {
+                    let name = stringify!($name);
+                    module.set_native_fn(name, move |call: rhai::NativeCallContext<'_>, $($param: $type),*| {
+                        $crate::script::context::borrow(|cx| {
+                            $crate::rules::budget::pay($ops)?;
+                            cx.traced(|| $crate::script::api::table::site(name, &call), |$cx| {
+                                let _ = &$cx;
+                                $body
+                            })
+                        })
+                    });
+                },
+            }
+        ),*];
+    };
+}
+
+pub(in crate::script) use functions;
+
+/// A call, and where in the script it is.
+pub(in crate::script) fn site(function: &str, call: &rhai::NativeCallContext<'_>) -> String {
+    let (file, line) = (call.call_source().unwrap_or_default(), call.call_position().line());
+    format!("{function}() at {file}:{}", line.unwrap_or(0))
+}
+
+/// A script's number as the id of a unit or a player.
+pub(in crate::script) fn id<T: Id>(number: i64) -> T {
+    T::new(number as u64)
+}
+
+pub(in crate::script) trait Id: Copy {
+    fn new(number: u64) -> Self;
+    fn number(self) -> i64;
+}
+
+impl Id for UnitId {
+    fn new(number: u64) -> Self {
+        Self(number)
+    }
+
+    fn number(self) -> i64 {
+        self.0 as i64
+    }
+}
+
+impl Id for PlayerId {
+    fn new(number: u64) -> Self {
+        Self(number)
+    }
+
+    fn number(self) -> i64 {
+        self.0 as i64
+    }
+}
+
+/// An id, or `()`.
+pub(super) fn maybe(id: Option<impl Id>) -> Dynamic {
+    id.map_or(Dynamic::UNIT, |id| id.number().into())
+}
+
+pub(super) fn ids(ids: impl IntoIterator<Item = impl Id>) -> Fallible<Array> {
+    let ids: Array = ids.into_iter().map(|id| id.number().into()).collect();
+    budget::pay(ids.len()).map(|()| ids)
+}
+
+pub(in crate::script) fn to_direction(value: i64) -> Fallible<Direction> {
+    Ok(Direction::ALL[in_range::<usize>("a direction", value, 0..=3)?])
+}
+
+pub(super) fn pair(x: impl Into<i64>, y: impl Into<i64>) -> Array {
+    vec![x.into().into(), y.into().into()]
+}
+
+pub(in crate::script) fn record<const N: usize>(fields: [(&str, Dynamic); N]) -> rhai::Map {
+    fields.into_iter().map(|(name, value)| (name.into(), value)).collect()
+}

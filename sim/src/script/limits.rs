@@ -1,0 +1,11 @@
+//! The limits that rhai itself holds a script to.
+
+/// How deep a script's functions may call each other. rhai's default differs between debug and
+/// release builds, as does that for expressions.
+pub(super) const CALL_LEVELS: usize = 48;
+pub(super) const EXPRESSION_DEPTH: usize = 64;
+
+/// The largest text, array and map in a variable. An array or map counts all that is nested in it.
+pub(super) const TEXT_BYTES: usize = 256 << 10;
+pub(super) const ARRAY_ITEMS: usize = 1 << 18;
+pub(super) const MAP_ENTRIES: usize = 1 << 16;

@@ -1,0 +1,4 @@
+//! The canonical form of a world: what is hashed, stored in a snapshot and printed in a dump.
+
+mod codec;
+mod v1;

@@ -1,0 +1,71 @@
+//! A copy of a world at one tick.
+
+use std::sync::Arc;
+
+use crate::model::{
+    Datum, Globals, Map, OrderState, Player, RULES_VERSION, Ruleset, Script, SearchState, Settings,
+    Tick, Timer, Unit,
+};
+
+/// All the state of a world. Taking one is a cheap copy: sorting and encoding wait until it is
+/// used, which can be on another thread.
+///
+/// Serialised as JSON, it is the dump that `mordant replay --dump` prints.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub(crate) rules: &'static Ruleset,
+    pub(crate) globals: Globals,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) map: Map,
+    pub(crate) first_map: Option<Map>,
+    pub(crate) players: Vec<Player>,
+    pub(crate) units: Vec<Unit>,
+    pub(crate) orders: Vec<OrderState>,
+    pub(crate) searches: Vec<SearchState>,
+    pub(crate) data: Vec<Datum>,
+    pub(crate) timers: Vec<Timer>,
+    pub(crate) script: Option<Script>,
+}
+
+/// Why bytes are not a world.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SnapshotError {
+    /// It was made under rules that this build does not have.
+    #[error("it has rules version {0}, and this build knows none newer than {RULES_VERSION}")]
+    Version(u32),
+    /// It cannot be read, or describes a world that cannot be.
+    #[error("the snapshot is damaged: {0}")]
+    Invalid(String),
+}
+
+pub(super) fn invalid(why: impl ToString) -> SnapshotError {
+    SnapshotError::Invalid(why.to_string())
+}
+
+impl Snapshot {
+    /// The tick at whose end it was taken.
+    pub fn tick(&self) -> Tick {
+        self.globals.tick
+    }
+
+    /// See [`World::rules_version`](crate::World::rules_version).
+    pub fn rules_version(&self) -> u32 {
+        self.rules.version
+    }
+
+    /// Its rule settings.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// See [`World::unix_time`](crate::World::unix_time).
+    pub fn unix_time(&self) -> Option<u64> {
+        self.globals.known_time_s()
+    }
+
+    /// The same world as if it had always had another script. No hook is run.
+    pub fn with_script(self, script: Script) -> Self {
+        Self { script: Some(script), ..self }
+    }
+}

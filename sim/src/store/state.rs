@@ -1,0 +1,313 @@
+//! All the records of a world, behind the narrow API through which they change.
+//!
+//! Each kind of record has one `put`. It keeps the hash, the caches and the tick's changes
+//! current, and notes how to undo itself. The rules check that a change is legal before they
+//! make it.
+
+use std::sync::Arc;
+
+use super::hash::{Kind, Sum, WorldHash};
+use super::space::Space;
+use super::tables::{Data, OrderStates, Players};
+use super::undo::{Savepoint, Undo};
+use super::units::{UnitChange, Units};
+use crate::model::{
+    Globals, Holder, Map, Player, Pos, Ruleset, Script, SearchState, Settings, Tile, Unit, UnitId,
+};
+
+/// DyeWars's Unity client draws only the first 10 × 10 tiles, and this is their middle.
+const DEFAULT_SPAWN: Pos = Pos::new(5, 5);
+
+/// What the last tick changed.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Changes<'a> {
+    /// Each unit that differs from the tick before, once.
+    pub units: &'a [UnitChange],
+    /// Each tile that was written, once.
+    pub tiles: &'a [Pos],
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Store {
+    pub(super) rules: &'static Ruleset,
+    pub(crate) globals: Globals,
+    pub(super) settings: Arc<Settings>,
+    pub(super) map: Map,
+    /// The map that the world was made from, unless that was a shape.
+    pub(super) first_map: Option<Map>,
+    pub(super) players: Players,
+    pub(super) units: Units,
+    pub(super) orders: OrderStates,
+    pub(super) data: Data,
+    pub(super) script: Option<Script>,
+    pub(super) space: Space,
+
+    pub(super) rules_hash: u64,
+    pub(super) sum: Sum,
+    pub(super) changed_tiles: Vec<Pos>,
+    pub(super) journal: Vec<Undo>,
+    pub(super) open_savepoints: usize,
+}
+
+impl Store {
+    pub(crate) fn new(
+        rules: &'static Ruleset,
+        globals: Globals,
+        settings: Arc<Settings>,
+        map: Map,
+        first_map: Option<Map>,
+    ) -> Self {
+        let mut sum = Sum::of_map(&map);
+        sum.swap(
+            Kind::FirstMap,
+            None,
+            first_map.as_ref().map(|map| Sum::of_map(map).total()).as_ref(),
+        );
+        Self {
+            rules,
+            globals,
+            rules_hash: rules_hash(rules, &settings, None),
+            sum,
+            first_map,
+            orders: OrderStates::default(),
+            data: Data::default(),
+            script: None,
+            settings,
+            space: Space::new(&map),
+            map,
+            players: Players::default(),
+            units: Units::default(),
+            changed_tiles: Vec::new(),
+            journal: Vec::new(),
+            open_savepoints: 0,
+        }
+    }
+
+    /// A store with no players yet, on the ground that the settings or the first map describe.
+    pub(crate) fn fresh(
+        rules: &'static Ruleset,
+        globals: Globals,
+        settings: Arc<Settings>,
+        first_map: Option<Map>,
+    ) -> Self {
+        let shaped = || Map::shaped(settings.shape, settings.width, settings.height);
+        let map = first_map.clone().or_else(shaped).expect("the settings are checked");
+        Self::new(rules, globals, settings, with_open_spawn(map), first_map)
+    }
+
+    /// Starts afresh, with the players and their data, the settings, the script and the globals.
+    /// Cannot be undone.
+    pub(crate) fn rebuild(&mut self) {
+        let fresh =
+            Self::fresh(self.rules, self.globals, self.settings.clone(), self.first_map.take());
+        let mut old = std::mem::replace(self, fresh);
+        self.put_script(old.script.take());
+        for player in old.players() {
+            let (units, ready, team, watching) = Default::default();
+            self.put_player(
+                player.id,
+                Some(Player { units, ready, team, watching, ..player.clone() }),
+            );
+        }
+        for (player, key, value) in old.player_values() {
+            self.put_value(Holder::Player(player), key.into(), Some(value.clone()));
+        }
+    }
+
+    pub(crate) fn first_map(&self) -> Option<&Map> {
+        self.first_map.as_ref()
+    }
+
+    /// Takes its spawn and places too, but not its tiles. Cannot be undone.
+    pub(crate) fn put_first_map(&mut self, map: Map) {
+        let [old, new] =
+            [self.first_map.as_ref(), Some(&map)].map(|it| Some(Sum::of_map(it?).total()));
+        self.sum.swap(Kind::FirstMap, old.as_ref(), new.as_ref());
+        let (bounds, new) = (map.bounds(), with_open_spawn(map.clone()).landmarks);
+        self.sum.swap(Kind::Landmarks, Some(&(bounds, &self.map.landmarks)), Some(&(bounds, &new)));
+        (self.map.landmarks, self.first_map) = (new, Some(map));
+    }
+
+    #[inline]
+    pub(crate) fn rules(&self) -> &'static Ruleset {
+        self.rules
+    }
+
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn map(&self) -> &Map {
+        &self.map
+    }
+
+    pub(crate) fn space(&self) -> &Space {
+        &self.space
+    }
+
+    /// Takes the tiles that have opened or closed to paths since the last call.
+    pub(crate) fn take_changed_ground(&mut self) -> Vec<Pos> {
+        self.space.take_changed_ground()
+    }
+
+    pub(crate) fn unit(&self, id: UnitId) -> Option<Unit> {
+        self.units.get(id)
+    }
+
+    /// As [`Self::unit`], and faster.
+    #[inline]
+    pub(crate) fn load_unit(&mut self, id: UnitId) -> Option<Unit> {
+        self.units.load(id)
+    }
+
+    pub(crate) fn unit_count(&self) -> usize {
+        self.units.len()
+    }
+
+    /// Every unit, by id.
+    pub(crate) fn units(&self) -> Vec<Unit> {
+        let mut units = self.units.in_any_order();
+        units.sort_unstable_by_key(|unit| unit.id);
+        units
+    }
+
+    /// The units that are on the map, by id. Those of players who are away cost this nothing.
+    pub(crate) fn units_on_map(&self) -> Vec<UnitId> {
+        let mut ids = self.units.on_map_in_any_order(|unit| unit.id);
+        ids.sort_unstable();
+        ids
+    }
+
+    pub(crate) fn survey_units<T>(&self, pick: impl Fn(&Unit) -> T) -> Vec<T> {
+        self.units.on_map_in_any_order(pick)
+    }
+
+    /// Cannot be undone, so it is not for use inside a savepoint.
+    pub(crate) fn put_settings(&mut self, settings: Settings) {
+        self.rules_hash = rules_hash(self.rules, &settings, self.script.as_ref());
+        self.settings = Arc::new(settings);
+    }
+
+    pub(crate) fn script(&self) -> Option<&Script> {
+        self.script.as_ref()
+    }
+
+    /// Cannot be undone either.
+    pub(crate) fn put_script(&mut self, script: Option<Script>) {
+        self.rules_hash = rules_hash(self.rules, &self.settings, script.as_ref());
+        self.script = script;
+    }
+
+    /// A tile that is on the map. It may be blocked only while no solid unit is on it.
+    pub(crate) fn put_tile(&mut self, pos: Pos, new: Tile) {
+        let Some(old) = self.map.get(pos).filter(|old| *old != new) else { return };
+        let record = |tile| (tile != Tile::FLOOR).then_some((pos, tile));
+        self.sum.swap(Kind::Tile, record(old).as_ref(), record(new).as_ref());
+        self.map.set(pos, new);
+        if old.blocked != new.blocked {
+            self.space.set_open(pos, !new.blocked);
+        }
+        self.changed_tiles.push(pos);
+        self.note(|| Undo::Tile(pos, old));
+    }
+
+    /// A unit often changes several times in a tick, so its hash waits for [`Self::end_tick`].
+    #[inline]
+    pub(crate) fn put_unit(&mut self, id: UnitId, new: Option<Unit>) {
+        let old = self.units.put(id, new);
+        self.space.update(old.as_ref(), new.as_ref());
+        self.note(|| Undo::Unit(id, old));
+    }
+
+    #[inline]
+    pub(super) fn note(&mut self, undo: impl FnOnce() -> Undo) {
+        if self.open_savepoints > 0 {
+            self.journal.push(undo());
+        }
+    }
+
+    pub(crate) fn savepoint(&mut self) -> Savepoint {
+        self.open_savepoints += 1;
+        Savepoint { globals: self.globals, journal: self.journal.len() }
+    }
+
+    pub(crate) fn journal_since(&self, savepoint: &Savepoint) -> &[Undo] {
+        &self.journal[savepoint.journal..]
+    }
+
+    /// Keeps the changes since a savepoint. An older savepoint can still undo them.
+    pub(crate) fn keep(&mut self, _: Savepoint) {
+        self.open_savepoints -= 1;
+        if self.open_savepoints == 0 {
+            self.journal.clear();
+        }
+    }
+
+    /// Undoes the changes since a savepoint.
+    pub(crate) fn undo(&mut self, savepoint: Savepoint) {
+        let still_open = std::mem::take(&mut self.open_savepoints) - 1;
+        for undo in self.journal.split_off(savepoint.journal).into_iter().rev() {
+            match undo {
+                Undo::Player(id, player) => self.put_player(id, player),
+                Undo::Unit(id, unit) => self.put_unit(id, unit),
+                Undo::Tile(pos, tile) => self.put_tile(pos, tile),
+                Undo::Value(holder, key, value) => self.put_value(holder, key, value),
+                Undo::Timer(id, timer) => self.put_timer(id, timer),
+                Undo::OrderState(id, state) => self.put_order_state(id, state),
+            }
+        }
+        self.globals = savepoint.globals;
+        self.open_savepoints = still_open;
+    }
+
+    pub(crate) fn forget_changes(&mut self) {
+        self.units.forget_changes();
+        self.changed_tiles.clear();
+    }
+
+    /// Settles the tick's changes, and returns the hash that results.
+    pub(crate) fn end_tick<'a>(
+        &mut self,
+        searches: impl Iterator<Item = &'a SearchState>,
+    ) -> WorldHash {
+        self.units.drop_idle_changes();
+        self.changed_tiles.sort_unstable();
+        self.changed_tiles.dedup();
+        for change in self.units.changes() {
+            self.sum.swap_unit(change.before.as_ref(), change.after.as_ref());
+        }
+        // These change on nearly every tick, so they are hashed whole.
+        let globals = self.sum.hash_of(Kind::Globals, &self.globals);
+        let searches = searches.map(|state| self.sum.hash_of(Kind::SearchState, state));
+        let rest = searches.fold(globals, u64::wrapping_add);
+        WorldHash { rules: self.rules_hash, game: self.sum.total().wrapping_add(rest) }
+    }
+
+    /// Between ticks, this covers all but the globals and the searches.
+    pub(crate) fn hash_at_rest(&self) -> (u64, u64) {
+        (self.rules_hash, self.sum.total())
+    }
+
+    pub(crate) fn changes(&self) -> Changes<'_> {
+        Changes { units: self.units.changes(), tiles: &self.changed_tiles }
+    }
+}
+
+/// From deep inside a wall, every join would search all the way out.
+fn with_open_spawn(mut map: Map) -> Map {
+    let spawn = map.spawn().unwrap_or(DEFAULT_SPAWN);
+    map.set_spawn(Space::new(&map).nearest_room(spawn, 1).unwrap_or_default());
+    map
+}
+
+/// Rules 1 and a setting at its default add nothing, so that old hashes stay as they are.
+fn rules_hash(rules: &Ruleset, settings: &Settings, script: Option<&Script>) -> u64 {
+    let mut sum = Sum::default();
+    sum.swap(Kind::Script, None, script);
+    sum.swap(Kind::Rules, None, Some(&rules.version).filter(|version| **version != 1));
+    for (pair, default) in settings.pairs().zip(Settings::default().pairs()) {
+        sum.swap(Kind::Setting, None, Some(&pair).filter(|pair| **pair != default));
+    }
+    sum.total()
+}
