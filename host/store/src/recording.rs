@@ -99,7 +99,7 @@ impl Recording {
             return Err(Cause::Newer(version));
         }
         let rules = about(format::RULES_KEY)?;
-        if rules != u64::from(RULES_VERSION) {
+        if rules > u64::from(RULES_VERSION) {
             return Err(SnapshotError::Version(rules as u32).into());
         }
         let origin = about(format::ORIGIN_KEY)?;

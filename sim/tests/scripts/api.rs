@@ -100,24 +100,11 @@ fn no_call_breaks_the_world() {
 #[test]
 fn every_hook_and_function_is_in_the_manual() {
     let manual = include_str!("../../../docs/scripting.md");
-    let sources = [
-        include_str!("../../src/script/api/armies.rs"),
-        include_str!("../../src/script/api/data.rs"),
-        include_str!("../../src/script/api/screen.rs"),
-        include_str!("../../src/script/api/tiles.rs"),
-        include_str!("../../src/script/api/units.rs"),
-        include_str!("../../src/script/api/world.rs"),
-        include_str!("../../src/script/testing.rs"),
-    ];
-    let declarations =
-        sources.iter().flat_map(|source| source.lines()).filter(|line| line.contains(") costs "));
-    let functions = declarations.map(|line| line.split('"').nth(1).unwrap().to_owned() + "(");
-    let hooks = include_str!("../../src/script/hook.rs").lines().filter_map(|line| {
-        let signature = line.split_once(": ")?.1.strip_suffix(',')?;
-        (signature.starts_with("on_") || signature.starts_with("can_"))
-            .then(|| signature.to_owned())
-    });
-    let names: Vec<_> = functions.chain(hooks).collect();
+    let tests = include_str!("../../src/script/testing.rs").lines();
+    let tests = tests.filter(|line| line.contains(") costs ")).map(|line| line.trim());
+    let names = functions().map(|it| it.name).chain(tests.filter_map(|it| it.split('(').next()));
+    let names: Vec<_> =
+        names.map(|name| format!("{name}(")).chain(hooks().map(Signature::to_string)).collect();
     let missing: Vec<_> =
         names.iter().filter(|name| !manual.contains(&format!("`{name}"))).collect();
     assert!(names.len() > 120 && missing.is_empty(), "{missing:?} of {}", names.len());
