@@ -30,8 +30,8 @@ mod script;
 mod world;
 
 pub use model::{
-    Audience, Channel, Chunk, ChunkPos, Command, Direction, Event, Group, Input, Join, Map,
-    MatchResult, Message, Mode, Order, Orders, Panel, PanelKind, Place, Player, PlayerId, Pos,
+    Audience, Backlog, Channel, Chunk, ChunkPos, Command, Direction, Event, Group, Input, Join,
+    Map, MatchResult, Message, Mode, Order, Orders, Panel, PanelKind, Place, Player, PlayerId, Pos,
     Presence, RULES_VERSION, Random, Rect, Refusal, Script, ScriptError, SettingError, Settings,
     Shape, Spawn, Stage, Tenure, Tick, Tile, Trace, Unit, UnitId, Value, ViewRange, limits,
     printable,

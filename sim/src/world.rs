@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use crate::model::{
-    Audience, Event, Globals, Holder, Hook, Input, Map, Order, Panel, PanelKind, Player, PlayerId,
-    Ruleset, Script, ScriptError, SettingError, Settings, Stage, Tick, Unit, UnitId, Value,
+    Audience, Backlog, Event, Globals, Holder, Hook, Input, Lane, Map, Order, Panel, PanelKind,
+    Player, PlayerId, Ruleset, Script, ScriptError, SettingError, Settings, Stage, Tick, Unit,
+    UnitId, Value,
 };
 use crate::rules::{Ctx, Probe, import_players};
 use crate::script::{compile, with_deep_stack};
@@ -22,7 +23,8 @@ pub struct Setup {
     pub script: Option<Script>,
     /// The seed of the world's random numbers.
     pub seed: u64,
-    /// A world whose named players this one takes over, with their ids and data. They start away.
+    /// A world whose named players this one takes over, with their ids and data, and whose own data
+    /// it takes too. They start away. [`Snapshot::left_behind`] lists all that it does not take.
     pub players_from: Option<Snapshot>,
 }
 
@@ -139,6 +141,17 @@ impl World {
         self.store().globals.known_time_s()
     }
 
+    /// How much work it owes. This looks at all of that.
+    pub fn backlog(&self) -> Backlog {
+        self.cx.backlog()
+    }
+
+    /// The number of a player's oldest command that waits for a later tick. It has not been answered,
+    /// though their `last_command` is past it. [`Event::Answered`] says when it has.
+    pub fn first_waiting_command(&self, player: PlayerId) -> Option<u32> {
+        self.cx.first_waiting_command(player)
+    }
+
     /// What happened in the last tick.
     pub fn events(&self) -> &[Event] {
         &self.cx.events
@@ -184,11 +197,13 @@ impl World {
         self.store().globals.stage
     }
 
-    /// Whether its match ended `match.result_ms` ago, so that it is time for [`Input::Rebuild`].
+    /// Whether its match ended `match.result_ms` ago and no hook is owed, so that it is time for [`Input::Rebuild`].
     #[doc(hidden)]
     pub fn is_due_for_rebuild(&self) -> bool {
         let Globals { stage, stage_ms, now_ms, .. } = self.store().globals;
-        stage == Stage::Ended && now_ms - stage_ms >= self.settings().result_ms.into()
+        stage == Stage::Ended
+            && now_ms - stage_ms >= self.settings().result_ms.into()
+            && self.store().task_count(Lane::Hooks) == 0
     }
 
     /// Who may change the settings: the lobby's first player who is connected and no bot.
@@ -238,7 +253,7 @@ impl World {
         self.store().player(id)
     }
 
-    /// The player with a name, in any letter case.
+    /// The player with a name, in any letter case or other spelling that reads the same.
     pub fn player_named(&self, name: &str) -> Option<&Player> {
         self.store().player_named(name)
     }
@@ -294,10 +309,15 @@ impl World {
         self.data_on(Holder::Player(id))
     }
 
+    /// What the script keeps on the world, by key.
+    pub fn world_data(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.data_on(Holder::World)
+    }
+
     fn data_on(&self, holder: Holder) -> impl Iterator<Item = (&str, &Value)> {
         self.store()
             .keys(holder)
-            .filter_map(move |key| Some((&**key, self.store().value(holder, key)?)))
+            .filter_map(move |key| Some((&**key, self.store().value(holder, key)?.borrow_value())))
     }
 
     /// Whether its script has the hook of this name, such as `on_command`.

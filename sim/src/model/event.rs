@@ -18,7 +18,8 @@ use super::trace::Trace;
 pub enum Event {
     /// A player came into the world, for the first time or back from being away.
     Joined(PlayerId),
-    /// A player's connection ended, and their units stay for the grace period.
+    /// A player's connection ended, and their units stay for the grace period or until
+    /// `on_player_left` has run.
     Dropped(PlayerId),
     /// A dropped player came back within the grace period.
     Returned(PlayerId),
@@ -33,7 +34,8 @@ pub enum Event {
         /// Whether the script moved it, which takes none of its time.
         is_shove: bool,
     },
-    /// The script or the operator threw a player out, for this reason. [`Event::Left`] follows.
+    /// The script or the operator threw a player out, for this reason. [`Event::Left`] follows,
+    /// once `on_player_left` has run.
     Kicked(PlayerId, Arc<str>),
     /// A unit died and was removed.
     Died(UnitId),
@@ -65,6 +67,23 @@ pub enum Event {
     MatchEnded(Arc<MatchResult>),
     /// What changed a unit or a player, while [`World::trace`](crate::World::trace) is on.
     Traced(Arc<Trace>),
+    /// A command that had to wait has been applied or refused.
+    /// See [`World::first_waiting_command`](crate::World::first_waiting_command).
+    Answered {
+        /// Whose it was.
+        player: PlayerId,
+        /// Its number.
+        number: u32,
+        /// Why it was refused, if it was. The player is sent a notice of that.
+        refusal: Option<Refusal>,
+    },
+    /// An operator's command to the script has run, in the tick of its input or a later one.
+    Done {
+        /// Its name, and its words.
+        words: Arc<[Box<str>]>,
+        /// What went wrong, if anything.
+        error: Option<Arc<str>>,
+    },
     /// An input was illegal, or the script would not have it.
     Refused {
         /// The input's place in the tick's list.
@@ -131,7 +150,7 @@ pub enum Refusal {
     Blocked,
     #[error("that setting cannot take that value now")]
     BadSetting,
-    #[error("the tick has too little left for on_player_joined: give the join again in the next")]
+    #[error("the tick has too little left for its hooks: give it again in the next")]
     Busy,
     #[error("the script does not allow it")]
     Forbidden,
@@ -139,7 +158,7 @@ pub enum Refusal {
     BadValue,
     #[error("that menu is not open, or has no such row")]
     BadChoice,
-    #[error("the script does not compile")]
+    #[error("the script does not load")]
     BadScript,
     #[error("the script has no hook for it")]
     NoHook,
@@ -155,4 +174,8 @@ pub enum Refusal {
     WrongStage,
     #[error("only the lobby's first player can do that")]
     NotLeader,
+    #[error("too many commands are waiting already")]
+    TooManyWaiting,
+    #[error("the script failed on it")]
+    HookFailed,
 }

@@ -51,6 +51,10 @@ impl<K: Hash + Eq, V> IdMap<K, V> {
         self.0.get(&key)
     }
 
+    pub(crate) fn get_mut(&mut self, key: K) -> Option<&mut V> {
+        self.0.get_mut(&key)
+    }
+
     /// Sets or removes a value, and returns what was there.
     pub(crate) fn put(&mut self, key: K, value: Option<V>) -> Option<V> {
         match value {

@@ -37,7 +37,8 @@ pub enum Input {
     Lost(PlayerId),
     /// A player who was dropped or away is connected again.
     Return(PlayerId),
-    /// The host has started again, so every connection is lost.
+    /// The host has started again, so every connection is lost. The units of those who can come
+    /// back stand still, and cannot be hurt, until they do or their grace period ends.
     Restart,
     /// A setting changes. See [`World::check_setting`](crate::World::check_setting).
     Set {
@@ -48,7 +49,8 @@ pub enum Input {
     },
     /// The time of day, in seconds since 1970 began in UTC. The world counts on from it.
     Time(u64),
-    /// A new script takes the place of the old one, unless it does not compile.
+    /// A new script takes the place of the old one, unless it does not compile or its
+    /// `on_reload` fails.
     Reload(Script),
     /// An operator's command to the script: words, with spaces between.
     Operator(Box<str>),
@@ -76,6 +78,12 @@ pub enum Input {
     },
     /// An operator's command to the script: its name, and then its words, which may have spaces.
     Do(Box<[Box<str>]>),
+    /// The world stands still for this tick: its clock does not move, and no orders, timers or
+    /// `on_tick` run. The other inputs are applied.
+    Hold,
+    /// The host has ended a player's connection, as it closes. It is as [`Restart`](Self::Restart),
+    /// for one player.
+    SendAway(PlayerId),
 }
 
 impl Input {

@@ -44,6 +44,22 @@ pub const SEARCHES: usize = 16_384;
 /// It keeps their memory under 400 MB, and restoring them under a second.
 pub const SEARCH_WORK: u64 = 48 << 20;
 
+/// The commands that may wait for one player, or for the operator: four ticks of a flood.
+pub const WAITING_COMMANDS: usize = 128;
+
+/// The bytes of those: 32 full frames.
+pub const WAITING_BYTES: usize = 128 << 10;
+
+/// The bytes of all work that waits, past which each player has a 32nd of those two limits.
+pub const BACKLOG_BYTES: usize = 64 << 20;
+
+/// While this many hooks wait, one that would set off more fails. They take about 30 MB.
+pub const WAITING_HOOKS: usize = 1 << 18;
+
+/// The deaths, joins and departures whose failed hooks are kept for the next reload. Units that
+/// have no player get half of these places, so that monsters cannot take them all.
+pub const PARKED_HOOKS: usize = 1 << 18;
+
 /// The longest chat line, in characters: several lines on a screen.
 pub const CHAT_CHARS: usize = 500;
 
@@ -54,7 +70,7 @@ pub const CHAT_BURST: u64 = 5;
 pub const KEY_BYTES: usize = 256;
 
 /// The largest value that is stored or sent, counting 8 bytes for each item and the bytes of its
-/// text. It is hashed whole at each change, so more belongs under several keys.
+/// text. More belongs under several keys.
 pub const VALUE_BYTES: usize = 256 << 10;
 
 /// How deep lists and maps may nest. Every walk over a value is recursive.

@@ -16,8 +16,11 @@ mod records;
 mod ruleset;
 mod settings;
 mod source;
+mod stored;
+mod task;
 mod text;
 mod trace;
+mod unit_list;
 mod value;
 
 pub use self::event::{Event, MatchResult, Refusal};
@@ -31,7 +34,7 @@ pub use self::input::{Command, Input, Join};
 pub(crate) use self::map::Landmarks;
 pub use self::map::{Chunk, ChunkPos, Map, Place, Tile};
 pub use self::message::{Audience, Channel, Message, Panel, PanelKind};
-pub(crate) use self::names::{fold_name, is_a_guests_label, is_good_name};
+pub(crate) use self::names::{fold_name, is_good_name, is_good_new_name};
 pub use self::order::{Group, Order, Orders};
 pub use self::random::Random;
 pub(crate) use self::records::{Datum, Globals, Holder, OrderState, SearchState, Timer};
@@ -42,7 +45,12 @@ pub use self::settings::{
     Mode, SettingError, Settings, Shape, Spawn, ViewRange, parse_number, parse_truth,
 };
 pub use self::source::{Script, ScriptError};
+pub(crate) use self::stored::{Entry, Stored, Table};
+pub use self::task::Backlog;
+pub(crate) use self::task::{Account, Given, Lane, Owed, Task, TaskKey};
 pub use self::text::printable;
-pub(crate) use self::text::steers;
+pub(crate) use self::text::{is_space, steers};
 pub use self::trace::Trace;
+pub(crate) use self::unit_list::UnitList;
+pub(crate) use self::value::Build;
 pub use self::value::Value;

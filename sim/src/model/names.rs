@@ -1,30 +1,58 @@
 //! Players' names: which are allowed, and which are the same.
 
-use super::limits;
-use super::text::steers;
+use icu_casemap::CaseMapperBorrowed;
+use icu_normalizer::ComposingNormalizerBorrowed;
+use icu_properties::CodePointSetData;
+use icu_properties::props::DefaultIgnorableCodePoint;
 
-/// Whether a character shows as nothing. Some scripts and emoji need these, so they are let be.
-fn is_unseen(c: char) -> bool {
-    matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{2064}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
+use super::limits::NAME_CHARS;
+use super::ruleset::Ruleset;
+use super::text::{is_space, steers};
+
+/// It shows as a space, and Unicode counts it as neither that nor ignorable.
+const BLANK_BRAILLE: char = '\u{2800}';
+
+/// What two spellings of one name have in common.
+pub(crate) fn fold_name(name: &str, rules: &Ruleset) -> String {
+    if rules.folds_names_fully && !name.is_ascii() { fold_fully(name) } else { fold_simply(name) }
 }
 
-/// What two spellings of one name have in common. Letter case is ignored in the Latin, Greek and
-/// Cyrillic blocks, which are full, so that a later version of Unicode gives the same answer.
-pub(crate) fn fold_name(name: &str) -> String {
+/// Unicode's NFKC case folding: repeated, as each step can leave work for the others.
+fn fold_fully(name: &str) -> String {
+    let ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>();
+    let nfkc = ComposingNormalizerBorrowed::new_nfkc();
+    let fold = |text: String| {
+        let shown = text.replace(|c| ignorable.contains(c), "");
+        nfkc.normalize(&CaseMapperBorrowed::new().fold_string(&nfkc.normalize(&shown))).into_owned()
+    };
+    with_single_spaces(&fold(fold(name.replace(BLANK_BRAILLE, " "))))
+}
+
+/// Ignores letter case in the Latin, Greek and Cyrillic blocks, which are full, so that a later
+/// version of Unicode gives the same answer.
+fn fold_simply(name: &str) -> String {
+    let is_unseen = |c| matches!(c, '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}'..='\u{2064}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}');
     let fold = |c: char| if c < '\u{530}' { c.to_lowercase().next().unwrap_or(c) } else { c };
-    let shown = name.replace(is_unseen, "");
-    shown.split_whitespace().collect::<Vec<_>>().join(" ").chars().map(fold).collect()
+    with_single_spaces(&name.replace(is_unseen, "")).chars().map(fold).collect()
 }
 
+fn with_single_spaces(text: &str) -> String {
+    text.split(is_space).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+/// Whether a stored player can have it.
 pub(crate) fn is_good_name(name: &str) -> bool {
-    name.chars().count() <= limits::NAME_CHARS
+    name.chars().count() <= NAME_CHARS
         && !name.chars().any(steers)
-        && fold_name(name).is_empty() == name.trim().is_empty()
+        && fold_simply(name).is_empty() == name.chars().all(is_space)
 }
 
-/// `Player 7` and `#7` are how players are named by their ids.
-pub(crate) fn is_a_guests_label(name: &str) -> bool {
-    let name = fold_name(name);
-    let id = name.strip_prefix("player ").or(name.strip_prefix('#'));
-    id.is_some_and(|id| id.parse::<u64>().is_ok())
+/// Whether a new player can. `Player 7` and `#7` are how players are named by their ids.
+pub(crate) fn is_good_new_name(name: &str, rules: &Ruleset) -> bool {
+    is_good_name(name) && {
+        let folded = fold_name(name, rules);
+        let id = folded.strip_prefix("player ").or(folded.strip_prefix('#'));
+        folded.is_empty() == name.chars().all(is_space)
+            && id.is_none_or(|id| id.parse::<u64>().is_err())
+    }
 }

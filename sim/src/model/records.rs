@@ -13,7 +13,8 @@ use super::ids::{PlayerId, Tick, UnitId};
 use super::order::Order;
 use super::random::Random;
 use super::settings::{Mode, Settings};
-use super::value::Value;
+use super::stored::Stored;
+use super::unit_list::UnitList;
 
 /// Anything that stands on the map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,7 +173,7 @@ pub struct Player {
     pub presence: Presence,
     /// What happens when their connection ends.
     pub tenure: Tenure,
-    /// The number of their last command that was applied or refused.
+    /// The number of their last command that was applied or refused, or is waiting.
     pub last_command: u32,
     /// Whether they are one of the host's own bots, which never lead a lobby.
     pub is_bot: bool,
@@ -186,7 +187,7 @@ pub struct Player {
     pub won: bool,
     /// The world time at which their next chat line is due.
     pub(crate) chat_due_ms: u64,
-    pub(crate) units: SmallVec<[UnitId; 2]>,
+    pub(crate) units: UnitList,
 }
 
 impl Player {
@@ -263,8 +264,10 @@ pub(crate) enum Holder {
     Tile(Pos),
     /// The panels that one player is shown, or all.
     Screen(Option<PlayerId>),
-    /// The killer of a unit whose `on_death` has yet to run. It must stay last.
+    /// The killer of a unit whose `on_death` has yet to run, or whether it was solid.
     Dying(UnitId),
+    /// The rules' own notes on a player, or on the world. No script sees them.
+    Notes(Option<PlayerId>),
 }
 
 /// One value that a script keeps.
@@ -272,7 +275,7 @@ pub(crate) enum Holder {
 pub(crate) struct Datum {
     pub(crate) on: Holder,
     pub(crate) key: SmolStr,
-    pub(crate) value: Value,
+    pub(crate) value: Stored,
 }
 
 /// A call of `on_timer` that is to come.
@@ -283,7 +286,7 @@ pub(crate) struct Timer {
     /// How long after that it is due again, or 0.
     pub(crate) every_ms: u32,
     pub(crate) name: Arc<str>,
-    pub(crate) data: Value,
+    pub(crate) data: Stored,
 }
 
 /// The state that belongs to no other record. It is hashed whole on every tick.

@@ -10,10 +10,42 @@ pub const RULES_VERSION: u32 = 2;
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Ruleset {
     pub(crate) version: u32,
+    /// Whether work that a tick cannot afford waits in the world's queue, and a hook that failed is
+    /// parked there. It picks the scheduler.
+    pub(crate) owes_work: bool,
+    /// Whether a table is hashed entry by entry, and a player without their list of units, so that
+    /// a change costs no more than itself.
+    pub(crate) hashes_in_parts: bool,
+    /// Whether names are compared by NFKC case folding.
+    pub(crate) folds_names_fully: bool,
+    /// Whether the nearest free place is one that can be walked to.
+    pub(crate) places_by_foot: bool,
+    /// Whether a menu that has changed gets a new name for its choices, and a new script closes it.
+    pub(crate) versions_menus: bool,
+    /// Whether dead units, and those of players whom the host sent away, are held still.
+    pub(crate) freezes_units: bool,
 }
 
-static RULESETS: [Ruleset; RULES_VERSION as usize] =
-    [Ruleset { version: 1 }, Ruleset { version: 2 }];
+static RULESETS: [Ruleset; RULES_VERSION as usize] = [
+    Ruleset {
+        version: 1,
+        owes_work: false,
+        hashes_in_parts: false,
+        folds_names_fully: false,
+        places_by_foot: false,
+        versions_menus: false,
+        freezes_units: false,
+    },
+    Ruleset {
+        version: 2,
+        owes_work: true,
+        hashes_in_parts: true,
+        folds_names_fully: true,
+        places_by_foot: true,
+        versions_menus: true,
+        freezes_units: true,
+    },
+];
 
 impl Ruleset {
     pub(crate) fn of(version: u32) -> Option<&'static Self> {

@@ -11,3 +11,9 @@ pub fn printable(text: &str) -> String {
         .map(|c| if steers(c) { c.escape_default().to_string() } else { c.to_string() })
         .collect()
 }
+
+/// Unicode's white space, spelt out so that the rules do not follow the compiler's tables.
+pub(crate) fn is_space(c: char) -> bool {
+    matches!(c, '\t'..='\r' | ' ' | '\u{85}' | '\u{a0}' | '\u{1680}' | '\u{2000}'..='\u{200a}')
+        || matches!(c, '\u{2028}' | '\u{2029}' | '\u{202f}' | '\u{205f}' | '\u{3000}')
+}

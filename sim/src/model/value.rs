@@ -33,13 +33,21 @@ pub enum Value {
     Map(Arc<BTreeMap<Arc<str>, Value>>),
 }
 
-const ITEM_BYTES: usize = 8;
+pub(super) const ITEM_BYTES: usize = 8;
+pub(super) const LIST_TAG: u8 = 6;
+pub(super) const MAP_TAG: u8 = 7;
 
 impl Value {
     /// Whether it is within [`limits::VALUE_DEPTH`] and [`limits::VALUE_BYTES`].
     pub(crate) fn is_within_limits(&self) -> bool {
         let mut room = limits::VALUE_BYTES;
         self.take_room(&mut room, limits::VALUE_DEPTH).is_some()
+    }
+
+    /// The same, for one that is inside a list or a map.
+    pub(crate) fn is_within_limits_as_entry(&self) -> bool {
+        let mut room = limits::VALUE_BYTES;
+        self.take_room(&mut room, limits::VALUE_DEPTH - 1).is_some()
     }
 
     /// Its size, as the limits count it. It must be within them.
@@ -69,10 +77,7 @@ impl Value {
         Some(())
     }
 
-    fn write(&self, out: &mut Vec<u8>) {
-        fn put(out: &mut Vec<u8>, fields: &impl Serialize) {
-            postcard::to_io(fields, out).expect("a Vec grows");
-        }
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
         match self {
             Self::Nothing => out.push(0),
             Self::Bool(truth) => out.push(1 + u8::from(*truth)),
@@ -80,11 +85,11 @@ impl Value {
             Self::Char(letter) => put(out, &(4_u8, letter)),
             Self::Text(text) => put(out, &(5_u8, text)),
             Self::List(items) => {
-                put(out, &(6_u8, items.len()));
+                put(out, &(LIST_TAG, items.len()));
                 items.iter().for_each(|item| item.write(out));
             }
             Self::Map(entries) => {
-                put(out, &(7_u8, entries.len()));
+                put(out, &(MAP_TAG, entries.len()));
                 for (key, value) in &**entries {
                     put(out, key);
                     value.write(out);
@@ -92,32 +97,63 @@ impl Value {
             }
         }
     }
+}
 
-    /// Each item takes a byte at least, so a false count runs out of bytes before memory.
-    fn read(bytes: &mut &[u8], depth: usize) -> Option<Self> {
-        fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Option<T> {
-            let (fields, rest) = postcard::take_from_bytes(bytes).ok()?;
-            *bytes = rest;
-            Some(fields)
-        }
-        Some(match take::<u8>(bytes)? {
-            0 => Self::Nothing,
-            tag @ (1 | 2) => Self::Bool(tag == 2),
-            3 => Self::Int(take(bytes)?),
-            4 => Self::Char(take(bytes)?),
-            5 => Self::from(take::<&str>(bytes)?),
-            6 => {
-                let (count, depth) = (take::<u32>(bytes)?, depth.checked_sub(1)?);
-                Self::List((0..count).map(|_| Self::read(bytes, depth)).collect::<Option<_>>()?)
-            }
-            7 => {
-                let (count, depth) = (take::<u32>(bytes)?, depth.checked_sub(1)?);
-                let entry = |_| Some((take::<&str>(bytes)?.into(), Self::read(bytes, depth)?));
-                Self::Map(Arc::new((0..count).map(entry).collect::<Option<_>>()?))
-            }
-            _ => return None,
-        })
+pub(super) fn put(out: &mut Vec<u8>, fields: &impl Serialize) {
+    *out = postcard::to_extend(fields, std::mem::take(out)).expect("a Vec grows");
+}
+
+/// What an encoded value can be read into.
+pub(crate) trait Build: Sized {
+    /// From a value that is no list or map.
+    fn plain(value: &Value) -> Self;
+    fn text(text: &str) -> Self;
+    fn list(items: Vec<Self>) -> Self;
+    fn map(entries: Vec<(&str, Self)>) -> Self;
+}
+
+impl Build for Value {
+    fn plain(value: &Value) -> Self {
+        value.clone()
     }
+
+    fn text(text: &str) -> Self {
+        text.into()
+    }
+
+    fn list(items: Vec<Self>) -> Self {
+        Self::List(items.into())
+    }
+
+    fn map(entries: Vec<(&str, Self)>) -> Self {
+        Self::Map(Arc::new(entries.into_iter().map(|(key, it)| (key.into(), it)).collect()))
+    }
+}
+
+/// Each item takes a byte at least, so a false count runs out of bytes before memory.
+pub(super) fn read<T: Build>(bytes: &mut &[u8], depth: usize) -> Option<T> {
+    fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Option<T> {
+        let (fields, rest) = postcard::take_from_bytes(bytes).ok()?;
+        *bytes = rest;
+        Some(fields)
+    }
+    Some(match take::<u8>(bytes)? {
+        0 => T::plain(&Value::Nothing),
+        tag @ (1 | 2) => T::plain(&Value::Bool(tag == 2)),
+        3 => T::plain(&Value::Int(take(bytes)?)),
+        4 => T::plain(&Value::Char(take(bytes)?)),
+        5 => T::text(take(bytes)?),
+        LIST_TAG => {
+            let (count, depth) = (take::<u32>(bytes)?, depth.checked_sub(1)?);
+            T::list((0..count).map(|_| read(bytes, depth)).collect::<Option<_>>()?)
+        }
+        MAP_TAG => {
+            let (count, depth) = (take::<u32>(bytes)?, depth.checked_sub(1)?);
+            let entry = |_| Some((take::<&str>(bytes)?, read(bytes, depth)?));
+            T::map((0..count).map(entry).collect::<Option<_>>()?)
+        }
+        _ => return None,
+    })
 }
 
 impl Serialize for Value {
@@ -143,7 +179,7 @@ impl Serialize for Value {
 impl<'de> Deserialize<'de> for Value {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut bytes = <&[u8]>::deserialize(deserializer)?;
-        let value = Self::read(&mut bytes, limits::VALUE_DEPTH);
+        let value = read::<Self>(&mut bytes, limits::VALUE_DEPTH);
         (value.filter(|value| bytes.is_empty() && value.is_within_limits()))
             .ok_or_else(|| D::Error::custom("not a value within the limits"))
     }

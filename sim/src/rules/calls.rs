@@ -1,34 +1,36 @@
 //! What a tick knows of the hooks that it is running.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
-use crate::model::{Hook, PlayerId, Pos, UnitId};
-
-/// Something that follows from an action, once the hook or input that took it has ended.
-#[derive(Clone, Debug)]
-pub(crate) enum Deferred {
-    Moved(UnitId, Pos),
-    Attacked(UnitId, UnitId),
-    Damaged(UnitId, u32, Option<UnitId>),
-    Dying(UnitId, Option<UnitId>),
-    Kick(PlayerId, Arc<str>),
-    Arrived(UnitId),
-    EndMatch(Vec<PlayerId>),
-}
+use crate::model::{Account, Hook, IdMap, PlayerId, Task};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Calls {
-    /// Each with its place in its chain.
-    pub(super) deferred: VecDeque<(u16, Deferred)>,
+    /// What has been set off, and waits for the hook or input that did so to end. Each has its place
+    /// in its chain.
+    pub(super) deferred: VecDeque<(u16, Task)>,
     /// How many hooks in a row led to what is running now.
     pub(super) chain: u16,
     /// How many hooks are running now, one inside another.
     pub(super) nesting: u8,
-    /// What the tick has left for its hooks.
+    /// What this part of the tick has left for anyone's hooks.
     pub(super) ops_left: i64,
-    /// The first hook that was left out for that, and how many were.
-    pub(super) skipped: Option<(Hook, usize)>,
     /// Whether a join has been put off. The later ones wait too, as ids must rise.
     pub(super) joins_wait: bool,
+
+    /// Who pays for what is running now.
+    pub(super) account: Account,
+    /// What each account has for itself alone, and what each has taken of that.
+    pub(super) share: i64,
+    pub(super) taken: IdMap<Option<PlayerId>, i64>,
+    /// What the tick's hooks have taken in all.
+    pub(super) spent: i64,
+    /// Whether what is running gets whole hooks, whatever is left; and whether the next join does.
+    pub(super) is_whole: bool,
+    pub(super) is_join_whole: bool,
+    /// Whether a hook of the action that is running has lacked the budget to end.
+    pub(super) is_short: bool,
+
+    /// Under rules 1, the first hook that was left out, and how many were.
+    pub(super) skipped: Option<(Hook, usize)>,
 }

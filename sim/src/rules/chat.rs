@@ -1,24 +1,30 @@
-//! Chat, menus and messages, and who hears them.
+//! Chat, and who hears what is said.
 
 use std::sync::Arc;
 
 use super::ctx::{Ctx, Outcome};
-use crate::model::limits::{CHAT_BURST, CHAT_CHARS, KEY_BYTES};
+use crate::model::limits::{CHAT_BURST, CHAT_CHARS};
 use crate::model::{
-    Audience, Channel, Event, Hook, Message, Panel, PanelKind, PlayerId, Rect, Refusal, UnitId,
-    Value, ViewRange, steers,
+    Audience, Channel, Event, Hook, Message, PlayerId, Rect, Refusal, UnitId, Value, ViewRange,
+    is_space, steers,
 };
 
 impl Ctx {
-    pub(super) fn chat(&mut self, from: PlayerId, channel: Channel, text: &str) -> Outcome {
+    pub(super) fn chat(
+        &mut self,
+        from: PlayerId,
+        channel: Channel,
+        text: &str,
+        now_ms: u64,
+    ) -> Outcome {
         if text.chars().count() > CHAT_CHARS {
             return Err(Refusal::BadValue);
         }
-        let text: Arc<str> = text.replace(steers, " ").trim().into();
+        let text: Arc<str> = text.replace(steers, " ").trim_matches(is_space).into();
         if text.is_empty() {
             return Err(Refusal::BadValue);
         }
-        let (now_ms, wait_ms) = (self.store.globals.now_ms, self.store.settings().chat_wait_ms);
+        let wait_ms = self.store.settings().chat_wait_ms;
         let due_ms = self.store.player(from).map_or(0, |player| player.chat_due_ms).max(now_ms);
         if due_ms - now_ms > (CHAT_BURST - 1) * u64::from(wait_ms) {
             return Err(Refusal::TooSoon);
@@ -38,7 +44,8 @@ impl Ctx {
         };
         let line = Message::Chat { from, name: player.name.clone(), channel, text: text.clone() };
         self.events.extend(audience.map(|audience| Event::Told(audience, line.into())));
-        self.call(Hook::Chat, args);
+        // The line has been said, whatever comes of this.
+        _ = self.call(Hook::Chat, args);
         Ok(())
     }
 
@@ -60,52 +67,5 @@ impl Ctx {
         range == ViewRange::All
             || self.store.player(player).is_some_and(|player| player.watching)
             || self.store.space().units_in(range.around(area)).into_iter().any(is_ours)
-    }
-
-    pub(crate) fn panel(&self, player: PlayerId, kind: PanelKind) -> Option<Panel> {
-        let (holder, key) = kind.address(kind.screen(player));
-        Panel::from_value(self.store.value(holder, key)?)
-    }
-
-    /// Shows a panel, in the form in which it is kept, or takes it away.
-    pub(crate) fn show(&mut self, screen: Option<PlayerId>, kind: PanelKind, panel: Option<Value>) {
-        let (holder, key) = kind.address(screen);
-        if self.store.value(holder, key) != panel.as_ref() {
-            self.store.put_value(holder, key.into(), panel);
-            self.events.push(Event::Shown(screen, kind));
-        }
-    }
-
-    /// Only a row of the menu that is open can be chosen, so a script can trust the choice.
-    pub(super) fn choose(&mut self, player: PlayerId, name: &str, row: Option<u8>) -> Outcome {
-        let menu = self.panel(player, PanelKind::Menu).ok_or(Refusal::BadChoice)?;
-        if *menu.name != *name || row.is_some_and(|row| usize::from(row) >= menu.rows.len()) {
-            return Err(Refusal::BadChoice);
-        }
-        self.show(Some(player), PanelKind::Menu, None);
-        if let Some(row) = row {
-            self.call(Hook::Menu, || [player.into(), name.into(), row.into()]);
-        }
-        Ok(())
-    }
-
-    pub(super) fn client_message(&mut self, player: PlayerId, name: &str, data: &Value) -> Outcome {
-        if name.len() > KEY_BYTES || !data.is_within_limits() {
-            return Err(Refusal::BadValue);
-        }
-        self.offer(Hook::Message, || [player.into(), name.into(), data.clone()])
-    }
-
-    pub(super) fn operator_command<'a>(
-        &mut self,
-        mut words: impl Iterator<Item = &'a str>,
-    ) -> Outcome {
-        let (name, rest) = (words.next().ok_or(Refusal::BadValue)?, words.collect::<Value>());
-        #[cfg(feature = "planted-panic")]
-        assert!((name, &rest) != ("planted", &Value::from_iter(["panic"])), "a planted panic");
-        if name.len() > KEY_BYTES || !rest.is_within_limits() {
-            return Err(Refusal::BadValue);
-        }
-        self.offer(Hook::Command, || [name.into(), rest])
     }
 }

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::budget::Budget;
 use super::calls::Calls;
-use crate::model::{Event, Hook, Refusal, Ruleset, Script, ScriptError, Value};
+use crate::model::{
+    Account, Event, Hook, Input, PlayerId, Refusal, Ruleset, Script, ScriptError, Task, Value,
+};
 use crate::nav::{Nearby, Paths};
 use crate::store::{Snapshot, SnapshotError, Store, WorldHash};
 
@@ -38,6 +40,31 @@ pub(crate) trait Hooks: Debug + Send + Sync {
 
     /// What it printed while it was loaded.
     fn printed_on_loading(&self) -> Vec<Arc<str>>;
+}
+
+/// Decides what a tick does in which order, when each hook runs and what it may spend.
+pub(super) trait Scheduler: Sync {
+    /// Gives the tick its budget.
+    fn begin_tick(&self, cx: &mut Ctx, inputs: &[Input]);
+
+    /// The tick's phases. The inputs before `first` have been dealt with.
+    fn run_tick(&self, cx: &mut Ctx, inputs: &[Input], first: usize);
+
+    /// Runs a hook that the game defines, and gives its verdict.
+    fn call(&self, cx: &mut Ctx, hook: Hook, args: &[Value]) -> Outcome;
+
+    /// Sees to all that has been set off.
+    fn run_deferred(&self, cx: &mut Ctx);
+
+    /// Sees to a command or a departure, after the account's earlier ones.
+    fn submit(&self, cx: &mut Ctx, account: Account, task: Task) -> Outcome;
+
+    /// Lets a player in, with their `on_player_joined`. `place` puts them on the map.
+    fn admit(&self, cx: &mut Ctx, player: PlayerId, place: &dyn Fn(&mut Ctx) -> Outcome)
+    -> Outcome;
+
+    /// Whether a unit may now do what sets off this hook.
+    fn may_set_off(&self, cx: &Ctx, hook: Hook) -> bool;
 }
 
 /// Makes a game of a script.

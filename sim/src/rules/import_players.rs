@@ -1,8 +1,11 @@
 //! A new world that takes over the players of an old one.
 
-use super::players::start_of;
+use super::placement::start_of;
 use super::units::new_unit;
-use crate::model::{Holder, Player, Pos, Presence, Stage, Tenure, Unit};
+use crate::model::{
+    Account, Datum, Holder, Lane, Map, Owed, Player, Pos, Presence, Settings, Stage, Task, Tenure,
+    Unit,
+};
 use crate::store::{Snapshot, Store};
 
 /// The named players come over as away, with timported ids and data. Those of an open world keep
@@ -13,7 +16,7 @@ pub(crate) fn import_players(store: &mut Store, old: &Snapshot) {
         (old.globals.next_player, old.globals.next_unit, old.globals.next_timer);
     // Timported data may hold times.
     globals.now_ms = old.globals.now_ms;
-    let mut named: Vec<_> = old.players.iter().filter(|it| !it.name.is_empty()).collect();
+    let mut named: Vec<_> = old.players.iter().filter(|it| is_imported(it)).collect();
     named.sort_unstable_by_key(|player| player.id);
     let mut old_units = old.units.clone();
     old_units.sort_unstable_by_key(|unit| unit.id);
@@ -48,11 +51,57 @@ pub(crate) fn import_players(store: &mut Store, old: &Snapshot) {
     for datum in &old.data {
         let is_kept = match datum.on {
             Holder::Player(id) => store.player(id).is_some(),
-            Holder::Unit(id) | Holder::Dying(id) => store.unit(id).is_some(),
+            Holder::Unit(id) => store.unit(id).is_some(),
+            Holder::Dying(id) => store.unit(id).is_some() && old.rules.owes_work,
+            Holder::World => true,
             _ => false,
         };
         if is_kept {
             store.put_value(datum.on, datum.key.clone(), Some(datum.value.clone()));
         }
+    }
+    for unit in store.units().into_iter().filter(|unit| unit.hp == 0) {
+        store.push_task(
+            Account::Game,
+            Lane::Later,
+            Owed::new(old.globals.now_ms, 0, &Task::Dying(unit.id, None)),
+        );
+    }
+}
+
+fn is_imported(player: &Player) -> bool {
+    !player.name.is_empty()
+        && (player.presence != Presence::Away || player.tenure == Tenure::Lasting)
+}
+
+impl Snapshot {
+    /// What a new world that took over this one's players would leave behind, such as `3 timers`.
+    /// See [`Setup::players_from`](crate::Setup::players_from).
+    pub fn left_behind(&self) -> Vec<String> {
+        let Settings { shape, width, height, .. } = *self.settings;
+        let first = self.first_map.clone().or_else(|| Map::shaped(shape, width, height));
+        let first = first.filter(|map| map.bounds() == self.map.bounds());
+        let changed_tiles = first.map_or(0, |first| {
+            let tiles = self.map.chunks_unlike(&first).flat_map(|(at, _)| at.area().tiles());
+            tiles.filter(|pos| self.map.get(*pos) != first.get(*pos)).count()
+        });
+        let is_guest = |player: &&Player| !is_imported(player) && !player.is_bot;
+        let is_on_a_tile = |datum: &&Datum| matches!(datum.on, Holder::Tile(_));
+        let counts = [
+            (self.players.iter().filter(is_guest).count(), "guest", ""),
+            (
+                self.units.iter().filter(|unit| unit.owner.is_none()).count(),
+                "unit",
+                " with no player",
+            ),
+            (changed_tiles, "tile", " changed by play"),
+            (self.data.iter().filter(is_on_a_tile).count(), "value", " of tile data"),
+            (self.timers.len(), "timer", ""),
+            (self.tasks.len(), "hook", " yet to run"),
+        ];
+        let phrase = |(count, noun, rest)| {
+            format!("{count} {noun}{}{rest}", if count == 1 { "" } else { "s" })
+        };
+        counts.into_iter().filter(|(count, ..)| *count > 0).map(phrase).collect()
     }
 }

@@ -3,16 +3,20 @@
 use std::sync::Arc;
 
 use super::ctx::{Ctx, Outcome};
-use super::players::{spawn_units, start_of};
+use super::placement::{spawn_units, start_of};
 use crate::model::{
-    Audience, Event, Hook, MatchResult, Message, Place, PlayerId, Pos, Presence, Refusal,
+    Audience, Event, Hook, MatchResult, Message, Place, Player, PlayerId, Pos, Presence, Refusal,
     SettingError, Settings, Spawn, Stage, Value,
 };
 use crate::nav::Paths;
-use crate::store::Store;
+use crate::store::{Region, Store};
 
 /// What a map calls the places at which a match's players start.
 const START: &str = "start";
+
+/// After a start that failed, the note of when the next may come by itself, and how long that is.
+const NEXT_START: &str = "next start";
+const RETRY_MS: u64 = 5_000;
 
 /// The operator's cap on a setting, if its value is past that. Else a stranger would choose the load.
 fn cap_passed(key: &str, new: &Settings) -> Option<u32> {
@@ -43,7 +47,11 @@ impl Ctx {
 
     /// Checks that the armies of so many players will fit, once the match starts.
     fn check_armies(&self, settings: &Settings, players: usize) -> Result<(), SettingError> {
+        let is_by_foot = self.store.rules().places_by_foot && settings.spawn != Spawn::Anywhere;
         let spawn_slots = match self.store.first_map() {
+            Some(_) if is_by_foot => {
+                slots_in_reach(&self.store, settings, players.max(settings.min_players as usize))
+            }
             Some(_) => self.store.space().spawn_slots(settings.unit_size),
             None => settings.shape.spawn_slots(settings.width, settings.height, settings.unit_size),
         };
@@ -52,7 +60,7 @@ impl Ctx {
 
     pub(super) fn admit_to_lobby(&self) -> Outcome {
         self.expect_stage(Stage::Lobby).or(Err(Refusal::MatchUnderWay))?;
-        let (settings, players) = (self.store.settings(), self.store.player_count() + 1);
+        let (settings, players) = (self.store.settings(), self.store.present_count() + 1);
         let fits = players <= settings.max_players as usize;
         if fits && self.check_armies(settings, players).is_ok() {
             Ok(())
@@ -65,7 +73,7 @@ impl Ctx {
     pub(crate) fn settings_with(&self, key: &str, value: &str) -> Result<Settings, SettingError> {
         let mut settings = self.store.settings().clone();
         settings.set(key, value)?;
-        let (stage, players) = (self.store.globals.stage, self.store.player_count());
+        let (stage, players) = (self.store.globals.stage, self.store.present_count());
         let why_not = match stage {
             Stage::Running | Stage::Ended => Some("cannot change until the match has ended"),
             _ if key == "world.mode" || stage == Stage::Open && !Settings::can_change(key) => {
@@ -99,9 +107,7 @@ impl Ctx {
         self.events.push(Event::SettingChanged);
         if self.store.globals.stage == Stage::Lobby {
             // Nobody is held to a match other than the one that they were ready for.
-            for id in self.player_ids(|player| player.ready) {
-                self.store.edit_player(id, |player| player.ready = false);
-            }
+            self.unready_everyone();
         }
         Ok(())
     }
@@ -137,10 +143,13 @@ impl Ctx {
     pub(super) fn referee(&mut self) {
         match self.store.globals.stage {
             Stage::Lobby => {
-                let mut here = self.store.players();
-                here.retain(|player| player.presence == Presence::Connected);
-                let enough = here.len() >= self.store.settings().min_players as usize;
-                if enough && here.iter().all(|player| player.ready) {
+                let here =
+                    || self.store.present_players().filter(|it| it.presence == Presence::Connected);
+                let is_due = self.store.noted(None, NEXT_START) <= Some(self.store.globals.now_ms);
+                if is_due
+                    && here().all(|player| player.ready)
+                    && here().count() >= self.store.settings().min_players as usize
+                {
                     _ = self.start_match();
                 }
             }
@@ -155,28 +164,52 @@ impl Ctx {
         if players.is_empty() {
             return Err(Refusal::UnknownPlayer);
         }
+        self.attempt(|cx| cx.set_up_match(&players)).inspect_err(|why| {
+            let why = match self.last_failure().filter(|_| *why == Refusal::HookFailed) {
+                Some(error) => error.to_string(),
+                None => why.to_string(),
+            };
+            let notice = Message::Notice(format!("The match could not start: {why}").into());
+            self.events.push(Event::Told(Audience::All, notice.into()));
+            self.unready_everyone();
+            self.store.put_note(None, NEXT_START, Some(self.store.globals.now_ms + RETRY_MS));
+        })
+    }
+
+    fn set_up_match(&mut self, players: &[PlayerId]) -> Outcome {
         self.remake();
         self.enter(Stage::Running);
         self.store.globals.matches += 1;
         self.events.push(Event::MatchStarted);
         // The armies come before `on_start`, which could else take the room that they were promised.
-        for &id in &players {
+        let is_random = self.store.settings().spawn == Spawn::Anywhere;
+        for &id in players {
             let start = start_in_match(&mut self.store, id);
-            // Only a snapshot from elsewhere can have promised more room than there is.
-            _ = self.all_or_nothing(|store| {
-                let units = spawn_units(store, id, start)?;
-                store.edit_player(id, |player| (player.units, player.won) = (units, false));
+            let placed = self.all_or_nothing(|store| {
+                let units = spawn_units(store, id, start, is_random)?;
+                store.put_player(
+                    id,
+                    store.player(id).map(|it| Player { units, won: false, ..it.clone() }),
+                );
                 Ok(())
             });
+            // Room that is counted in a straight line is always there.
+            placed
+                .or_else(|why| if self.store.rules().places_by_foot { Err(why) } else { Ok(()) })?;
         }
-        self.start_script();
-        for id in players {
+        self.start_script()?;
+        for &id in players {
             if self.store.player(id).is_some() {
-                self.call_apart(Hook::PlayerJoined, || [id.into()]);
+                self.apart(|cx| cx.call_whole(Hook::PlayerJoined, || [id.into()]))?;
             }
         }
-        self.call_apart(Hook::MatchStart, || []);
-        Ok(())
+        self.apart(|cx| cx.call(Hook::MatchStart, || []))
+    }
+
+    fn unready_everyone(&mut self) {
+        for id in self.player_ids(|player| player.ready) {
+            self.store.edit_player(id, |player| player.ready = false);
+        }
     }
 
     pub(super) fn end_match(&mut self, winners: &[PlayerId]) -> Outcome {
@@ -188,7 +221,7 @@ impl Ctx {
         let (number, tick) = (self.store.globals.matches, self.store.globals.tick);
         let list = Value::from_iter(winners.iter().copied());
         self.events.push(Event::MatchEnded(Arc::new(MatchResult { number, tick, winners, names })));
-        self.call_apart(Hook::MatchEnd, || [list]);
+        _ = self.apart(|cx| cx.call(Hook::MatchEnd, || [list]));
         Ok(())
     }
 
@@ -203,7 +236,7 @@ impl Ctx {
     fn remake(&mut self) {
         if self.store.globals.stage == Stage::Lobby {
             for id in self.player_ids(|player| player.presence != Presence::Connected) {
-                self.depart(id);
+                self.remove_player(id, false);
             }
         }
         self.store.rebuild();
@@ -219,18 +252,46 @@ pub(crate) fn start_in_match(store: &mut Store, player: PlayerId) -> Pos {
     if store.settings().spawn != Spawn::Map {
         return start_of(store, None);
     }
-    let players = store.players();
-    let rank = players.iter().position(|it| it.id == player).unwrap_or(0);
+    let rank = store.present_players().position(|it| it.id == player).unwrap_or(0);
+    start_at_rank(store, rank, store.present_count(), store.settings().unit_size)
+}
+
+fn start_at_rank(store: &Store, rank: usize, players: usize, size: u8) -> Pos {
     let starts: Vec<&Place> =
         store.map().places().iter().filter(|it| it.is_called(START)).collect();
-    if starts.len() >= players.len().max(1) {
+    if starts.len() >= players.max(1) {
         return starts[rank].area.middle();
     }
     // In 256ths of a side, from the bottom-left corner.
-    let round = (rank * 1024 / players.len().max(1)) as u32;
+    let round = (rank * 1024 / players.max(1)) as u32;
     let along = round % 256;
     let (x, y) =
         [(along, 0), (256, along), (256 - along, 256), (0, 256 - along)][round as usize / 256];
     let scale = |part: u32, side: u16| ((128 + part) * u32::from(side) / 512) as u16;
-    Pos::new(scale(x, store.map().bounds().width()), scale(y, store.map().bounds().height()))
+    let start =
+        Pos::new(scale(x, store.map().bounds().width()), scale(y, store.map().bounds().height()));
+    let region = store.rules().places_by_foot.then(|| store.main_region(size)).flatten();
+    region.and_then(|region| region.nearest(store.space(), start)).unwrap_or(start)
+}
+
+/// The room that a map has for so many players, if each has as little as the worst off: what can be
+/// walked to from their start, shared with those who start there too.
+fn slots_in_reach(store: &Store, settings: &Settings, players: usize) -> u64 {
+    let (space, size) = (store.space(), settings.unit_size);
+    let start = |rank| {
+        if let Spawn::At(pos) = settings.spawn {
+            pos
+        } else {
+            start_at_rank(store, rank, players, size)
+        }
+    };
+    let seeds = (0..players).map(|rank| space.nearest_ground(start(rank), size));
+    let Some(mut seeds) = seeds.collect::<Option<Vec<_>>>() else { return 0 };
+    let (mut seen, mut least) = (Region::empty(space, size), u64::MAX);
+    while let Some(&seed) = seeds.first() {
+        let (slots, before) = (seen.flood(space, seed), seeds.len());
+        seeds.retain(|seed| !seen.contains(space, *seed));
+        least = least.min(slots * players as u64 / (before - seeds.len()) as u64);
+    }
+    least
 }

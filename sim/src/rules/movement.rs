@@ -1,9 +1,8 @@
 //! Turning and stepping.
 
-use super::calls::Deferred;
 use super::ctx::{Ctx, Outcome};
 use crate::model::limits::{LATE_STEP_MS, STEP_GRACE_MS};
-use crate::model::{Direction, Event, Holder, Hook, Pos, Rect, Refusal, Unit, UnitId};
+use crate::model::{Direction, Event, Holder, Hook, Pos, Rect, Refusal, Task, Unit, UnitId};
 
 /// The key under which a tile's mark is kept among its data.
 pub(crate) const MARK: &str = "mark";
@@ -44,8 +43,17 @@ impl Ctx {
     #[inline]
     pub(super) fn try_step(&mut self, unit: Unit, facing: Direction) -> Outcome {
         let to = self.target(&unit, facing)?;
-        let step_due_ms =
-            self.next_due_ms(unit.step_due_ms, unit.step_ms(self.store.settings()))?;
+        let step_due_ms = self.next_due_ms(
+            unit.step_due_ms,
+            unit.step_ms(self.store.settings()),
+            self.store.globals.now_ms,
+        )?;
+        if self.is_frozen(&unit) {
+            return Err(Refusal::NoUnit);
+        }
+        self.expect_to_afford(
+            &[Hook::PlayerMoved, Hook::UnitMoved, Hook::Enter][usize::from(unit.owner.is_none())..],
+        )?;
         let unit = self.ask_to_step(unit, facing, to)?;
         self.arrive_at(Unit { facing, step_due_ms, ..unit }, to, false);
         Ok(())
@@ -90,11 +98,14 @@ impl Ctx {
 
     #[inline]
     pub(super) fn may_step(&self, unit: &Unit) -> bool {
-        self.is_due(unit.step_due_ms)
+        self.is_due(unit.step_due_ms) && !self.is_frozen(unit)
     }
 
     /// A step that the unit did not choose: it neither turns nor waits.
     pub(crate) fn shove(&mut self, unit: Unit, direction: Direction) -> Outcome {
+        if self.is_sheltered(&unit) {
+            return Err(Refusal::Blocked);
+        }
         let to = self.target(&unit, direction)?;
         let unit = self.ask_to_step(unit, direction, to)?;
         self.arrive_at(unit, to, true);
@@ -126,35 +137,41 @@ impl Ctx {
     fn arrive_at(&mut self, unit: Unit, to: Pos, is_shove: bool) {
         self.events.push(Event::Stepped { unit: unit.id, to, is_shove });
         self.store.put_unit(unit.id, Some(unit.at(to)));
-        let for_player = unit.owner.is_some() && self.has(Hook::PlayerMoved);
-        if for_player || self.has(Hook::UnitMoved) || self.has(Hook::Enter) {
-            self.defer(Deferred::Moved(unit.id, to));
+        if unit.owner.is_some() && self.has(Hook::PlayerMoved) {
+            self.defer(Task::PlayerMoved(unit.id, to));
+        }
+        if self.has(Hook::UnitMoved) {
+            self.defer(Task::UnitMoved(unit.id, to));
+        }
+        if self.has(Hook::Enter) {
+            self.defer(Task::Entered(unit.id, to));
         }
     }
 
-    /// Each hook is left out if one before it has removed the unit.
-    pub(super) fn after_moving(&mut self, id: UnitId, to: Pos) {
-        let (x, y) = (to.x, to.y);
-        if self.has(Hook::PlayerMoved)
-            && let Some(owner) = self.store.load_unit(id).and_then(|unit| unit.owner)
-        {
-            self.call(Hook::PlayerMoved, || [owner.into(), x.into(), y.into()]);
-        }
-        if self.has(Hook::UnitMoved) && self.store.load_unit(id).is_some() {
-            self.call(Hook::UnitMoved, || [id.into(), x.into(), y.into()]);
-        }
-        if self.has(Hook::Enter)
-            && let Some(mark) = self.store.value(Holder::Tile(to), MARK).cloned()
-            && self.store.load_unit(id).is_some_and(|unit| unit.pos() == to)
-        {
-            self.call(Hook::Enter, || [id.into(), x.into(), y.into(), mark]);
-        }
+    pub(super) fn call_on_player_moved(&mut self, id: UnitId, to: Pos) -> Outcome {
+        let Some(owner) = self.store.load_unit(id).and_then(|unit| unit.owner) else {
+            return Ok(());
+        };
+        self.call(Hook::PlayerMoved, || [owner.into(), to.x.into(), to.y.into()])
     }
 
-    /// When the next action falls due if one is taken now. It may come early by the grace, but
+    /// It is left out if an earlier hook has moved the unit on.
+    pub(super) fn call_on_enter(&mut self, id: UnitId, to: Pos) -> Outcome {
+        let Some(mark) = self.store.value(Holder::Tile(to), MARK).cloned() else { return Ok(()) };
+        if self.store.load_unit(id).is_none_or(|unit| unit.pos() != to) {
+            return Ok(());
+        }
+        self.call(Hook::Enter, || [id.into(), to.x.into(), to.y.into(), mark.build()])
+    }
+
+    /// When the next action falls due if one is taken at `now_ms`. It may come early by the grace, but
     /// the wait runs from when it was due: a late message costs nothing, and a flood gains nothing.
-    pub(super) fn next_due_ms(&self, due_ms: u64, wait_ms: u32) -> Result<u64, Refusal> {
-        let now_ms = self.store.globals.now_ms;
+    pub(super) fn next_due_ms(
+        &self,
+        due_ms: u64,
+        wait_ms: u32,
+        now_ms: u64,
+    ) -> Result<u64, Refusal> {
         if due_ms > now_ms && due_ms - now_ms > STEP_GRACE_MS.max(LATE_STEP_MS + self.tick_ms()) {
             return Err(Refusal::TooSoon);
         }

@@ -2,30 +2,34 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::ctx::{Ctx, Outcome};
-use super::units::{new_unit, remove_unit};
+use super::placement::{put_back, spawn_units, start_of};
+use super::units::remove_unit;
 use crate::model::limits::{self, ID_END};
 use crate::model::{
-    Event, Holder, Hook, Join, Player, PlayerId, Pos, Presence, Rect, Refusal, Spawn, Stage,
-    Tenure, Unit, UnitId, is_a_guests_label, is_good_name,
+    Account, Event, Holder, Hook, Join, Lane, Player, PlayerId, Presence, Refusal, Spawn, Stage,
+    Task, Tenure, Unit, is_good_new_name, is_space,
 };
 use crate::store::Store;
 
-/// Random tiles to try before settling for the one nearest to the last. Settling at once would
-/// line players up along walls.
-const RANDOM_TRIES: usize = 16;
-
 /// The least that players get to come back after a restart, which is no fault of theirs.
 const RESTART_GRACE_MS: u32 = 30_000;
+
+/// The presence of one whose departure waits in the queue.
+const LEAVING: Presence = Presence::Dropped { until_ms: ID_END };
+
+/// The note on a player whom the host sent away, of when their units can be hurt again.
+const SHELTERED: &str = "sheltered until";
+
+/// The note on a player whose `on_player_joined` has failed, and has yet to run again.
+const UNGREETED: &str = "ungreeted";
 
 impl Ctx {
     pub(super) fn join(&mut self, join: &Join) -> Outcome {
         if !(self.store.globals.next_player.0..ID_END).contains(&join.player.0) {
             return Err(Refusal::BadId);
         }
-        if !is_good_name(&join.name) || is_a_guests_label(&join.name) {
+        if !is_good_new_name(&join.name, self.store.rules()) {
             return Err(Refusal::BadName);
         }
         if self.store.player_named(&join.name).is_some() {
@@ -34,54 +38,68 @@ impl Ctx {
         if self.store.player_count() >= limits::PLAYERS {
             return Err(Refusal::Full);
         }
-        let is_open = self.store.globals.stage == Stage::Open;
-        if is_open { self.afford_a_join() } else { self.admit_to_lobby() }?;
-        self.all_or_nothing(|store| {
-            let start = is_open.then(|| start_of(store, join.within));
-            let units = start.map(|start| spawn_units(store, join.player, start)).transpose()?;
-            let player = Player {
-                id: join.player,
-                name: join.name.trim().into(),
-                presence: Presence::Connected,
-                // A match keeps nobody for good.
-                tenure: if !is_open && join.tenure == Tenure::Lasting {
-                    Tenure::Grace
-                } else {
-                    join.tenure
-                },
-                last_command: 0,
-                is_bot: join.is_bot,
-                ready: false,
-                team: 0,
-                watching: false,
-                won: false,
-                chat_due_ms: 0,
-                units: units.unwrap_or_default(),
-            };
-            store.globals.next_player = PlayerId(join.player.0 + 1);
-            store.put_player(join.player, Some(player));
-            Ok(())
-        })?;
-        self.arrive(join.player);
-        Ok(())
+        if self.store.globals.stage != Stage::Open {
+            self.admit_to_lobby()?;
+        }
+        self.scheduler()
+            .admit(self, join.player, &|cx| cx.all_or_nothing(|store| add_player(store, join)))
+    }
+
+    pub(super) fn readmit(&mut self, id: PlayerId) -> Outcome {
+        let Player { presence, tenure, .. } = *self.known(id)?;
+        match presence {
+            Presence::Connected => Err(Refusal::AlreadyConnected),
+            LEAVING => Err(Refusal::Busy),
+            Presence::Dropped { .. } => {
+                self.end_shelter(id);
+                self.store.edit_player(id, |player| player.presence = Presence::Connected);
+                self.events.push(Event::Returned(id));
+                Ok(())
+            }
+            Presence::Away if tenure != Tenure::Lasting => Err(Refusal::UnknownPlayer),
+            Presence::Away => self.scheduler().admit(self, id, &|cx| {
+                cx.all_or_nothing(|store| {
+                    store.edit_player(id, |player| player.presence = Presence::Connected);
+                    units_of(store, id).into_iter().try_for_each(|unit| put_back(store, unit, None))
+                })
+            }),
+        }
+    }
+
+    /// Runs the hook for a player who has just come, or whose first call failed. One who has gone
+    /// since gets it when they return.
+    pub(super) fn call_on_player_joined(&mut self, id: PlayerId, is_again: bool) -> Outcome {
+        let was_parked = self.store.noted(Some(id), UNGREETED).is_some();
+        if is_again && !was_parked {
+            return Ok(());
+        }
+        let outcome = self.call(Hook::PlayerJoined, || [id.into()]);
+        let is_parked = outcome == Err(Refusal::HookFailed)
+            && self.park(Hook::PlayerJoined, &Task::Joined(id), true);
+        self.store.put_note(Some(id), UNGREETED, is_parked.then_some(1));
+        outcome
     }
 
     pub(super) fn leave(&mut self, id: PlayerId) -> Outcome {
-        if self.known(id)?.presence == Presence::Away {
-            return Err(Refusal::NotConnected);
+        match self.known(id)?.presence {
+            Presence::Away => Err(Refusal::NotConnected),
+            LEAVING => Ok(()),
+            _ => self.depart(id),
         }
-        self.depart(id);
-        Ok(())
     }
 
+    /// The commands of theirs that wait go with them.
     pub(super) fn kick(&mut self, id: PlayerId, reason: Arc<str>) -> Outcome {
         if self.known(id)?.presence != Presence::Away {
             self.events.push(Event::Kicked(id, reason));
+            self.drop_tasks(Account::Player(id), Lane::Commands, |task| {
+                matches!(task, Task::Command(_))
+            });
         }
         self.leave(id)
     }
 
-    pub(crate) fn forget(&mut self, id: PlayerId) -> Outcome {
+    pub(super) fn forget(&mut self, id: PlayerId) -> Outcome {
         if self.known(id)?.presence != Presence::Away {
             return Err(Refusal::NotAway);
         }
@@ -100,60 +118,112 @@ impl Ctx {
             return Err(Refusal::NotConnected);
         }
         if player.tenure == Tenure::Connection {
-            self.depart(id);
-        } else {
-            let until_ms = self.store.globals.now_ms + u64::from(grace_ms);
-            self.store.edit_player(id, |player| {
-                (player.presence, player.ready) = (Presence::Dropped { until_ms }, false);
-            });
-            self.events.push(Event::Dropped(id));
+            return self.depart(id);
         }
+        self.mark_dropped(
+            id,
+            Presence::Dropped { until_ms: self.store.globals.now_ms + u64::from(grace_ms) },
+        );
         Ok(())
+    }
+
+    fn mark_dropped(&mut self, id: PlayerId, presence: Presence) {
+        let was_connected = self.known(id).is_ok_and(|it| it.presence == Presence::Connected);
+        self.store.edit_player(id, |player| (player.presence, player.ready) = (presence, false));
+        self.events.extend(was_connected.then_some(Event::Dropped(id)));
+    }
+
+    pub(super) fn mark_leaving(&mut self, id: PlayerId) {
+        self.mark_dropped(id, LEAVING);
     }
 
     pub(super) fn lose_everyone(&mut self) -> Outcome {
-        for id in self.player_ids(|player| player.presence == Presence::Connected) {
+        for id in self.player_ids(|_| true) {
             // An `on_player_left` may have had them kicked meanwhile.
-            _ = self.drop_for(id, self.store.settings().grace_ms.max(RESTART_GRACE_MS));
+            _ = self.send_away(id);
         }
         Ok(())
     }
 
-    /// Leaves out those who are away.
-    pub(super) fn player_ids(&self, wanted: impl Fn(&Player) -> bool) -> Vec<PlayerId> {
-        self.store.present_players().filter(|it| wanted(it)).map(|it| it.id).collect()
+    /// One who had dropped already could not come back meanwhile, so their time starts again too.
+    pub(super) fn send_away(&mut self, id: PlayerId) -> Outcome {
+        let grace_ms = self.store.settings().grace_ms.max(RESTART_GRACE_MS);
+        let outcome = self.drop_for(id, grace_ms);
+        let is_dropped =
+            |it: &Player| matches!(it.presence, Presence::Dropped { .. }) && it.presence != LEAVING;
+        if self.store.rules().freezes_units && self.known(id).is_ok_and(is_dropped) {
+            let until_ms = self.store.globals.now_ms + u64::from(grace_ms);
+            self.mark_dropped(id, Presence::Dropped { until_ms });
+            self.store.put_note(Some(id), SHELTERED, Some(until_ms));
+        }
+        outcome
     }
 
-    pub(super) fn readmit(&mut self, id: PlayerId) -> Outcome {
-        let presence = self.known(id)?.presence;
-        match presence {
-            Presence::Connected => return Err(Refusal::AlreadyConnected),
-            Presence::Dropped { .. } => {}
-            Presence::Away => {
-                self.afford_a_join()?;
-                self.all_or_nothing(|store| {
-                    units_of(store, id).into_iter().try_for_each(|unit| put_back(store, unit))
-                })?
+    /// Whether its player was sent away by the host, and has time left to come back. It then stands
+    /// still, keeps its orders and cannot be hurt.
+    #[inline]
+    pub(super) fn is_sheltered(&self, unit: &Unit) -> bool {
+        self.store.has_dropped_players()
+            && unit.owner.and_then(|it| self.store.player(it)).is_some_and(|owner| {
+                owner.presence != Presence::Connected
+                    && self.store.noted(Some(owner.id), SHELTERED) > Some(self.store.globals.now_ms)
+            })
+    }
+
+    /// The time that their units stood still does not count as time spent stuck.
+    fn end_shelter(&mut self, id: PlayerId) {
+        if self.store.noted(Some(id), SHELTERED).is_some() {
+            let now_ms = self.store.globals.now_ms;
+            self.store.put_note(Some(id), SHELTERED, None);
+            for unit in units_of(&self.store, id) {
+                self.store.edit_order_state(unit.id, |state| state.since_ms = now_ms);
             }
         }
-        self.store.edit_player(id, |player| player.presence = Presence::Connected);
-        match presence {
-            Presence::Away => self.arrive(id),
-            _ => self.events.push(Event::Returned(id)),
+    }
+
+    /// After the inputs, so that a player who returns on the very tick of expiry stays. A match keeps
+    /// its players to the end.
+    pub(super) fn expire_players(&mut self) {
+        while let Some(id) =
+            self.store.expired_player().filter(|_| self.store.globals.stage != Stage::Running)
+        {
+            _ = self.depart(id);
+            self.run_deferred();
+        }
+    }
+
+    fn depart(&mut self, player: PlayerId) -> Outcome {
+        let is_heard = self.store.globals.stage.is_playing();
+        self.scheduler().submit(self, Account::Player(player), Task::Depart { player, is_heard })
+    }
+
+    /// If the hook fails, even a guest is kept as away until it has run again.
+    pub(super) fn run_departure(&mut self, id: PlayerId, is_heard: bool) -> Outcome {
+        if self.known(id).is_ok_and(|player| player.presence != Presence::Away) {
+            let is_parked = is_heard && self.call_on_player_left(id)?;
+            self.remove_player(id, is_parked);
         }
         Ok(())
     }
 
-    fn arrive(&mut self, id: PlayerId) {
-        self.events.push(Event::Joined(id));
-        self.call_for_a_life(Hook::PlayerJoined, || [id.into()]);
+    pub(super) fn call_on_player_left_again(&mut self, id: PlayerId) -> Outcome {
+        let is_kept_for_it = self.known(id)?.tenure != Tenure::Lasting;
+        if !self.call_on_player_left(id)? && is_kept_for_it { self.forget(id) } else { Ok(()) }
     }
 
-    /// Takes a player off the map: for good, or until they return.
-    pub(super) fn depart(&mut self, id: PlayerId) {
-        self.call_for_a_life(Hook::PlayerLeft, || [id.into()]);
-        if self.known(id).is_ok_and(|player| player.tenure == Tenure::Lasting) {
+    /// Says whether it failed, and is parked.
+    fn call_on_player_left(&mut self, id: PlayerId) -> Result<bool, Refusal> {
+        match self.call(Hook::PlayerLeft, || [id.into()]) {
+            Err(Refusal::HookFailed) => Ok(self.park(Hook::PlayerLeft, &Task::Left(id), true)),
+            outcome => outcome.map(|()| false),
+        }
+    }
+
+    /// Takes a player off the map: for good, or to be away if they last or are `kept`.
+    pub(super) fn remove_player(&mut self, id: PlayerId, is_kept: bool) {
+        if is_kept || self.known(id).is_ok_and(|player| player.tenure == Tenure::Lasting) {
             self.store.remove_values(Holder::Screen(Some(id)));
+            self.store.remove_values(Holder::Notes(Some(id)));
             for unit in units_of(&self.store, id) {
                 self.store.put_order_state(unit.id, None);
                 self.store.put_unit(unit.id, Some(Unit { on_map: false, ..unit }));
@@ -163,6 +233,11 @@ impl Ctx {
             erase_player(&mut self.store, id);
         }
         self.events.push(Event::Left(id));
+    }
+
+    /// Leaves out those who are away.
+    pub(super) fn player_ids(&self, wanted: impl Fn(&Player) -> bool) -> Vec<PlayerId> {
+        self.store.present_players().filter(|it| wanted(it)).map(|it| it.id).collect()
     }
 
     fn known(&self, id: PlayerId) -> Result<&Player, Refusal> {
@@ -180,63 +255,45 @@ impl Ctx {
     }
 }
 
+fn add_player(store: &mut Store, join: &Join) -> Outcome {
+    let is_open = store.globals.stage == Stage::Open;
+    let is_random = join.within.is_some() || store.settings().spawn == Spawn::Anywhere;
+    let start = is_open.then(|| start_of(store, join.within));
+    let units = start.map(|start| spawn_units(store, join.player, start, is_random)).transpose()?;
+    let player = Player {
+        id: join.player,
+        name: join.name.trim_matches(is_space).into(),
+        presence: Presence::Connected,
+        // A match keeps nobody for good.
+        tenure: if !is_open && join.tenure == Tenure::Lasting {
+            Tenure::Grace
+        } else {
+            join.tenure
+        },
+        last_command: 0,
+        is_bot: join.is_bot,
+        ready: false,
+        team: 0,
+        watching: false,
+        won: false,
+        chat_due_ms: 0,
+        units: units.unwrap_or_default(),
+    };
+    store.globals.next_player = PlayerId(join.player.0 + 1);
+    store.put_player(join.player, Some(player));
+    Ok(())
+}
+
 fn erase_player(store: &mut Store, id: PlayerId) {
     let units = units_of(store, id);
     store.put_player(id, None);
-    store.remove_values(Holder::Player(id));
-    store.remove_values(Holder::Screen(Some(id)));
-    units.into_iter().for_each(|unit| remove_unit(store, unit));
-}
-
-/// Puts a new player's units on the map, as near to `start` as there is room.
-pub(super) fn spawn_units(
-    store: &mut Store,
-    player: PlayerId,
-    start: Pos,
-) -> Result<SmallVec<[UnitId; 2]>, Refusal> {
-    let (size, count) = (store.settings().unit_size, store.settings().units_per_player);
-    let place = |_| {
-        let at = match store.globals.stage {
-            Stage::Open => store.space().nearest_room(start, size),
-            _ => store.space().nearest_spawn_slot(start, size),
-        };
-        let unit = new_unit(store, Some(player), at.ok_or(Refusal::Full)?)?;
-        store.put_unit(unit.id, Some(unit));
-        Ok(unit.id)
-    };
-    (0..count).map(place).collect()
-}
-
-/// The tile round which a new player's units gather.
-pub(crate) fn start_of(store: &mut Store, within: Option<Rect>) -> Pos {
-    let bounds = store.map().bounds();
-    let area = match (within.filter(|area| area.overlaps(bounds)), store.settings().spawn) {
-        (Some(area), _) => area.clip(bounds),
-        (None, Spawn::Anywhere) => bounds,
-        (None, Spawn::At(pos)) => return pos,
-        (None, Spawn::Map) => return store.map().spawn().unwrap_or_default(),
-    };
-    let mut pos = area.min;
-    for _ in 0..RANDOM_TRIES {
-        pos = store.globals.random.tile_in(area);
-        if store.space().has_room(Rect::square(pos, store.settings().unit_size)) {
-            break;
-        }
+    for holder in [Holder::Player(id), Holder::Screen(Some(id)), Holder::Notes(Some(id))] {
+        store.remove_values(holder);
     }
-    pos
+    units.into_iter().for_each(|unit| remove_unit(store, unit));
 }
 
 fn units_of(store: &Store, player: PlayerId) -> Vec<Unit> {
     let ids = store.player(player).map_or(&[][..], Player::units);
     ids.iter().filter_map(|id| store.unit(*id)).collect()
-}
-
-/// Returns a unit to the map, as near as can be to where it left.
-pub(super) fn put_back(store: &mut Store, unit: Unit) -> Outcome {
-    let at = match unit.solid {
-        true => store.space().nearest_room(unit.pos(), unit.size).ok_or(Refusal::Full)?,
-        false => unit.pos(),
-    };
-    store.put_unit(unit.id, Some(Unit { on_map: true, ..unit.at(at) }));
-    Ok(())
 }

@@ -1,8 +1,8 @@
 //! Taking an edited map into a world that exists.
 
 use super::ctx::{Ctx, Outcome};
-use super::players::put_back;
-use crate::model::{Map, Refusal, Stage, Tile, Unit};
+use super::placement::put_back;
+use crate::model::{Map, Rect, Refusal, Stage, Tile, Unit};
 
 impl Ctx {
     /// Only what was edited changes, so the dye and doors of a world that has been played stay.
@@ -21,7 +21,7 @@ impl Ctx {
             (None, _) => self.store.map().clone(),
         };
         self.all_or_nothing(|store| {
-            let mut lifted = Vec::new();
+            let (walls, mut lifted) = (store.map().clone(), Vec::new());
             for pos in new.chunks_unlike(&old).flat_map(|(at, _)| at.area().tiles()) {
                 let [Some(was), Some(is), Some(live)] =
                     [&old, new, store.map()].map(|it| it.get(pos))
@@ -33,17 +33,21 @@ impl Ctx {
                     blocked: if was.blocked == is.blocked { live.blocked } else { is.blocked },
                     dye: if was.dye == is.dye { live.dye } else { is.dye },
                 };
-                let buried = store.space().solid_at(pos).filter(|_| tile.blocked);
-                if let Some(unit) = buried.and_then(|id| store.unit(id)) {
+                let buried = match (tile.blocked && !live.blocked, store.rules().places_by_foot) {
+                    (true, true) => store.space().units_in(Rect::square(pos, 1)),
+                    (true, false) => store.space().solid_at(pos).into_iter().collect(),
+                    (false, _) => Vec::new(),
+                };
+                for unit in buried.into_iter().filter_map(|id| store.unit(id)).collect::<Vec<_>>() {
                     store.put_unit(unit.id, Some(Unit { on_map: false, ..unit }));
                     lifted.push(unit);
                 }
                 store.put_tile(pos, tile);
             }
-            lifted.into_iter().try_for_each(|unit| put_back(store, unit))?;
+            lifted.into_iter().try_for_each(|unit| put_back(store, unit, Some(&walls)))?;
             let spawn_slots = store.space().spawn_slots(settings.unit_size);
             let fits = stage == Stage::Open
-                || settings.check_room(spawn_slots, store.player_count()).is_ok();
+                || settings.check_room(spawn_slots, store.present_count()).is_ok();
             fits.then_some(()).ok_or(Refusal::Full)
         })?;
         self.store.put_first_map(new.clone());

@@ -1,57 +1,60 @@
-//! What a tick does: each input, then what time alone brings about, then the units' orders, then
-//! the script's timers and `on_tick`.
+//! A tick: which rule each input and each task goes to. Its phases are the scheduler's.
 
-use super::ctx::{Ctx, Outcome};
+use super::ctx::{Ctx, Outcome, Scheduler};
+use super::scheduler::FairShares;
+use super::v1::FirstCome;
 use crate::model::limits::ID_END;
-use crate::model::{Command, Event, Hook, Input, PlayerId, Presence, Refusal, Stage};
+use crate::model::{Account, Event, Hook, Input, Refusal, Task, is_space};
 use crate::store::WorldHash;
 
 impl Ctx {
+    #[inline]
+    pub(super) fn scheduler(&self) -> &'static dyn Scheduler {
+        if self.store.rules().owes_work { &FairShares } else { &FirstCome }
+    }
+
     pub(crate) fn tick(&mut self, inputs: &[Input]) -> WorldHash {
         self.events.clear();
         self.work = 0;
         self.store.forget_changes();
-        let tick_rate = self.store.settings().tick_rate;
-        self.store.globals.advance(tick_rate);
-        self.timed("movement", |it| it.run(inputs));
+        let may_hold =
+            self.store.rules().owes_work || matches!(inputs.first(), Some(Input::Upgrade { .. }));
+        match may_hold && inputs.contains(&Input::Hold) {
+            true => self.store.globals.tick.0 += 1,
+            false => self.store.globals.advance(self.store.settings().tick_rate),
+        }
+        self.timed("movement", |cx| {
+            let first = cx.take_upgrade(inputs.first()).into();
+            cx.scheduler().begin_tick(cx, inputs);
+            cx.scheduler().run_tick(cx, inputs, first);
+        });
         self.timed("hash", Self::end_tick)
     }
 
     /// For a script's tests alone, which change the world between ticks: runs what that has set off,
     /// and brings the hash up to date.
     pub(crate) fn catch_up(&mut self) {
-        self.begin_calls();
-        self.run_deferred();
+        self.scheduler().begin_tick(self, &[]);
+        self.apart(|_| {});
+        self.calls.ops_left = self.store.settings().start_ops.into();
         self.end_tick();
         self.store.forget_changes();
     }
 
-    fn run(&mut self, inputs: &[Input]) {
-        let is_upgrade = self.take_upgrade(inputs.first());
-        self.begin_calls();
-        self.resume_deaths();
-        for (index, input) in inputs.iter().enumerate().skip(is_upgrade.into()) {
+    pub(super) fn apply_inputs(&mut self, inputs: &[Input], first: usize) {
+        for (index, input) in inputs.iter().enumerate().skip(first) {
+            self.calls.account = Account::Game;
             // `on_start` comes before all but the time of day.
             if !matches!(input, Input::Time(_)) {
-                self.start_script();
+                _ = self.start_script();
             }
             if let Err(why) = self.apply(input) {
                 self.events.push(Event::Refused { input: index, why });
             }
             self.run_deferred();
         }
-        self.start_script();
-        // After the inputs, so that a player who returns on the very tick of expiry stays.
-        // A match keeps its players to the end.
-        while let Some(player) =
-            self.store.expired_player().filter(|_| self.store.globals.stage != Stage::Running)
-        {
-            self.depart(player);
-            self.run_deferred();
-        }
-        self.referee();
-        self.timed("paths", Self::run_orders);
-        self.end_calls();
+        self.calls.account = Account::Game;
+        _ = self.start_script();
     }
 
     fn apply(&mut self, input: &Input) -> Outcome {
@@ -62,51 +65,56 @@ impl Ctx {
             Input::Lost(player) => self.lose(*player),
             Input::Return(player) => self.readmit(*player),
             Input::Restart => self.lose_everyone(),
+            Input::SendAway(player) => self.send_away(*player),
             Input::Set { key, value } => self.set(key, value),
             Input::Time(utc_s) => self.set_time(*utc_s),
             Input::Reload(script) => self.reload(script),
-            Input::Operator(line) => self.operator_command(line.split_whitespace()),
-            Input::Do(words) => self.operator_command(words.iter().map(|word| &**word)),
-            Input::Upgrade { .. } => Err(Refusal::BadValue),
+            Input::Operator(line) => self.operator_command(
+                line.split(is_space).filter(|it| !it.is_empty()).map(Box::from).collect(),
+            ),
+            Input::Do(words) => self.operator_command((**words).into()),
             Input::StartMatch => self.start_match(),
             Input::EndMatch => self.end_match(&[]),
             Input::Rebuild => self.return_to_lobby(),
             Input::Kick(player, reason) => self.kick(*player, (**reason).into()),
             Input::Forget(player) => self.forget(*player),
             Input::Remap(map) => self.remap(map),
+            Input::Hold if self.store.rules().owes_work => Ok(()),
+            Input::Hold | Input::Upgrade { .. } => Err(Refusal::BadValue),
         }
     }
 
-    fn command(&mut self, id: PlayerId, number: u32, command: &Command) -> Outcome {
-        let player = self.store.player(id).ok_or(Refusal::UnknownPlayer)?;
-        if player.presence != Presence::Connected {
-            return Err(Refusal::NotConnected);
-        }
-        let first = player.units().first().copied();
-        if number != 0 {
-            if number <= player.last_command {
-                return Err(Refusal::Repeated);
+    /// A hook is never given a unit that has gone meanwhile.
+    pub(super) fn perform(&mut self, task: &Task) -> Outcome {
+        let mut has_gone = |unit| self.store.load_unit(unit).is_none();
+        match *task {
+            Task::UnitMoved(unit, _) | Task::Damaged(unit, ..) | Task::Arrived(unit)
+                if has_gone(unit) =>
+            {
+                Ok(())
             }
-            self.store.edit_player(id, |player| player.last_command = number);
-        }
-        let unit = first.and_then(|id| self.store.load_unit(id)).ok_or(Refusal::NoUnit);
-        match command {
-            Command::Ready(ready) => self.set_ready(id, *ready),
-            Command::Set(setting) => self.set_as(id, &setting.0, &setting.1),
-            Command::Chat(channel, text) => self.chat(id, *channel, text),
-            _ if !self.store.globals.stage.is_playing() => Err(Refusal::WrongStage),
-            Command::Order(orders) => self.order_as(id, orders),
-            Command::Step(direction) => {
-                // Steering by hand takes over from orders.
-                self.store.put_order_state(unit?.id, None);
-                self.step(unit?, *direction)
+            Task::Attacked(attacker, target) if has_gone(attacker) || has_gone(target) => Ok(()),
+            Task::PlayerMoved(unit, to) => self.call_on_player_moved(unit, to),
+            Task::UnitMoved(unit, to) => {
+                self.call(Hook::UnitMoved, || [unit.into(), to.x.into(), to.y.into()])
             }
-            Command::Turn(facing) => self.turn(unit?, *facing),
-            Command::Interact => self.interact(unit?),
-            Command::Attack => self.attack(unit?).map(drop),
-            Command::Action(key) => self.offer(Hook::Action, || [id.into(), (*key).into()]),
-            Command::Choose(menu, row) => self.choose(id, menu, *row),
-            Command::Message(message) => self.client_message(id, &message.0, &message.1),
+            Task::Entered(unit, to) => self.call_on_enter(unit, to),
+            Task::Attacked(attacker, target) => {
+                self.call(Hook::Attack, || [attacker.into(), target.into()])
+            }
+            Task::Damaged(unit, amount, by) => {
+                let by = self.still_here(by);
+                self.call(Hook::Damage, || [unit.into(), amount.into(), by.into()])
+            }
+            Task::Dying(unit, by) => self.die(unit, by),
+            Task::Arrived(unit) => self.call(Hook::Arrived, || [unit.into()]),
+            Task::Kick(player, ref reason) => self.kick(player, reason.clone()),
+            Task::EndMatch(ref winners) => self.end_match(winners),
+            Task::Command(ref given) => self.run_command(given),
+            Task::Operator(ref words) => self.run_operator_command(words),
+            Task::Depart { player, is_heard } => self.run_departure(player, is_heard),
+            Task::Joined(player) => self.call_on_player_joined(player, true),
+            Task::Left(player) => self.call_on_player_left_again(player),
         }
     }
 

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::ctx::Ctx;
-use crate::model::{Event, Holder, Trace, Unit};
+use crate::model::{Event, Holder, Trace, Unit, Value};
 use crate::store::Undo;
 
 /// A value is cut here.
@@ -55,15 +55,24 @@ impl Ctx {
                 let orders = store.order_state(*id).map_or(&[][..], |state| &state.orders);
                 store.unit(*id).map(|it| (Some(*id), it.owner, format!("orders {}", json(&orders))))
             }
-            Undo::Value(holder, key, old) => {
+            Undo::Value(holder, key, _) | Undo::Entry(holder, key, ..) => {
                 let (unit, player) = match *holder {
                     Holder::Unit(id) => (Some(id), store.unit(id)?.owner),
                     Holder::Player(id) => (None, Some(id)),
                     _ => return None,
                 };
-                let [old, new] = [old.as_ref(), store.value(*holder, key)]
-                    .map(|it| json(&it).to_string().chars().take(SHOWN_CHARS).collect::<String>());
-                Some((unit, player, format!("{key:?} {old} -> {new}")))
+                let stored = store.value(*holder, key);
+                let (what, old, new) = match undo {
+                    Undo::Entry(.., entry, old) => {
+                        let new = stored.and_then(|it| it.as_table()?.entry::<Value>(entry));
+                        (format!("{key:?}[{entry}]"), json(old), json(&new))
+                    }
+                    Undo::Value(.., old) => (format!("{key:?}"), json(old), json(&stored)),
+                    _ => return None,
+                };
+                let [old, new] = [old, new]
+                    .map(|it| it.to_string().chars().take(SHOWN_CHARS).collect::<String>());
+                Some((unit, player, format!("{what} {old} -> {new}")))
             }
             _ => None,
         });

@@ -25,6 +25,6 @@ pub(crate) fn remove_unit(store: &mut Store, unit: Unit) {
     store.remove_values(Holder::Unit(unit.id));
     store.remove_values(Holder::Dying(unit.id));
     if let Some(owner) = unit.owner {
-        store.edit_player(owner, |player| player.units.retain(|id| *id != unit.id));
+        store.list_unit(owner, unit.id, false);
     }
 }

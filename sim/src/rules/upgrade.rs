@@ -1,7 +1,9 @@
 //! Bringing a stored world to newer rules.
 
 use super::ctx::{Ctx, Outcome};
-use crate::model::{Event, Input, Refusal, Ruleset, Script, ScriptError};
+use crate::model::{
+    Account, Event, Holder, Input, Lane, Refusal, Ruleset, Script, ScriptError, Task, UnitId,
+};
 use crate::nav::Paths;
 use crate::store::Store;
 
@@ -44,6 +46,12 @@ impl Ctx {
         snapshot.rules = rules;
         self.store = Store::restore(&snapshot).expect("newer rules allow all that older ones did");
         self.paths = Paths::default();
+        // Rules 1 kept the deaths that it put off among the values.
+        while let Some((unit, killer)) = self.store.dying_unit() {
+            let task = Task::Dying(unit, killer.as_int().map(|by| UnitId(by as u64)));
+            self.store.remove_values(Holder::Dying(unit));
+            self.owe(Account::Game, Lane::Hooks, 0, &task);
+        }
         self.end_tick();
         self.store.forget_changes();
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rhai::{Array, Dynamic, ImmutableString, Map};
 
-use crate::model::Value;
 use crate::model::limits::{VALUE_BYTES, VALUE_DEPTH};
+use crate::model::{Build, Value};
 use crate::rules::budget;
 
 /// It charges for the copy.
@@ -15,19 +15,33 @@ pub(super) fn to_dynamic(value: &Value) -> Dynamic {
         Value::Bool(truth) => (*truth).into(),
         Value::Int(number) => (*number).into(),
         Value::Char(letter) => (*letter).into(),
-        Value::Text(text) => {
-            budget::spend(1 + text.len() / 64);
-            Dynamic::from(ImmutableString::from(&**text))
-        }
-        Value::List(items) => {
-            budget::spend(1 + items.len() / 4);
-            Dynamic::from_array(items.iter().map(to_dynamic).collect())
-        }
+        Value::Text(text) => Dynamic::text(text),
+        Value::List(items) => Dynamic::list(items.iter().map(to_dynamic).collect()),
         Value::Map(entries) => {
-            budget::spend(1 + 2 * entries.len());
-            let entry = |(key, value): (&Arc<str>, _)| ((&**key).into(), to_dynamic(value));
-            Dynamic::from_map(entries.iter().map(entry).collect())
+            Dynamic::map(entries.iter().map(|(key, it)| (&**key, to_dynamic(it))).collect())
         }
+    }
+}
+
+/// It charges for the copy.
+impl Build for Dynamic {
+    fn plain(value: &Value) -> Self {
+        to_dynamic(value)
+    }
+
+    fn text(text: &str) -> Self {
+        budget::spend(1 + text.len() / 64);
+        Self::from(ImmutableString::from(text))
+    }
+
+    fn list(items: Array) -> Self {
+        budget::spend(1 + items.len() / 4);
+        Self::from_array(items)
+    }
+
+    fn map(entries: Vec<(&str, Self)>) -> Self {
+        budget::spend(1 + 2 * entries.len());
+        Self::from_map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
     }
 }
 

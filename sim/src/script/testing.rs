@@ -193,7 +193,7 @@ fn order(cx: &mut Ctx, id: i64, units: &[Dynamic], order: Order) -> Fallible<boo
 }
 
 fn panel(cx: &Ctx, player: PlayerId, kind: PanelKind) -> Dynamic {
-    let Some(Panel { name, title, rows }) = cx.panel(player, kind) else { return Dynamic::UNIT };
+    let Some(Panel { name, title, rows }) = cx.shown(player, kind) else { return Dynamic::UNIT };
     let text = |text: Arc<str>| Dynamic::from(text.to_string());
     let rows: Array = rows.into_iter().map(|(a, b)| vec![text(a), text(b)].into()).collect();
     record([("name", text(name)), ("title", text(title)), ("rows", rows.into())]).into()

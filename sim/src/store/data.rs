@@ -1,21 +1,23 @@
 //! The records that a script makes: its values and its timers.
 
+use std::sync::Arc;
+
 use smol_str::SmolStr;
 
 use super::hash::Kind;
 use super::state::Store;
 use super::undo::Undo;
-use crate::model::{Datum, Holder, PlayerId, Timer, UnitId, Value};
+use crate::model::{Datum, Entry, Holder, PlayerId, Stored, Timer, UnitId, Value};
 
 /// What a record is counted as taking, beside its key and its value.
 const RECORD_BYTES: usize = 64;
 
-fn record_bytes(key: &str, value: Option<&Value>) -> usize {
-    value.map_or(0, |value| RECORD_BYTES + key.len() + value.size())
+fn record_bytes(key: &str, size: Option<usize>) -> usize {
+    size.map_or(0, |size| RECORD_BYTES + key.len() + size)
 }
 
 impl Store {
-    pub(crate) fn value(&self, holder: Holder, key: &str) -> Option<&Value> {
+    pub(crate) fn value(&self, holder: Holder, key: &str) -> Option<&Stored> {
         self.data.values.get(&(holder, key.into()))
     }
 
@@ -26,7 +28,7 @@ impl Store {
     }
 
     /// All that is kept on players, by player.
-    pub(crate) fn player_values(&self) -> impl Iterator<Item = (PlayerId, &str, &Value)> {
+    pub(crate) fn player_values(&self) -> impl Iterator<Item = (PlayerId, &str, &Stored)> {
         let start = |holder| (holder, SmolStr::default());
         let all = start(Holder::Player(PlayerId(0)))..start(Holder::Unit(UnitId(0)));
         self.data.values.range(all).filter_map(|((on, key), value)| match on {
@@ -35,16 +37,28 @@ impl Store {
         })
     }
 
-    /// The oldest unit whose death has been put off.
-    pub(crate) fn dying_unit(&self) -> Option<(UnitId, &Value)> {
+    /// The oldest unit that has a value as one that is dying, and that value.
+    pub(crate) fn dying_unit(&self) -> Option<(UnitId, &Stored)> {
         match self.data.values.range((Holder::Dying(UnitId(0)), SmolStr::default())..).next()? {
-            ((Holder::Dying(id), _), killer) => Some((*id, killer)),
+            ((Holder::Dying(id), _), value) => Some((*id, value)),
             _ => None,
         }
     }
 
+    /// A number that the rules have noted for themselves.
+    pub(crate) fn noted(&self, on: Option<PlayerId>, key: &str) -> Option<u64> {
+        self.value(Holder::Notes(on), key)?.as_int().map(i64::cast_unsigned)
+    }
+
+    pub(crate) fn put_note(&mut self, on: Option<PlayerId>, key: &str, new: Option<u64>) {
+        if self.noted(on, key) != new {
+            let new = new.map(|it| Stored::Plain(Value::Int(it.cast_signed())));
+            self.put_value(Holder::Notes(on), key.into(), new);
+        }
+    }
+
     pub(super) fn all_data(&self) -> impl Iterator<Item = Datum> {
-        let datum = |((on, key), value): (&(Holder, SmolStr), &Value)| Datum {
+        let datum = |((on, key), value): (&(Holder, SmolStr), &Stored)| Datum {
             on: *on,
             key: key.clone(),
             value: value.clone(),
@@ -52,23 +66,56 @@ impl Store {
         self.data.values.iter().map(datum)
     }
 
-    /// Whether `script.data_bytes` allows a record with this key to go from one value to another.
+    /// Whether `script.data_bytes` allows a record with this key to go from one size to another.
     /// One that does not grow always may, so that a script over the limit can clean up.
-    pub(crate) fn has_room_for(&self, key: &str, old: Option<&Value>, new: &Value) -> bool {
+    pub(crate) fn has_room_for(&self, key: &str, old: Option<usize>, new: usize) -> bool {
         let growth = record_bytes(key, Some(new)).saturating_sub(record_bytes(key, old));
         growth == 0 || self.data.bytes + growth <= self.settings.data_bytes as usize
     }
 
-    pub(crate) fn put_value(&mut self, holder: Holder, key: SmolStr, new: Option<Value>) {
-        let old = match new.clone() {
+    /// Sets or removes a value, with nothing noted to undo it.
+    fn swap_value(&mut self, holder: Holder, key: &SmolStr, new: Option<Stored>) -> Option<Stored> {
+        let (new_hash, new_bytes) = self.weigh(holder, key, new.as_ref());
+        let old = match new {
             Some(new) => self.data.values.insert((holder, key.clone()), new),
             None => self.data.values.remove(&(holder, key.clone())),
         };
-        self.data.bytes += record_bytes(&key, new.as_ref());
-        self.data.bytes -= record_bytes(&key, old.as_ref());
-        let [before, after] = [&old, &new].map(|value| Some((holder, &key, value.as_ref()?)));
-        self.sum.swap(Kind::Value, before.as_ref(), after.as_ref());
+        let (old_hash, old_bytes) = self.weigh(holder, key, old.as_ref());
+        self.sum.swap_hashes(old_hash, new_hash);
+        self.data.bytes = self.data.bytes + new_bytes - old_bytes;
+        old
+    }
+
+    /// What a value adds to the hash, and to what `script.data_bytes` counts.
+    fn weigh(&mut self, holder: Holder, key: &SmolStr, value: Option<&Stored>) -> (u64, usize) {
+        let Some(value) = value else { return (0, 0) };
+        let hash = match value.as_table().filter(|_| self.rules.hashes_in_parts) {
+            Some(it) => self.sum.hash_of(Kind::Table, &(holder, key, it.is_map(), it.digest())),
+            None => self.sum.hash_of(Kind::Value, &(holder, key, value)),
+        };
+        let is_counted = !matches!(holder, Holder::Notes(_));
+        (hash, record_bytes(key, is_counted.then(|| value.size())))
+    }
+
+    pub(crate) fn put_value(&mut self, holder: Holder, key: SmolStr, new: Option<Stored>) {
+        let old = self.swap_value(holder, &key, new);
         self.note(|| Undo::Value(holder, key, old));
+    }
+
+    /// Changes one entry of a list or a map that is there.
+    pub(crate) fn put_entry(
+        &mut self,
+        holder: Holder,
+        key: SmolStr,
+        entry: Entry,
+        new: Option<&Value>,
+    ) {
+        let Some(Stored::Table(mut table)) = self.swap_value(holder, &key, None) else {
+            unreachable!("the rules have checked that there is a table");
+        };
+        let old = Arc::make_mut(&mut table).put_entry(&entry, new);
+        self.swap_value(holder, &key, Some(Stored::Table(table)));
+        self.note(|| Undo::Entry(holder, key, entry, old));
     }
 
     pub(crate) fn remove_values(&mut self, holder: Holder) {
@@ -91,16 +138,21 @@ impl Store {
         self.timer(id).filter(|_| due_ms <= self.globals.now_ms)
     }
 
+    /// The times and ids of the timers that are due in a span, soonest first.
+    pub(crate) fn timers_due(&self, from_ms: u64, to_ms: u64) -> impl Iterator<Item = (u64, u64)> {
+        self.data.agenda.range((from_ms, 0)..=(to_ms, u64::MAX)).copied()
+    }
+
     pub(crate) fn put_timer(&mut self, id: u64, new: Option<Timer>) {
         let old = self.data.timers.remove(&id);
         self.sum.swap(Kind::Timer, old.as_ref(), new.as_ref());
         if let Some(old) = &old {
             self.data.agenda.remove(&(old.due_ms, id));
-            self.data.bytes -= record_bytes(&old.name, Some(&old.data));
+            self.data.bytes -= record_bytes(&old.name, Some(old.data.size()));
         }
         if let Some(new) = new {
             self.data.agenda.insert((new.due_ms, id));
-            self.data.bytes += record_bytes(&new.name, Some(&new.data));
+            self.data.bytes += record_bytes(&new.name, Some(new.data.size()));
             self.data.timers.insert(id, new);
         }
         self.note(|| Undo::Timer(id, old));

@@ -75,6 +75,8 @@ fn name_value(holder: Holder, key: &str) -> (String, Option<UnitId>) {
     let (on, unit) = match holder {
         Holder::World => ("the world".into(), None),
         Holder::Player(id) | Holder::Screen(Some(id)) => (format!("player {id}"), None),
+        Holder::Notes(None) => return (format!("the note {key:?}"), None),
+        Holder::Notes(Some(id)) => return (format!("the note {key:?} on player {id}"), None),
         Holder::Screen(None) => ("every screen".into(), None),
         Holder::Unit(id) | Holder::Dying(id) => (format!("unit {id}"), Some(id)),
         Holder::Tile(pos) => (format!("tile ({}, {})", pos.x, pos.y), None),
@@ -131,6 +133,13 @@ impl Snapshot {
                     plain(&format!("the search for ({}, {})", goal.x, goal.y))
                 };
                 compare_all([&a.searches, &b.searches], |it| (it.goal, it.size), name)
+            })
+            .or_else(|| {
+                compare_all(
+                    [&a.tasks, &b.tasks],
+                    |(key, _)| *key,
+                    |_| plain("the work that is owed"),
+                )
             })
             .or_else(|| compare(plain("the world"), Some(&a.globals), Some(&b.globals)))
             .or_else(|| compare(plain("the map"), Some(&a.map.landmarks), Some(&b.map.landmarks)))

@@ -45,6 +45,8 @@ pub(crate) enum Kind {
     SearchState = 11,
     FirstMap = 12,
     Rules = 13,
+    Table = 14,
+    Task = 15,
 }
 
 /// A sum of record hashes, in which order does not matter.
@@ -81,6 +83,10 @@ impl Sum {
     #[inline]
     pub(crate) fn swap_unit(&mut self, old: Option<&Unit>, new: Option<&Unit>) {
         let [old, new] = [old, new].map(|unit| unit.map_or(0, hash_of_unit));
+        self.swap_hashes(old, new);
+    }
+
+    pub(crate) fn swap_hashes(&mut self, old: u64, new: u64) {
         self.total = self.total.wrapping_sub(old).wrapping_add(new);
     }
 
@@ -88,7 +94,7 @@ impl Sum {
     pub(crate) fn swap<R: Serialize>(&mut self, kind: Kind, old: Option<&R>, new: Option<&R>) {
         let old = old.map_or(0, |record| self.hash_of(kind, record));
         let new = new.map_or(0, |record| self.hash_of(kind, record));
-        self.total = self.total.wrapping_sub(old).wrapping_add(new);
+        self.swap_hashes(old, new);
     }
 }
 

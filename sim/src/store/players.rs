@@ -3,15 +3,30 @@
 use super::hash::Kind;
 use super::state::Store;
 use super::undo::Undo;
-use crate::model::{Player, PlayerId, fold_name};
+use crate::model::{Player, PlayerId, Ruleset, UnitId, fold_name, is_space};
 
 impl Store {
+    #[inline]
     pub(crate) fn player(&self, id: PlayerId) -> Option<&Player> {
-        self.players.all.get(id)
+        self.players.all.get(id).map(|(player, _)| player)
     }
 
+    /// Of players whose names read the same: the one with this spelling, else the one that the first
+    /// rules would have found, else the oldest.
     pub(crate) fn player_named(&self, name: &str) -> Option<&Player> {
-        self.player(*self.players.lists.by_name.get(&fold_name(name))?)
+        let (folded, first) = (fold_name(name, self.rules), Ruleset::of(1)?);
+        let is_blank = folded.is_empty();
+        let namesakes = self
+            .players
+            .lists
+            .by_name
+            .range((folded.clone(), PlayerId(0))..=(folded, PlayerId(u64::MAX)));
+        let rank = |player: &Player| match *player.name == *name.trim_matches(is_space) {
+            true => 0,
+            false => 1 + u8::from(fold_name(&player.name, first) != fold_name(name, first)),
+        };
+        let best = namesakes.filter_map(|(_, id)| self.player(*id)).min_by_key(|it| rank(it));
+        best.filter(|player| !is_blank || rank(player) < 2)
     }
 
     pub(crate) fn player_count(&self) -> usize {
@@ -24,7 +39,8 @@ impl Store {
 
     /// Every player, by id.
     pub(crate) fn players(&self) -> Vec<&Player> {
-        let mut players: Vec<_> = self.players.all.in_any_order().collect();
+        let mut players: Vec<_> =
+            self.players.all.in_any_order().map(|(player, _)| player).collect();
         players.sort_unstable_by_key(|player| player.id);
         players
     }
@@ -65,23 +81,68 @@ impl Store {
         (until_ms <= self.globals.now_ms).then_some(player)
     }
 
-    /// A player's name never changes.
+    /// Whether anyone is within their grace period, or past it in a match.
+    #[inline]
+    pub(crate) fn has_dropped_players(&self) -> bool {
+        !self.players.lists.expiries.is_empty()
+    }
+
     pub(crate) fn put_player(&mut self, id: PlayerId, new: Option<Player>) {
-        let old = self.players.all.put(id, new);
-        let new = self.players.all.get(id);
-        self.sum.swap(Kind::Player, old.as_ref(), new);
-        let listed = |player: &Player| (player.presence, player.team);
-        if old.as_ref().map(listed) != new.map(listed) {
-            old.iter().for_each(|old| self.players.lists.mark(old, false));
-            new.iter().for_each(|new| self.players.lists.mark(new, true));
+        let (players, listed) = (&mut self.players, |it: &Player| (it.presence, it.team));
+        let (old, hash) = players.all.put(id, None).unzip();
+        self.sum.swap_hashes(hash.flatten().unwrap_or(0), 0);
+        old.iter().for_each(|old| players.lists.mark(old, listed(old), self.rules, false));
+        if let Some(new) = new {
+            players.lists.mark(&new, listed(&new), self.rules, true);
+            players.all.put(id, Some((new, None)));
+            players.unhashed.push(id);
         }
         self.note(|| Undo::Player(id, old));
     }
 
+    /// For a change to the player, whose hash then waits for [`Self::hash_players`].
+    #[inline]
+    fn player_mut(&mut self, id: PlayerId) -> Option<&mut Player> {
+        let (player, hash) = self.players.all.get_mut(id)?;
+        if let Some(hash) = hash.take() {
+            self.sum.swap_hashes(hash, 0);
+            self.players.unhashed.push(id);
+        }
+        Some(player)
+    }
+
+    /// For all but their name, their tenure and their units.
+    #[inline]
     pub(crate) fn edit_player(&mut self, id: PlayerId, edit: impl FnOnce(&mut Player)) {
-        if let Some(mut player) = self.player(id).cloned() {
-            edit(&mut player);
-            self.put_player(id, Some(player));
+        let can_be_undone = self.open_savepoints > 0;
+        let Some(player) = self.player_mut(id) else { return };
+        let (units, before) = (std::mem::take(&mut player.units), (player.presence, player.team));
+        let old = can_be_undone.then(|| player.clone());
+        edit(player);
+        player.units = units;
+        let after = (player.presence, player.team);
+        if let Some((player, _)) = self.players.all.get(id).filter(|_| before != after) {
+            self.players.lists.mark(player, before, self.rules, false);
+            self.players.lists.mark(player, after, self.rules, true);
+        }
+        self.journal.extend(old.map(Undo::PlayerFields));
+    }
+
+    /// Puts a unit on its owner's list, or takes it off.
+    pub(crate) fn list_unit(&mut self, owner: PlayerId, unit: UnitId, is_listed: bool) {
+        if let Some(was_listed) = self.player_mut(owner).map(|it| it.units.put(unit, is_listed)) {
+            self.note(|| Undo::Listed(owner, unit, was_listed));
+        }
+    }
+
+    pub(super) fn hash_players(&mut self) {
+        for id in self.players.unhashed.drain(..) {
+            let Some((player, hash @ None)) = self.players.all.get_mut(id) else { continue };
+            // Each unit names its owner, so the list adds nothing but time.
+            let units = self.rules.hashes_in_parts.then(|| std::mem::take(&mut player.units));
+            let new = self.sum.hash_of(Kind::Player, player);
+            self.sum.swap_hashes(0, *hash.insert(new));
+            units.into_iter().for_each(|units| player.units = units);
         }
     }
 }

@@ -5,8 +5,8 @@ use super::snapshot::{Snapshot, SnapshotError};
 use super::state::Store;
 use crate::model::limits::{self, ID_END};
 use crate::model::{
-    Datum, Holder, Mode, Order, OrderState, Player, Presence, SearchState, Stage, Timer, Unit,
-    is_good_name,
+    Account, Datum, Holder, Lane, Mode, Order, OrderState, Owed, Player, Presence, SearchState,
+    Stage, Task, TaskKey, Timer, Unit, is_good_name,
 };
 
 impl Store {
@@ -19,10 +19,11 @@ impl Store {
             first_map: self.first_map.clone(),
             orders: self.order_states_in_any_order().cloned().collect(),
             searches,
-            players: self.players.all.in_any_order().cloned().collect(),
+            players: self.players.all.in_any_order().map(|(player, _)| player.clone()).collect(),
             units: self.units.in_any_order(),
             data: self.all_data().collect(),
             timers: self.timers().cloned().collect(),
+            tasks: self.tasks().map(|(key, owed)| (key, owed.clone())).collect(),
             script: self.script.clone(),
         }
     }
@@ -41,6 +42,7 @@ impl Store {
             searches: _,
             data,
             timers,
+            tasks,
             script,
         } = snapshot;
         let check = |good: bool, what: &dyn Fn() -> String| {
@@ -103,14 +105,20 @@ impl Store {
             check(store.can_add_timer(timer), &|| format!("timer {} is impossible", timer.id))?;
             store.put_timer(timer.id, Some(timer.clone()));
         }
+        for (key, owed) in tasks {
+            let is_new = store.put_task(*key, Some(owed.clone())).is_none();
+            check(is_new && store.can_owe(*key, owed), &|| "a task is impossible".into())?;
+        }
         store.put_script(script.clone());
         Ok(store)
     }
 
     fn can_add_value(&self, holder: Holder, key: &str) -> bool {
         let held = match holder {
-            Holder::World | Holder::Screen(None) => true,
-            Holder::Player(id) | Holder::Screen(Some(id)) => self.player(id).is_some(),
+            Holder::World | Holder::Screen(None) | Holder::Notes(None) => true,
+            Holder::Player(id) | Holder::Screen(Some(id)) | Holder::Notes(Some(id)) => {
+                self.player(id).is_some()
+            }
             Holder::Unit(id) | Holder::Dying(id) => self.unit(id).is_some(),
             Holder::Tile(pos) => self.map.bounds().contains(pos),
         };
@@ -132,6 +140,21 @@ impl Store {
             && state.since_ms.max(state.retry_ms).max(state.calm_ms) <= ID_END
     }
 
+    fn can_owe(&self, (account, lane, place): TaskKey, owed: &Owed) -> bool {
+        let is_possible = match owed.task() {
+            Task::Command(given) => {
+                given.at_ms <= ID_END
+                    && given.aim.is_none_or(|(_, pos, _)| pos.x.max(pos.y) < limits::MAP_SIDE)
+            }
+            Task::Operator(words) => !words.is_empty(),
+            _ => true,
+        };
+        is_possible
+            && (account == Account::Game || matches!(lane, Lane::Hooks | Lane::Commands))
+            && place <= ID_END
+            && owed.since_ms <= self.globals.now_ms
+    }
+
     fn can_add_timer(&self, timer: &Timer) -> bool {
         timer.id < self.globals.next_timer
             && timer.due_ms <= ID_END
@@ -142,8 +165,10 @@ impl Store {
         (1..self.globals.next_player.0).contains(&player.id.0)
             && self.player(player.id).is_none()
             && is_good_name(&player.name)
-            && self.player_named(&player.name).is_none()
-            && (player.presence != Presence::Away || self.globals.stage == Stage::Open)
+            && (self.rules.folds_names_fully || self.player_named(&player.name).is_none())
+            && (player.presence != Presence::Away
+                || self.globals.stage == Stage::Open
+                || self.rules.owes_work)
             && player.chat_due_ms <= ID_END
             && player.units.is_sorted_by(|a, b| a < b)
     }
@@ -175,6 +200,7 @@ impl Store {
             && self.players.lists == fresh.players.lists
             && self.units_on_map() == fresh.units_on_map()
             && self.orders.busy == fresh.orders.busy
-            && self.data.has_the_caches_of(&fresh.data)
+            && self.tasks == fresh.tasks
+            && (&self.data.agenda, self.data.bytes) == (&fresh.data.agenda, fresh.data.bytes)
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::model::{
-    Datum, Globals, Map, OrderState, Player, RULES_VERSION, Ruleset, Script, SearchState, Settings,
-    Tick, Timer, Unit,
+    Datum, Globals, Map, OrderState, Owed, Player, RULES_VERSION, Ruleset, Script, SearchState,
+    Settings, TaskKey, Tick, Timer, Unit,
 };
 
 /// All the state of a world. Taking one is a cheap copy: sorting and encoding wait until it is
@@ -24,6 +24,7 @@ pub struct Snapshot {
     pub(crate) searches: Vec<SearchState>,
     pub(crate) data: Vec<Datum>,
     pub(crate) timers: Vec<Timer>,
+    pub(crate) tasks: Vec<(TaskKey, Owed)>,
     pub(crate) script: Option<Script>,
 }
 

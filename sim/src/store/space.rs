@@ -7,11 +7,11 @@ use crate::model::{Map, Pos, Rect, Unit, UnitId};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Space {
     bounds: Rect,
-    words_per_row: usize,
+    pub(super) words_per_row: usize,
     /// A bit for each tile that is neither blocked nor under a solid unit.
     free: Vec<u64>,
     /// A bit for each tile that is neither blocked nor under a fixed, solid unit: what paths use.
-    ground: Vec<u64>,
+    pub(super) ground: Vec<u64>,
     /// The tiles whose `ground` has changed in this tick.
     changed_ground: Vec<Pos>,
     /// The id of the solid unit on each tile, or 0. Plain numbers, so that the pages of an empty
@@ -151,13 +151,13 @@ impl Space {
     /// It reads 64 tiles at a time, and only the rows that could beat the best so far, so the
     /// 10,000th player at one spawn costs a few hundred words.
     pub(crate) fn nearest_room(&self, near: Pos, size: u8) -> Option<Pos> {
-        self.nearest_on_grid(near, size, 1)
+        self.nearest_in(&self.free, near, size, 1)
     }
 
     /// The same, among the places whose coordinates are multiples of `size`. Units that are put on
     /// those leave no scraps between them, so [`Self::spawn_slots`] of them always fit.
     pub(crate) fn nearest_spawn_slot(&self, near: Pos, size: u8) -> Option<Pos> {
-        self.nearest_on_grid(near, size, size)
+        self.nearest_in(&self.free, near, size, size)
     }
 
     pub(crate) fn spawn_slots(&self, size: u8) -> u64 {
@@ -168,7 +168,13 @@ impl Space {
         spawn_slots.map(|bits| u64::from(bits.count_ones())).sum()
     }
 
-    fn nearest_on_grid(&self, near: Pos, size: u8, pitch: u8) -> Option<Pos> {
+    /// The nearest place that paths can lead through, whoever stands there.
+    pub(crate) fn nearest_ground(&self, near: Pos, size: u8) -> Option<Pos> {
+        self.nearest_in(&self.ground, near, size, 1)
+    }
+
+    /// `open` has a bit for each tile.
+    pub(super) fn nearest_in(&self, open: &[u64], near: Pos, size: u8, pitch: u8) -> Option<Pos> {
         let x = near.x.min(self.bounds.end.x - 1);
         let y = near.y.min(self.bounds.end.y - 1);
         let mut best: Option<(u32, u16, u16)> = None;
@@ -178,7 +184,7 @@ impl Space {
                 break;
             }
             for row in [y.checked_sub(dy), Some(y + dy).filter(|_| dy > 0)].into_iter().flatten() {
-                for column in self.nearest_in_row(x, row, size, pitch).into_iter().flatten() {
+                for column in self.nearest_in_row(open, x, row, size, pitch).into_iter().flatten() {
                     let found = (rise + u32::from(column.abs_diff(x)).pow(2), row, column);
                     best = Some(best.map_or(found, |best| best.min(found)));
                 }
@@ -188,14 +194,21 @@ impl Space {
     }
 
     /// The nearest columns with room, to the west and to the east of `x`.
-    fn nearest_in_row(&self, x: u16, y: u16, size: u8, pitch: u8) -> [Option<u16>; 2] {
+    fn nearest_in_row(
+        &self,
+        open: &[u64],
+        x: u16,
+        y: u16,
+        size: u8,
+        pitch: u8,
+    ) -> [Option<u16>; 2] {
         if y + u16::from(size) > self.bounds.end.y || !y.is_multiple_of(pitch.into()) {
             return [None; 2];
         }
         let (home, bit) = (usize::from(x / 64), x % 64);
         let room = |word, side: u64| {
             let wanted = grid(word, pitch) & if word == home { side } else { !0 };
-            self.room_in(&self.free, word, y, size) & wanted
+            self.room_in(open, word, y, size) & wanted
         };
         let west = (0..=home).rev().find_map(|word| {
             Some(word as u16 * 64 + room(word, !0 >> (63 - bit)).checked_ilog2()? as u16)
@@ -208,7 +221,7 @@ impl Space {
     }
 
     /// A bit for each of 64 tiles at which a footprint of `size` has room.
-    fn room_in(&self, open: &[u64], word: usize, y: u16, size: u8) -> u64 {
+    pub(super) fn room_in(&self, open: &[u64], word: usize, y: u16, size: u8) -> u64 {
         let mut room = !0;
         for row in
             open[usize::from(y) * self.words_per_row..].chunks(self.words_per_row).take(size.into())
@@ -222,7 +235,7 @@ impl Space {
     }
 
     #[inline]
-    fn word_of(&self, pos: Pos) -> usize {
+    pub(super) fn word_of(&self, pos: Pos) -> usize {
         usize::from(pos.y) * self.words_per_row + usize::from(pos.x / 64)
     }
 
@@ -233,7 +246,7 @@ impl Space {
 }
 
 /// The bits of a row's word whose columns are multiples of `pitch`, which is from 1 to 4.
-fn grid(word: usize, pitch: u8) -> u64 {
+pub(super) fn grid(word: usize, pitch: u8) -> u64 {
     match pitch {
         1 => !0,
         2 => 0x5555_5555_5555_5555,

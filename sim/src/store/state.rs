@@ -4,15 +4,18 @@
 //! current, and notes how to undo itself. The rules check that a change is legal before they
 //! make it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::hash::{Kind, Sum, WorldHash};
+use super::region::Region;
 use super::space::Space;
-use super::tables::{Data, OrderStates, Players};
+use super::tables::{Data, OrderStates, Players, Tasks};
 use super::undo::{Savepoint, Undo};
 use super::units::{UnitChange, Units};
+use crate::model::limits::UNIT_SIDE;
 use crate::model::{
-    Globals, Holder, Map, Player, Pos, Ruleset, Script, SearchState, Settings, Tile, Unit, UnitId,
+    Globals, Holder, Lane, Map, Player, Pos, Ruleset, Script, SearchState, Settings, Task, Tile,
+    Unit, UnitId,
 };
 
 /// DyeWars's Unity client draws only the first 10 × 10 tiles, and this is their middle.
@@ -40,6 +43,10 @@ pub(crate) struct Store {
     pub(super) units: Units,
     pub(super) orders: OrderStates,
     pub(super) data: Data,
+    pub(super) tasks: Tasks,
+    /// For each size of unit, the main part of the first map, once it has been asked for.
+    main_regions: [OnceLock<Arc<Region>>; UNIT_SIDE as usize],
+    script_hash: u64,
     pub(super) script: Option<Script>,
     pub(super) space: Space,
 
@@ -72,6 +79,9 @@ impl Store {
             first_map,
             orders: OrderStates::default(),
             data: Data::default(),
+            tasks: Tasks::default(),
+            main_regions: Default::default(),
+            script_hash: 0,
             script: None,
             settings,
             space: Space::new(&map),
@@ -96,7 +106,8 @@ impl Store {
         Self::new(rules, globals, settings, with_open_spawn(map), first_map)
     }
 
-    /// Starts afresh, with the players and their data, the settings, the script and the globals.
+    /// Starts afresh, with the players and their data, the work that is owed, the settings, the script
+    /// and the globals.
     /// Cannot be undone.
     pub(crate) fn rebuild(&mut self) {
         let fresh =
@@ -113,10 +124,33 @@ impl Store {
         for (player, key, value) in old.player_values() {
             self.put_value(Holder::Player(player), key.into(), Some(value.clone()));
         }
+        for (key @ (_, lane, _), owed) in old.tasks() {
+            // Of the rest, all that they were about has gone.
+            if matches!(lane, Lane::Hooks | Lane::Commands) || matches!(owed.task(), Task::Left(_))
+            {
+                self.put_task(key, Some(owed.clone()));
+            }
+        }
     }
 
     pub(crate) fn first_map(&self) -> Option<&Map> {
         self.first_map.as_ref()
+    }
+
+    /// Where on the first map a match is played: all that can be walked to from its spawn, or else
+    /// its largest part.
+    pub(crate) fn main_region(&self, size: u8) -> Option<&Region> {
+        let map = self.first_map.as_ref()?;
+        Some(self.main_regions[usize::from(size) - 1].get_or_init(|| {
+            let space = Space::new(map);
+            let spawn = map.spawn().and_then(|spawn| space.nearest_ground(spawn, size));
+            spawn
+                .map_or_else(
+                    || Region::largest(&space, size),
+                    |spawn| Region::around(&space, spawn, size),
+                )
+                .into()
+        }))
     }
 
     /// Takes its spawn and places too, but not its tiles. Cannot be undone.
@@ -127,6 +161,7 @@ impl Store {
         let (bounds, new) = (map.bounds(), with_open_spawn(map.clone()).landmarks);
         self.sum.swap(Kind::Landmarks, Some(&(bounds, &self.map.landmarks)), Some(&(bounds, &new)));
         (self.map.landmarks, self.first_map) = (new, Some(map));
+        self.main_regions = Default::default();
     }
 
     #[inline]
@@ -193,9 +228,14 @@ impl Store {
         self.script.as_ref()
     }
 
+    pub(crate) fn script_hash(&self) -> u64 {
+        self.script_hash
+    }
+
     /// Cannot be undone either.
     pub(crate) fn put_script(&mut self, script: Option<Script>) {
         self.rules_hash = rules_hash(self.rules, &self.settings, script.as_ref());
+        self.script_hash = self.sum.hash_of(Kind::Script, &script);
         self.script = script;
     }
 
@@ -250,6 +290,12 @@ impl Store {
         for undo in self.journal.split_off(savepoint.journal).into_iter().rev() {
             match undo {
                 Undo::Player(id, player) => self.put_player(id, player),
+                Undo::PlayerFields(old) => self.edit_player(old.id, |player| *player = old),
+                Undo::Listed(owner, unit, was_listed) => self.list_unit(owner, unit, was_listed),
+                Undo::Entry(holder, key, entry, old) => {
+                    self.put_entry(holder, key, entry, old.as_ref())
+                }
+                Undo::Task(key, owed) => _ = self.put_task(key, owed),
                 Undo::Unit(id, unit) => self.put_unit(id, unit),
                 Undo::Tile(pos, tile) => self.put_tile(pos, tile),
                 Undo::Value(holder, key, value) => self.put_value(holder, key, value),
@@ -271,6 +317,7 @@ impl Store {
         &mut self,
         searches: impl Iterator<Item = &'a SearchState>,
     ) -> WorldHash {
+        self.hash_players();
         self.units.drop_idle_changes();
         self.changed_tiles.sort_unstable();
         self.changed_tiles.dedup();

@@ -5,22 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use smol_str::SmolStr;
 
 use crate::model::{
-    Holder, IdMap, OrderState, Player, PlayerId, Presence, Timer, UnitId, Value, fold_name,
+    Holder, IdMap, OrderState, Owed, Player, PlayerId, Presence, Ruleset, Stored, TaskKey, Tenure,
+    Timer, UnitId, fold_name,
 };
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Data {
-    pub(super) values: BTreeMap<(Holder, SmolStr), Value>,
+    pub(super) values: BTreeMap<(Holder, SmolStr), Stored>,
     pub(super) timers: BTreeMap<u64, Timer>,
     /// When each timer is due, with its id.
     pub(super) agenda: BTreeSet<(u64, u64)>,
     pub(super) bytes: usize,
-}
-
-impl Data {
-    pub(super) fn has_the_caches_of(&self, fresh: &Self) -> bool {
-        (&self.agenda, self.bytes) == (&fresh.agenda, fresh.bytes)
-    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -30,9 +25,20 @@ pub(super) struct OrderStates {
     pub(super) busy: BTreeSet<UnitId>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Tasks {
+    pub(super) all: BTreeMap<TaskKey, Owed>,
+    /// How many each sort of lane has, in all accounts.
+    pub(super) counts: [usize; 4],
+    pub(super) bytes: usize,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Players {
-    pub(super) all: IdMap<PlayerId, Player>,
+    /// Each with what it adds to the world's hash. A player often changes several times in a tick,
+    /// so that is taken out at the first change, and put back at the tick's end.
+    pub(super) all: IdMap<PlayerId, (Player, Option<u64>)>,
+    pub(super) unhashed: Vec<PlayerId>,
     pub(super) lists: Lists,
 }
 
@@ -40,7 +46,8 @@ pub(super) struct Players {
 pub(super) struct Lists {
     pub(super) present: BTreeSet<PlayerId>,
     pub(super) away: BTreeSet<PlayerId>,
-    pub(super) by_name: BTreeMap<String, PlayerId>,
+    /// By folded name, which players from older rules can share.
+    pub(super) by_name: BTreeSet<(String, PlayerId)>,
     /// When each dropped player leaves.
     pub(super) expiries: BTreeSet<(u64, PlayerId)>,
     /// The players who are not away, by team.
@@ -48,22 +55,28 @@ pub(super) struct Lists {
 }
 
 impl Lists {
-    pub(super) fn mark(&mut self, player: &Player, is_in: bool) {
+    /// Lists or unlists a player, as they are with this presence and team.
+    pub(super) fn mark(
+        &mut self,
+        player: &Player,
+        (presence, team): (Presence, u16),
+        rules: &Ruleset,
+        is_in: bool,
+    ) {
         fn put<T: Ord>(set: &mut BTreeSet<T>, item: T, is_in: bool) {
             _ = if is_in { set.insert(item) } else { set.remove(&item) };
         }
-        let Player { id, presence, team, ref name, .. } = *player;
-        put(if presence == Presence::Away { &mut self.away } else { &mut self.present }, id, is_in);
+        let (id, is_away) = (player.id, presence == Presence::Away);
+        put(if is_away { &mut self.away } else { &mut self.present }, id, is_in);
         if let Presence::Dropped { until_ms } = presence {
             put(&mut self.expiries, (until_ms, id), is_in);
         }
-        if team > 0 && presence != Presence::Away {
+        if team > 0 && !is_away {
             put(&mut self.teams, (team, id), is_in);
         }
-        match Some(fold_name(name)).filter(|name| !name.is_empty()) {
-            Some(name) if is_in => _ = self.by_name.insert(name, id),
-            Some(name) => _ = self.by_name.remove(&name),
-            None => {}
+        // One who is kept only for their parked `on_player_left` holds no name.
+        if !player.name.is_empty() && (!is_away || player.tenure == Tenure::Lasting) {
+            put(&mut self.by_name, (fold_name(&player.name, rules), id), is_in);
         }
     }
 }

@@ -3,16 +3,23 @@
 use smol_str::SmolStr;
 
 use crate::model::{
-    Globals, Holder, OrderState, Player, PlayerId, Pos, Tile, Timer, Unit, UnitId, Value,
+    Entry, Globals, Holder, OrderState, Owed, Player, PlayerId, Pos, Stored, TaskKey, Tile, Timer,
+    Unit, UnitId, Value,
 };
 
 /// A record as it was before a `put`.
 #[derive(Clone, Debug)]
 pub(crate) enum Undo {
     Player(PlayerId, Option<Player>),
+    /// All of a player but their list of units.
+    PlayerFields(Player),
+    /// Whether a unit was on that list.
+    Listed(PlayerId, UnitId, bool),
     Unit(UnitId, Option<Unit>),
     Tile(Pos, Tile),
-    Value(Holder, SmolStr, Option<Value>),
+    Value(Holder, SmolStr, Option<Stored>),
+    Entry(Holder, SmolStr, Entry, Option<Value>),
+    Task(TaskKey, Option<Owed>),
     Timer(u64, Option<Timer>),
     OrderState(UnitId, Option<OrderState>),
 }

@@ -2,12 +2,11 @@
 
 use super::checks::in_range;
 use crate::model::limits::QUEUED_ORDERS;
-use crate::model::{Event, Order, Player, PlayerId, Pos, Stage, UnitId};
+use crate::model::{Event, Order, Player, PlayerId, Pos, Stage, Task, UnitId};
 use crate::rules::budget;
-use crate::rules::calls::Deferred;
 use crate::rules::ctx::{Ctx, Fallible};
 use crate::rules::matches::start_in_match;
-use crate::rules::players::start_of;
+use crate::rules::placement::start_of;
 
 impl Ctx {
     /// Says whether the order was taken.
@@ -63,7 +62,7 @@ impl Ctx {
         }
         budget::pay(winners.len())?;
         let winners = winners.map(|id| Ok(self.player(id?)?.id)).collect::<Fallible<_>>()?;
-        self.defer(Deferred::EndMatch(winners));
+        self.defer(Task::EndMatch(winners));
         Ok(())
     }
 }

@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 
 use super::checks::in_range;
-use crate::model::{Holder, PlayerId, Value};
+use crate::model::{Holder, PlayerId, Task};
 use crate::rules::budget;
-use crate::rules::calls::Deferred;
 use crate::rules::ctx::{Ctx, Fallible};
 
 /// The reason for a kick is cut here, as the wire has a byte for its length.
@@ -42,10 +41,8 @@ impl Ctx {
         let store = &self.store;
         budget::pay(if with_away { store.player_count() } else { store.present_count() } / 2)?;
         let away = with_away.then(|| store.away_players(PlayerId(0))).into_iter().flatten();
-        let score = |player| match store.value(Holder::Player(player), key)? {
-            Value::Int(score) => Some((Reverse(*score), player)),
-            _ => None,
-        };
+        let score =
+            |player| Some((Reverse(store.value(Holder::Player(player), key)?.as_int()?), player));
         let mut scores: Vec<_> =
             store.present_players().map(|it| it.id).chain(away).filter_map(score).collect();
         if count < scores.len() {
@@ -66,7 +63,7 @@ impl Ctx {
     /// They are thrown out once the hook has ended.
     pub(crate) fn request_kick(&mut self, id: PlayerId, reason: &str) -> Fallible<()> {
         self.player(id)?;
-        self.defer(Deferred::Kick(id, reason[..reason.floor_char_boundary(REASON_BYTES)].into()));
+        self.defer(Task::Kick(id, reason[..reason.floor_char_boundary(REASON_BYTES)].into()));
         Ok(())
     }
 }

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::checks::key;
 use crate::model::limits::{PANEL_BYTES, PANEL_ROWS};
-use crate::model::{Audience, Event, Message, Panel, PanelKind, PlayerId, Value, ViewRange};
+use crate::model::{
+    Audience, Event, Message, Panel, PanelKind, PlayerId, Stored, Value, ViewRange,
+};
 use crate::rules::budget;
 use crate::rules::ctx::{Ctx, Fallible};
 
@@ -59,8 +61,9 @@ impl Ctx {
         let rows = rows.collect::<Fallible<Vec<_>>>()?;
         budget::pay(6 * rows.len())?;
         let bytes: usize = rows.iter().map(|(label, value)| label.len() + value.len()).sum();
-        let (name, title) = (key(name)?.into(), title()?);
-        let panel = (!rows.is_empty()).then(|| Panel::new(name, title, rows).into_value());
+        let (name, title) = (key(name)?, title()?);
+        let panel = (!rows.is_empty())
+            .then(|| Stored::new(&Panel::new(name.into(), title, rows).into_value()));
         if let Some(panel) = &panel {
             let (holder, key) = kind.address(screen);
             if bytes > PANEL_BYTES {
@@ -70,9 +73,9 @@ impl Ctx {
             if old != Some(panel) {
                 pay_for_copies(screen.map_or(self.store.present_count(), |_| 1), bytes)?;
             }
-            self.make_room(key, old, panel)?;
+            self.make_room(key, old, panel.size())?;
         }
-        self.show(screen, kind, panel);
+        self.show(screen, kind, panel.map(|panel| (name, panel)));
         Ok(())
     }
 }

@@ -1,12 +1,18 @@
 //! Finding, making, moving and changing units.
 
 use super::checks::{colour, in_range, kind};
-use crate::model::{Direction, Holder, PlayerId, Pos, Presence, Rect, Unit, UnitId, Value, limits};
+use crate::model::{
+    Direction, Holder, PlayerId, Pos, Presence, Rect, Stored, Unit, UnitId, limits,
+};
 use crate::rules::budget;
 use crate::rules::ctx::{Ctx, Fallible};
+use crate::rules::placement::Placer;
 use crate::rules::units::{new_unit, remove_unit};
 
 const MOST: i64 = 1_000_000_000;
+
+/// What a search for a free place pays for each tile, in 64ths of an operation.
+const TILE_PARTS: usize = 16;
 
 /// One thing about a unit that a game can choose.
 #[derive(Clone, Copy, Debug)]
@@ -98,22 +104,23 @@ impl Ctx {
         self.pay_for_list(&unit)?;
         self.store.put_unit(unit.id, Some(unit));
         if let Some(owner) = unit.owner {
-            self.store.edit_player(owner, |player| player.units.push(unit.id));
+            self.store.list_unit(owner, unit.id, true);
         }
         Ok(unit.id)
     }
 
     pub(crate) fn remove_unit(&mut self, id: UnitId) -> Fallible<()> {
         let (unit, holder) = (self.unit(id)?, Holder::Unit(id));
-        let size = |key: &str| self.store.value(holder, key).map_or(0, Value::size);
+        let size = |key: &str| self.store.value(holder, key).map_or(0, Stored::size);
         self.store.keys(holder).try_for_each(|key| budget::pay(12 + size(key) / 16))?;
         self.pay_for_list(&unit).map(|()| remove_unit(&mut self.store, unit))
     }
 
-    /// A player's record is hashed with their whole list of units.
+    /// A change to a player's list of units moves a part of it, and old rules hash it whole.
     fn pay_for_list(&self, unit: &Unit) -> Fallible<()> {
+        let per_op = if self.store.rules().hashes_in_parts { 2048 } else { 4 };
         let owner = unit.owner.and_then(|owner| self.store.player(owner));
-        budget::pay(owner.map_or(0, |owner| 10 + owner.units().len() / 4))
+        budget::pay(owner.map_or(0, |owner| 10 + owner.units().len() / per_op))
     }
 
     pub(crate) fn teleport(&mut self, id: UnitId, x: i64, y: i64) -> Fallible<()> {
@@ -131,7 +138,16 @@ impl Ctx {
         let inside = last(bounds.end.x).zip(last(bounds.end.y));
         let place = inside.map(|(x, y)| Pos::new(near.x.min(x), near.y.min(y))).and_then(|near| {
             let fits = !unit.solid || !unit.on_map || space.has_room(Rect::square(near, unit.size));
-            if fits { Some(near) } else { space.nearest_room(near, unit.size) }
+            if fits {
+                Some(near)
+            } else {
+                let most = budget::parts_left().max(0) as usize / TILE_PARTS + 1;
+                let mut placer = Placer::new(near, unit.size);
+                placer.work = most;
+                let place = placer.next(&self.store);
+                budget::spend_parts((most - placer.work) * TILE_PARTS * usize::from(unit.size));
+                place
+            }
         });
         let rows =
             place.map_or(bounds.height(), |it| it.x.abs_diff(near.x) + it.y.abs_diff(near.y));
@@ -165,6 +181,9 @@ impl Ctx {
     /// Turns and steps. Says whether it stepped.
     pub(crate) fn step_unit(&mut self, id: UnitId, facing: Direction) -> Fallible<bool> {
         let unit = Unit { facing, ..self.active_unit(id)? };
+        if self.is_frozen(&unit) {
+            return Ok(false);
+        }
         Ok(self.turn(unit, facing).and_then(|()| self.step(unit, facing)).is_ok())
     }
 
@@ -176,7 +195,7 @@ impl Ctx {
 
     /// Says whether it hit.
     pub(crate) fn attack_with(&mut self, id: UnitId) -> Fallible<bool> {
-        self.active_unit(id).map(|unit| self.attack(unit) == Ok(true))
+        self.active_unit(id).map(|unit| self.attack(unit, self.store.globals.now_ms) == Ok(true))
     }
 
     /// Says whether any was done.

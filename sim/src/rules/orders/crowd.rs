@@ -68,6 +68,7 @@ impl Ctx {
             match self.try_step(unit, way) {
                 Ok(()) => return Progress::Stepped,
                 Err(Refusal::Blocked) => obstacles.extend(self.obstacle(&walker, way)),
+                Err(Refusal::Busy) => return Progress::Waiting,
                 Err(_) => obstacles.push((Obstacle::Standing, way, None)),
             }
         }
@@ -122,6 +123,7 @@ impl Ctx {
         let is_fighting = other.attack_due_ms >= self.store.globals.now_ms;
         let is_friend = !other.fixed
             && other.hp > 0
+            && !self.is_sheltered(other)
             && (other.owner.is_some() || state.is_some())
             && self.store.are_allies(walker.unit.owner, other.owner);
         let shares_goal = state.is_some_and(|it| it.goal == Some(walker.goal));

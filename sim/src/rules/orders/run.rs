@@ -1,8 +1,7 @@
 //! Carrying out orders: whom a unit fights, and which tile it makes for.
 
 use super::walker::{Progress, Walker};
-use crate::model::{Event, Hook, Order, OrderState, Player, Pos, Unit, UnitId};
-use crate::rules::calls::Deferred;
+use crate::model::{Event, Hook, Order, OrderState, Player, Pos, Refusal, Task, Unit, UnitId};
 use crate::rules::ctx::Ctx;
 
 /// The steps that a unit takes in one tick, however fast it is.
@@ -73,7 +72,10 @@ impl Ctx {
         let target = target.and_then(|id| self.store.load_unit(id));
         let target = target.filter(|it| it.on_map && it.hp > 0);
         // `can_attack` may have changed anything by now.
-        let unit = self.store.load_unit(id).filter(|it| it.hp > 0 && self.is_under(id, order));
+        let unit = self
+            .store
+            .load_unit(id)
+            .filter(|it| it.hp > 0 && !self.is_sheltered(it) && self.is_under(id, order));
         let Some(unit) = unit else { return false };
         let progress = match (target, order) {
             (Some(target), _) if self.is_in_range(&unit, &target) => self.fight(unit, target),
@@ -101,7 +103,8 @@ impl Ctx {
     fn finish(&mut self, id: UnitId, order: Order) {
         let arrives = matches!(order, Order::Move(_) | Order::AttackMove(_));
         let is_heard = arrives && self.has(Hook::Arrived);
-        if !self.is_under(id, order) || is_heard && !self.can_afford_a_hook() {
+        if !self.is_under(id, order) || is_heard && self.expect_to_afford(&[Hook::Arrived]).is_err()
+        {
             return;
         }
         self.store.edit_order_state(id, |state| {
@@ -111,7 +114,7 @@ impl Ctx {
         });
         self.events.extend(arrives.then_some(Event::Arrived(id)));
         if is_heard {
-            self.defer(Deferred::Arrived(id));
+            self.defer(Task::Arrived(id));
         }
     }
 
@@ -122,7 +125,10 @@ impl Ctx {
         let nearest = target.footprint().nearest_to(unit.pos());
         let facing = unit.footprint().nearest_to(nearest).ways_toward(nearest)[0];
         self.store.put_unit(unit.id, Some(Unit { facing, ..unit }));
-        self.strike(unit, Some(target.id)).map_or(Progress::Done, |()| Progress::Waiting)
+        match self.strike(unit, Some(target.id)) {
+            Ok(()) | Err(Refusal::Busy) => Progress::Waiting,
+            Err(_) => Progress::Done,
+        }
     }
 
     fn chase(&mut self, unit: Unit, target: Unit, order: Order) -> Progress {

@@ -1,11 +1,11 @@
 //! What a script keeps: data on the world, players, units and tiles, and timers.
 
-use rhai::{Array, Dynamic};
+use rhai::{Array, Dynamic, ImmutableString};
 
 use super::table::{functions, id, ids};
-use crate::model::Holder;
-use crate::rules::{Ctx, Fallible, MARK, budget};
-use crate::script::convert::{to_dynamic, to_value};
+use crate::model::{Entry, Holder, Stored};
+use crate::rules::{Ctx, Fallible, MARK, budget, in_range};
+use crate::script::convert::to_value;
 
 functions! { cx;
     /// A copy of what is kept on the world, or `()`.
@@ -48,6 +48,31 @@ functions! { cx;
     mark_tile(x: i64, y: i64, mark: Dynamic) costs 12 since 1 =>
         cx.set_data(Holder::Tile(cx.pos(x, y)?), MARK, to_value(&mark)?);
 
+    /// A copy of one entry of an array or a map that is kept on the world, or `()`.
+    world_data(key: &str, entry: Dynamic) costs 6 since 2 =>
+        entry_of(cx, Holder::World, key, &entry);
+    /// Sets that one entry.
+    set_world_data(key: &str, entry: Dynamic, value: Dynamic) costs 16 since 2 =>
+        set_entry(cx, Holder::World, key, &entry, &value);
+    /// A copy of one entry of an array or a map that is kept on a player, or `()`.
+    player_data(player: i64, key: &str, entry: Dynamic) costs 6 since 2 =>
+        on_player(cx, player).and_then(|it| entry_of(cx, it, key, &entry));
+    /// Sets that one entry.
+    set_player_data(player: i64, key: &str, entry: Dynamic, value: Dynamic) costs 16 since 2 =>
+        on_player(cx, player).and_then(|it| set_entry(cx, it, key, &entry, &value));
+    /// A copy of one entry of an array or a map that is kept on a unit, or `()`.
+    unit_data(unit: i64, key: &str, entry: Dynamic) costs 6 since 2 =>
+        on_unit(cx, unit).and_then(|it| entry_of(cx, it, key, &entry));
+    /// Sets that one entry.
+    set_unit_data(unit: i64, key: &str, entry: Dynamic, value: Dynamic) costs 16 since 2 =>
+        on_unit(cx, unit).and_then(|it| set_entry(cx, it, key, &entry, &value));
+    /// A copy of one entry of an array or a map that is kept on a tile, or `()`.
+    tile_data(x: i64, y: i64, key: &str, entry: Dynamic) costs 6 since 2 =>
+        cx.pos(x, y).map(Holder::Tile).and_then(|it| entry_of(cx, it, key, &entry));
+    /// Sets that one entry.
+    set_tile_data(x: i64, y: i64, key: &str, entry: Dynamic, value: Dynamic) costs 16 since 2 =>
+        cx.pos(x, y).map(Holder::Tile).and_then(|it| set_entry(cx, it, key, &entry, &value));
+
     /// Has `on_timer` called once, and gives the timer's id.
     set_timer(ms: i64, name: &str) costs 12 since 1 => timer(cx, ms, false, name, &Dynamic::UNIT);
     /// The same, with data for the hook.
@@ -69,7 +94,29 @@ fn on_unit(cx: &mut Ctx, unit: i64) -> Fallible<Holder> {
 }
 
 fn get(cx: &Ctx, holder: Holder, key: &str) -> Dynamic {
-    cx.store.value(holder, key).map(to_dynamic).unwrap_or_default()
+    cx.store.value(holder, key).map(Stored::build).unwrap_or_default()
+}
+
+fn to_entry(entry: &Dynamic) -> Fallible<Entry> {
+    match (entry.as_int(), entry.read_lock::<ImmutableString>()) {
+        (Ok(index), _) => in_range("an index", index, 0..=i32::MAX.into()).map(Entry::Index),
+        (_, Some(key)) => Ok(Entry::Key(key.as_str().into())),
+        _ => Err("an entry is named by a number, in an array, or by a text, in a map".into()),
+    }
+}
+
+fn entry_of(cx: &Ctx, holder: Holder, key: &str, entry: &Dynamic) -> Fallible<Dynamic> {
+    cx.entry(holder, key, &to_entry(entry)?).map(Option::unwrap_or_default)
+}
+
+fn set_entry(
+    cx: &mut Ctx,
+    holder: Holder,
+    key: &str,
+    entry: &Dynamic,
+    value: &Dynamic,
+) -> Fallible<()> {
+    cx.set_entry(holder, key, to_entry(entry)?, to_value(value)?)
 }
 
 fn tile_data(cx: &Ctx, x: i64, y: i64, key: &str) -> Dynamic {

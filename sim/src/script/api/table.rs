@@ -27,16 +27,19 @@ macro_rules! functions {
                     since: $since,
                 },
                 register: |module| {
-                    let name = stringify!($name);
-                    module.set_native_fn(name, move |call: rhai::NativeCallContext<'_>, $($param: $type),*| {
+                    // A plain pointer, so that rhai's glue is compiled once for each list of types.
+                    let function: fn(rhai::NativeCallContext<'_>, $($type),*) -> Result<rhai::Dynamic, _> = |call, $($param),*| {
                         $crate::script::context::borrow(|cx| {
                             $crate::rules::budget::pay($ops)?;
-                            cx.traced(|| $crate::script::api::table::site(name, &call), |$cx| {
+                            let site = || $crate::script::api::table::site(stringify!($name), &call);
+                            let result: $crate::rules::Fallible<_> = cx.traced(site, |$cx| {
                                 let _ = &$cx;
                                 $body
-                            })
+                            });
+                            result.map(rhai::Dynamic::from)
                         })
-                    });
+                    };
+                    module.set_native_fn(stringify!($name), function);
                 },
             }
         ),*];

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::v1;
+use super::{v1, v2};
 use crate::model::Ruleset;
 use crate::store::snapshot::{Snapshot, SnapshotError, invalid};
 
@@ -16,12 +16,31 @@ impl Snapshot {
     pub fn decode(bytes: &[u8]) -> Result<Self, SnapshotError> {
         let (version, _) = postcard::take_from_bytes(bytes).map_err(invalid)?;
         let rules = Ruleset::of(version).ok_or(SnapshotError::Version(version))?;
-        postcard::from_bytes::<v1::Records>(bytes).map_err(invalid)?.into_snapshot(rules)
+        let (first, rest) = postcard::take_from_bytes::<v1::Records>(bytes).map_err(invalid)?;
+        let snapshot = first.into_snapshot(rules)?;
+        match version {
+            1 => Ok(snapshot),
+            _ => Ok(postcard::from_bytes::<v2::Records>(rest).map_err(invalid)?.add_to(snapshot)),
+        }
     }
+}
+
+/// All the records, as one object.
+#[derive(Serialize)]
+struct Dump {
+    #[serde(flatten)]
+    first: v1::Records,
+    #[serde(flatten)]
+    second: v2::Records,
 }
 
 impl Serialize for Snapshot {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        v1::Records::of(self).serialize(serializer)
+        let (first, second) = (v1::Records::of(self), v2::Records::of(self));
+        match self.rules.version {
+            1 => first.serialize(serializer),
+            _ if serializer.is_human_readable() => Dump { first, second }.serialize(serializer),
+            _ => (first, second).serialize(serializer),
+        }
     }
 }

@@ -2,3 +2,4 @@
 
 mod codec;
 mod v1;
+mod v2;

@@ -11,8 +11,8 @@ use smol_str::SmolStr;
 
 use crate::model::{
     Chunk, ChunkPos, Datum, Direction, Globals, Holder, Landmarks, Map, Order, OrderState, Player,
-    PlayerId, Pos, Presence, Random, Ruleset, Script, SearchState, Settings, Stage, Tenure, Tick,
-    Tile, Timer, Unit, UnitId, Value,
+    PlayerId, Pos, Presence, Random, Ruleset, Script, SearchState, Settings, Stage, Stored, Tenure,
+    Tick, Tile, Timer, Unit, UnitId, UnitList,
 };
 use crate::store::snapshot::{Snapshot, SnapshotError, invalid};
 
@@ -48,7 +48,7 @@ frozen! {
     Player as "Player" {
         id: PlayerId, name: Arc<str>, presence: Presence, tenure: Tenure, last_command: u32,
         is_bot: bool, ready: bool, team: u16, watching: bool, won: bool, chat_due_ms: u64,
-        units: SmallVec<[UnitId; 2]>,
+        units: UnitList,
     }
     Unit as "Unit" {
         id: UnitId, owner: Option<PlayerId>, x: u16, y: u16, facing: Direction, size: u8,
@@ -62,8 +62,8 @@ frozen! {
     SearchState as "SearchState" {
         goal: Pos, size: u8, focus: Pos, crowd: u32, work: u64, stale: BTreeSet<Pos>,
     }
-    Datum as "Datum" { on: Holder, key: SmolStr, value: Value }
-    Timer as "Timer" { id: u64, due_ms: u64, every_ms: u32, name: Arc<str>, data: Value }
+    Datum as "Datum" { on: Holder, key: SmolStr, value: Stored }
+    Timer as "Timer" { id: u64, due_ms: u64, every_ms: u32, name: Arc<str>, data: Stored }
 }
 
 /// Equal worlds have equal records, whatever their history.
@@ -135,6 +135,7 @@ impl Records {
             searches: self.searches,
             data: self.data,
             timers: self.timers,
+            tasks: Vec::new(),
             script: self.script,
         })
     }
