@@ -7,5 +7,7 @@ mod movement;
 mod orders;
 mod paths;
 mod picture;
+mod placement;
 mod players;
 mod settings;
+mod upgrades;

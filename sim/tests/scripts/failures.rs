@@ -1,4 +1,3 @@
-use mordant_sim::Direction::*;
 use mordant_sim::*;
 
 use crate::game::*;
@@ -22,7 +21,7 @@ fn a_failed_hook_is_undone_whole() {
         assert!(lines[0] == "so far" && lines[1].starts_with("main.rhai:7:"), "{lines:?}");
         quiet.tick(&[]);
         assert_eq!(failing.0.hash().game, quiet.0.hash().game, "{ending}");
-        assert_eq!((failing.0.events().len(), failing.0.changes().units), (2, &[][..]));
+        assert_eq!((failing.0.events().len(), failing.0.changes().units), (3, &[][..]));
     }
 }
 
@@ -60,47 +59,6 @@ fn an_error_names_its_file_line_and_hook() {
 }
 
 #[test]
-fn a_broken_judge_refuses_nothing() {
-    let mut game = Game::for_two("fn can_step(unit, x, y) { loop {} }");
-    assert_eq!(game.give(BO, Command::Step(South)).len(), 1);
-    assert_eq!(game.unit(BO).y, 3);
-}
-
-#[test]
-fn a_tick_that_has_spent_its_budget_skips_hooks_keeps_doors_shut_and_puts_timers_off() {
-    let mut game = Game::for_two(
-        r#"fn on_start() { set_timer(50, "t"); }
-           fn on_action(player, key) { loop {} }
-           fn can_step(unit, x, y) { true }
-           fn on_timer(name, data) { print("timer"); }
-           fn on_tick(tick) { print("tick"); }"#,
-    );
-    let mut inputs = vec![Input::command(ADA, Command::Action(1)); 10];
-    inputs.push(Input::command(BO, Command::Step(South)));
-    let lines = game.tick(&inputs);
-    assert_eq!(lines[2..4], ["Forbidden", "tick"]);
-    assert!(
-        lines[4].contains("in on_action: not run, and 9 hooks in all") && lines.len() == 5,
-        "{lines:?}"
-    );
-    assert_eq!(game.tick(&[]), ["timer", "tick"]);
-}
-
-#[test]
-fn a_judge_that_the_tick_cuts_short_refuses() {
-    let mut game = Game::for_two(
-        "fn on_action(a, b) { loop {} } fn can_step(a, b, c) { for n in 0..90000 { n; } }",
-    );
-    let lines = game
-        .tick(&[Input::command(ADA, Command::Action(1)), Input::command(BO, Command::Step(South))]);
-    assert!(
-        lines[1].contains("all that the tick had left") && lines[2] == "Forbidden",
-        "{lines:?}"
-    );
-    assert!(game.give(BO, Command::Step(South)).is_empty());
-}
-
-#[test]
 fn a_crowd_that_joins_at_once_is_greeted_to_the_last() {
     let script = Script::new(
         r#"fn on_player_joined(player) { set_player_data(player, "a", 1); print(player); }"#,
@@ -113,10 +71,11 @@ fn a_crowd_that_joins_at_once_is_greeted_to_the_last() {
 #[test]
 fn a_join_waits_rather_than_go_without_its_hook() {
     let mut game =
-        Game::new("fn on_player_joined(player) { for n in 0..20000 { n; } print(player); }");
+        Game::new("fn on_player_joined(player) { for n in 0..50000 { n; } print(player); }");
     let joins: Vec<_> = (1..=4).map(|id| Input::join(PlayerId(id))).collect();
-    assert_eq!(game.tick(&joins), ["1", "2", "Busy", "Busy"]);
-    assert_eq!(game.tick(&joins[2..]), ["3", "4"]);
+    assert_eq!(game.tick(&joins), ["1", "Busy", "Busy", "Busy"]);
+    assert!(game.0.player(BO).is_none());
+    assert_eq!(game.tick(&joins[1..2]), ["2"]);
 }
 
 #[test]
@@ -149,7 +108,7 @@ fn what_the_engine_does_for_a_script_is_paid_for() {
     assert_eq!(game.0.tick(&[]), []);
     let events = game.0.tick(&[Input::Operator("x".into())]);
     assert!(
-        matches!(events, [Event::ScriptFailed(error)] if error.message.contains("script.hook_ops"))
+        matches!(events, [Event::ScriptFailed(error), Event::Done { .. }] if error.message.contains("script.hook_ops"))
     );
     let timers = serde_json::to_value(game.0.snapshot()).unwrap()["timers"].take();
     assert!(timers.as_array().unwrap().iter().filter(|it| it["due_ms"] == 51).count() > 110);
@@ -186,12 +145,7 @@ fn the_commonest_mistakes_are_explained() {
 }
 
 #[test]
-fn a_chain_of_hooks_ends() {
-    let mut game = Game::for_two("fn on_damage(unit, amount, attacker) { damage(unit, 1); }");
-    let lines = game.give(ADA, Command::Attack);
-    assert!(lines[0].contains("16 hooks have set each other off"), "{lines:?}");
-    assert_eq!(game.unit(BO).hp, 100 - 10 - 16);
-
+fn hooks_within_hooks_end() {
     let mut game = Game::for_two("fn can_damage(unit, amount, attacker) { damage(unit, 1); }");
     assert!(game.give(ADA, Command::Attack)[0].ends_with("inside 8 other hooks"));
 

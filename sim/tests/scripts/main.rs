@@ -3,8 +3,10 @@
 #![expect(clippy::disallowed_methods, clippy::disallowed_types, reason = "two tests use threads")]
 
 mod api;
+mod backlog;
 mod failures;
 mod game;
 mod hooks;
 mod loading;
+mod parking;
 mod sandbox;
