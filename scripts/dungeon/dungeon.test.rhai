@@ -192,3 +192,15 @@ fn test_a_reload_with_the_same_map_changes_no_monster() {
     reload();
     assert_eq(monsters(), before);
 }
+
+fn test_an_order_neither_opens_the_vault_nor_destroys_its_key() {
+    let door = place("door");
+    let ada = alone_at(door.x + 1, door.y);
+    face(ada, NORTH);
+    order_move(ada, units_of(ada), door.x - 2, door.y);
+    advance_ms(20000);
+    assert(place_of(ada)[0] > door.x);
+
+    let key = spawn_unit(place_of(ada)[0] + 1, place_of(ada)[1], #{ kind: kinds::KEY, solid: false });
+    assert(!order_attack(ada, units_of(ada), key));
+}

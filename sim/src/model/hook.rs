@@ -95,6 +95,8 @@ hooks! {
     CanDamage: can_damage(unit, amount, attacker) since 1,
     /// Judges a chat line.
     CanChat: can_chat(player, channel, text) since 1,
+    /// Judges an order that a player gives to some of their units.
+    CanOrder: can_order(player, units, order) since 2,
 }
 
 impl Hook {

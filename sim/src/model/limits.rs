@@ -40,6 +40,10 @@ pub const ATTACK_RANGE: u8 = 32;
 /// Goals that units are walking to at one time. A unit with another waits for its turn.
 pub const SEARCHES: usize = 16_384;
 
+/// The places that one search goes round because other units or the script keep them shut. With
+/// more, its units give up.
+pub const AVOIDED_PLACES: usize = 1024;
+
 /// The work that those searches may have done together, which is enough to cover the largest map.
 /// It keeps their memory under 400 MB, and restoring them under a second.
 pub const SEARCH_WORK: u64 = 48 << 20;

@@ -37,7 +37,7 @@ pub use self::message::{Audience, Channel, Message, Panel, PanelKind};
 pub(crate) use self::names::{fold_name, is_good_name, is_good_new_name};
 pub use self::order::{Group, Order, Orders};
 pub use self::random::Random;
-pub(crate) use self::records::{Datum, Globals, Holder, OrderState, SearchState, Timer};
+pub(crate) use self::records::{Datum, Followers, Globals, Holder, OrderState, SearchState, Timer};
 pub use self::records::{Player, Presence, Stage, Tenure, Unit};
 pub use self::ruleset::RULES_VERSION;
 pub(crate) use self::ruleset::Ruleset;

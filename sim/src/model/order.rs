@@ -1,5 +1,8 @@
 //! What units are told to do, one or many at a time.
 
+use std::ops::Range;
+use std::sync::OnceLock;
+
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -34,20 +37,45 @@ pub struct Orders {
     pub queued: bool,
 }
 
-/// A set of units. It is stored and sent as runs of ids, so that an army takes a few bytes.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Group(Vec<UnitId>);
+/// A set of units. It is kept and sent as runs of ids, so that an army takes a few bytes.
+#[derive(Clone, Debug, Default)]
+pub struct Group {
+    /// In order, with a gap between each and the next.
+    runs: Vec<Range<u64>>,
+    /// A few bytes can name thousands, so they are listed only for one who asks.
+    ids: OnceLock<Vec<UnitId>>,
+}
 
 impl Group {
     /// Its units, by id.
     pub fn ids(&self) -> &[UnitId] {
-        &self.0
+        self.ids.get_or_init(|| self.runs.iter().cloned().flatten().map(UnitId).collect())
+    }
+
+    /// Its runs of ids, but for those from `end` on.
+    pub(crate) fn runs_below(&self, end: UnitId) -> impl Iterator<Item = Range<u64>> {
+        self.runs.iter().map(move |run| run.start.min(end.0)..run.end.min(end.0))
     }
 
     pub(crate) fn is_within_limits(&self) -> bool {
-        self.0.len() <= GROUP_UNITS
+        self.runs.iter().map(|run| run.end - run.start).sum::<u64>() <= GROUP_UNITS as u64
+    }
+
+    fn push(&mut self, run: Range<u64>) {
+        match self.runs.last_mut() {
+            Some(last) if last.end == run.start => last.end = run.end,
+            _ => self.runs.extend((!run.is_empty()).then_some(run)),
+        }
     }
 }
+
+impl PartialEq for Group {
+    fn eq(&self, other: &Self) -> bool {
+        self.runs == other.runs
+    }
+}
+
+impl Eq for Group {}
 
 /// Ids that no unit can have are left out.
 impl FromIterator<UnitId> for Group {
@@ -55,7 +83,9 @@ impl FromIterator<UnitId> for Group {
         let mut ids: Vec<_> = ids.into_iter().filter(|id| id.0 < ID_END).collect();
         ids.sort_unstable();
         ids.dedup();
-        Self(ids)
+        let mut group = Self::default();
+        ids.into_iter().for_each(|id| group.push(id.0..id.0 + 1));
+        group
     }
 }
 
@@ -63,26 +93,25 @@ impl FromIterator<UnitId> for Group {
 impl Serialize for Group {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut end = 0;
-        let run = |ids: &[UnitId]| {
-            let (gap, count) = (ids[0].0 - end, ids.len() as u64);
-            end += gap + count;
-            (gap, count)
+        let run = |run: &Range<u64>| {
+            (run.start - std::mem::replace(&mut end, run.end), run.end - run.start)
         };
-        self.0.chunk_by(|a, b| a.0 + 1 == b.0).map(run).collect::<Vec<_>>().serialize(serializer)
+        serializer.collect_seq(self.runs.iter().map(run))
     }
 }
 
 impl<'de> Deserialize<'de> for Group {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (mut ids, mut end) = (Vec::new(), 0_u64);
+        let (mut group, mut end, mut room) = (Self::default(), 0_u64, GROUP_UNITS as u64);
         for (gap, count) in Vec::<(u64, u64)>::deserialize(deserializer)? {
             let start = end.saturating_add(gap);
             end = start.saturating_add(count);
-            if end > ID_END || count > (GROUP_UNITS - ids.len()) as u64 {
+            if end > ID_END || count > room {
                 return Err(D::Error::custom("not a group within the limits"));
             }
-            ids.extend((start..end).map(UnitId));
+            room -= count;
+            group.push(start..end);
         }
-        Ok(Self(ids))
+        Ok(group)
     }
 }

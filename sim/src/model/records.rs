@@ -143,6 +143,16 @@ pub(crate) struct OrderState {
     pub(crate) retry_ms: u64,
     /// Until then, it chases nobody: the last prey was out of reach.
     pub(crate) calm_ms: u64,
+    /// Whether its player gave any of the orders. It then chases only what they can see.
+    pub(crate) is_commanded: bool,
+}
+
+impl OrderState {
+    /// Whether its detour is as good for another goal: one that is near its own, seen from there.
+    pub(crate) fn serves(&self, goal: Pos) -> bool {
+        let near = |(old, end): (Pos, &Pos)| old.distance(goal) <= 2 + end.distance(old) / 4;
+        self.goal.zip(self.detour.first()).is_some_and(near)
+    }
 }
 
 /// All the state of a search for a path.
@@ -159,6 +169,21 @@ pub(crate) struct SearchState {
     /// The places that have opened or closed since it copied them. It keeps to its copy, so a
     /// map that changes on every tick does not keep it from ending.
     pub(crate) stale: BTreeSet<Pos>,
+    pub(crate) followers: Followers,
+    /// The places that they have found shut, and which it takes for walls.
+    pub(crate) avoided: BTreeSet<Pos>,
+}
+
+/// Whom a search is for. A unit follows the last of these that there is for its goal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Followers {
+    #[default]
+    All,
+    /// The units of one owner, for whom the same others make no way.
+    Army(Option<PlayerId>),
+    /// One unit, which the script keeps out of some tiles.
+    Unit(UnitId),
 }
 
 /// Someone who plays.

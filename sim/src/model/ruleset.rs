@@ -24,6 +24,12 @@ pub(crate) struct Ruleset {
     pub(crate) versions_menus: bool,
     /// Whether dead units, and those of players whom the host sent away, are held still.
     pub(crate) freezes_units: bool,
+    /// Whether an order is held to all that a step or an attack by hand is, and to a player's sight.
+    pub(crate) orders_obey_rules: bool,
+    /// Whether chance, and not ids, decides which unit acts first and which of two is attacked.
+    pub(crate) draws_ties: bool,
+    /// Whether a unit keeps its speed as its goal moves, and tries every way before it gives up.
+    pub(crate) finds_every_way: bool,
 }
 
 static RULESETS: [Ruleset; RULES_VERSION as usize] = [
@@ -35,6 +41,9 @@ static RULESETS: [Ruleset; RULES_VERSION as usize] = [
         places_by_foot: false,
         versions_menus: false,
         freezes_units: false,
+        orders_obey_rules: false,
+        draws_ties: false,
+        finds_every_way: false,
     },
     Ruleset {
         version: 2,
@@ -44,6 +53,9 @@ static RULESETS: [Ruleset; RULES_VERSION as usize] = [
         places_by_foot: true,
         versions_menus: true,
         freezes_units: true,
+        orders_obey_rules: true,
+        draws_ties: true,
+        finds_every_way: true,
     },
 ];
 

@@ -45,6 +45,8 @@ pub(crate) enum Task {
     /// The hook alone, of a player who has come or gone without it.
     Joined(PlayerId),
     Left(PlayerId),
+    /// A unit passed over the first tile in a leap to the second.
+    Crossed(UnitId, Pos, Pos),
 }
 
 /// A player's command, with what it meant when it came.

@@ -6,27 +6,21 @@
 
 use std::collections::BTreeSet;
 
+use super::patch::{self, Patch, UNSEEN, WALL};
 use crate::model::{Direction, IdMap, Pos, Rect, SearchState};
 use crate::store::Space;
-
-/// Tiles are copied from the map in squares with this side, as the search gets to them.
-const PATCH_SIDE: u16 = 16;
-const PATCH_TILES: usize = (PATCH_SIDE * PATCH_SIDE) as usize;
 
 /// More than copying a patch takes, so that the limit on work also bounds memory.
 const PATCH_WORK: u64 = 128;
 
-// What a cell holds, if not a distance.
-const WALL: u32 = u32::MAX;
-const UNSEEN: u32 = u32::MAX - 1;
-
 #[derive(Clone, Debug)]
 pub(crate) struct Field {
     pub(super) state: SearchState,
-    /// Where in `cells` each patch starts.
-    patches: IdMap<u32, usize>,
+    /// The map is copied a patch at a time, as the search gets there.
+    patches: Vec<Patch>,
+    /// Where each is in that list, and the last that was looked for.
+    places: IdMap<u32, usize>,
     last_patch: (u32, usize),
-    cells: Vec<u32>,
     /// Holds every patch.
     pub(super) extent: Rect,
     /// A tile's distance from the seed plus its distance from the focus, were there no walls. A
@@ -41,20 +35,17 @@ pub(crate) struct Field {
 }
 
 fn patch_of(pos: Pos) -> u32 {
-    u32::from(pos.y / PATCH_SIDE) << 12 | u32::from(pos.x / PATCH_SIDE)
-}
-
-fn place_in_patch(pos: Pos) -> usize {
-    usize::from(pos.y % PATCH_SIDE * PATCH_SIDE + pos.x % PATCH_SIDE)
+    u32::from(pos.y / patch::SIDE) << 12 | u32::from(pos.x / patch::SIDE)
 }
 
 impl Field {
-    pub(super) fn new(goal: Pos, size: u8, focus: Pos, crowd: u32) -> Self {
+    /// The search that a state describes, before any of its work.
+    pub(super) fn new(state: SearchState) -> Self {
         Self {
-            state: SearchState { goal, size, focus, crowd, work: 0, stale: BTreeSet::new() },
-            patches: IdMap::default(),
+            state: SearchState { work: 0, stale: BTreeSet::new(), ..state },
+            patches: Vec::new(),
+            places: IdMap::default(),
             last_patch: (u32::MAX, 0),
-            cells: Vec::new(),
             extent: Rect::default(),
             level: 0,
             this_level: Vec::new(),
@@ -66,7 +57,7 @@ impl Field {
 
     /// The field that a state describes, if there is one.
     pub(super) fn restore(state: &SearchState, space: &Space) -> Option<Self> {
-        let mut field = Self::new(state.goal, state.size, state.focus, state.crowd);
+        let mut field = Self::new(state.clone());
         field.state.stale.clone_from(&state.stale);
         while field.state.work < state.work && field.advance(space) {}
         let has_them = state.stale.iter().all(|pos| field.is_wall(*pos).is_some());
@@ -74,7 +65,7 @@ impl Field {
     }
 
     fn cell(&self, pos: Pos) -> Option<u32> {
-        self.patches.get(patch_of(pos)).map(|start| self.cells[start + place_in_patch(pos)])
+        self.places.get(patch_of(pos)).map(|place| self.patches[*place].get(pos))
     }
 
     /// The steps from a tile to the goal, or to the nearest tile to it that can be reached.
@@ -85,6 +76,18 @@ impl Field {
     /// What its copy of the map says of a place, if it has one.
     pub(super) fn is_wall(&self, pos: Pos) -> Option<bool> {
         self.cell(pos).map(|cell| cell == WALL)
+    }
+
+    pub(crate) fn avoided(&self) -> &BTreeSet<Pos> {
+        &self.state.avoided
+    }
+
+    /// Whether a place has opened that could shorten the way from a tile, or lead nearer the goal.
+    pub(crate) fn may_miss_a_way(&self, from: Pos) -> bool {
+        let has_one_seed = self.ring == (1, 0);
+        let steps = self.distance(from).filter(|_| has_one_seed).unwrap_or(u32::MAX);
+        (self.state.stale.iter().filter(|pos| self.is_wall(**pos) == Some(true)))
+            .any(|pos| from.distance(*pos) + pos.distance(self.state.goal) < steps)
     }
 
     pub(crate) fn crowd(&self) -> u32 {
@@ -106,38 +109,38 @@ impl Field {
     }
 
     pub(super) fn has_the_caches_of(&self, fresh: &Self) -> bool {
-        (&self.cells, &self.this_level, &self.next_level, self.level, self.ring)
-            == (&fresh.cells, &fresh.this_level, &fresh.next_level, fresh.level, fresh.ring)
+        (&self.patches, &self.this_level, &self.next_level, self.level, self.ring)
+            == (&fresh.patches, &fresh.this_level, &fresh.next_level, fresh.level, fresh.ring)
     }
 
-    /// Where the cell of a tile on the map is.
+    /// The patch of a tile on the map.
     #[inline]
-    fn locate(&mut self, pos: Pos, space: &Space) -> usize {
+    fn locate(&mut self, pos: Pos, space: &Space) -> &mut Patch {
         let patch = patch_of(pos);
         if patch != self.last_patch.0 {
-            let start = self.patches.get(patch).copied();
-            self.last_patch = (patch, start.unwrap_or_else(|| self.copy_patch(pos, space)));
+            let place = self.places.get(patch).copied();
+            self.last_patch = (patch, place.unwrap_or_else(|| self.copy_patch(pos, space)));
         }
-        self.last_patch.1 + place_in_patch(pos)
+        &mut self.patches[self.last_patch.1]
     }
 
     #[cold]
     fn copy_patch(&mut self, pos: Pos, space: &Space) -> usize {
-        let (start, min) =
-            (self.cells.len(), Pos::new(pos.x - pos.x % PATCH_SIDE, pos.y - pos.y % PATCH_SIDE));
-        let area = Rect::new(min, PATCH_SIDE, PATCH_SIDE);
-        self.cells.reserve(PATCH_TILES);
-        for y in min.y..area.end.y {
-            let open = space.ground_from(Pos::new(min.x, y), self.state.size);
-            self.cells.extend((0..PATCH_SIDE).map(|x| WALL - (open >> x & 1) as u32));
+        let min = Pos::new(pos.x - pos.x % patch::SIDE, pos.y - pos.y % patch::SIDE);
+        let area = Rect::new(min, patch::SIDE, patch::SIDE);
+        let SearchState { size, ref stale, ref avoided, .. } = self.state;
+        let mut patch = Patch::new(|y| space.ground_from(Pos::new(min.x, min.y + y), size));
+        for pos in stale.range(min..area.end).filter(|pos| area.contains(**pos)) {
+            patch.set(*pos, patch.get(*pos) ^ WALL ^ UNSEEN);
         }
-        for pos in self.state.stale.range(min..area.end).filter(|pos| area.contains(**pos)) {
-            self.cells[start + place_in_patch(*pos)] ^= WALL ^ UNSEEN;
+        for pos in avoided.range(min..area.end).filter(|pos| area.contains(**pos)) {
+            patch.set(*pos, WALL);
         }
-        self.patches.put(patch_of(pos), Some(start));
+        self.places.put(patch_of(pos), Some(self.patches.len()));
+        self.patches.push(patch);
         self.extent = self.extent.join(area);
         self.state.work += PATCH_WORK;
-        start
+        self.patches.len() - 1
     }
 
     /// Does the next bit of work, unless every tile has been reached.
@@ -150,19 +153,19 @@ impl Field {
         }) else {
             return self.look_for_a_seed(space);
         };
-        let (cell, focus) = (self.locate(pos, space), self.state.focus);
+        let (focus, level) = (self.state.focus, self.level);
         self.state.work += 1;
-        if self.cells[cell] != UNSEEN {
+        let patch = self.locate(pos, space);
+        if patch.get(pos) != UNSEEN {
             return true;
         }
         let left = pos.distance(focus);
-        self.cells[cell] = self.level - left;
+        patch.set(pos, level - left);
         for way in pos.ways_toward(focus).into_iter().rev() {
             let Some(next) = pos.toward(way).filter(|it| space.bounds().contains(*it)) else {
                 continue;
             };
-            let cell = self.locate(next, space);
-            if self.cells[cell] == UNSEEN {
+            if self.locate(next, space).get(next) == UNSEEN {
                 let is_nearer = next.distance(focus) < left;
                 if is_nearer { &mut self.this_level } else { &mut self.next_level }.push(next);
             }
@@ -185,13 +188,10 @@ impl Field {
         let sides = [(along, across), (across, -along), (-along, -across), (-across, along)];
         let ((dx, dy), goal) = (sides[(place / radius.max(1)) as usize], self.state.goal);
         let pos = Pos::new(goal.x.wrapping_add_signed(dx), goal.y.wrapping_add_signed(dy));
-        if bounds.contains(pos) {
-            let cell = self.locate(pos, space);
-            if self.cells[cell] == UNSEEN {
-                self.level = pos.distance(self.state.focus);
-                self.seed_level = self.level;
-                self.this_level.push(pos);
-            }
+        if bounds.contains(pos) && self.locate(pos, space).get(pos) == UNSEEN {
+            self.level = pos.distance(self.state.focus);
+            self.seed_level = self.level;
+            self.this_level.push(pos);
         }
         true
     }

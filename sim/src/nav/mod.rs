@@ -2,6 +2,7 @@
 
 mod field;
 mod nearby;
+mod patch;
 mod paths;
 
 pub(crate) use self::field::Field;

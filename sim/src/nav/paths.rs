@@ -1,13 +1,16 @@
 //! The searches that units on the move need, and how they share a tick's work.
 //!
 //! All units with one goal and one size follow one [`Field`]. It sees walls and fixed units, and
-//! no others: those are the business of `rules/orders/crowd.rs`.
+//! no others: those are the business of `rules/orders/crowd.rs`. Units that find a way shut by
+//! those, or by the script, get a field of their own which avoids it.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use super::field::Field;
-use crate::model::limits::{SEARCH_WORK, SEARCHES, UNIT_SIDE};
-use crate::model::{Pos, Rect, SearchState, Unit, UnitId};
+use crate::model::limits::{AVOIDED_PLACES, SEARCH_WORK, SEARCHES, UNIT_SIDE};
+use crate::model::{Followers, Pos, Rect, SearchState, Unit, UnitId};
 use crate::store::Space;
 
 /// A search starts again when more places than this have changed under it.
@@ -17,12 +20,13 @@ const STALE_PLACES: usize = 256;
 /// rather than all late.
 const LEAST_SHARE: u64 = 16;
 
-/// A goal, and the side of the footprints that are going there.
-pub(crate) type Route = (Pos, u8);
+/// A goal, the side of the footprints that are going there, and whose they are.
+pub(crate) type Route = (Pos, u8, Followers);
 
 #[derive(Clone, Debug)]
 struct Search {
-    field: Field,
+    /// A clone of the world shares it.
+    field: Arc<Field>,
     /// What has been asked of it in this tick. Between ticks there is nothing.
     users: Vec<UnitId>,
     wanted: Vec<Pos>,
@@ -31,12 +35,17 @@ struct Search {
 
 impl Search {
     fn of(field: Field) -> Self {
-        Self { field, users: Vec::new(), wanted: Vec::new(), wanted_cover: None }
+        Self { field: field.into(), users: Vec::new(), wanted: Vec::new(), wanted_cover: None }
+    }
+
+    fn new((goal, size, followers): Route, focus: Pos, avoided: BTreeSet<Pos>) -> Self {
+        let stale = BTreeSet::new();
+        let state = SearchState { goal, size, focus, crowd: 0, work: 0, stale, followers, avoided };
+        Self::of(Field::new(state))
     }
 
     fn restart(&mut self, focus: Pos) {
-        let SearchState { goal, size, crowd, .. } = self.field.state;
-        self.field = Field::new(goal, size, focus, crowd);
+        self.field = Field::new(SearchState { focus, ..self.field.state.clone() }).into();
     }
 
     fn is_wanted(&mut self) -> bool {
@@ -51,38 +60,61 @@ impl Search {
     /// Goes on until it has what is wanted, or has done `work`. Returns what it did.
     fn run(&mut self, space: &Space, work: u64) -> u64 {
         let start = self.field.state.work;
-        while self.field.state.work - start < work
-            && self.is_wanted()
-            && (0..32).all(|_| self.field.advance(space))
-        {}
+        while self.field.state.work - start < work && self.is_wanted() {
+            let field = Arc::make_mut(&mut self.field);
+            if !(0..32).all(|_| field.advance(space)) {
+                break;
+            }
+        }
         self.field.state.work - start
     }
 }
 
 /// Its changes cannot be undone, so no hook may make one.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Paths(BTreeMap<Route, Search>);
+pub(crate) struct Paths {
+    searches: BTreeMap<Route, Search>,
+    /// Whether any may be for some units alone. Most ticks have none to look for.
+    has_private: bool,
+}
 
 impl Paths {
+    /// The search that a unit follows to a goal.
+    #[inline]
+    pub(crate) fn route(&self, unit: &Unit, goal: Pos) -> Route {
+        let own = [Followers::Unit(unit.id), Followers::Army(unit.owner)];
+        (own.into_iter().map(|followers| (goal, unit.size, followers)))
+            .find(|route| self.has_private && self.searches.contains_key(route))
+            .unwrap_or((goal, unit.size, Followers::All))
+    }
+
     pub(crate) fn field(&self, route: Route) -> Option<&Field> {
-        self.0.get(&route).map(|search| &search.field)
+        self.searches.get(&route).map(|search| &*search.field)
     }
 
     pub(crate) fn searches(&self) -> impl Iterator<Item = &SearchState> {
-        self.0.values().map(|search| &search.field.state)
+        self.searches.values().map(|search| &search.field.state)
+    }
+
+    /// What they have done together, which their memory follows.
+    pub(crate) fn work(&self) -> u64 {
+        self.searches().map(|it| it.work).sum()
     }
 
     /// Notes that a unit is heading for a goal in this tick. Gives the steps that it has left,
     /// or else has them worked out. One that `is_new` to it is not given an outdated answer.
-    pub(crate) fn follow(&mut self, unit: &Unit, goal: Pos, is_new: bool) -> Option<u32> {
-        let (route, from) = ((goal, unit.size), unit.pos());
-        if self.0.len() >= SEARCHES && !self.0.contains_key(&route) {
+    pub(crate) fn follow(&mut self, unit: &Unit, route: Route, is_new: bool) -> Option<u32> {
+        let from = unit.pos();
+        if self.searches.len() >= SEARCHES && !self.searches.contains_key(&route) {
             return None;
         }
-        let new = || Search::of(Field::new(route.0, route.1, from, 0));
-        let search = self.0.entry(route).or_insert_with(new);
+        let new = || Search::new(route, from, BTreeSet::new());
+        let search = self.searches.entry(route).or_insert_with(new);
         let is_stale = !search.field.state.stale.is_empty();
-        if is_stale && (is_new || search.field.is_wall(from) == Some(true)) {
+        if search.field.state.avoided.contains(&from) {
+            Arc::make_mut(&mut search.field).state.avoided.remove(&from);
+            search.restart(from);
+        } else if is_stale && (is_new || search.field.is_wall(from) == Some(true)) {
             search.restart(from);
         }
         search.users.extend((search.users.last() != Some(&unit.id)).then_some(unit.id));
@@ -91,22 +123,59 @@ impl Paths {
         steps
     }
 
-    /// Notes that a unit still follows a search, and says whether there is one.
-    pub(crate) fn keep(&mut self, route: Route, unit: UnitId) -> bool {
-        self.0.get_mut(&route).map(|search| search.users.push(unit)).is_some()
+    /// Notes that a unit still follows a search, and says whether there is one. With `if_current`,
+    /// one that may be outdated counts as none.
+    pub(crate) fn keep(&mut self, route: Route, unit: UnitId, if_current: bool) -> bool {
+        let is_current = |it: &SearchState| it.stale.is_empty() && it.avoided.is_empty();
+        let search = self.searches.get_mut(&route);
+        let search = search.filter(|it| !if_current || is_current(&it.field.state));
+        search.map(|search| search.users.push(unit)).is_some()
+    }
+
+    /// Whether this is the first unit to follow a search in this tick.
+    pub(crate) fn is_first(&self, route: Route, unit: UnitId) -> bool {
+        self.searches.get(&route).is_some_and(|search| search.users == [unit])
+    }
+
+    /// Works on a search now, up to `most` in all and `work` more. Returns what it did.
+    pub(crate) fn hurry(&mut self, route: Route, space: &Space, most: u64, work: u64) -> u64 {
+        let run =
+            |it: &mut Search| it.run(space, work.min(most.saturating_sub(it.field.state.work)));
+        self.searches.get_mut(&route).map_or(0, run)
+    }
+
+    /// Starts a search anew for a unit, with these places as walls. Says whether the limits allow it.
+    pub(crate) fn avoid(&mut self, route: Route, unit: &Unit, places: BTreeSet<Pos>) -> bool {
+        let has_room = self.searches.len() < SEARCHES || self.searches.contains_key(&route);
+        if !has_room || places.len() > AVOIDED_PLACES {
+            return false;
+        }
+        let mut search = Search::new(route, unit.pos(), places);
+        search.users = self.searches.remove(&route).map_or(vec![unit.id], |old| old.users);
+        search.wanted.push(unit.pos());
+        self.searches.insert(route, search);
+        self.has_private = true;
+        true
+    }
+
+    /// Drops what a unit has learned by itself on its way to a goal.
+    pub(crate) fn forget(&mut self, unit: &Unit, goal: Pos) {
+        if self.has_private {
+            self.searches.remove(&(goal, unit.size, Followers::Unit(unit.id)));
+        }
     }
 
     /// Says whether all tiles up to so many steps from the goal are known, and else has them
     /// worked out.
     pub(crate) fn cover(&mut self, route: Route, steps: u32) -> bool {
-        let Some(search) = self.0.get_mut(&route) else { return false };
+        let Some(search) = self.searches.get_mut(&route) else { return false };
         search.wanted_cover = search.wanted_cover.max(Some(steps));
         search.field.covers(steps)
     }
 
     /// For a unit at `from` that has found a wall in its way.
     pub(crate) fn restart(&mut self, route: Route, from: Pos) {
-        if let Some(search) = self.0.get_mut(&route) {
+        if let Some(search) = self.searches.get_mut(&route) {
             search.restart(from);
             search.wanted.push(from);
         }
@@ -114,20 +183,35 @@ impl Paths {
 
     /// Drops the searches that nobody followed in this tick, and shares `work` among those that
     /// are wanted. The ones that have had least go first, so a long search holds up no short one.
-    pub(crate) fn search(&mut self, space: &Space, work: u64) {
-        self.0.retain(|_, search| !search.users.is_empty());
-        let room = SEARCH_WORK.saturating_sub(self.searches().map(|it| it.work).sum());
+    ///
+    /// Together they do no more than `limit`. With `makes_room`, they cannot all be stuck there half
+    /// done: near it the furthest goes on alone, and at it the least far starts again.
+    pub(crate) fn search(&mut self, space: &Space, work: u64, limit: u64, makes_room: bool) {
+        self.searches.retain(|_, search| !search.users.is_empty());
+        self.has_private =
+            self.has_private && self.searches.keys().any(|it| it.2 != Followers::All);
+        let room = limit.saturating_sub(self.work());
         let mut wanted: Vec<_> =
-            self.0.values_mut().filter_map(|it| it.is_wanted().then_some(it)).collect();
-        wanted.sort_by_key(|search| search.field.state.work);
+            self.searches.values_mut().filter_map(|it| it.is_wanted().then_some(it)).collect();
+        let is_tight = makes_room && room < limit / 4;
+        match is_tight {
+            true => wanted.sort_by_key(|search| Reverse(search.field.state.work)),
+            false => wanted.sort_by_key(|search| search.field.state.work),
+        }
+        if is_tight && room == 0 {
+            let least = wanted.iter_mut().skip(1).rfind(|it| it.field.state.work > 0);
+            least.into_iter().for_each(|it| it.restart(it.field.state.focus));
+        }
         let mut left = work.min(room);
         for (waiting, search) in (1..=wanted.len() as u64).rev().zip(wanted) {
-            let share = (left / waiting).max(work / LEAST_SHARE).min(left);
-            left = left.saturating_sub(search.run(space, share));
+            let share = if is_tight { left } else { (left / waiting).max(work / LEAST_SHARE) };
+            left = left.saturating_sub(search.run(space, share.min(left)));
         }
-        for search in self.0.values_mut() {
-            let state = &mut search.field.state;
-            state.crowd = state.crowd.max(search.users.drain(..).len() as u32);
+        for search in self.searches.values_mut() {
+            let crowd = search.users.drain(..).len() as u32;
+            if crowd > search.field.state.crowd {
+                Arc::make_mut(&mut search.field).state.crowd = crowd;
+            }
             search.wanted.clear();
             search.wanted_cover = None;
         }
@@ -139,17 +223,18 @@ impl Paths {
         let Some(area) = tiles.iter().map(|pos| Rect::square(*pos, 1)).reduce(Rect::join) else {
             return;
         };
-        for search in self.0.values_mut() {
-            let field = &mut search.field;
-            let reach = field.extent.grow(UNIT_SIDE.into());
+        for search in self.searches.values_mut() {
+            let reach = search.field.extent.grow(UNIT_SIDE.into());
             if !reach.overlaps(area) {
                 continue;
             }
+            let field = Arc::make_mut(&mut search.field);
             let (size, is_too_many) = (field.state.size, tiles.len() > STALE_PLACES);
             for tile in tiles.iter().filter(|_| !is_too_many).filter(|it| reach.contains(**it)) {
                 let covering = Rect::square(*tile, 1).grow(u16::from(size) - 1);
                 for pos in covering.tiles().filter(|pos| pos.x <= tile.x && pos.y <= tile.y) {
-                    match field.is_wall(pos) == Some(space.has_ground(pos, size)) {
+                    let differs = field.is_wall(pos) == Some(space.has_ground(pos, size));
+                    match differs && !field.state.avoided.contains(&pos) {
                         true => field.state.stale.insert(pos),
                         false => field.state.stale.remove(&pos),
                     };
@@ -166,18 +251,57 @@ impl Paths {
         let work = searches.iter().try_fold(0_u64, |sum, state| sum.checked_add(state.work))?;
         // A tick's last search runs a little past the limit.
         (searches.len() <= SEARCHES && work <= SEARCH_WORK + (1 << 16)).then_some(())?;
-        let mut paths = Self::default();
-        for state @ SearchState { goal, size, focus, stale, .. } in searches {
+        let mut paths = Self { has_private: true, ..Self::default() };
+        for state @ SearchState { goal, size, focus, stale, followers, avoided, .. } in searches {
             let is_possible = (1..=UNIT_SIDE).contains(size)
                 && stale.len() <= STALE_PLACES
-                && [goal, focus].into_iter().chain(stale).all(|pos| space.bounds().contains(*pos));
+                && avoided.len() <= if *followers == Followers::All { 0 } else { AVOIDED_PLACES }
+                && [goal, focus]
+                    .into_iter()
+                    .chain(stale)
+                    .chain(avoided)
+                    .all(|pos| space.bounds().contains(*pos));
             let field = is_possible.then(|| Field::restore(state, space))??;
-            paths.0.insert((*goal, *size), Search::of(field)).is_none().then_some(())?;
+            paths
+                .searches
+                .insert((*goal, *size, *followers), Search::of(field))
+                .is_none()
+                .then_some(())?;
         }
         Some(paths)
     }
 
     pub(crate) fn has_the_caches_of(&self, fresh: &Self) -> bool {
-        self.0.values().zip(fresh.0.values()).all(|(a, b)| a.field.has_the_caches_of(&b.field))
+        self.searches
+            .values()
+            .zip(fresh.searches.values())
+            .all(|(a, b)| a.field.has_the_caches_of(&b.field))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Map, Settings, Tile};
+
+    /// Each search must cover the map, as its goal is far round a wall. Only two fit at once.
+    #[test]
+    fn searches_that_outgrow_the_limit_together_all_end_one_after_another() {
+        let mut map = Map::new(64, 64).unwrap();
+        (0..63).for_each(|y| map.set(Pos::new(32, y), Tile::WALL));
+        let space = Space::new(&map);
+        for makes_room in [true, false] {
+            let unit = |n| Unit::new(UnitId(n), None, Pos::new(31, 0), &Settings::default());
+            let (mut paths, mut waiting) = (Paths::default(), Vec::from_iter((1..=20).map(unit)));
+            for _ in 0..2000 {
+                waiting.retain(|unit| {
+                    let route = paths.route(unit, Pos::new(33, unit.id.0 as u16));
+                    paths.follow(unit, route, false).is_none()
+                });
+                paths.search(&space, 1000, 20_000, makes_room);
+                assert!(paths.work() < 21_000);
+            }
+            assert_eq!(waiting.is_empty(), makes_room);
+        }
     }
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::budget::Budget;
 use super::calls::Calls;
+use super::orders::Marching;
 use crate::model::{
     Account, Event, Hook, Input, PlayerId, Refusal, Ruleset, Script, ScriptError, Task, Value,
 };
-use crate::nav::{Nearby, Paths};
+use crate::nav::Paths;
 use crate::store::{Snapshot, SnapshotError, Store, WorldHash};
 
 /// Whether an input was applied.
@@ -82,9 +83,7 @@ pub(crate) struct Ctx {
 
     // The rest lasts no longer than a tick, so it is no part of a snapshot.
     pub(super) calls: Calls,
-    pub(super) nearby: Nearby,
-    /// What the tick has left for finding ways through crowds.
-    pub(super) crowd_work: i64,
+    pub(super) marching: Marching,
     /// See [`World::work`](crate::World::work).
     pub(crate) work: u64,
     pub(crate) is_tracing: bool,
@@ -104,8 +103,7 @@ impl Ctx {
             game: None,
             defined: 0,
             calls: Calls::default(),
-            nearby: Nearby::default(),
-            crowd_work: 0,
+            marching: Marching::default(),
             work: 0,
             is_tracing: false,
             probe: None,

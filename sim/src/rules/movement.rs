@@ -51,32 +51,16 @@ impl Ctx {
         if self.is_frozen(&unit) {
             return Err(Refusal::NoUnit);
         }
-        self.expect_to_afford(
-            &[Hook::PlayerMoved, Hook::UnitMoved, Hook::Enter][usize::from(unit.owner.is_none())..],
-        )?;
+        self.expect_to_afford_a_step(&unit)?;
         let unit = self.ask_to_step(unit, facing, to)?;
         self.arrive_at(Unit { facing, step_due_ms, ..unit }, to, false);
         Ok(())
     }
 
-    /// Asks the script about each step of a track, which may change anything meanwhile.
-    pub(super) fn may_pass(&mut self, unit: &Unit, track: &[Direction]) -> bool {
-        let step = |from: Pos, way: &Direction| {
-            let to = self.still_there(unit).and(from.toward(*way))?;
-            self.ask(Hook::CanStep, || [unit.id.into(), to.x.into(), to.y.into()]).ok().map(|()| to)
-        };
-        track.iter().try_fold(unit.pos(), step).is_some()
-    }
-
-    /// Takes a track's steps at once, and then waits for as long as they take. The caller has made
-    /// sure of room at its end.
-    pub(super) fn leap(&mut self, unit: Unit, track: &[Direction]) {
-        let to =
-            track.iter().copied().try_fold(unit.pos(), Pos::toward).expect("it has room there");
-        let wait_ms = u64::from(unit.step_ms(self.store.settings())) * track.len() as u64;
-        let step_due_ms = unit.step_due_ms.max(self.store.globals.now_ms) + wait_ms;
-        let facing = track.last().copied().unwrap_or(unit.facing);
-        self.arrive_at(Unit { facing, step_due_ms, ..unit }, to, false);
+    #[inline]
+    pub(super) fn expect_to_afford_a_step(&self, unit: &Unit) -> Outcome {
+        let hooks = [Hook::PlayerMoved, Hook::UnitMoved, Hook::Enter];
+        self.expect_to_afford(&hooks[usize::from(unit.owner.is_none())..])
     }
 
     /// The unit as it now is, unless a hook has moved it or changed its hold on the map.
@@ -134,9 +118,15 @@ impl Ctx {
     }
 
     #[inline]
-    fn arrive_at(&mut self, unit: Unit, to: Pos, is_shove: bool) {
+    pub(super) fn arrive_at(&mut self, unit: Unit, to: Pos, is_shove: bool) {
         self.events.push(Event::Stepped { unit: unit.id, to, is_shove });
         self.store.put_unit(unit.id, Some(unit.at(to)));
+        self.report_step(&unit, to, to);
+    }
+
+    /// Sets off the hooks of a step onto `to`, in a move that ends at `end`.
+    #[inline]
+    pub(super) fn report_step(&mut self, unit: &Unit, to: Pos, end: Pos) {
         if unit.owner.is_some() && self.has(Hook::PlayerMoved) {
             self.defer(Task::PlayerMoved(unit.id, to));
         }
@@ -144,7 +134,10 @@ impl Ctx {
             self.defer(Task::UnitMoved(unit.id, to));
         }
         if self.has(Hook::Enter) {
-            self.defer(Task::Entered(unit.id, to));
+            self.defer(match to == end {
+                true => Task::Entered(unit.id, to),
+                false => Task::Crossed(unit.id, to, end),
+            });
         }
     }
 
@@ -156,9 +149,9 @@ impl Ctx {
     }
 
     /// It is left out if an earlier hook has moved the unit on.
-    pub(super) fn call_on_enter(&mut self, id: UnitId, to: Pos) -> Outcome {
+    pub(super) fn call_on_enter(&mut self, id: UnitId, to: Pos, end: Pos) -> Outcome {
         let Some(mark) = self.store.value(Holder::Tile(to), MARK).cloned() else { return Ok(()) };
-        if self.store.load_unit(id).is_none_or(|unit| unit.pos() != to) {
+        if self.store.load_unit(id).is_none_or(|unit| unit.pos() != end) {
             return Ok(());
         }
         self.call(Hook::Enter, || [id.into(), to.x.into(), to.y.into(), mark.build()])

@@ -10,7 +10,7 @@
 use super::budget::TICK_BUDGET;
 use super::ctx::{Ctx, Outcome, Scheduler};
 use crate::model::limits::WAITING_HOOKS;
-use crate::model::{Account, Event, Hook, Input, Lane, PlayerId, Refusal, Task, Value};
+use crate::model::{Account, Command, Event, Hook, Input, Lane, PlayerId, Refusal, Task, Value};
 
 /// Operations that cost the tick nothing, for each player who joins. A crowd can then come at once.
 const JOIN_OPS: i64 = 500;
@@ -31,7 +31,9 @@ pub(super) struct FairShares;
 impl Scheduler for FairShares {
     fn begin_tick(&self, cx: &mut Ctx, inputs: &[Input]) {
         let (half, calls) = (tick_ops(cx) / 2, &mut cx.calls);
-        let senders = if cx.game.is_some() { count_senders(inputs) } else { 0 };
+        let is_order = |it: &Input| matches!(it, Input::Command { command: Command::Order(_), .. });
+        let is_spent = cx.game.is_some() || inputs.iter().any(is_order);
+        let senders = if is_spent { count_senders(inputs) } else { 0 };
         // The game is one more, for joins, departures and the operator.
         (calls.ops_left, calls.share, calls.spent) = (half, half / (senders + 1), 0);
         (calls.account, calls.joins_wait, calls.is_join_whole) = (Account::Game, false, false);
@@ -157,6 +159,28 @@ impl Scheduler for FairShares {
 
     fn may_set_off(&self, cx: &Ctx, _: Hook) -> bool {
         cx.calls.nesting > 0 || !cx.store.owes(cx.calls.account, Lane::Hooks)
+    }
+}
+
+impl Ctx {
+    /// Pays for work of the engine's own as for a hook, before it is done.
+    pub(super) fn afford(&mut self, ops: i64) -> Outcome {
+        if !self.store.rules().owes_work {
+            return Ok(());
+        }
+        let is_whole = self.calls.is_whole || self.calls.spent * EARLY < tick_ops(self);
+        let calls = &mut self.calls;
+        let key = if let Account::Player(id) = calls.account { Some(id) } else { None };
+        let taken = calls.taken.get(key).copied().unwrap_or(0);
+        let own = (calls.share - taken).max(0);
+        if !is_whole && ops > own + calls.ops_left.max(0) {
+            return Err(Refusal::Busy);
+        }
+        calls.spent += ops;
+        calls.ops_left -= (ops - own).max(0);
+        calls.taken.put(key, Some(taken + ops));
+        self.work += ops as u64;
+        Ok(())
     }
 }
 

@@ -98,7 +98,8 @@ impl Ctx {
             Task::UnitMoved(unit, to) => {
                 self.call(Hook::UnitMoved, || [unit.into(), to.x.into(), to.y.into()])
             }
-            Task::Entered(unit, to) => self.call_on_enter(unit, to),
+            Task::Entered(unit, to) => self.call_on_enter(unit, to, to),
+            Task::Crossed(unit, to, end) => self.call_on_enter(unit, to, end),
             Task::Attacked(attacker, target) => {
                 self.call(Hook::Attack, || [attacker.into(), target.into()])
             }

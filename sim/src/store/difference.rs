@@ -129,10 +129,10 @@ impl Snapshot {
                 compare_all([&a.timers, &b.timers], |it| it.id, |id| plain(&format!("timer {id}")))
             })
             .or_else(|| {
-                let name = |(goal, _): &(crate::Pos, u8)| {
+                let name = |(goal, ..): &(crate::Pos, u8, _)| {
                     plain(&format!("the search for ({}, {})", goal.x, goal.y))
                 };
-                compare_all([&a.searches, &b.searches], |it| (it.goal, it.size), name)
+                compare_all([&a.searches, &b.searches], |it| (it.goal, it.size, it.followers), name)
             })
             .or_else(|| {
                 compare_all(

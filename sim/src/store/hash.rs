@@ -47,6 +47,8 @@ pub(crate) enum Kind {
     Rules = 13,
     Table = 14,
     Task = 15,
+    Commanded = 16,
+    Avoided = 17,
 }
 
 /// A sum of record hashes, in which order does not matter.

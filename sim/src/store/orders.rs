@@ -15,8 +15,8 @@ impl Store {
         self.orders.all.in_any_order()
     }
 
-    pub(crate) fn busy_units(&self) -> Vec<UnitId> {
-        self.orders.busy.iter().copied().collect()
+    pub(crate) fn busy_units(&self) -> impl Iterator<Item = UnitId> {
+        self.orders.busy.iter().copied()
     }
 
     pub(crate) fn put_order_state(&mut self, unit: UnitId, new: Option<OrderState>) {
@@ -25,6 +25,10 @@ impl Store {
             return;
         }
         self.sum.swap(Kind::OrderState, old, new.as_ref());
+        let [was, is] = [old, new.as_ref()].map(|it| it.is_some_and(|it| it.is_commanded));
+        if was != is {
+            self.sum.swap(Kind::Commanded, was.then_some(&unit), is.then_some(&unit));
+        }
         match new.as_ref().is_some_and(|state| !state.orders.is_empty()) {
             true => self.orders.busy.insert(unit),
             false => self.orders.busy.remove(&unit),

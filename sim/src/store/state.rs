@@ -14,8 +14,8 @@ use super::undo::{Savepoint, Undo};
 use super::units::{UnitChange, Units};
 use crate::model::limits::UNIT_SIDE;
 use crate::model::{
-    Globals, Holder, Lane, Map, Player, Pos, Ruleset, Script, SearchState, Settings, Task, Tile,
-    Unit, UnitId,
+    Followers, Globals, Holder, Lane, Map, Player, Pos, Ruleset, Script, SearchState, Settings,
+    Task, Tile, Unit, UnitId,
 };
 
 /// DyeWars's Unity client draws only the first 10 × 10 tiles, and this is their middle.
@@ -326,7 +326,10 @@ impl Store {
         }
         // These change on nearly every tick, so they are hashed whole.
         let globals = self.sum.hash_of(Kind::Globals, &self.globals);
-        let searches = searches.map(|state| self.sum.hash_of(Kind::SearchState, state));
+        let searches = searches.map(|it| match it.followers {
+            Followers::All => self.sum.hash_of(Kind::SearchState, it),
+            followers => self.sum.hash_of(Kind::Avoided, &(it, followers, &it.avoided)),
+        });
         let rest = searches.fold(globals, u64::wrapping_add);
         WorldHash { rules: self.rules_hash, game: self.sum.total().wrapping_add(rest) }
     }

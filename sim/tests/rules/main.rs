@@ -11,3 +11,4 @@ mod placement;
 mod players;
 mod settings;
 mod upgrades;
+mod ways;

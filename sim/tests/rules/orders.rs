@@ -63,7 +63,7 @@ fn an_attacker_closes_to_its_range_and_no_further() {
 fn a_target_that_runs_is_chased_down() {
     let script = "fn on_player_joined(player) { if player == 2 { set_speed(unit_of(2), 120); } }";
     let mut battle = plain(script, &[("attack.damage", "50")]);
-    let (ours, theirs) = (battle.join(1, 0, 0), battle.join(1, 5, 5));
+    let (ours, theirs) = (battle.join(1, 0, 0), battle.join(1, 4, 4));
     battle.order(&theirs, to(39, 19));
     battle.order(&ours, Order::Attack(theirs[0]));
     battle.settle(60);

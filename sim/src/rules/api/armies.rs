@@ -16,7 +16,7 @@ impl Ctx {
         }
         let unit = self.active_unit(id)?;
         budget::pay(if queued { self.orders_of(id)?.len().min(QUEUED_ORDERS) / 2 } else { 0 })?;
-        Ok(self.order(&unit, order, queued).is_ok())
+        Ok(self.order(&unit, order, queued, false).is_ok())
     }
 
     pub(crate) fn orders_of(&mut self, id: UnitId) -> Fallible<&[Order]> {

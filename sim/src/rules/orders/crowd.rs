@@ -8,20 +8,19 @@
 //! | A friend on the move | Wait. Trade places if it is head-on, and else try to overtake. |
 //! | A friend that is idle | Step round it, or else trade places. |
 //! | A friend at rest by the same goal | Push into that crowd while it has room nearer the goal. |
-//! | Anything else | Go round it, or else give up after a while. |
+//! | Anything else | Go round it. After a while, look for another way, and with none give up. |
 
 use smallvec::SmallVec;
 
-use super::walker::{Obstacle, Progress, TILE_WORK, UNIT_WORK, Walker};
-use crate::model::{Direction, Pos, Rect, Refusal, Unit};
+use super::friends::Squeeze;
+use super::walker::{
+    LONG_PATIENCE_MS, Obstacle, PATIENCE_MS, Progress, TILE_WORK, UNIT_WORK, Walker,
+};
+use crate::model::{Direction, Followers, Pos, Rect, Refusal, Unit};
 use crate::nav::{Field, Verdict};
 use crate::rules::ctx::Ctx;
 
-/// How long a unit waits for one that stands in its only way, and for one that is busy there.
-const PATIENCE_MS: u64 = 5_000;
-const LONG_PATIENCE_MS: u64 = 30_000;
-
-/// How long it waits for its path, which a world at its limit of searches may never find.
+/// How long a unit waits for its path under rules 1, whose searches can be stuck at their limit.
 const PATH_PATIENCE_MS: u64 = 120_000;
 
 /// The tiles that are looked at for a way round a friend, and round anything else.
@@ -33,14 +32,14 @@ const DETOURS: u8 = 6;
 
 impl Ctx {
     pub(super) fn walk(&mut self, walker: Walker) -> Progress {
-        let (Walker { unit, goal, .. }, route) = (walker, walker.route());
+        let Walker { unit, goal, route, .. } = walker;
         if !unit.solid && !self.store.space().has_ground(unit.pos(), unit.size) {
             return self.walk_out(unit, goal);
         }
-        let steps = self.paths.follow(&unit, goal, walker.is_new);
+        let since_ms = self.store.order_state(unit.id).map_or(0, |state| state.since_ms);
+        let waited_ms = self.store.globals.now_ms.saturating_sub(unit.step_due_ms.max(since_ms));
+        let steps = self.steps_left(&walker, waited_ms);
         let Some(state) = self.store.order_state(unit.id) else { return Progress::Waiting };
-        let waited_ms =
-            self.store.globals.now_ms.saturating_sub(unit.step_due_ms.max(state.since_ms));
         // A group passes a waypoint as wide as it is, and does not file through one tile.
         let is_waypoint = state.orders.len() > 1 && walker.target.is_none();
         let crowd = || self.paths.field(route).map_or(0, |field| field.crowd());
@@ -56,7 +55,7 @@ impl Ctx {
             return self.keep_to_detour(unit, next);
         }
         let (Some(steps), Some(field)) = (steps, self.paths.field(route)) else {
-            return done_if(waited_ms >= PATH_PATIENCE_MS);
+            return done_if(waited_ms >= PATH_PATIENCE_MS && !self.store.rules().finds_every_way);
         };
 
         let mut obstacles = SmallVec::<[_; 4]>::new();
@@ -65,7 +64,7 @@ impl Ctx {
             if !self.store.space().has_ground(to, unit.size) {
                 continue;
             }
-            match self.try_step(unit, way) {
+            match self.turn_and_step(unit, way) {
                 Ok(()) => return Progress::Stepped,
                 Err(Refusal::Blocked) => obstacles.extend(self.obstacle(&walker, way)),
                 Err(Refusal::Busy) => return Progress::Waiting,
@@ -91,13 +90,16 @@ impl Ctx {
             return Progress::Waiting;
         }
         let way = unit.pos().ways_toward(goal)[0];
-        let stepped = unit.pos() != goal && self.try_step(unit, way).is_ok();
-        if stepped { Progress::Stepped } else { Progress::Done }
+        match (unit.pos() != goal).then(|| self.turn_and_step(unit, way)) {
+            Some(Ok(())) => Progress::Stepped,
+            Some(Err(Refusal::Busy)) => Progress::Waiting,
+            _ => Progress::Done,
+        }
     }
 
     fn keep_to_detour(&mut self, unit: Unit, next: Pos) -> Progress {
         let way = unit.pos().ways_toward(next)[0];
-        let stepped = unit.pos().distance(next) == 1 && self.try_step(unit, way).is_ok();
+        let stepped = unit.pos().distance(next) == 1 && self.turn_and_step(unit, way).is_ok();
         self.store.edit_order_state(unit.id, |state| {
             state.detour.truncate(if stepped { state.detour.len().saturating_sub(1) } else { 0 });
         });
@@ -130,7 +132,9 @@ impl Ctx {
         match (is_friend && !is_fighting, is_busy) {
             (true, false) if shares_goal && walker.target.is_none() => Obstacle::Resting,
             (true, false) => Obstacle::Idle,
-            (true, true) if shares_goal && other.size == walker.unit.size => Obstacle::Fellow,
+            (true, true) if shares_goal && self.paths.route(other, walker.goal) == walker.route => {
+                Obstacle::Fellow
+            }
             (true, true) => Obstacle::Crossing,
             _ if is_busy || is_fighting => Obstacle::Busy,
             _ => Obstacle::Standing,
@@ -140,7 +144,7 @@ impl Ctx {
     /// The field that a unit follows, unless it is idle.
     pub(super) fn field_of(&self, unit: &Unit) -> Option<&Field> {
         let goal = self.store.order_state(unit.id).filter(|it| !it.orders.is_empty())?.goal?;
-        self.paths.field((goal, unit.size))
+        self.paths.field(self.paths.route(unit, goal))
     }
 
     fn get_past(
@@ -154,7 +158,7 @@ impl Ctx {
         for &(obstacle, way, other) in obstacles {
             if let (Obstacle::Crossing, Some(other)) = (obstacle, other)
                 && self.field_of(&other).is_some()
-                && self.rotate(&[(unit, way), (other, way.opposite())])
+                && self.trade_places(unit, way, other)
             {
                 return Progress::Stepped;
             }
@@ -164,57 +168,90 @@ impl Ctx {
         let step_ms = u64::from(step_ms).max(self.tick_ms());
         let may_clear = matches!(obstacle, Obstacle::Crossing | Obstacle::Fellow | Obstacle::Busy);
         if may_clear && waited_ms < step_ms
-            || self.crowd_work <= 0
+            || self.marching.work <= 0
             || self.store.order_state(unit.id).is_none_or(|state| now_ms < state.retry_ms)
             || self.still_there(&unit) != Some(unit)
         {
             return Progress::Waiting;
         }
         let is_plain = unit.size == 1 && other.is_none_or(|other| other.size == 1);
-        let may_squeeze = !is_plain && waited_ms >= 3 * step_ms;
+        let waited_steps = waited_ms / step_ms;
         let (progress, pause_ms) = match obstacle {
-            Obstacle::Resting if !self.paths.cover(walker.route(), steps) => {
+            Obstacle::Resting if !self.paths.cover(walker.route, steps) => {
                 return Progress::Waiting;
             }
             Obstacle::Resting if is_plain => (self.push_in(&walker, steps), step_ms / 3),
             Obstacle::Resting => {
-                let moved = self.go_round(&walker, steps, DETOUR_TILES) || self.squeeze(&walker);
+                let moved = self.go_round(&walker, steps, DETOUR_TILES)
+                    || self.squeeze(&walker, 0) == Squeeze::Done;
                 // Its way may be shut only by others who are still arriving.
-                (stepped_or(moved, waited_ms >= 6 * step_ms), 2 * step_ms)
+                (stepped_or(moved, waited_steps >= 6), 2 * step_ms)
             }
             Obstacle::Idle => {
+                let mut squeeze = Squeeze::Impossible;
                 let moved = self.go_round(&walker, steps, SIDESTEP_TILES)
-                    || other
-                        .is_some_and(|other| self.rotate(&[(unit, way), (other, way.opposite())]))
-                    || !is_plain
-                        && (self.squeeze(&walker) || self.go_round(&walker, steps, DETOUR_TILES));
-                (stepped_or(moved, waited_ms >= PATIENCE_MS + step_ms), step_ms)
+                    || other.is_some_and(|other| self.trade_places(unit, way, other))
+                    || !is_plain && {
+                        squeeze = self.squeeze(&walker, waited_steps);
+                        squeeze == Squeeze::Done || self.go_round(&walker, steps, DETOUR_TILES)
+                    };
+                let gives_up = waited_ms >= PATIENCE_MS + step_ms && squeeze != Squeeze::Later;
+                (stepped_or(moved, gives_up), step_ms)
             }
             Obstacle::Crossing | Obstacle::Fellow => {
                 let may_be_ring = obstacle == Obstacle::Crossing || !is_plain;
                 let ring = if may_be_ring { self.ring_from(&walker, way) } else { None };
+                let mut squeeze = Squeeze::Impossible;
                 let moved = ring.as_ref().is_some_and(|ring| self.rotate(ring))
                     || self.go_round(&walker, steps, SIDESTEP_TILES)
-                    || may_squeeze && self.squeeze(&walker);
-                (stepped_or(moved, ring.is_some() && waited_ms >= LONG_PATIENCE_MS), 2 * step_ms)
+                    || !is_plain && waited_steps >= 3 && {
+                        squeeze = self.squeeze(&walker, waited_steps);
+                        squeeze == Squeeze::Done
+                    };
+                let is_stuck = ring.is_some() && squeeze != Squeeze::Later;
+                (stepped_or(moved, is_stuck && waited_ms >= LONG_PATIENCE_MS), 2 * step_ms)
             }
             Obstacle::Busy | Obstacle::Standing => {
-                let patience_ms = if may_clear { LONG_PATIENCE_MS } else { PATIENCE_MS };
-                let is_on_the_goal = !may_clear && steps == 1 && walker.target.is_none();
-                // In a fight, there is soon a nearer target or none.
-                let tiles = if walker.target.is_some() && may_clear {
-                    4 * SIDESTEP_TILES
-                } else {
-                    DETOUR_TILES
-                };
-                let moved = !is_on_the_goal && self.go_round(&walker, steps, tiles);
-                (stepped_or(moved, is_on_the_goal || waited_ms >= patience_ms), 4 * step_ms)
+                (self.get_past_a_stranger(&walker, steps, waited_ms, obstacles), 4 * step_ms)
             }
         };
         if progress == Progress::Waiting {
             self.store.edit_order_state(unit.id, |state| state.retry_ms = now_ms + pause_ms);
         }
         progress
+    }
+
+    /// The same for what makes no way.
+    fn get_past_a_stranger(
+        &mut self,
+        walker: &Walker,
+        steps: u32,
+        waited_ms: u64,
+        obstacles: &[Blocker],
+    ) -> Progress {
+        let is_busy = obstacles[0].0 == Obstacle::Busy;
+        if !is_busy && steps == 1 && walker.target.is_none() {
+            return Progress::Done;
+        }
+        let refused = obstacles.iter().filter(|(.., other)| other.is_none());
+        let refused: Vec<_> = refused.filter_map(|it| walker.unit.pos().toward(it.1)).collect();
+        // It waits once. If the next way is shut in the same manner, it looks on at once.
+        let has_waited = match walker.route.2 {
+            Followers::All => false,
+            Followers::Army(_) => !is_busy && refused.is_empty(),
+            Followers::Unit(_) => !is_busy,
+        };
+        // In a fight, there is soon a nearer target or none.
+        let tiles =
+            if walker.target.is_some() && is_busy { 4 * SIDESTEP_TILES } else { DETOUR_TILES };
+        if !has_waited && self.go_round(walker, steps, tiles) {
+            return Progress::Stepped;
+        }
+        let patience_ms = if is_busy { LONG_PATIENCE_MS } else { PATIENCE_MS };
+        if (has_waited || waited_ms >= patience_ms) && self.look_for_another_way(walker, &refused) {
+            return Progress::Waiting;
+        }
+        done_if(waited_ms >= patience_ms)
     }
 
     /// Looks for a way over free tiles to one that is nearer the goal, or in range of the target.
@@ -226,12 +263,13 @@ impl Ctx {
             Some((best, count @ 1..)) if steps >= best => (best, count + 1),
             _ => (steps, 1),
         };
-        let Some(field) = self.paths.field(walker.route()) else { return false };
+        let Some(field) = self.paths.field(walker.route) else { return false };
         let (space, range) = (self.store.space(), unit.range(self.store.settings()).into());
         let judge = |pos: Pos| {
             let area = Rect::square(pos, unit.size);
             let is_nearer = field.distance(pos).is_some_and(|there| there < steps);
-            if !area.tiles().all(|it| space.is_free(it) || unit.footprint().contains(it)) {
+            let is_free = area.tiles().all(|it| space.is_free(it) || unit.footprint().contains(it));
+            if !is_free || field.avoided().contains(&pos) {
                 Verdict::Closed
             } else if is_nearer && unit.pos().distance(pos) == 1 {
                 // It has just been refused that step.
@@ -244,8 +282,8 @@ impl Ctx {
             }
         };
         let ways = unit.pos().ways_toward(walker.goal);
-        let (detour, judged) = self.nearby.search(unit.pos(), ways, tiles, judge);
-        self.crowd_work -= UNIT_WORK + TILE_WORK * judged as i64 * i64::from(unit.size);
+        let (detour, judged) = self.marching.nearby.search(unit.pos(), ways, tiles, judge);
+        self.marching.work -= UNIT_WORK + TILE_WORK * judged as i64 * i64::from(unit.size);
         let Some((next, detour)) = detour.and_then(|it| Some((*it.last()?, it))) else {
             return false;
         };

@@ -1,9 +1,8 @@
 //! The remedies in which friends make room for a walker, or let it through.
 
-use smallvec::SmallVec;
-
+use super::leap::Leap;
 use super::walker::{Obstacle, Progress, UNIT_WORK, Walker};
-use crate::model::{Direction, Pos, Rect, Unit, UnitId};
+use crate::model::{Direction, Pos, Rect, Refusal, Unit};
 use crate::nav::{Field, Verdict};
 use crate::rules::ctx::Ctx;
 
@@ -14,14 +13,26 @@ const PUSH_TILES: usize = 4_000;
 const RING_UNITS: usize = 64;
 
 /// How far a unit squeezes past friends: far enough to clear two of the largest.
-const SQUEEZE_STEPS: usize = 12;
+const SQUEEZE_STEPS: u64 = 12;
+
+/// It goes further once it has waited for as long as that would take, up to this far.
+const LONG_SQUEEZE_STEPS: u64 = 256;
+
+/// What came of trying to squeeze past friends.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Squeeze {
+    Done,
+    /// There are more of them than it can pass yet.
+    Later,
+    Impossible,
+}
 
 impl Ctx {
     /// Has a line of friends each take a step, so that the last fills a free tile that is nearer
     /// the goal than the walker's own. With no such tile, the walker has arrived.
     pub(super) fn push_in(&mut self, walker: &Walker, steps: u32) -> Progress {
-        let (unit, mut nearby) = (walker.unit, std::mem::take(&mut self.nearby));
-        let Some(field) = self.paths.field(walker.route()) else { return Progress::Waiting };
+        let (unit, mut nearby) = (walker.unit, std::mem::take(&mut self.marching.nearby));
+        let Some(field) = self.paths.field(walker.route) else { return Progress::Waiting };
         let space = self.store.space();
         let gives_way = |other: Unit| {
             let obstacle = self.classify(walker, &other);
@@ -37,8 +48,8 @@ impl Ctx {
         };
         let (line, judged) =
             nearby.search(unit.pos(), unit.pos().ways_toward(walker.goal), PUSH_TILES, judge);
-        self.nearby = nearby;
-        self.crowd_work -= UNIT_WORK * judged as i64;
+        self.marching.nearby = nearby;
+        self.marching.work -= UNIT_WORK * judged as i64;
         let Some(mut line) = line else { return Progress::Done };
         line.push(unit.pos());
         let on = |cx: &mut Self, pos| cx.store.load_unit(cx.store.space().solid_at(pos)?);
@@ -47,8 +58,10 @@ impl Ctx {
             let Some(next) = on(self, pair[1]).filter(|next| self.may_step(next)) else {
                 return Progress::Waiting;
             };
-            if self.try_step(next, pair[1].ways_toward(pair[0])[0]).is_err() {
-                return Progress::Done;
+            match self.turn_and_step(next, pair[1].ways_toward(pair[0])[0]) {
+                Ok(()) => {}
+                Err(Refusal::Busy) => return Progress::Waiting,
+                Err(_) => return Progress::Done,
             }
         }
         Progress::Stepped
@@ -62,7 +75,7 @@ impl Ctx {
     ) -> Option<Vec<(Unit, Direction)>> {
         let mut ring = vec![(walker.unit, way)];
         while ring.len() <= RING_UNITS {
-            self.crowd_work -= 2 * UNIT_WORK;
+            self.marching.work -= 2 * UNIT_WORK;
             let (last, way) = ring[ring.len() - 1];
             let next = self.unit_ahead(&last, way)?;
             if ring.iter().any(|(unit, _)| unit.id == next.id) {
@@ -78,63 +91,79 @@ impl Ctx {
     /// Moves each unit to the place of the next, and the last to that of the first, all at once.
     /// They must be of one size and line up, and each that has a goal must get nearer to it.
     pub(super) fn rotate(&mut self, ring: &[(Unit, Direction)]) -> bool {
-        let track =
-            |(unit, way): &(Unit, Direction)| SmallVec::<[_; 4]>::from_elem(*way, unit.size.into());
-        let nexts = || ring.iter().zip(ring.iter().cycle().skip(1));
-        let lines_up = nexts().all(|(leg @ (unit, _), (next, _))| {
-            let end = track(leg).into_iter().try_fold(unit.pos(), Pos::toward);
+        let leaps = ring.iter().map(|(unit, way)| Leap::straight(*unit, *way));
+        self.take_each_others_places(&leaps.collect::<Vec<_>>())
+    }
+
+    /// The same for two that meet. Large ones need not line up.
+    pub(super) fn trade_places(&mut self, unit: Unit, way: Direction, other: Unit) -> bool {
+        if !self.store.rules().finds_every_way || unit.size == 1 || unit.size != other.size {
+            return self.rotate(&[(unit, way), (other, way.opposite())]);
+        }
+        // Their footprints touch, so there is ground for this or for none of the ways between them.
+        let (mut there, mut pos) = (Leap { unit, track: Default::default() }, unit.pos());
+        while pos != other.pos() {
+            let leads_there = |to: &Pos| {
+                to.distance(other.pos()) < pos.distance(other.pos())
+                    && self.store.space().has_ground(*to, unit.size)
+            };
+            let step = |way| Some((way, pos.toward(way).filter(leads_there)?));
+            let Some((way, to)) = pos.ways_toward(other.pos()).into_iter().find_map(step) else {
+                return false;
+            };
+            there.track.push(way);
+            pos = to;
+        }
+        let track = there.track.iter().rev().map(|way| way.opposite()).collect();
+        self.take_each_others_places(&[there, Leap { unit: other, track }])
+    }
+
+    fn take_each_others_places(&mut self, leaps: &[Leap]) -> bool {
+        let nexts = leaps.iter().map(|leap| leap.unit).cycle().skip(1);
+        let lines_up = leaps.iter().zip(nexts).all(|(leap @ Leap { unit, .. }, next)| {
             let gains = |field: &Field| {
                 field
                     .distance(next.pos())
                     .is_some_and(|there| Some(there) < field.distance(unit.pos()))
             };
             unit.size == next.size
-                && end == Some(next.pos())
+                && leap.end() == Some(next.pos())
                 && self.may_step(unit)
                 && self.field_of(unit).is_none_or(gains)
         });
-        if !lines_up || !ring.iter().all(|leg| self.may_pass(&leg.0, &track(leg))) {
-            return false;
-        }
-        let units = ring.iter().map(|(unit, _)| self.still_there(unit));
-        let Some(units) = units.collect::<Option<Vec<_>>>() else { return false };
-        for unit in &units {
-            self.store.put_unit(unit.id, Some(Unit { on_map: false, ..*unit }));
-        }
-        units.into_iter().zip(ring).for_each(|(unit, leg)| self.leap(unit, &track(leg)));
-        true
+        lines_up && self.leap_together(leaps)
     }
 
     /// Takes a unit down its field, past friends, to the first place with room. Large units wedge
     /// each other in a doorway, and cannot trade places with small ones.
-    pub(super) fn squeeze(&mut self, walker: &Walker) -> bool {
-        let (unit, mut track, mut pos) = (walker.unit, Vec::new(), walker.unit.pos());
-        let others = |cx: &Self, pos| {
-            let here = cx.store.space().solids_in(Rect::square(pos, unit.size));
-            here.filter(|id| *id != unit.id).collect::<SmallVec<[UnitId; 16]>>()
-        };
-        let is_friend = |cx: &Self, id: &UnitId| {
-            cx.store.unit(*id).is_some_and(|it| cx.classify(walker, &it) < Obstacle::Busy)
-        };
-        while track.is_empty() || !others(self, pos).is_empty() {
-            self.crowd_work -= UNIT_WORK * i64::from(unit.size);
-            let way = self.paths.field(walker.route()).and_then(|it| it.ways_down(pos).next());
+    pub(super) fn squeeze(&mut self, walker: &Walker, waited_steps: u64) -> Squeeze {
+        let (unit, mut pos) = (walker.unit, walker.unit.pos());
+        let most =
+            if self.store.rules().finds_every_way { LONG_SQUEEZE_STEPS } else { SQUEEZE_STEPS };
+        let reach = waited_steps.clamp(SQUEEZE_STEPS, most);
+        let mut leap = Leap { unit, track: Default::default() };
+        loop {
+            self.marching.work -= UNIT_WORK * i64::from(unit.size);
+            let way = self.paths.field(walker.route).and_then(|it| it.ways_down(pos).next());
             let Some((way, next)) = way.and_then(|way| Some((way, pos.toward(way)?))) else {
-                return false;
+                return Squeeze::Impossible;
             };
-            track.push(way);
+            leap.track.push(way);
             pos = next;
-            let is_open = self.store.space().has_ground(pos, unit.size);
-            if !is_open
-                || track.len() > SQUEEZE_STEPS
-                || !others(self, pos).iter().all(|id| is_friend(self, id))
+            let others = || {
+                let here = self.store.space().solids_in(Rect::square(pos, unit.size));
+                here.filter(|id| *id != unit.id).filter_map(|id| self.store.unit(id))
+            };
+            if !self.store.space().has_ground(pos, unit.size)
+                || others().any(|other| self.classify(walker, &other) >= Obstacle::Busy)
             {
-                return false;
+                return Squeeze::Impossible;
+            } else if leap.track.len() as u64 > reach {
+                return if reach < most { Squeeze::Later } else { Squeeze::Impossible };
+            } else if others().next().is_none() {
+                break;
             }
         }
-        let allowed = self.may_pass(&unit, &track)
-            && self.store.space().has_ground(pos, unit.size)
-            && others(self, pos).is_empty();
-        self.still_there(&unit).filter(|_| allowed).map(|unit| self.leap(unit, &track)).is_some()
+        if self.leap_together(&[leap]) { Squeeze::Done } else { Squeeze::Impossible }
     }
 }

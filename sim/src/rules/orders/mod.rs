@@ -3,5 +3,10 @@
 mod crowd;
 mod friends;
 mod give;
+mod leap;
+mod prey;
+mod route;
 mod run;
 mod walker;
+
+pub(super) use self::walker::Marching;

@@ -1,17 +1,12 @@
 //! Carrying out orders: whom a unit fights, and which tile it makes for.
 
 use super::walker::{Progress, Walker};
-use crate::model::{Event, Hook, Order, OrderState, Player, Pos, Refusal, Task, Unit, UnitId};
+use crate::model::limits::SEARCH_WORK;
+use crate::model::{Event, Hook, Order, OrderState, Pos, Refusal, Task, Unit, UnitId};
 use crate::rules::ctx::Ctx;
 
 /// The steps that a unit takes in one tick, however fast it is.
 const STEPS_PER_TICK: usize = 4;
-
-/// A unit on an attack-move looks round this many times a second.
-const LOOKS_PER_S: u16 = 2;
-
-/// Of the enemies that it finds, `can_attack` is asked about this many, nearest first.
-const CANDIDATES: usize = 4;
 
 /// It lets its prey go when that is this many times `attack.seek_range` away by foot.
 const LEASH: u32 = 4;
@@ -23,8 +18,18 @@ impl Ctx {
     /// Gives each unit with orders its turn, and then the searches that they wait for theirs.
     pub(in crate::rules) fn run_orders(&mut self) {
         let work = i64::from(self.store.settings().path_work);
-        self.crowd_work = work / 2;
-        for id in self.store.busy_units() {
+        self.begin_searches(work);
+        self.marching.sightings.clear();
+        // Of any two, each is as likely to go first.
+        let mut units = std::mem::take(&mut self.marching.turns);
+        units.extend(self.store.busy_units());
+        let lot = self.draw_lot([self.store.globals.tick.0, 0]);
+        let first = (lot / 2).checked_rem(units.len() as u64).unwrap_or(0);
+        units.rotate_left(first as usize);
+        if lot % 2 == 1 {
+            units.reverse();
+        }
+        for id in units.drain(..) {
             self.work += 4;
             if self.only_waits(id) == Some(true) {
                 continue;
@@ -37,7 +42,14 @@ impl Ctx {
                 }
             }
         }
-        self.paths.search(self.store.space(), (work - work / 2 + self.crowd_work.max(0)) as u64);
+        self.marching.turns = units;
+        let left = (work - work / 2 + self.marching.work.max(0)) as u64;
+        self.paths.search(
+            self.store.space(),
+            left,
+            SEARCH_WORK,
+            self.store.rules().finds_every_way,
+        );
     }
 
     /// Whether a unit is between two steps of a plain walk, as most are on most ticks. It then has
@@ -51,12 +63,7 @@ impl Ctx {
         };
         (state.goal == Some(goal)).then_some(())?;
         let unit = self.store.load_unit(id).filter(|it| it.pos() != goal && !self.may_step(it))?;
-        Some(self.paths.keep((goal, unit.size), id))
-    }
-
-    fn is_time_to_look(&self, id: UnitId) -> bool {
-        let period = u64::from(self.store.settings().tick_rate / LOOKS_PER_S).max(1);
-        (self.store.globals.tick.0 + id.0).is_multiple_of(period)
+        Some(self.paths.keep(self.paths.route(&unit, goal), id, self.marching.is_review))
     }
 
     /// Says whether the unit stepped.
@@ -69,8 +76,7 @@ impl Ctx {
             Order::AttackMove(_) => self.choose_prey(id, may_look),
             _ => None,
         };
-        let target = target.and_then(|id| self.store.load_unit(id));
-        let target = target.filter(|it| it.on_map && it.hp > 0);
+        let target = target.and_then(|target| self.quarry(id, target));
         // `can_attack` may have changed anything by now.
         let unit = self
             .store
@@ -82,7 +88,8 @@ impl Ctx {
             _ if unit.fixed => Progress::Done,
             (Some(target), _) => self.chase(unit, target, order),
             (None, Order::Move(goal) | Order::AttackMove(goal)) => self.head_for(unit, goal, None),
-            (None, _) => Progress::Done,
+            (None, Order::Attack(lost)) => self.seek(unit, lost),
+            (None, Order::Stop) => Progress::Done,
         };
         match (progress, order) {
             (Progress::Done, Order::AttackMove(_)) if target.is_some() => {
@@ -110,7 +117,8 @@ impl Ctx {
         self.store.edit_order_state(id, |state| {
             let orders = state.orders.drain(1..).collect::<smallvec::SmallVec<_>>();
             let goal = state.goal.filter(|_| arrives && orders.is_empty());
-            *state = OrderState { unit: id, orders, goal, ..OrderState::default() };
+            let is_commanded = state.is_commanded && !orders.is_empty();
+            *state = OrderState { unit: id, orders, goal, is_commanded, ..OrderState::default() };
         });
         self.events.extend(arrives.then_some(Event::Arrived(id)));
         if is_heard {
@@ -132,75 +140,56 @@ impl Ctx {
     }
 
     fn chase(&mut self, unit: Unit, target: Unit, order: Order) -> Progress {
-        // From afar, where the target lately was will do, and saves a new search at its every step.
         let (now, gap) = (target.footprint().middle(), unit.footprint().gap(target.footprint()));
+        let field = |goal| self.paths.field(self.paths.route(&unit, goal));
+        // From afar, where the target lately was will do, and saves a new search at its every step.
+        let is_sent = order == Order::Attack(target.id);
+        let afar = |old| match field(old).filter(|_| is_sent && self.store.rules().finds_every_way)
+        {
+            // A search that was dropped each time would never end.
+            Some(field) => field.distance(unit.pos()).unwrap_or(u32::MAX).max(gap),
+            None => gap,
+        };
         let lately = self.store.order_state(unit.id).and_then(|state| state.goal);
-        let goal = lately.filter(|it| it.distance(now) <= gap / 4).unwrap_or(now);
-        let field = self.paths.field((goal, unit.size));
+        let goal = lately.filter(|it| it.distance(now) <= afar(*it) / 4).unwrap_or(now);
         let leash = LEASH * u32::from(self.store.settings().seek_range);
-        let steps = field.and_then(|field| field.distance(unit.pos())).unwrap_or(0);
-        if order != Order::Attack(target.id) && steps.max(gap) > leash {
+        let steps = field(goal).and_then(|field| field.distance(unit.pos())).unwrap_or(0);
+        if !is_sent && steps.max(gap) > leash {
             return Progress::Done;
         }
         self.head_for(unit, goal, Some(target))
     }
 
-    fn head_for(&mut self, unit: Unit, goal: Pos, target: Option<Unit>) -> Progress {
-        let is_new = self.store.order_state(unit.id).is_some_and(|state| state.goal != Some(goal));
-        if is_new {
-            let now_ms = self.store.globals.now_ms;
-            self.store.edit_order_state(unit.id, |state| {
-                (state.goal, state.since_ms) = (Some(goal), now_ms);
-                (state.detour, state.detours) = Default::default();
-            });
+    /// Goes to where a target that is out of sight was last seen.
+    fn seek(&mut self, unit: Unit, lost: UnitId) -> Progress {
+        let last_seen = self.store.order_state(unit.id).and_then(|state| state.goal);
+        match last_seen.filter(|_| self.target_of_order(lost).is_some()) {
+            Some(goal) => self.head_for(unit, goal, None),
+            None => Progress::Done,
         }
-        self.walk(Walker { unit, goal, target, is_new })
     }
 
-    /// The enemy that a unit on an attack-move is after. It keeps to one that it can hit, and else
-    /// takes the nearest each time that it looks round.
-    fn choose_prey(&mut self, id: UnitId, may_look: bool) -> Option<UnitId> {
-        let &OrderState { prey: old, goal, calm_ms, .. } = self.store.order_state(id)?;
-        let alive = old.and_then(|id| self.store.load_unit(id)).filter(|it| it.on_map && it.hp > 0);
-        let is_time = may_look && self.is_time_to_look(id)
-            || goal.is_none() && old.is_none()
-            || old.is_some() && alive.is_none();
-        if !is_time {
-            return old;
+    /// A unit that has been kept waiting is still owed a way past, but has its patience anew.
+    pub(super) fn since_ms_for_a_new_goal(&self, unit: &Unit, old_ms: u64) -> u64 {
+        let (now_ms, step_ms) = (self.store.globals.now_ms, unit.step_ms(self.store.settings()));
+        let owed_ms = 3 * u64::from(step_ms).max(self.tick_ms());
+        let is_under_way = old_ms > 0 && self.store.rules().finds_every_way;
+        if is_under_way { old_ms.max(now_ms.saturating_sub(owed_ms)) } else { now_ms }
+    }
+
+    fn head_for(&mut self, unit: Unit, goal: Pos, target: Option<Unit>) -> Progress {
+        let old = self.store.order_state(unit.id).filter(|state| state.goal != Some(goal));
+        let is_new = old.is_some();
+        if let Some(old) = old {
+            let since_ms = self.since_ms_for_a_new_goal(&unit, old.since_ms);
+            let keeps_detour =
+                self.store.rules().finds_every_way && (old.goal.is_none() || old.serves(goal));
+            self.store.edit_order_state(unit.id, |state| {
+                (state.goal, state.since_ms, state.detours) = (Some(goal), since_ms, (0, 0));
+                state.detour.retain(|_| keeps_detour);
+            });
+            self.paths.forget(&unit, goal);
         }
-        let unit = self.store.load_unit(id)?;
-        if alive.is_some_and(|prey| self.is_in_range(&unit, &prey)) {
-            return old;
-        }
-        let (settings, globals) = (self.store.settings(), &self.store.globals);
-        let (range, is_calm) = (unit.range(settings), globals.now_ms < calm_ms);
-        let area = unit.footprint().grow(range.max(settings.seek_range).into());
-        let mut enemies = Vec::new();
-        // Most of those round a soldier are of its own army, whose list is quicker to read than they are.
-        let army = unit.owner.and_then(|it| self.store.player(it)).map_or(&[][..], Player::units);
-        let is_ours = |id: &UnitId| {
-            let guess =
-                army.first().and_then(|first| army.get(id.0.wrapping_sub(first.0) as usize));
-            guess == Some(id) || army.binary_search(id).is_ok()
-        };
-        let others = self.store.space().solids_in(area).filter(|it| !is_ours(it));
-        for other in others.collect::<smallvec::SmallVec<[_; 128]>>() {
-            let other = self.store.load_unit(other)?;
-            if other.hp > 0 && !self.store.are_allies(unit.owner, other.owner) {
-                enemies.push((unit.footprint().gap(other.footprint()), other.id));
-            }
-        }
-        enemies.retain(|(gap, _)| !is_calm || *gap <= range.into());
-        enemies.sort_unstable();
-        enemies.dedup();
-        let new = enemies.into_iter().take(CANDIDATES).map(|(_, enemy)| enemy).find(|enemy| {
-            [id, *enemy].iter().all(|id| self.store.load_unit(*id).is_some())
-                && self.ask(Hook::CanAttack, || [id.into(), (*enemy).into()]).is_ok()
-        });
-        let new = new.or(alive.map(|prey| prey.id));
-        if new != old {
-            self.store.edit_order_state(id, |state| state.prey = new);
-        }
-        new
+        self.walk(Walker { unit, goal, route: self.paths.route(&unit, goal), target, is_new })
     }
 }

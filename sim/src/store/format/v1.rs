@@ -10,9 +10,9 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use crate::model::{
-    Chunk, ChunkPos, Datum, Direction, Globals, Holder, Landmarks, Map, Order, OrderState, Player,
-    PlayerId, Pos, Presence, Random, Ruleset, Script, SearchState, Settings, Stage, Stored, Tenure,
-    Tick, Tile, Timer, Unit, UnitId, UnitList,
+    Chunk, ChunkPos, Datum, Direction, Followers, Globals, Holder, Landmarks, Map, Order,
+    OrderState, Player, PlayerId, Pos, Presence, Random, Ruleset, Script, SearchState, Settings,
+    Stage, Stored, Tenure, Tick, Tile, Timer, Unit, UnitId, UnitList,
 };
 use crate::store::snapshot::{Snapshot, SnapshotError, invalid};
 
@@ -58,9 +58,11 @@ frozen! {
     OrderState as "OrderState" {
         unit: UnitId, orders: SmallVec<[Order; 2]>, goal: Option<Pos>, prey: Option<UnitId>,
         detour: Vec<Pos>, detours: (u32, u8), since_ms: u64, retry_ms: u64, calm_ms: u64,
+        #[serde(skip)] is_commanded: bool,
     }
     SearchState as "SearchState" {
         goal: Pos, size: u8, focus: Pos, crowd: u32, work: u64, stale: BTreeSet<Pos>,
+        #[serde(skip)] followers: Followers, #[serde(skip)] avoided: BTreeSet<Pos>,
     }
     Datum as "Datum" { on: Holder, key: SmolStr, value: Stored }
     Timer as "Timer" { id: u64, due_ms: u64, every_ms: u32, name: Arc<str>, data: Stored }

@@ -1,0 +1,107 @@
+//! Whom a unit with orders may go after, and whom an attack-move turns aside for.
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::model::{Hook, OrderState, Player, Unit, UnitId};
+use crate::rules::ctx::Ctx;
+
+/// A unit on an attack-move looks round this many times a second.
+const LOOKS_PER_S: u16 = 2;
+
+/// Of the enemies that it finds, `can_attack` is asked about this many, nearest first.
+const CANDIDATES: usize = 4;
+
+impl Ctx {
+    /// A number by which to break a tie. It takes nothing from the script's generator.
+    pub(super) fn draw_lot(&self, key: [u64; 2]) -> u64 {
+        let draw =
+            || xxh3_64_with_seed(key.map(u64::to_le_bytes).as_flattened(), self.store.globals.seed);
+        if self.store.rules().draws_ties { draw() } else { 0 }
+    }
+
+    pub(super) fn is_time_to_look(&self, id: UnitId) -> bool {
+        let period = u64::from(self.store.settings().tick_rate / LOOKS_PER_S).max(1);
+        let turn = id.0 + self.draw_lot([0, id.0]) % period;
+        (self.store.globals.tick.0 + turn).is_multiple_of(period)
+    }
+
+    /// An attack by hand hits only what is solid.
+    pub(super) fn can_be_hit(&self, target: &Unit) -> bool {
+        target.solid || !self.store.rules().orders_obey_rules
+    }
+
+    /// A unit that is there to be attacked, whoever can see it.
+    pub(super) fn target_of_order(&mut self, id: UnitId) -> Option<Unit> {
+        self.store.load_unit(id).filter(|it| it.on_map && it.hp > 0 && self.can_be_hit(it))
+    }
+
+    /// The same, unless the hunter is under its player's orders and they cannot see it.
+    pub(super) fn quarry(&mut self, hunter: UnitId, id: UnitId) -> Option<Unit> {
+        let target = self.target_of_order(id)?;
+        let is_commanded = self.store.order_state(hunter).is_some_and(|it| it.is_commanded);
+        let hunter = if is_commanded { self.store.load_unit(hunter) } else { None };
+        let Some((hunter, player)) = hunter.and_then(|it| Some((it, it.owner?))) else {
+            return Some(target);
+        };
+        if self.store.settings().view_range.around(hunter.footprint()).overlaps(target.footprint())
+        {
+            return Some(target);
+        }
+        let known = self.marching.sightings.get(&(player, id)).copied();
+        let is_seen = known.unwrap_or_else(|| self.sees(player, target.footprint()));
+        self.marching.sightings.insert((player, id), is_seen);
+        is_seen.then_some(target)
+    }
+
+    /// The enemy that a unit on an attack-move is after. It keeps to one that it can hit, and else
+    /// takes the nearest each time that it looks round.
+    pub(super) fn choose_prey(&mut self, id: UnitId, may_look: bool) -> Option<UnitId> {
+        let &OrderState { prey: old, goal, calm_ms, .. } = self.store.order_state(id)?;
+        let alive = old.and_then(|prey| self.quarry(id, prey));
+        let is_time = may_look && self.is_time_to_look(id)
+            || goal.is_none() && old.is_none()
+            || old.is_some() && alive.is_none();
+        if !is_time {
+            return old;
+        }
+        let unit = self.store.load_unit(id)?;
+        if alive.is_some_and(|prey| self.is_in_range(&unit, &prey)) {
+            return old;
+        }
+        let (settings, globals) = (self.store.settings(), &self.store.globals);
+        let (range, is_calm) = (unit.range(settings), globals.now_ms < calm_ms);
+        let area = unit.footprint().grow(range.max(settings.seek_range).into());
+        let mut enemies = Vec::new();
+        // Most of those round a soldier are of its own army, whose list is quicker to read than they are.
+        let army = unit.owner.and_then(|it| self.store.player(it)).map_or(&[][..], Player::units);
+        let is_ours = |id: &UnitId| {
+            let guess =
+                army.first().and_then(|first| army.get(id.0.wrapping_sub(first.0) as usize));
+            guess == Some(id) || army.binary_search(id).is_ok()
+        };
+        let others = self.store.space().solids_in(area).filter(|it| !is_ours(it));
+        for other in others.collect::<smallvec::SmallVec<[_; 128]>>() {
+            let other = self.store.load_unit(other)?;
+            if other.hp > 0
+                && !self.is_sheltered(&other)
+                && !self.store.are_allies(unit.owner, other.owner)
+            {
+                let lot = self.draw_lot([id.0, other.id.0]);
+                enemies.push((unit.footprint().gap(other.footprint()), lot, other.id));
+            }
+        }
+        enemies.retain(|(gap, ..)| !is_calm || *gap <= range.into());
+        enemies.sort_unstable();
+        enemies.dedup();
+        enemies.retain(|(.., enemy)| self.quarry(id, *enemy).is_some());
+        let new = enemies.into_iter().take(CANDIDATES).map(|(.., enemy)| enemy).find(|enemy| {
+            [id, *enemy].iter().all(|id| self.store.load_unit(*id).is_some())
+                && self.ask(Hook::CanAttack, || [id.into(), (*enemy).into()]).is_ok()
+        });
+        let new = new.or(alive.map(|prey| prey.id));
+        if new != old {
+            self.store.edit_order_state(id, |state| state.prey = new);
+        }
+        new
+    }
+}
