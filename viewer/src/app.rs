@@ -7,16 +7,17 @@ use minifb::Key;
 use mordant_client::{Seen, View};
 use mordant_sim::{Command, Order, Pos, Rect, Stage, Tick, UnitId, ViewRange};
 
-use crate::art::{Art, PAPER};
+use crate::art::Art;
 use crate::camera::{Camera, middle_of};
-use crate::canvas::{Area, Canvas, Point};
+use crate::draw;
+use crate::gfx::canvas::{Area, Canvas, Point};
+use crate::gfx::palette::{HURT, PAPER, WELL};
 use crate::hud::{self, Action, Desk};
 use crate::input::{Input, Keyboard, Mouse};
 use crate::play::{self, Play};
 use crate::report::Report;
 use crate::scene::{Figure, Scene};
 use crate::source::{Line, Replay, Source};
-use crate::{draw, draw::HURT, draw::WELL};
 
 /// A mouse that moves less than this with its button down has clicked, and not dragged.
 const CLICK_PX: i32 = 5;

@@ -3,88 +3,76 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use argh::FromArgs;
 use mordant_client::Behaviour;
-use mordant_host::{Config, Moment};
+use mordant_host::Moment;
 use mordant_protocol::{Hello, Lockstep, Token, Version};
+use mordant_runtime::{arguments, game_command};
 use mordant_transport_tcp::TcpLink;
 
 use crate::app::App;
 use crate::art::{Art, Sheet};
-use crate::canvas::Point;
+use crate::gfx::canvas::Point;
 use crate::source::{Connection, Dial, Keyring, Replay, Source, local};
 
-/// Play a Mordant game, or watch a recording. F1 in the window lists its keys.
-#[derive(FromArgs)]
-#[argh(help_triggers("-h", "--help"))]
-pub(crate) struct Args {
-    /// the server: an address, or a tls://, ws:// or wss:// URL (default: 127.0.0.1:8081)
-    #[argh(positional, arg_name = "ADDR")]
-    addr: Option<String>,
-    /// with TLS: believe the certificates in this PEM file, and not the system's
-    #[argh(option, arg_name = "FILE")]
-    ca: Option<PathBuf>,
-    /// the name that others see; in an open world, the server keeps a named player for good
-    #[argh(option, arg_name = "NAME", default = "String::new()")]
-    name: String,
-    /// a token from the server's operator, in place of one that was lost
-    #[argh(option, arg_name = "HEX")]
-    token: Option<Token>,
-    /// the server's password
-    #[argh(option, arg_name = "TEXT", default = "String::new()")]
-    password: String,
-    /// run the world here in lockstep, and see all of it; with --name, play too
-    #[argh(switch)]
-    replica: bool,
-    /// the server's replicas.key
-    #[argh(option, arg_name = "KEY", default = "String::new()")]
-    key: String,
-    /// watch a world file
-    #[argh(option, arg_name = "FILE")]
-    replay: Option<PathBuf>,
-    /// with --replay: start paused at this tick, or date and time
-    #[argh(option, arg_name = "TICK")]
-    to: Option<Moment>,
-    /// run a host inside the viewer
-    #[argh(switch)]
-    local: bool,
-    /// with --local: how many bots (default: 0)
-    #[argh(option, arg_name = "N")]
-    bots: Option<usize>,
-    /// with --local: what they do (default: play)
-    #[argh(option, arg_name = "walk|interact|attack|play")]
-    behaviour: Option<Behaviour>,
-    /// a TOML file of settings (default: mordant.toml, if it is there)
-    #[argh(option, arg_name = "FILE")]
-    config: Option<PathBuf>,
-    /// with --local: one setting, which wins over the file
-    #[argh(option, arg_name = "KEY=VALUE")]
-    set: Vec<String>,
-    /// with --local: the game's rhai script
-    #[argh(option, arg_name = "FILE|none")]
-    script: Option<String>,
-    /// with --local: the map
-    #[argh(option, arg_name = "FILE")]
-    map: Option<String>,
-    /// with --local: the seed of the world's random numbers
-    #[argh(option, arg_name = "N")]
-    seed: Option<u64>,
-    /// a PNG with the game's own pictures
-    #[argh(option, arg_name = "FILE|none")]
-    sheet: Option<String>,
-    /// write the built-in pictures as such a sheet, and exit
-    #[argh(option, arg_name = "FILE")]
-    pub(crate) write_sheet: Option<PathBuf>,
-    /// write one picture as a PNG, with no window, and exit
-    #[argh(option, arg_name = "FILE")]
-    pub(crate) screenshot: Option<PathBuf>,
-    /// the window's size (default: 1280x720)
-    #[argh(option, arg_name = "WxH", default = "(1280, 720)", from_str_fn(size))]
-    pub(crate) size: Point,
-    /// exit after so many frames, and print how long they took
-    #[argh(option, arg_name = "N")]
-    pub(crate) frames: Option<NonZeroUsize>,
+game_command! {
+    /// Play a Mordant game, or watch a recording. F1 in the window lists its keys.
+    /// The flags that describe a game go with --local.
+    #[argh(help_triggers("-h", "--help"))]
+    struct Args {
+        /// the server: an address, or a tls://, ws:// or wss:// URL (default: 127.0.0.1:8081)
+        #[argh(positional, arg_name = "ADDR")]
+        addr: Option<String>,
+        /// with TLS: believe the certificates in this PEM file, and not the system's
+        #[argh(option, arg_name = "FILE")]
+        ca: Option<PathBuf>,
+        /// the name that others see; in an open world, the server keeps a named player for good
+        #[argh(option, arg_name = "NAME", default = "String::new()")]
+        name: String,
+        /// a token from the server's operator, in place of one that was lost
+        #[argh(option, arg_name = "HEX")]
+        token: Option<Token>,
+        /// the server's password
+        #[argh(option, arg_name = "TEXT", default = "String::new()")]
+        password: String,
+        /// run the world here in lockstep, and see all of it; with --name, play too
+        #[argh(switch)]
+        replica: bool,
+        /// the server's replicas.key
+        #[argh(option, arg_name = "KEY", default = "String::new()")]
+        key: String,
+        /// watch a world file
+        #[argh(option, arg_name = "FILE")]
+        replay: Option<PathBuf>,
+        /// with --replay: start paused at this tick, or date and time
+        #[argh(option, arg_name = "TICK")]
+        to: Option<Moment>,
+        /// run a host inside the viewer
+        #[argh(switch)]
+        local: bool,
+        /// with --local: how many bots (default: 0)
+        #[argh(option, arg_name = "N")]
+        bots: Option<usize>,
+        /// with --local: what they do (default: play)
+        #[argh(option, arg_name = "walk|interact|attack|play")]
+        behaviour: Option<Behaviour>,
+        /// a PNG with the game's own pictures
+        #[argh(option, arg_name = "FILE|none")]
+        sheet: Option<String>,
+        /// write the built-in pictures as such a sheet, and exit
+        #[argh(option, arg_name = "FILE")]
+        pub(crate) write_sheet: Option<PathBuf>,
+        /// write one picture as a PNG, with no window, and exit
+        #[argh(option, arg_name = "FILE")]
+        pub(crate) screenshot: Option<PathBuf>,
+        /// the window's size (default: 1280x720)
+        #[argh(option, arg_name = "WxH", default = "(1280, 720)", from_str_fn(size))]
+        pub(crate) size: Point,
+        /// exit after so many frames, and print how long they took
+        #[argh(option, arg_name = "N")]
+        pub(crate) frames: Option<NonZeroUsize>,
+    }
 }
 
 fn size(text: &str) -> Result<Point, String> {
@@ -95,15 +83,18 @@ fn size(text: &str) -> Result<Point, String> {
 }
 
 impl Args {
-    fn config(&self) -> Result<Config> {
-        let mut config = Config::find(self.config.as_deref(), &self.set)?;
-        for (key, flag) in
-            [("game.script", &self.script), ("game.map", &self.map), ("game.sheet", &self.sheet)]
-        {
-            flag.iter().try_for_each(|value| config.set(key, value))?;
+    /// The command line, unless help was asked for and has been printed.
+    pub(crate) fn parse() -> Result<Option<Self>> {
+        let words = arguments()?;
+        match Self::from_args(
+            &["mordant-viewer"],
+            &Vec::from_iter(words.iter().map(String::as_str)),
+        ) {
+            Ok(args) => return Ok(Some(args)),
+            Err(help) if help.status.is_ok() => println!("{}", help.output.trim_end()),
+            Err(bad) => bail!("{} (see --help)", bad.output.trim_end()),
         }
-        config.seed = self.seed.or(config.seed);
-        Ok(config)
+        Ok(None)
     }
 
     pub(crate) fn app(&self) -> Result<App> {
@@ -128,7 +119,13 @@ impl Args {
             "--bots, --behaviour, --set, --script, --map and --seed go with --local"
         );
 
-        let config = self.config()?;
+        let mut config = self.config(None)?;
+        self.sheet.iter().try_for_each(|value| config.set("game.sheet", value))?;
+        let place = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
+        ensure!(
+            place(&self.screenshot).is_none_or(|it| Some(it) != place(&config.sheet)),
+            "--screenshot names the game's sheet, so nothing was written"
+        );
         let art =
             Art::new(config.sheet.as_deref().map(Sheet::read).transpose()?.unwrap_or_default());
         if let Some(path) = &self.replay {
@@ -156,7 +153,9 @@ impl Args {
             let addr = endpoint.to_string();
             let dial: Dial = Box::new(move || Ok(Box::new(TcpLink::connect(endpoint.clone())?)));
             let folder = dirs::data_local_dir().unwrap_or_default().join("mordant/tokens");
-            (addr.clone(), dial, Keyring::open(&folder, &addr, &self.name))
+            let keyring = Keyring::open(&folder, &addr, &self.name)
+                .with_context(|| format!("cannot read your tokens in {}", folder.display()))?;
+            (addr, dial, keyring)
         };
         Ok(App::new(Source::Live(Connection::open(dial, hello, keyring)), server, art))
     }

@@ -2,7 +2,7 @@
 
 use mordant_sim::{Pos, Rect};
 
-use crate::canvas::{Area, Point};
+use crate::gfx::canvas::{Area, Point};
 
 /// A place in tiles, between whole ones while something is moving.
 pub(crate) type Spot = (f32, f32);

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use mordant_sim::{Direction, Pos, Tile};
 
 use crate::art::ground::{self, Setting};
-use crate::art::{Art, INK, PAPER, colour_of, dimmed};
+use crate::art::{Art, colour_of};
 use crate::camera::Camera;
-use crate::canvas::{Area, Canvas, PLAIN, SMALL, blend};
+use crate::gfx::canvas::{Area, Canvas, PLAIN, SMALL};
+use crate::gfx::palette::{HURT, INK, PAPER, WELL, blend, dimmed};
 use crate::scene::{Figure, HIT_MS, Scene};
 
 /// With fewer pixels to a tile, things are dots of colour; and with fewer than this, they have no labels.
@@ -18,9 +19,6 @@ const LABEL_PX: i32 = 16;
 const LABELS: usize = 100;
 
 const FLASH_MS: u64 = 110;
-
-pub(crate) const HURT: u32 = 0xFF_7A59;
-pub(crate) const WELL: u32 = 0x7F_E0C0;
 
 /// What has never been seen, on the map.
 const UNKNOWN: u32 = 0x16_1A21;

@@ -3,7 +3,7 @@
 use minifb::Key;
 use mordant_sim::{Channel, Direction, limits};
 
-use crate::canvas::Point;
+use crate::gfx::canvas::Point;
 
 pub(crate) enum Stroke {
     Down(Key),

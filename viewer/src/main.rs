@@ -4,8 +4,8 @@ mod app;
 mod args;
 mod art;
 mod camera;
-mod canvas;
 mod draw;
+mod gfx;
 mod hud;
 mod input;
 mod play;
@@ -25,7 +25,9 @@ use anyhow::{Context, Result, bail};
 
 use crate::app::App;
 use crate::args::Args;
-use crate::art::{SOLID, Sheet, write_png};
+use crate::art::Sheet;
+use crate::gfx::png_file::{check_replaceable, write_png};
+use crate::gfx::sprite::SOLID;
 use crate::input::Input;
 use crate::report::Mood;
 use crate::source::Source;
@@ -39,7 +41,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 fn main() -> ExitCode {
     tracing_subscriber::fmt().with_target(false).with_writer(std::io::stderr).init();
-    match run(&argh::from_env()) {
+    match Args::parse().and_then(|args| args.as_ref().map_or(Ok(()), run)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -52,6 +54,7 @@ fn run(args: &Args) -> Result<()> {
     if let Some(path) = &args.write_sheet {
         return Sheet::write_built_in(path);
     }
+    args.screenshot.as_deref().map(check_replaceable).transpose()?;
     // Before connecting, so that with no display no player is made.
     let window = args.screenshot.is_none().then(|| Window::open(args.size)).transpose()?;
     let (mut app, mut times) = (args.app()?, Vec::new());

@@ -44,6 +44,11 @@ pub(crate) struct Report {
     pub(crate) inspected: Option<(String, Rows)>,
 }
 
+pub(crate) fn name_in(roster: &Roster, id: PlayerId) -> String {
+    let name = roster.member(id).map(|it| it.name.to_string()).filter(|name| !name.is_empty());
+    name.unwrap_or_else(|| format!("Player {id}"))
+}
+
 fn row(label: &str, value: impl ToString) -> (String, String) {
     (label.to_owned(), value.to_string())
 }
@@ -74,7 +79,7 @@ impl Report {
     pub(crate) fn of_line(line: &Line, server: &str, selection: &BTreeSet<UnitId>) -> Self {
         let (client, view, traffic) = (&line.client, line.client.view(), line.client.traffic());
         let mut report = Self::of(view, client.world(), selection);
-        let awaited = view.waiting_for().map(|id| crate::hud::name_in(view.roster(), id));
+        let awaited = view.waiting_for().map(|id| name_in(view.roster(), id));
         let (mood, state, trouble) = match (client.status(), &line.dial_error) {
             _ if client.is_reconnecting() => (
                 Mood::Waiting,

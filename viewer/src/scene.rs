@@ -7,9 +7,9 @@ use mordant_client::{Seen, View};
 use mordant_sim::{Channel, ChunkPos, Message, Pos, Rect, Tile, UnitId, ViewRange};
 use rustc_hash::FxHashMap;
 
-use crate::art::{VOID, colour_of, dimmed, ground};
+use crate::art::{colour_of, ground};
 use crate::camera::{Camera, Spot};
-use crate::canvas::blend;
+use crate::gfx::palette::{VOID, blend, dimmed};
 
 /// How many lines of the log show, and for how long each.
 const LOG_LINES: usize = 8;

@@ -9,9 +9,11 @@ use mordant_sim::{Direction, Order, PlayerId, Pos, Script, Stage, Tick, Unit, Un
 use mordant_transport_mem::Dialer;
 
 use crate::app::App;
-use crate::art::{Art, PAPER, PLAYERS, SOLID, Sheet, write_png};
-use crate::canvas::{Area, Point};
-use crate::draw::HURT;
+use crate::art::{Art, Sheet};
+use crate::gfx::canvas::{Area, Point};
+use crate::gfx::palette::{HURT, PAPER, PLAYERS};
+use crate::gfx::png_file::write_png;
+use crate::gfx::sprite::SOLID;
 use crate::hud::Action;
 use crate::input::Stroke::{Down, Typed, Up};
 use crate::input::{Input, Mouse, Stroke};
@@ -56,7 +58,7 @@ impl Bench {
         let app = connect(
             &dialer,
             Hello::new(Version::Two, "Ada"),
-            Keyring::open(folder.path(), "here", "Ada"),
+            Keyring::open(folder.path(), "here", "Ada").unwrap(),
         );
         let mut bench = Self { host, dialer, app, window: (1280, 720), now_ms: 0, folder };
         bench.until(|it| it.app.report.player.is_some());
@@ -247,7 +249,7 @@ fn a_lobby_is_set_by_clicks_and_an_army_is_boxed_and_ordered_at_any_size_and_zoo
 #[test]
 fn a_name_comes_back_by_its_stored_token_and_without_one_is_refused_with_the_reason() {
     let mut bench = Bench::new("", "replicas.allow=anyone");
-    let keyring = |bench: &Bench| Keyring::open(bench.folder.path(), "here", "ADA");
+    let keyring = |bench: &Bench| Keyring::open(bench.folder.path(), "here", "ADA").unwrap();
     bench.until(|it| !keyring(it).tokens().is_empty());
     let mut stale_first = keyring(&bench);
     stale_first.remember(mordant_protocol::Token([1; 16])).unwrap();

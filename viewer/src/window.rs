@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use anyhow::{Result, anyhow};
 use minifb::{InputCallback, Key, MouseButton, MouseMode, WindowOptions};
 
-use crate::canvas::{Canvas, Point};
+use crate::gfx::canvas::{Canvas, Point};
 use crate::input::{Input, Mouse, Stroke};
 
 struct Callback(Sender<Stroke>);

@@ -1,15 +1,15 @@
 //! The command line.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use argh::FromArgs;
 use mordant_client::Behaviour;
 use mordant_protocol::Version;
-use mordant_runtime::{Config, Layout};
+use mordant_runtime::{Layout, arguments, game_command};
 use mordant_store::Moment;
 
-use crate::report;
+use crate::output;
 
 /// A deterministic game server for multiplayer tile games. With no command, it serves.
 #[derive(FromArgs)]
@@ -31,49 +31,12 @@ pub(crate) enum Subcommand {
     Replay(Replay),
     Diff(Diff),
     Cut(Cut),
+    Report(Report),
     Info(Info),
     Ctl(Ctl),
     New(New),
     Check(Check),
     Test(Test),
-}
-
-/// Declares a command that also takes the flags that describe a game. argh cannot share them.
-macro_rules! game_command {
-    ($(#[$($attr:tt)*])* struct $name:ident { $($fields:tt)* }) => {
-        #[derive(FromArgs)]
-        $(#[$($attr)*])*
-        pub(crate) struct $name {
-            $($fields)*
-            /// a TOML file of settings (default: mordant.toml, if it is there)
-            #[argh(option, arg_name = "FILE")]
-            config: Option<PathBuf>,
-            /// one setting, which wins over the file
-            #[argh(option, arg_name = "KEY=VALUE")]
-            set: Vec<String>,
-            /// the game's rhai script (default: the built-in game)
-            #[argh(option, arg_name = "FILE|none")]
-            script: Option<String>,
-            /// a Tiled map (.tmx) or a Moving AI one (.map)
-            #[argh(option, arg_name = "FILE")]
-            map: Option<String>,
-            /// the seed of a new world's random numbers
-            #[argh(option, arg_name = "N")]
-            seed: Option<u64>,
-        }
-
-        impl $name {
-            /// The settings that the flags give, with `file` unless they name another.
-            pub(crate) fn config(&self, file: Option<&Path>) -> Result<Config> {
-                let mut config = Config::find(self.config.as_deref().or(file), &self.set)?;
-                for (key, flag) in [("game.script", &self.script), ("game.map", &self.map)] {
-                    flag.iter().try_for_each(|value| config.set(key, value))?;
-                }
-                config.seed = self.seed.or(config.seed);
-                Ok(config)
-            }
-        }
-    };
 }
 
 game_command! {
@@ -95,9 +58,15 @@ game_command! {
         /// the world file to record to and carry on from (default: world.mordant)
         #[argh(option, arg_name = "FILE|none")]
         pub(crate) world: Option<String>,
-        /// start a new world that takes over the named players of this world file
+        /// start a new world that takes over the named players and the data of this world file
         #[argh(option, arg_name = "FILE")]
         pub(crate) players_from: Option<PathBuf>,
+        /// with --players-from: start even if something of the old world cannot come along
+        #[argh(switch)]
+        pub(crate) leave_behind: bool,
+        /// take a stored world to the newest rules even if a hook newly fails under them
+        #[argh(switch)]
+        pub(crate) force_upgrade: bool,
         /// bots to start with, spread over the map
         #[argh(option, arg_name = "N")]
         pub(crate) bots: Option<String>,
@@ -111,7 +80,7 @@ game_command! {
     /// Run a world full of bots as fast as it goes, check their views and time the ticks.
     #[argh(subcommand, name = "soak", help_triggers("-h", "--help"))]
     struct Soak {
-        /// how many bots (default: 2000, or match.max_players)
+        /// how many bots (default: as many as fit, up to 2000; or match.max_players)
         #[argh(option, arg_name = "N")]
         pub(crate) bots: Option<usize>,
         /// how many replicas watch in lockstep, joining one by one (default: 0)
@@ -192,7 +161,7 @@ game_command! {
     /// Run tests, written in rhai, against a game.
     #[argh(subcommand, name = "test", help_triggers("-h", "--help"))]
     struct Test {
-        /// test files, or folders with *.test.rhai in them (default: this folder)
+        /// test files, or folders with *.test.rhai in or below them (default: this folder)
         #[argh(positional, arg_name = "FILE")]
         pub(crate) files: Vec<PathBuf>,
         /// start each test from the end of this world file, and not from a new world
@@ -285,6 +254,22 @@ pub(crate) struct Cut {
     pub(crate) to: Moment,
 }
 
+/// Copy part of a world file for a bug report, with no tokens' hashes and no bans.
+#[derive(FromArgs)]
+#[argh(subcommand, name = "report", help_triggers("-h", "--help"))]
+pub(crate) struct Report {
+    #[argh(positional, arg_name = "FILE")]
+    pub(crate) file: PathBuf,
+    #[argh(positional, arg_name = "OUT")]
+    pub(crate) out: PathBuf,
+    /// the first tick, or date and time, or end (default: start)
+    #[argh(option, arg_name = "TICK", default = "Moment::Start")]
+    pub(crate) from: Moment,
+    /// the last (default: end)
+    #[argh(option, arg_name = "TICK", default = "Moment::End")]
+    pub(crate) to: Moment,
+}
+
 /// Check a world file, and say what is in it.
 #[derive(FromArgs)]
 #[argh(subcommand, name = "info", help_triggers("-h", "--help"))]
@@ -319,24 +304,9 @@ fn version(text: &str) -> Result<Version, String> {
     text.parse().ok().and_then(Version::from_number).ok_or_else(|| "it must be 1 or 2".into())
 }
 
-/// The command line, with `--flag=value` as two words, as argh needs it.
-pub(crate) fn words() -> Result<Vec<String>> {
-    let mut words = Vec::new();
-    for word in std::env::args_os().skip(1) {
-        let word = word.into_string().map_err(|word| anyhow!("{word:?} is not UTF-8"))?;
-        match word.split_once('=') {
-            Some((flag, value)) if flag.starts_with("--") => {
-                words.extend([flag, value].map(String::from))
-            }
-            _ => words.push(word),
-        }
-    }
-    Ok(words)
-}
-
 /// The command to run, unless help or the version was asked for and has been printed.
 pub(crate) fn parse() -> Result<Option<Subcommand>> {
-    let words = words()?;
+    let words = arguments()?;
     let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
     let is_serve_flag =
         |word: &&str| word.starts_with("--") && !["--help", "--version"].contains(word);
@@ -345,8 +315,8 @@ pub(crate) fn parse() -> Result<Option<Subcommand>> {
     }
     match Mordant::from_args(&["mordant"], &words) {
         Ok(Mordant { version: false, command }) => return Ok(command),
-        Ok(_) => report::print(concat!("mordant ", env!("CARGO_PKG_VERSION")))?,
-        Err(help) if help.status.is_ok() => report::print(help.output.trim_end())?,
+        Ok(_) => output::print(concat!("mordant ", env!("CARGO_PKG_VERSION")))?,
+        Err(help) if help.status.is_ok() => output::print(help.output.trim_end())?,
         Err(bad) => {
             bail!("{} (see --help)", bad.output.split_whitespace().collect::<Vec<_>>().join(" "))
         }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use mordant_testkit::chaos::{self, Options};
 
-use crate::{args, logging, report};
+use crate::{args, logging, output};
 
 pub(crate) fn run(args: &args::Chaos) -> Result<()> {
     if args.verbose {
@@ -16,16 +16,17 @@ pub(crate) fn run(args: &args::Chaos) -> Result<()> {
         seconds: args.seconds,
         jobs: args.jobs.map_or(if args.verbose { 1 } else { cores }, |it| it.get().into()),
         command: command_line()?,
-        complain: report::complain,
+        complain: output::complain,
     };
-    let found = chaos::run(&options, &report::progress_in(options.runs, "runs"))?;
-    report::print(if args.json { serde_json::to_string(&found)? } else { found.to_string() })?;
+    let found = chaos::run(&options, &output::progress_in(options.runs, "runs"))?;
+    output::print(if args.json { serde_json::to_string(&found)? } else { found.to_string() })?;
     found.verdict()
 }
 
 /// This command line, without its seeds, and without the secrets, which no run uses.
 fn command_line() -> Result<String> {
-    let (mut words, mut kept) = (args::words()?.into_iter().peekable(), vec!["mordant".to_owned()]);
+    let (mut words, mut kept) =
+        (mordant_runtime::arguments()?.into_iter().peekable(), vec!["mordant".to_owned()]);
     let is_secret = |pair: &String| {
         let pair = pair.trim().to_ascii_lowercase();
         pair.starts_with("host.password") || pair.starts_with("replicas.key")

@@ -3,6 +3,7 @@
 
 use anyhow::Result;
 
+use crate::admin::words;
 use crate::args;
 
 #[cfg(unix)]
@@ -21,16 +22,18 @@ pub(crate) fn run(args: &args::Ctl) -> Result<()> {
     anyhow::bail!("cannot give {line:?} to {}: that takes a Unix socket", path.display())
 }
 
-/// The shell has taken the quotes off a name with a space in it, and the console needs them.
+/// One word is a whole line. Among several, the shell has taken the quotes off each with a space in it.
 fn line_of(words: &[String]) -> String {
-    let takes_a_reason =
-        |verb: &str| ["kick", "ban"].iter().any(|it| it.eq_ignore_ascii_case(verb));
+    let is_whole =
+        |word: &str| !word.is_empty() && words::split(word).is_ok_and(|it| it.len() == 1);
+    let quoted = |word: &String| match word.is_empty() || word.contains(char::is_whitespace) {
+        true if !(word.starts_with('"') && is_whole(word)) => words::quote(word),
+        _ => word.clone(),
+    };
     match words {
         [] => "stats".into(),
-        [verb, who, why @ ..] if takes_a_reason(verb) && !who.contains('"') => {
-            format!("{verb} \"{who}\" {}", why.join(" "))
-        }
-        _ => words.join(" "),
+        [line] => line.clone(),
+        _ => words.iter().map(quoted).collect::<Vec<_>>().join(" "),
     }
 }
 
@@ -41,17 +44,18 @@ mod unix {
     use std::os::unix::fs::{FileTypeExt, PermissionsExt};
     use std::os::unix::net::{UnixListener, UnixStream};
     use std::path::{Path, PathBuf};
-    use std::sync::{Arc, Mutex};
+    use std::sync::{Arc, RwLock};
     use std::time::Duration;
 
     use anyhow::{Context, Result, bail};
     use socket2::{Domain, SockAddr, Type};
 
-    use crate::console::LINE_BYTES;
-    use crate::report;
-    use crate::serve::Orders;
+    use crate::admin::command::LINE_BYTES;
+    use crate::admin::handle::Admin;
+    use crate::output;
 
-    /// Clients are served one at a time, and each gets this long to speak or to read.
+    /// Clients that are served at once, and how long each gets to speak or to read.
+    const CLIENTS: usize = 8;
     const PATIENCE: Duration = Duration::from_secs(2);
 
     /// How long `ctl` waits for a host that is busy.
@@ -71,7 +75,7 @@ mod unix {
         writeln!(socket, "{}", line.replace('\n', " "))?;
         let answer = io::read_to_string(socket).context("the host did not answer")?;
         match answer.split_once('\n') {
-            Some(("ok", text)) => report::print(text),
+            Some(("ok", text)) => output::print(text),
             Some((_, text)) => bail!("{text}"),
             None => bail!("the host did not answer"),
         }
@@ -81,11 +85,11 @@ mod unix {
     pub(crate) struct Socket {
         path: PathBuf,
         /// Held while a client is served, so that one who says `exit` gets an answer.
-        busy: Arc<Mutex<()>>,
+        busy: Arc<RwLock<()>>,
     }
 
     impl Socket {
-        pub(crate) fn open(path: PathBuf, orders: Orders) -> io::Result<Self> {
+        pub(crate) fn open(path: PathBuf, admin: Admin) -> io::Result<Self> {
             let is_socket = path.symlink_metadata().is_ok_and(|it| it.file_type().is_socket());
             if is_socket && UnixStream::connect(&path).is_err() {
                 fs::remove_file(&path)?;
@@ -98,26 +102,28 @@ mod unix {
             socket.listen(16)?;
             let (listener, busy) =
                 (UnixListener::from(std::os::fd::OwnedFd::from(socket)), this.busy.clone());
-            std::thread::spawn(move || {
-                for client in listener.incoming() {
-                    let served = client.and_then(|client| serve(&client, &orders, &busy));
-                    served.unwrap_or_else(|_| std::thread::sleep(PATIENCE / 20));
-                }
-            });
+            for _ in 0..CLIENTS {
+                let (listener, admin, busy) = (listener.try_clone()?, admin.clone(), busy.clone());
+                std::thread::spawn(move || {
+                    for client in listener.incoming() {
+                        let served = client.and_then(|client| serve(&client, &admin, &busy));
+                        served.unwrap_or_else(|_| std::thread::sleep(PATIENCE / 20));
+                    }
+                });
+            }
             Ok(this)
         }
     }
 
-    fn serve(mut client: &UnixStream, orders: &Orders, busy: &Mutex<()>) -> io::Result<()> {
+    fn serve(mut client: &UnixStream, admin: &Admin, busy: &RwLock<()>) -> io::Result<()> {
         client.set_read_timeout(Some(PATIENCE))?;
         client.set_write_timeout(Some(PATIENCE))?;
         let mut line = String::new();
         BufReader::new(client.take(LINE_BYTES)).read_line(&mut line)?;
-        let _busy = busy.lock();
+        let _busy = busy.read();
+        let too_late = || Err("the host has exited, and may not have done that".into());
         let answer = match line.ends_with('\n') {
-            true => {
-                line.parse().and_then(|order| orders.give(order).unwrap_or(Ok("exiting".into())))
-            }
+            true => line.parse().and_then(|command| admin.run(command).unwrap_or_else(too_late)),
             false => Err(format!("a command is a line of at most {LINE_BYTES} bytes")),
         };
         match answer {
@@ -129,21 +135,21 @@ mod unix {
     impl Drop for Socket {
         fn drop(&mut self) {
             _ = fs::remove_file(&self.path);
-            drop(self.busy.lock());
+            drop(self.busy.write());
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::console::{Order, Sanction};
-
     #[test]
-    fn a_name_that_the_shell_kept_whole_stays_whole() {
+    fn a_word_that_the_shell_kept_whole_stays_whole() {
+        let line =
+            |words: &[&str]| super::line_of(&Vec::from_iter(words.iter().map(|it| (*it).into())));
         for who in ["Bob Lee", "\"Bob Lee\""] {
-            let line = super::line_of(&["ban", who, "for", "spam"].map(String::from));
-            let order = Order::Sanction(Sanction::Ban, "Bob Lee".into(), "for spam".into());
-            assert_eq!(line.parse(), Ok(order));
+            assert_eq!(line(&["ban", who, "for", "spam"]), "ban \"Bob Lee\" for spam");
         }
+        assert_eq!(line(&["do", "x", "", "a \"b\""]), "do x \"\" \"a \"\"b\"\"\"");
+        assert_eq!(line(&["do x \"a b\""]), "do x \"a b\"");
     }
 }

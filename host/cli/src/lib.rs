@@ -1,5 +1,6 @@
 //! `mordant`: make a game, test it, host it, soak it with bots, try it with faults, or replay its file.
 
+mod admin;
 mod args;
 mod chaos;
 mod check;
@@ -9,7 +10,7 @@ mod dashboard;
 mod history;
 mod logging;
 mod new;
-mod report;
+mod output;
 mod serve;
 mod soak;
 mod test;
@@ -27,7 +28,8 @@ pub fn main() -> ExitCode {
         Some(Subcommand::Chaos(args)) => chaos::run(&args),
         Some(Subcommand::Replay(args)) => history::replay::run(&args),
         Some(Subcommand::Diff(args)) => history::diff::run(&args),
-        Some(Subcommand::Cut(args)) => history::cut(&args),
+        Some(Subcommand::Cut(args)) => history::cut::cut(&args),
+        Some(Subcommand::Report(args)) => history::cut::report(&args),
         Some(Subcommand::Info(args)) => history::info::run(&args),
         Some(Subcommand::Ctl(args)) => control::run(&args),
         Some(Subcommand::New(args)) => new::run(&args),

@@ -24,7 +24,7 @@ pub(crate) fn last_words(error: &anyhow::Error) {
         let log = tracing_subscriber::registry().with(lines(std::io::stderr));
         tracing::subscriber::with_default(log, || tracing::error!("{error:#}"));
     } else {
-        crate::report::complain(format_args!("error: {error:#}"));
+        crate::output::complain(format_args!("error: {error:#}"));
     }
 }
 

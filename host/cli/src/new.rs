@@ -5,7 +5,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result, bail};
 
-use crate::{args, report};
+use crate::{args, output};
 
 const FILES: [(&str, &str); 4] = [
     ("mordant.toml", include_str!("starter/mordant.toml")),
@@ -26,7 +26,7 @@ pub(crate) fn run(args: &args::New) -> Result<()> {
             fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
         written.with_context(|| format!("cannot write {}", path.display()))?;
     }
-    report::print(format_args!(
+    output::print(format_args!(
         "A small game is in `{}`. In that folder:\n\
          \n  mordant test     runs its tests\
          \n  mordant serve    hosts it, and reloads main.rhai whenever you save\

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use mordant_testkit::soak::{self, Options};
 
-use crate::{args, logging, report};
+use crate::{args, logging, output};
 
 pub(crate) fn run(args: &args::Soak) -> Result<()> {
     logging::start(std::io::stderr);
@@ -23,7 +23,7 @@ pub(crate) fn run(args: &args::Soak) -> Result<()> {
         ca: args.ca.clone(),
         password: args.password.clone(),
     };
-    let found = soak::run(&options, &report::progress(0))?;
-    report::print(if args.json { serde_json::to_string(&found)? } else { found.to_string() })?;
+    let found = soak::run(&options, &output::progress(0))?;
+    output::print(if args.json { serde_json::to_string(&found)? } else { found.to_string() })?;
     found.verdict()
 }

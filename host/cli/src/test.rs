@@ -1,14 +1,16 @@
 //! `mordant test`
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use mordant_runtime::{Config, GameScript, ScriptFiles};
 use mordant_sim::{Event, Input, TestOutcome, World, printable};
 use mordant_store::{Moment, Recording};
 use mordant_testkit::DEFAULT_SEED;
+use walkdir::WalkDir;
 
-use crate::{args, logging, report};
+use crate::{args, logging, output};
 
 const SUFFIX: &str = ".test.rhai";
 
@@ -20,29 +22,38 @@ pub(crate) fn run(args: &args::Test) -> Result<()> {
         files.extend(if path.is_dir() { tests_in(path)? } else { vec![path.clone()] });
     }
     let (mut passed, mut failed) = (0, 0);
+    let (mut games, mut problems) = (BTreeSet::new(), 0);
     for path in &files {
-        let start = start_of(path, args)?.snapshot();
+        let (config, settings) = game_for(path, args)?;
+        if let GameScript::File(script) = &config.script
+            && games.insert((script.clone(), settings))
+        {
+            let (_, found) = config.check_game()?;
+            found.iter().for_each(output::complain);
+            problems += found.len();
+        }
+        let start = start_of(path, &config, args)?.snapshot();
         let source = ScriptFiles::read(path);
         let outcomes =
             source.source()?.run_as_tests(&start).map_err(|error| source.locate(error))?;
         for TestOutcome { name, failure, printed, .. } in outcomes {
-            printed.iter().for_each(|line| report::complain(printable(line)));
+            printed.iter().for_each(|line| output::complain(printable(line)));
             let verdict = if failure.is_none() { "ok    " } else { "FAILED" };
-            report::print(format_args!("{verdict} {}: {name}", path.display()))?;
-            failure.iter().for_each(|error| report::complain(format_args!("       {error}")));
+            output::print(format_args!("{verdict} {}: {name}", path.display()))?;
+            failure.iter().for_each(|error| output::complain(format_args!("       {error}")));
             *(if failure.is_none() { &mut passed } else { &mut failed }) += 1;
         }
     }
-    report::print(format_args!("{passed} passed, {failed} failed"))?;
+    output::print(format_args!("{passed} passed, {failed} failed"))?;
     if failed > 0 {
         bail!("{failed} of {} tests failed", passed + failed);
     }
+    anyhow::ensure!(problems == 0, "problems in the script: {problems}");
     Ok(())
 }
 
 /// A new world; or a recorded one, which takes the game as it now is by a reload.
-fn start_of(test: &Path, args: &args::Test) -> Result<World> {
-    let config = game_for(test, args)?;
+fn start_of(test: &Path, config: &Config, args: &args::Test) -> Result<World> {
     let beside = Some(test.with_extension("mordant")).filter(|path| path.exists());
     let Some(path) = args.from.clone().or(beside) else {
         anyhow::ensure!(args.to.is_none(), "--to goes with --from");
@@ -67,29 +78,53 @@ fn start_of(test: &Path, args: &args::Test) -> Result<World> {
     Ok(world)
 }
 
+/// Those in a folder and below it. Each that is left out is named, with the reason.
 fn tests_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries =
-        std::fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut paths: Vec<_> = entries.filter_map(|entry| Some(entry.ok()?.path())).collect();
-    paths.retain(|path| namesake(path).is_some());
-    if paths.is_empty() {
+    let skip = |what: &dyn std::fmt::Display| {
+        output::complain(printable(&format!("skipped {what}")));
+    };
+    let is_hidden = |part: &std::ffi::OsStr| part.as_encoded_bytes().starts_with(b".");
+    let mut tests = Vec::new();
+    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
+        let Ok(entry) = entry.inspect_err(|why| skip(why)) else { continue };
+        let path = entry.path().strip_prefix(".").unwrap_or(entry.path());
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        let is_like_a_test = name.contains(".rhai")
+            && name.split(['.', '_', '-', ' ']).any(|word| ["test", "tests"].contains(&word));
+        if entry.file_type().is_dir() || !is_like_a_test {
+            continue;
+        }
+        if namesake(path).is_none() {
+            skip(&format_args!("{}: a test's name ends in {SUFFIX}", path.display()));
+        } else if entry.path().strip_prefix(folder)?.iter().any(is_hidden) {
+            skip(&format_args!("{}: it is hidden", path.display()));
+        } else {
+            tests.push(path.to_owned());
+        }
+    }
+    if tests.is_empty() {
         bail!("there is no file named *{SUFFIX} in {}", folder.display());
     }
-    paths.sort();
-    Ok(paths.into_iter().map(|path| path.strip_prefix(".").unwrap_or(&path).to_owned()).collect())
+    Ok(tests)
 }
 
-/// Unless the flags say otherwise, a test is of the game that it lies beside: the one in that
-/// folder's `mordant.toml`, or else `NAME.rhai` for `NAME.test.rhai`.
-fn game_for(test: &Path, args: &args::Test) -> Result<Config> {
-    let beside = test.with_file_name("mordant.toml");
-    let mut config = args.config(Some(beside.as_path()).filter(|path| path.exists()))?;
-    if let Some(script) =
-        namesake(test).filter(|path| config.script == GameScript::Unsaid && path.exists())
+/// The file of this name beside it, or in the nearest folder above.
+fn nearest(path: &Path) -> Option<PathBuf> {
+    let name = path.file_name()?;
+    path.ancestors().skip(1).map(|folder| folder.join(name)).find(|path| path.exists())
+}
+
+/// Unless the flags say otherwise, a test is of the game in the nearest `mordant.toml`, or else of
+/// the nearest `NAME.rhai` for `NAME.test.rhai`. Gives that settings file too.
+fn game_for(test: &Path, args: &args::Test) -> Result<(Config, Option<PathBuf>)> {
+    let settings = nearest(&test.with_file_name("mordant.toml"));
+    let mut config = args.config(settings.as_deref())?;
+    if config.script == GameScript::Unsaid
+        && let Some(script) = namesake(test).as_deref().and_then(nearest)
     {
         config.script = GameScript::File(script);
     }
-    Ok(config)
+    Ok((config, settings))
 }
 
 /// `NAME.rhai` for `NAME.test.rhai`, in any letter case.

@@ -8,7 +8,7 @@ use mordant_protocol::Version;
 use mordant_sim::{Mode, Pos, Rect, Settings};
 use mordant_transport_mem::{Dialer, MemLink};
 
-use crate::Host;
+use crate::host::Host;
 
 /// Where the host places its bots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,25 +5,14 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use hdrhistogram::Histogram;
-use mordant_core::{Core, Counts, Crash, Door, DoorId, Limits, Opening, Output, Packed, Peer};
+use mordant_core::{Core, Counts, Door, DoorId, Limits, Opening, Output, Packed, Peer};
 use mordant_protocol::{ShutdownReason, Transport};
-use mordant_sim::{Input, PlayerId, World};
+use mordant_sim::{Input, PlayerId, Presence, World};
 use mordant_store::Writer;
 use mordant_store::{FileError, WorldFile};
 
+use crate::error::HostError;
 use crate::stopwatch;
-
-/// Why a host cannot go on. [`Host::finish`] still tells its clients.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum HostError {
-    /// Its world file cannot be written.
-    #[error(transparent)]
-    File(#[from] FileError),
-    /// A tick panicked.
-    #[error(transparent)]
-    Crashed(#[from] Crash),
-}
 
 /// A running world. Its owner keeps the time, and calls [`tick`](Self::tick).
 ///
@@ -38,6 +27,8 @@ pub struct Host {
     writer: Option<Writer>,
     /// The thread that is making a snapshot ready for replicas.
     packer: Option<JoinHandle<Packed>>,
+    /// Why it could not start. It runs no tick.
+    failure: Option<HostError>,
     /// As of the last tick.
     now_ms: u64,
     /// The time spent on the last tick, until that is added to `tick_ns`.
@@ -48,14 +39,35 @@ pub struct Host {
 }
 
 impl Host {
-    /// A host with no doors.
+    /// A host with no doors, for a world of your own making. [`open`](Self::open) is the way to
+    /// carry on with a stored one. Here too, the tokens and bans in `file` hold, and a world under
+    /// older rules goes to the newest. If that cannot be done, [`tick`](Self::tick) says why.
     ///
     /// # Panics
     ///
     /// If `file` does not end at the tick that `world` is at, or the system has no random numbers.
-    pub fn new(world: World, opening: Opening, limits: Limits, file: Option<WorldFile>) -> Self {
+    pub fn new(
+        world: World,
+        mut opening: Opening,
+        limits: Limits,
+        mut file: Option<WorldFile>,
+    ) -> Self {
         let follows = file.as_ref().is_none_or(|file| file.last_tick() == world.current_tick());
         assert!(follows, "the world file is not this world's");
+        match complete(&mut opening, &world, file.as_mut()) {
+            Ok(()) => Self::start(world, opening, limits, file),
+            Err(why) => {
+                Self { failure: Some(why), ..Self::start(world, Opening::default(), limits, None) }
+            }
+        }
+    }
+
+    pub(crate) fn start(
+        world: World,
+        opening: Opening,
+        limits: Limits,
+        file: Option<WorldFile>,
+    ) -> Self {
         let mut entropy = [0; 32];
         getrandom::fill(&mut entropy).expect("the system gives random numbers");
         let mut core = Core::new(world, opening, limits, file.is_some(), entropy);
@@ -66,6 +78,7 @@ impl Host {
             parts: Vec::new(),
             writer: file.map(Writer::start),
             packer: None,
+            failure: None,
             transports: Vec::new(),
             retiring: Vec::new(),
             now_ms: 0,
@@ -162,6 +175,7 @@ impl Host {
     /// waits for a player, it runs none and returns false.
     /// `now_ms` is any clock that never runs backwards.
     pub fn tick(&mut self, now_ms: u64) -> Result<bool, HostError> {
+        self.failure.clone().map_or(Ok(()), Err)?;
         self.deliver()?;
         if self.core.is_backed_up() {
             return Ok(false);
@@ -248,6 +262,26 @@ impl Host {
         stopwatch::stop(&mut self.parts);
         self.busy.iter_mut().for_each(|busy| *busy += start.elapsed());
     }
+}
+
+/// Adds to an opening what only the world and its file can tell.
+fn complete(
+    opening: &mut Opening,
+    world: &World,
+    file: Option<&mut WorldFile>,
+) -> Result<(), HostError> {
+    //UPGRADE
+    let Some(file) = file else { return Ok(()) };
+    let has_connections = world.present_players().any(|it| it.presence == Presence::Connected);
+    if has_connections && !opening.inputs.contains(&Input::Restart) {
+        opening.inputs.push(Input::Restart);
+    }
+    if opening.accounts.is_empty() {
+        opening.accounts = file.take_accounts();
+    }
+    let kept = file.waiting().iter().filter(|input| !opening.after_match.contains(input));
+    opening.after_match = kept.chain(&opening.after_match).cloned().collect();
+    Ok(file.set_waiting(&opening.after_match)?)
 }
 
 impl fmt::Debug for Host {

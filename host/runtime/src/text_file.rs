@@ -16,5 +16,10 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String, String> {
     }
     let text =
         str::from_utf8(&bytes).map_err(|_| error(&"it is not UTF-8 text; save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    Ok(without_bom(text).to_owned())
+}
+
+/// Text without the byte-order mark that Windows puts at the start of a file or a pipe.
+pub fn without_bom(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
 }

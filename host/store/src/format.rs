@@ -6,8 +6,10 @@
 use mordant_protocol::{TickRecord, pack, unpack};
 use mordant_sim::{Input, Snapshot, WorldHash};
 use redb::{Builder, ConcurrencyMode, TableDefinition};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
-use super::Cause;
+use crate::error::Cause;
 
 pub(super) const VERSION: u64 = 1;
 
@@ -32,9 +34,14 @@ pub(super) const CRASHES: TableDefinition<'_, u64, &[u8]> = TableDefinition::new
 /// An index of what is in the other tables, by [`Mark::key`].
 pub(super) const MARKS: TableDefinition<'_, u64, u64> = TableDefinition::new("marks");
 
-/// A file up to this size is checked whole whenever it is opened, and repaired by reading it whole
-/// after a crash. Each takes under a second. A larger one pays at each commit for a quick repair.
-pub(super) const SMALL_FILE_BYTES: u64 = 256 << 20;
+/// The inputs that wait for the lobby, by the tick at which they were given. It has one row at most,
+/// and a file need not have it.
+pub(super) const WAITING: TableDefinition<'_, u64, &[u8]> = TableDefinition::new("waiting");
+
+/// The key in [`MARKS`] of how many milliseconds the world had run at a snapshot.
+pub(super) fn run_time_key(tick: u64) -> u64 {
+    tick * Mark::KINDS + 4
+}
 
 /// Something at a tick that can be found without reading the ticks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,10 +102,11 @@ pub enum Origin {
     Cut = 2,
 }
 
-/// Other processes may read the file while a host writes it.
+/// Other processes may read the file while a host writes it. Each opening checks every page.
 pub(super) fn builder() -> Builder {
     let mut builder = Builder::new();
     builder.set_cache_size(CACHE_BYTES).set_concurrency_mode(ConcurrencyMode::SingleWriter);
+    builder.set_check_integrity_on_open(true);
     builder
 }
 
@@ -119,4 +127,12 @@ pub(super) fn unpack_ticks(bytes: &[u8]) -> Result<Vec<TickRecord>, Cause> {
 
 pub(super) fn unpack_snapshot(bytes: &[u8]) -> Result<(Snapshot, WorldHash), Cause> {
     Ok(mordant_protocol::unpack_snapshot(bytes, usize::MAX)?)
+}
+
+pub(super) fn encode(record: &(impl Serialize + ?Sized)) -> Vec<u8> {
+    postcard::to_stdvec(record).expect("records serialise")
+}
+
+pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Cause> {
+    postcard::from_bytes(bytes).map_err(|error| Cause::Damaged(error.to_string()))
 }

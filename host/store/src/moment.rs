@@ -7,7 +7,9 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 use mordant_sim::Tick;
 
-use super::{Cause, FileError, Mark, Recording};
+use crate::error::{Cause, FileError};
+use crate::format::Mark;
+use crate::recording::Recording;
 
 /// A tick, or something that stands for one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +55,7 @@ pub fn utc_text(utc_s: u64) -> String {
 
 impl Recording {
     /// The tick that a moment stands for. A time at which the host was down gives the last tick
-    /// before it.
+    /// before it. One that the clock passed twice, having been set back, is an error.
     pub fn find(&self, moment: Moment) -> Result<Tick, FileError> {
         let found = match moment {
             Moment::Start => Ok(self.first_tick()),
@@ -74,16 +76,16 @@ impl Recording {
         Ok((self.find(from)?, self.find(to)?))
     }
 
-    fn times(&self) -> Result<Vec<(Tick, u64)>, FileError> {
-        let time = |(tick, mark)| match mark {
+    fn times(&self) -> Vec<(Tick, u64)> {
+        let time = |&(tick, mark)| match mark {
             Mark::Time(utc_s) => Some((tick, utc_s)),
             // Its time is cut to a whole second, so it serves only until a better one.
             Mark::Snapshot(utc_s) if tick == self.first_tick() => Some((tick, utc_s)),
             _ => None,
         };
-        let mut times: Vec<_> = self.marks()?.into_iter().filter_map(time).collect();
+        let mut times: Vec<_> = self.marks().iter().filter_map(time).collect();
         times.dedup_by_key(|(tick, _)| *tick);
-        Ok(times)
+        times
     }
 
     fn tick_rate_at(&self, tick: Tick) -> Result<u64, FileError> {
@@ -92,7 +94,7 @@ impl Recording {
 
     /// The first and last times that it knows, in seconds since 1970.
     pub fn time_span(&self) -> Result<Option<(u64, u64)>, FileError> {
-        let times = self.times()?;
+        let times = self.times();
         let Some((&(_, first), &(tick, last))) = times.first().zip(times.last()) else {
             return Ok(None);
         };
@@ -103,21 +105,34 @@ impl Recording {
     }
 
     fn tick_at(&self, utc_s: u64) -> Result<Tick, FileError> {
-        let (times, span) = (self.times()?, self.time_span()?);
-        let is_past = span.is_none_or(|(_, last)| utc_s > last);
-        let Some(place) = times.iter().rposition(|(_, then)| *then <= utc_s && !is_past) else {
-            let has = span.map_or("no times".into(), |(first, last)| {
-                format!(
-                    "{} to {} UTC, and not {}",
-                    utc_text(first),
-                    utc_text(last),
-                    utc_text(utc_s)
-                )
-            });
-            return Err(Cause::NoSuchTime(has).at(self.path()));
+        let (times, span) = (self.times(), self.time_span()?);
+        // Where the world ran at that time, and where it was down or the clock jumped over it.
+        let (mut ran, mut skipped) = (Vec::new(), Vec::new());
+        for (place, &(tick, then)) in times.iter().enumerate() {
+            let next = times.get(place + 1);
+            let goes_on_to = next.map(|it| it.1).filter(|next| *next >= then);
+            if utc_s < then || goes_on_to.is_some_and(|next| utc_s >= next) {
+                continue;
+            }
+            let end = next.map_or(self.last_tick().0, |(next, _)| next.0 - 1);
+            let found = tick.0 + (utc_s - then) * self.tick_rate_at(tick)?;
+            if found <= end {
+                ran.push(Tick(found));
+            } else if goes_on_to.is_some() && span.is_some_and(|(_, last)| utc_s <= last) {
+                skipped.push(Tick(end));
+            }
+        }
+        let wanted = utc_text(utc_s);
+        let has = match (&*if ran.is_empty() { skipped } else { ran }, span) {
+            ([tick], _) => return Ok(*tick),
+            ([first, .., last], _) => format!(
+                "{wanted} UTC both at tick {first} and at tick {last}, as the clock was set back: give a tick"
+            ),
+            (_, Some((first, last))) => {
+                format!("{} to {} UTC, and not {wanted}", utc_text(first), utc_text(last))
+            }
+            (_, None) => "no times".into(),
         };
-        let (tick, then) = times[place];
-        let end = times.get(place + 1).map_or(self.last_tick().0, |(next, _)| next.0 - 1);
-        Ok(Tick(end.min(tick.0 + (utc_s - then) * self.tick_rate_at(tick)?)))
+        Err(Cause::NoSuchTime(has).at(self.path()))
     }
 }

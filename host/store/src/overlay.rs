@@ -2,11 +2,13 @@
 //! before it can read it, and reading must not change the file.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
+
+use crate::header::Header;
 
 const PAGE_BYTES: u64 = 4096;
 
@@ -15,7 +17,9 @@ pub(super) struct Overlay(Mutex<Pages>);
 
 #[derive(Debug)]
 struct Pages {
-    file: File,
+    file: FileBackend,
+    /// Once the file has another, a host is writing to it, and no more is read.
+    header: Header,
     /// How much of the file still shows through.
     file_len: u64,
     len: u64,
@@ -23,9 +27,9 @@ struct Pages {
 }
 
 impl Overlay {
-    pub(super) fn new(file: File) -> io::Result<Self> {
-        let len = file.metadata()?.len();
-        Ok(Self(Mutex::new(Pages { file, file_len: len, len, written: BTreeMap::new() })))
+    pub(super) fn new(file: FileBackend, header: Header) -> Result<Self, BackendError> {
+        let len = file.len()?;
+        Ok(Self(Mutex::new(Pages { file, header, file_len: len, len, written: BTreeMap::new() })))
     }
 
     fn lock(&self) -> MutexGuard<'_, Pages> {
@@ -34,18 +38,20 @@ impl Overlay {
 }
 
 impl Pages {
-    fn read(&mut self, page: u64) -> io::Result<Vec<u8>> {
+    fn read(&mut self, page: u64) -> Result<Vec<u8>, BackendError> {
         if let Some(bytes) = self.written.get(&page) {
             return Ok(bytes.clone());
         }
         let mut bytes = vec![0; PAGE_BYTES as usize];
         let from_file = self.file_len.saturating_sub(page * PAGE_BYTES).min(PAGE_BYTES);
-        self.file.seek(SeekFrom::Start(page * PAGE_BYTES))?;
-        self.file.read_exact(&mut bytes[..from_file as usize])?;
+        self.file.read(page * PAGE_BYTES, &mut bytes[..from_file as usize])?;
+        if Header::read(&self.file)? != self.header {
+            return Err(io::Error::other("a host has started on it").into());
+        }
         Ok(bytes)
     }
 
-    fn write(&mut self, offset: u64, data: &[u8]) -> io::Result<()> {
+    fn write(&mut self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
         for (page, in_page, in_data) in pieces(offset, data.len()) {
             let mut bytes = self.read(page)?;
             bytes[in_page..][..in_data.len()].copy_from_slice(&data[in_data]);
@@ -97,6 +103,6 @@ impl StorageBackend for Overlay {
     }
 
     fn write(&self, offset: u64, data: &[u8]) -> Result<(), BackendError> {
-        Ok(self.lock().write(offset, data)?)
+        self.lock().write(offset, data)
     }
 }

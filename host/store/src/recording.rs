@@ -1,37 +1,45 @@
 //! Reading a world file, and running it again.
 
 use std::fmt;
-use std::fs::File;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::ops::{Bound, RangeBounds};
 use std::path::{Path, PathBuf};
 
-use mordant_core::message_of;
 use mordant_core::{Account, Crash};
 use mordant_protocol::TickRecord;
-use mordant_sim::{PlayerId, RULES_VERSION, Snapshot, SnapshotError, Tick, World, WorldHash};
-use redb::{Builder, DatabaseError, ReadOnlyTable, ReadableDatabase, ReadableTable};
+use mordant_sim::{
+    Input, PlayerId, RULES_VERSION, Snapshot, SnapshotError, Tick, World, WorldHash,
+};
+use redb::{ReadTransaction, ReadableTable, TableDefinition, TableError};
 use serde::de::DeserializeOwned;
 
-use super::format::{self, Mark, Origin};
-use super::overlay::Overlay;
-use super::{Cause, FileError, SimDisk};
+use crate::disk::SimDisk;
+use crate::error::{Cause, FileError, guarded, unreadable};
+use crate::format::{self, Mark, Origin};
+use crate::reader::Reader;
 
-type Table = ReadOnlyTable<u64, &'static [u8]>;
+type Table = TableDefinition<'static, u64, &'static [u8]>;
 
 /// A world file as it was when it was opened. Opening and reading never change the file, even
-/// while a host writes it or after a crash.
+/// while a host writes it or after a crash. Nor do they hold that host up: history that it has
+/// dropped since can no longer be read.
 pub struct Recording {
     path: PathBuf,
+    pub(crate) reader: Reader,
+    index: Index,
+}
+
+/// All but the ticks and the snapshots, from one transaction.
+struct Index {
     origin: Origin,
+    rules: u32,
     first: Tick,
     last: Tick,
-    snapshots: Table,
-    ticks: Table,
-    accounts: Table,
-    crashes: Table,
-    marks: ReadOnlyTable<u64, u64>,
-    /// Declared last, so that it outlives the tables.
-    _database: Box<dyn ReadableDatabase>,
+    /// The ticks that have one.
+    snapshots: Vec<Tick>,
+    accounts: Vec<(u64, Account)>,
+    crashes: Vec<(u64, Crash)>,
+    waiting: Option<(u64, Vec<Input>)>,
+    marks: Vec<(Tick, Mark)>,
 }
 
 /// Where a replay got to.
@@ -44,84 +52,87 @@ pub struct Replayed {
     pub diverged_at: Option<Tick>,
 }
 
-fn read(error: impl Into<redb::Error>) -> Cause {
-    Cause::from_redb("read", error)
+/// A table that is absent has none.
+fn records<T: DeserializeOwned>(
+    transaction: &ReadTransaction,
+    table: Table,
+) -> Result<Vec<(u64, T)>, Cause> {
+    let table = match transaction.open_table(table) {
+        Err(TableError::TableDoesNotExist(_)) => return Ok(Vec::new()),
+        table => table.map_err(unreadable)?,
+    };
+    let records = table.iter().map_err(unreadable)?.map(|entry| {
+        let (key, bytes) = entry.map_err(unreadable)?;
+        Ok((key.value(), format::decode(bytes.value())?))
+    });
+    records.collect()
 }
 
-/// redb may panic on a damaged page whose checksum it has not been asked to check.
-fn guarded<T>(work: impl FnOnce() -> Result<T, Cause>) -> Result<T, Cause> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|panic| Err(Cause::Damaged(message_of(&*panic))))
+impl Index {
+    fn read(transaction: &ReadTransaction) -> Result<Self, Cause> {
+        let about = transaction.open_table(format::ABOUT).map_err(unreadable)?;
+        let about =
+            |key| about.get(key).map_err(unreadable)?.map(|it| it.value()).ok_or(Cause::Foreign);
+        let version = about(format::FORMAT_KEY)?;
+        if version != format::VERSION {
+            return Err(Cause::Newer { has: version, known: format::VERSION });
+        }
+        let rules = u32::try_from(about(format::RULES_KEY)?).unwrap_or(u32::MAX);
+        if rules > RULES_VERSION {
+            return Err(SnapshotError::Version(rules).into());
+        }
+        let origin = about(format::ORIGIN_KEY)?;
+        let origin = [Origin::Soak, Origin::Cut].into_iter().find(|it| *it as u64 == origin);
+
+        let snapshots = transaction.open_table(format::SNAPSHOTS).map_err(unreadable)?;
+        let snapshots = snapshots.iter().map_err(unreadable)?.map(|it| Ok(Tick(it?.0.value())));
+        let snapshots = snapshots.collect::<Result<Vec<_>, redb::Error>>().map_err(unreadable)?;
+        let first =
+            *snapshots.first().ok_or_else(|| Cause::Damaged("it has no snapshot".into()))?;
+        let ticks = transaction.open_table(format::TICKS).map_err(unreadable)?;
+        let last = ticks.last().map_err(unreadable)?.map_or(first, |(tick, _)| Tick(tick.value()));
+        let (table, mut marks) =
+            (transaction.open_table(format::MARKS).map_err(unreadable)?, Vec::new());
+        for entry in table.iter().map_err(unreadable)? {
+            let (key, value) =
+                entry.map(|(key, it)| (key.value(), it.value())).map_err(unreadable)?;
+            marks.extend(Mark::read(key, value).map(|mark| (Tick(key / Mark::KINDS), mark)));
+        }
+        Ok(Self {
+            origin: origin.unwrap_or(Origin::Serve),
+            rules,
+            first,
+            last,
+            snapshots,
+            accounts: records(transaction, format::ACCOUNTS)?,
+            crashes: records(transaction, format::CRASHES)?,
+            waiting: records(transaction, format::WAITING)?.pop(),
+            marks,
+        })
+    }
 }
 
 impl Recording {
-    /// Opens a world file. Its checksums are checked unless it is so large that this would be slow.
+    /// Opens a world file, and checks all its checksums.
     pub fn open(path: &Path) -> Result<Self, FileError> {
-        Self::load(path, !path.metadata().is_ok_and(|it| it.len() > format::SMALL_FILE_BYTES))
+        Self::around(Reader::open(path), path)
     }
 
-    /// Opens a world file, and checks all its checksums.
+    /// The same.
     pub fn open_checked(path: &Path) -> Result<Self, FileError> {
-        Self::load(path, true)
+        Self::open(path)
     }
 
     /// Opens a copy of the file on a simulated disk.
     #[doc(hidden)]
     pub fn on(disk: &SimDisk) -> Result<Self, FileError> {
-        let path = Path::new(SimDisk::NAME);
-        let database = SimDisk::holding(disk.bytes()).open().map_err(read);
-        database.and_then(|it| Self::around(Box::new(it), path)).map_err(|cause| cause.at(path))
+        Self::around(Reader::on(disk), Path::new(SimDisk::NAME))
     }
 
-    fn load(path: &Path, check: bool) -> Result<Self, FileError> {
-        let open = || {
-            let database: Box<dyn ReadableDatabase> =
-                match format::builder().set_check_integrity_on_open(check).open_read_only(path) {
-                    Err(DatabaseError::RepairAborted) => {
-                        let overlay = File::open(path).and_then(Overlay::new).map_err(read)?;
-                        let mut builder = Builder::new();
-                        builder.set_cache_size(0).set_check_integrity_on_open(check);
-                        Box::new(builder.create_with_backend(overlay).map_err(read)?)
-                    }
-                    opened => Box::new(opened.map_err(read)?),
-                };
-            Self::around(database, path)
-        };
-        guarded(open).map_err(|cause| cause.at(path))
-    }
-
-    fn around(database: Box<dyn ReadableDatabase>, path: &Path) -> Result<Self, Cause> {
-        let transaction = database.begin_read().map_err(read)?;
-        let about = transaction.open_table(format::ABOUT).map_err(read)?;
-        let about = |key| about.get(key).map_err(read)?.map(|it| it.value()).ok_or(Cause::Foreign);
-        let version = about(format::FORMAT_KEY)?;
-        if version != format::VERSION {
-            return Err(Cause::Newer(version));
-        }
-        let rules = about(format::RULES_KEY)?;
-        if rules > u64::from(RULES_VERSION) {
-            return Err(SnapshotError::Version(rules as u32).into());
-        }
-        let origin = about(format::ORIGIN_KEY)?;
-        let origin = [Origin::Soak, Origin::Cut].into_iter().find(|it| *it as u64 == origin);
-
-        let snapshots = transaction.open_table(format::SNAPSHOTS).map_err(read)?;
-        let ticks = transaction.open_table(format::TICKS).map_err(read)?;
-        let first = snapshots.first().map_err(read)?.map(|(tick, _)| Tick(tick.value()));
-        let first = first.ok_or_else(|| Cause::Damaged("it has no snapshot".into()))?;
-        let last = ticks.last().map_err(read)?.map_or(first, |(tick, _)| Tick(tick.value()));
-        Ok(Self {
-            path: path.to_owned(),
-            origin: origin.unwrap_or(Origin::Serve),
-            first,
-            last,
-            snapshots,
-            ticks,
-            accounts: transaction.open_table(format::ACCOUNTS).map_err(read)?,
-            crashes: transaction.open_table(format::CRASHES).map_err(read)?,
-            marks: transaction.open_table(format::MARKS).map_err(read)?,
-            _database: database,
-        })
+    fn around(reader: Result<Reader, Cause>, path: &Path) -> Result<Self, FileError> {
+        let index = |reader: Reader| Ok((reader.read(Index::read)?, reader));
+        let (index, reader) = reader.and_then(index).map_err(|cause| cause.at(path))?;
+        Ok(Self { path: path.to_owned(), reader, index })
     }
 
     /// The version of its format.
@@ -132,59 +143,51 @@ impl Recording {
         &self.path
     }
 
-    fn reading<T>(&self, work: impl FnOnce() -> Result<T, Cause>) -> Result<T, FileError> {
-        guarded(work).map_err(|cause| cause.at(&self.path))
+    /// The newest rules that any of its ticks ran under.
+    pub fn rules_version(&self) -> u32 {
+        self.index.rules
     }
 
-    fn records<T: DeserializeOwned>(&self, table: &Table) -> Result<Vec<(u64, T)>, FileError> {
-        self.reading(|| {
-            let records = table.iter().map_err(read)?.map(|entry| {
-                let (key, bytes) = entry.map_err(read)?;
-                let record = postcard::from_bytes(bytes.value());
-                Ok((key.value(), record.map_err(|error| Cause::Damaged(error.to_string()))?))
-            });
-            records.collect()
-        })
+    fn reading<T>(&self, work: impl FnOnce() -> Result<T, Cause>) -> Result<T, FileError> {
+        guarded(work).map_err(|cause| cause.at(&self.path))
     }
 
     /// The host's own table, as of the last tick.
     #[doc(hidden)]
     pub fn accounts(&self) -> Result<Vec<(PlayerId, Account)>, FileError> {
-        Ok(self.records(&self.accounts)?.into_iter().map(|(id, it)| (PlayerId(id), it)).collect())
+        Ok(self.index.accounts.iter().map(|(id, it)| (PlayerId(*id), it.clone())).collect())
     }
 
-    /// The last ticks in which `sim` panicked, oldest first.
+    /// The settings and the map that wait for the lobby, if they were given by this tick.
+    #[doc(hidden)]
+    pub fn waiting_at(&self, tick: Tick) -> &[Input] {
+        self.index.waiting.as_ref().filter(|it| it.0 <= tick.0).map_or(&[], |it| &it.1)
+    }
+
+    /// The last ticks in which the host panicked, oldest first.
     pub fn crashes(&self) -> Result<Vec<Crash>, FileError> {
-        Ok(self.records(&self.crashes)?.into_iter().map(|(_, crash)| crash).collect())
+        Ok(self.index.crashes.iter().map(|(_, crash)| crash.clone()).collect())
     }
 
     /// Its times, reloads and restarts, in order.
     #[doc(hidden)]
-    pub fn marks(&self) -> Result<Vec<(Tick, Mark)>, FileError> {
-        self.reading(|| {
-            let mut marks = Vec::new();
-            for entry in self.marks.iter().map_err(read)? {
-                let (key, value) =
-                    entry.map(|(key, it)| (key.value(), it.value())).map_err(read)?;
-                marks.extend(Mark::read(key, value).map(|mark| (Tick(key / Mark::KINDS), mark)));
-            }
-            Ok(marks)
-        })
+    pub fn marks(&self) -> &[(Tick, Mark)] {
+        &self.index.marks
     }
 
     /// What last wrote it.
     pub fn origin(&self) -> Origin {
-        self.origin
+        self.index.origin
     }
 
     /// The tick of its starting state, which need not be 0.
     pub fn first_tick(&self) -> Tick {
-        self.first
+        self.index.first
     }
 
     /// The last tick that it holds.
     pub fn last_tick(&self) -> Tick {
-        self.last
+        self.index.last
     }
 
     /// Runs it from the nearest snapshot at or before `from`, up to `to` or to the first tick
@@ -210,15 +213,66 @@ impl Recording {
         self.records_after(tick).map(|record| record.map_err(|cause| cause.at(&self.path)))
     }
 
+    /// The last tick with an input that is `wanted`, among the last so many.
+    #[doc(hidden)]
+    pub fn last_tick_with(
+        &self,
+        within: u64,
+        wanted: impl Fn(&Input) -> bool,
+    ) -> Result<Option<Tick>, FileError> {
+        self.reading(|| {
+            let (last, mut before) = (self.last_tick().0, u64::MAX);
+            while before > last.saturating_sub(within)
+                && let Some((end, run)) = self.entry(format::TICKS, ..before, true)?
+            {
+                let run = format::unpack_ticks(&run)?;
+                let mut ticks = (0..=end).rev().zip(run.iter().rev());
+                let found = ticks.find(|(tick, it)| *tick <= last && it.inputs.iter().any(&wanted));
+                if let Some((tick, _)) = found {
+                    return Ok(Some(Tick(tick)));
+                }
+                before = end;
+            }
+            Ok(None)
+        })
+    }
+
+    /// The first or the last entry in a range.
+    fn entry(
+        &self,
+        table: Table,
+        keys: impl RangeBounds<u64>,
+        is_last: bool,
+    ) -> Result<Option<(u64, Vec<u8>)>, Cause> {
+        let keys: (Bound<u64>, Bound<u64>) =
+            (keys.start_bound().cloned(), keys.end_bound().cloned());
+        self.reader.read(|transaction| {
+            let table = transaction.open_table(table).map_err(unreadable)?;
+            let mut range = table.range(keys).map_err(unreadable)?;
+            let found = if is_last { range.next_back() } else { range.next() };
+            let found = found.transpose().map_err(unreadable)?;
+            Ok(found.map(|(key, value)| (key.value(), value.value().to_vec())))
+        })
+    }
+
+    /// Why something that follows a tick is not there.
+    fn missing(&self, after: u64, tick: u64) -> Cause {
+        match self.entry(format::SNAPSHOTS, ..=after, false) {
+            Ok(None) => Cause::Dropped(Tick(tick)),
+            Ok(Some(_)) => Cause::Damaged(format!("tick {tick} is missing")),
+            Err(cause) => cause,
+        }
+    }
+
     fn records_after(&self, tick: Tick) -> impl Iterator<Item = Result<TickRecord, Cause>> {
         let (mut next, mut run) = (tick.0 + 1, Vec::new().into_iter());
         std::iter::from_fn(move || {
-            if next > self.last.0 {
+            if next > self.last_tick().0 {
                 return None;
             }
             let record = run.next().map_or_else(
                 || {
-                    run = guarded(|| self.run_from(next))?.into_iter();
+                    run = self.run_from(next)?.into_iter();
                     Ok(run.next().expect("a run has the tick that was asked for"))
                 },
                 Ok,
@@ -230,11 +284,10 @@ impl Recording {
 
     /// A tick, and the rest of its run.
     fn run_from(&self, tick: u64) -> Result<Vec<TickRecord>, Cause> {
-        let missing = || Cause::Damaged(format!("tick {tick} is missing"));
-        let found = self.ticks.range(tick..).map_err(read)?.next();
-        let (end, run) = found.ok_or_else(missing)?.map_err(read)?;
-        let mut run = format::unpack_ticks(run.value())?;
-        let skipped = (run.len() as u64).checked_sub(end.value() - tick + 1).ok_or_else(missing)?;
+        let missing = || self.missing(tick - 1, tick);
+        let (end, run) = self.entry(format::TICKS, tick.., false)?.ok_or_else(missing)?;
+        let mut run = format::unpack_ticks(&run)?;
+        let skipped = (run.len() as u64).checked_sub(end - tick + 1).ok_or_else(missing)?;
         run.drain(..skipped as usize);
         Ok(run)
     }
@@ -267,29 +320,24 @@ impl Recording {
         }))
     }
 
-    pub(super) fn check_tick(&self, wanted: Tick) -> Result<(), Cause> {
-        let Self { first, last, .. } = *self;
-        (first..=last).contains(&wanted).then_some(()).ok_or(Cause::NoSuchTick {
-            wanted,
-            first,
-            last,
-        })
+    pub(crate) fn check_tick(&self, wanted: Tick) -> Result<(), Cause> {
+        let Index { first, last, .. } = self.index;
+        let error = Cause::NoSuchTick { wanted, first, last };
+        (first..=last).contains(&wanted).then_some(()).ok_or(error)
     }
 
-    pub(super) fn snapshot_at(&self, tick: Tick) -> Result<Option<(Snapshot, WorldHash)>, Cause> {
-        let stored = self.snapshots.get(tick.0).map_err(read)?;
-        stored.map(|stored| format::unpack_snapshot(stored.value())).transpose()
+    pub(crate) fn snapshot_at(&self, tick: Tick) -> Result<Option<(Snapshot, WorldHash)>, Cause> {
+        self.index.snapshots.binary_search(&tick).ok().map(|_| self.start_for(tick)).transpose()
     }
 
     /// The nearest snapshot at or before a tick.
     pub fn snapshot_before(&self, tick: Tick) -> Result<Snapshot, FileError> {
-        self.reading(|| Ok(self.start_for(tick.max(self.first))?.0))
+        self.reading(|| Ok(self.start_for(tick.clamp(self.first_tick(), self.last_tick()))?.0))
     }
 
     fn start_for(&self, tick: Tick) -> Result<(Snapshot, WorldHash), Cause> {
-        let mut snapshots = self.snapshots.range(..=tick.0).map_err(read)?;
-        let (_, start) = snapshots.next_back().expect("the first is in range").map_err(read)?;
-        format::unpack_snapshot(start.value())
+        let start = self.entry(format::SNAPSHOTS, ..=tick.0, true)?;
+        format::unpack_snapshot(&start.ok_or(Cause::Dropped(tick))?.1)
     }
 }
 

@@ -2,9 +2,10 @@
 
 use mordant_core::Commit;
 use mordant_protocol::{pack, pack_snapshot, unpack};
+use mordant_sim::{Input, Snapshot, Tick};
 use redb::{ReadableTable, Table, WriteTransaction};
 
-use super::format::{self, Mark};
+use crate::format::{self, Mark, encode};
 
 /// Runs smaller than this are mostly overhead, and are joined at the next snapshot.
 const SMALL_RUN_BYTES: usize = 256;
@@ -21,7 +22,7 @@ const PAGE_BYTES: u64 = 4096;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct History {
-    /// By the world's own time of day.
+    /// Of the time that the world has run, whatever the clock says.
     pub days: u64,
     /// Of ticks and snapshots, as they lie in the file.
     pub bytes: u64,
@@ -62,17 +63,21 @@ impl Counted<'_> {
 }
 
 pub(super) struct Tables<'a> {
+    transaction: &'a WriteTransaction,
+    about: Table<'a, &'static [u8], u64>,
     ticks: Counted<'a>,
     snapshots: Counted<'a>,
     marks: Table<'a, u64, u64>,
     accounts: Table<'a, u64, &'static [u8]>,
     crashes: Table<'a, u64, &'static [u8]>,
-    pub(super) bytes: u64,
+    bytes: u64,
 }
 
 impl<'a> Tables<'a> {
     pub(super) fn open(transaction: &'a WriteTransaction, bytes: u64) -> Done<Self> {
         Ok(Self {
+            transaction,
+            about: transaction.open_table(format::ABOUT)?,
             ticks: Counted(transaction.open_table(format::TICKS)?),
             snapshots: Counted(transaction.open_table(format::SNAPSHOTS)?),
             marks: transaction.open_table(format::MARKS)?,
@@ -82,18 +87,47 @@ impl<'a> Tables<'a> {
         })
     }
 
+    /// Gives what the history now takes.
+    pub(super) fn close(mut self) -> Done<u64> {
+        self.about.insert(format::BYTES_KEY, self.bytes)?;
+        Ok(self.bytes)
+    }
+
+    pub(super) fn set_waiting(&mut self, tick: Tick, inputs: &[Input]) -> Done {
+        self.transaction.delete_table(format::WAITING)?;
+        if !inputs.is_empty() {
+            self.transaction.open_table(format::WAITING)?.insert(tick.0, &*encode(inputs))?;
+        }
+        Ok(())
+    }
+
+    /// Has the file say that it needs these rules, so that an older Mordant calls it newer.
+    fn need_rules(&mut self, rules: u32) -> Done {
+        let needed = self.about.get(format::RULES_KEY)?.map_or(0, |it| it.value());
+        Ok(self.about.insert(format::RULES_KEY, needed.max(rules.into())).map(drop)?)
+    }
+
     pub(super) fn add(&mut self, commit: &Commit) -> Done {
         let Commit { last, ticks, snapshot, accounts, crash, .. } = commit;
         if !ticks.is_empty() {
             self.ticks.put(last.0, &format::pack_ticks(ticks), &mut self.bytes)?;
         }
         for (record, tick) in ticks.iter().rev().zip((0..=last.0).rev()) {
-            record.inputs.iter().filter_map(Mark::of).try_for_each(|mark| self.mark(tick, mark))?;
+            for input in &record.inputs {
+                Mark::of(input).into_iter().try_for_each(|mark| self.mark(tick, mark))?;
+                match input {
+                    Input::Rebuild => self.set_waiting(Tick(tick), &[])?,
+                    //UPGRADE
+                    _ => {}
+                }
+            }
         }
         if let Some((snapshot, hash)) = snapshot {
             let tick = snapshot.tick().0;
             let before = self.snapshots.0.last()?.map_or(tick, |(tick, _)| tick.value());
             self.join_small_runs(before, tick)?;
+            self.mark_run_time(before, snapshot)?;
+            self.need_rules(mordant_sim::RULES_VERSION)?;
             self.snapshots.put(tick, &pack_snapshot(snapshot, *hash), &mut self.bytes)?;
             snapshot
                 .unix_time()
@@ -118,6 +152,25 @@ impl<'a> Tables<'a> {
     fn mark(&mut self, tick: u64, mark: Mark) -> Done {
         let (key, value) = mark.key(tick);
         Ok(self.marks.insert(key, value).map(drop)?)
+    }
+
+    fn run_time_ms(&self, tick: u64) -> Done<Option<u64>> {
+        Ok(self.marks.get(format::run_time_key(tick))?.map(|it| it.value()))
+    }
+
+    /// Counts on from the snapshot `before`. Those of a file with no such marks get theirs now.
+    fn mark_run_time(&mut self, before: u64, snapshot: &Snapshot) -> Done {
+        let (tick, rate) = (snapshot.tick().0, u64::from(snapshot.settings().tick_rate));
+        let ms = |ticks: u64| ticks * 1000 / rate.max(1);
+        let then_ms = self.run_time_ms(before)?;
+        if then_ms.is_none() {
+            for entry in self.snapshots.0.iter()? {
+                let tick = entry?.0.value();
+                self.marks.insert(format::run_time_key(tick), ms(tick))?;
+            }
+        }
+        let now_ms = then_ms.unwrap_or(ms(before)) + ms(tick.saturating_sub(before));
+        Ok(self.marks.insert(format::run_time_key(tick), now_ms).map(drop)?)
     }
 
     /// A run's tokens can simply be put after those of the one before.
@@ -153,11 +206,9 @@ impl<'a> Tables<'a> {
         let Some((second, last)) = second.zip(tick(self.snapshots.0.iter()?.next_back())?) else {
             return Ok(false);
         };
-        let time =
-            |tick| self.marks.get(Mark::Snapshot(0).key(tick).0).map(|it| it.map(|it| it.value()));
-        let age_s =
-            time(last)?.zip(time(second)?).map_or(0, |(now, then)| now.saturating_sub(then));
-        if age_s < history.days * 86_400 && self.bytes <= history.bytes {
+        let times = self.run_time_ms(last)?.zip(self.run_time_ms(second)?);
+        let age_ms = times.map_or(0, |(now, then)| now.saturating_sub(then));
+        if age_ms < history.days.saturating_mul(86_400_000) && self.bytes <= history.bytes {
             return Ok(false);
         }
         self.snapshots.remove(0..second, &mut self.bytes)?;
@@ -166,8 +217,4 @@ impl<'a> Tables<'a> {
         self.crashes.retain_in(..=second, |_, _| false)?;
         Ok(true)
     }
-}
-
-fn encode(record: &impl serde::Serialize) -> Vec<u8> {
-    postcard::to_stdvec(record).expect("records serialise")
 }

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use mordant_core::Commit;
 use mordant_sim::Tick;
 
-use super::{Cause, FileError, WorldFile};
+use crate::error::{Cause, FileError};
+use crate::writer::WorldFile;
 
 /// A world file on its own thread. The core bounds how much waits for it.
 #[derive(Debug)]

@@ -47,7 +47,7 @@ fn each_game_passes_its_check_its_tests_and_a_soak_with_reloads() {
 /// "add to" and a name goes at its end. Each stage must be sound.
 #[test]
 fn the_examples_in_the_manual_run() {
-    let manual = include_str!("../../../docs/scripting.md");
+    let manual = include_str!("../../../docs/scripting.md").replace("\r\n", "\n");
     let (folder, mut stages) = (Folder::new(), 0);
     for block in manual.split("```rhai\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
         let heading = block.lines().next().unwrap().strip_prefix("// ").unwrap();
@@ -139,4 +139,38 @@ fn check_and_test_exit_1_with_the_line() {
         )["walkable"],
         5
     );
+}
+
+#[test]
+fn test_runs_subfolders_names_what_it_skips_and_fails_on_what_check_does() {
+    let folder = Folder::new();
+    folder.write("game/mordant.toml", "game.script = \"rules.rhai\"");
+    let rules = "fn on_start() { set_world_data(\"n\", 1); }";
+    folder.write("game/rules.rhai", rules);
+    for name in ["a.test.rhai", "tests/deep/b.Test.rhai", "c_test.rhai", ".old/d.test.rhai"] {
+        folder.write(&format!("game/{name}"), "assert(world_data(\"n\") == 1);");
+    }
+    let output = folder.run("test");
+    let [out, log] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert!(output.status.success() && out.ends_with("2 passed, 0 failed\n"), "{out}{log}");
+    assert!(
+        log.contains("c_test.rhai: a test's name") && log.contains("d.test.rhai: it is hidden")
+    );
+
+    folder.write("game/rules.rhai", &format!("{rules}\nfn on_tik(tick) {{}}"));
+    let output = folder.run("test game");
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.code() == Some(1) && log.contains("rules.rhai:2:"), "{log}");
+}
+
+#[test]
+fn a_soak_with_no_number_of_bots_takes_as_many_as_fit() {
+    let folder = Folder::new();
+    folder.succeeds("new .");
+    let output = folder.run("soak --ticks 30 --json");
+    let log = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{log}");
+    let bots = serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["bots"].take();
+    assert!(log.contains(&format!("room for {bots} bots")), "{log}");
+    folder.fails(&format!("soak --ticks 30 --bots {}", bots.as_u64().unwrap() + 1));
 }

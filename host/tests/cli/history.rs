@@ -1,8 +1,9 @@
 //! The time machine.
 
 use mordant_client::Client;
+use mordant_host::Recording;
 use mordant_protocol::Version;
-use mordant_sim::{Command, Direction};
+use mordant_sim::{Channel, Command, Direction};
 use serde_json::{Value, json};
 
 use crate::process::Folder;
@@ -84,6 +85,7 @@ fn a_cut_stands_alone_and_diff_says_where_two_files_part() {
     let folder = recorded();
     folder.succeeds("cut f --from 50 --to 150 part");
     folder.refuses("cut f part", "exists already");
+    folder.refuses("cut f --to 2024-01-02 other", "UTC, and not 2024-01-02");
     folder.refuses("cut f --from 9 --to 8 other", "after --to");
     assert_eq!(
         folder.json("replay part --json")["hash"],
@@ -132,4 +134,45 @@ fn a_live_file_is_read_and_serving_a_cut_of_it_rolls_the_world_back() {
         folder.serve("--world back").enter(Client::returning(token)).0.me().unwrap().pos.x,
         5
     );
+}
+
+#[test]
+fn a_report_has_no_accounts_and_says_what_it_has() {
+    let folder = Folder::new();
+    let mut server = folder.serve("");
+    let mut ada = server.enter(Client::new(Version::Two, "Ada"));
+    ada.0.command(Command::Chat(Channel::ALL, "hello".into()));
+    ada.0.walk(Direction::West, 0);
+    ada.until(|client| client.view().own_units().any(|it| it.pos.x == 4));
+    server.order("token Ada", "the new token");
+    let said = folder.succeeds("report world.mordant --from start --to end bug");
+    assert!(said.contains("names     1: Ada") && said.contains("chat      1 lines"), "{said}");
+    folder.succeeds("replay bug");
+    folder.succeeds("cut world.mordant backup");
+    let accounts = |name| Recording::open(&folder.path(name)).unwrap().accounts().unwrap();
+    assert_eq!([accounts("bug").len(), accounts("backup").len()], [0, 1]);
+    folder.refuses("report world.mordant backup", "exists already");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_cut_that_is_killed_leaves_nothing() {
+    let folder = Folder::new();
+    folder
+        .succeeds("soak --bots 5 --ticks 400 --script none --set host.snapshot_ticks=1 --record f");
+    let mut cut = folder.command("cut f copy").spawn().unwrap();
+    let is_writing = || {
+        let mut files = std::fs::read_dir(format!("/proc/{}/fd", cut.id())).unwrap().flatten();
+        let is_draft =
+            |it: std::path::PathBuf| it.starts_with(folder.path("")) && !it.ends_with("f");
+        files.any(|file| file.path().read_link().is_ok_and(is_draft))
+    };
+    let start = std::time::Instant::now();
+    while !is_writing() {
+        assert!(start.elapsed() < crate::process::PATIENCE);
+    }
+    cut.kill().unwrap();
+    cut.wait().unwrap();
+    let names = std::fs::read_dir(folder.path("")).unwrap().map(|it| it.unwrap().file_name());
+    assert_eq!(Vec::from_iter(names.filter(|name| name != "copy")), ["f"]);
 }

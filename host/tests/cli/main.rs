@@ -1,6 +1,8 @@
 //! The `mordant` binary, as a user runs it. Every socket is on loopback.
 
 mod access;
+#[cfg(unix)]
+mod admin;
 mod agones;
 mod chaos;
 mod crashes;

@@ -29,10 +29,11 @@ impl Folder {
     }
 
     pub(crate) fn write(&self, name: &str, text: &str) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), text).unwrap();
     }
 
-    fn command(&self, line: &str) -> Command {
+    pub(crate) fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mordant"));
         command.args(line.split_whitespace()).current_dir(self.0.path());
         command.env_remove("AGONES_SDK_HTTP_PORT");

@@ -91,7 +91,6 @@ impl<'a> Host<'a> {
         let log = File::create(stored.folder.path().join("log")).unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_mordant"));
         command.args(["serve", "--listen", "127.0.0.1:0", "--dashboard", "off"]);
-        command.args(["--set", "history.days=10000"]);
         command.current_dir(&stored.folder).env_remove("AGONES_SDK_HTTP_PORT");
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(log);
         let mut host = Self { stored, child: command.spawn().unwrap(), address: None };

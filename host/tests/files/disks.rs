@@ -91,13 +91,12 @@ fn all_that_clients_saw_outlasts_failed_torn_and_unsynced_writes_and_a_full_disk
     assert_eq!(replay_all(&Recording::on(&disk).unwrap()).players().len(), 4);
 }
 
-/// Runs a world in which a tick is `seconds` long, and gives the file's size at half time.
-fn live(disk: &SimDisk, settings: &[&str], ticks: u64, seconds: u64, chatter: usize) -> usize {
+/// Runs a world, and gives the file's size at half time.
+fn live(disk: &SimDisk, settings: &[&str], ticks: u64, chatter: usize) -> usize {
     let mut rig = Rig::on(disk, &config(&[settings, &["host.snapshot_ticks=20"]].concat()));
     let (mut random, mut half) = (Random::new(1), 0);
     rig.join(Version::Two);
     for tick in 0..ticks {
-        rig.host.set_time(1_000_000_000 + tick * seconds);
         rig.client(0).walk(Direction::ALL[tick as usize / 7 % 4], tick * 50);
         let noise: String = (0..chatter).map(|_| char::from(33 + random.below(90) as u8)).collect();
         rig.host.submit(Input::Kick(PlayerId(0), noise.into()));
@@ -109,30 +108,13 @@ fn live(disk: &SimDisk, settings: &[&str], ticks: u64, seconds: u64, chatter: us
 }
 
 #[test]
-fn history_past_its_age_is_dropped_and_what_is_left_replays() {
-    let disk = SimDisk::default();
-    live(&disk, &[], 1000, 3600, 0);
-    let recording = Recording::on(&disk).unwrap();
-    let (first, last) = recording.time_span().unwrap().unwrap();
-    assert!((14 * 24..14 * 24 + 21).contains(&((last - first) / 3600)), "{first} to {last}");
-    assert_eq!(replay_all(&recording).players().len(), 1);
-    let span = |from, to| recording.find_span(Moment::Time(from), Moment::Time(to)).ok();
-    assert_eq!(span(0, last + 9), Some((recording.first_tick(), recording.last_tick())));
-    assert_eq!([span(0, first - 1), span(last + 1, last + 9)], [None, None]);
-    assert_eq!(recording.find(Moment::Time(1_000_000_000 + 900 * 3600 + 59)).unwrap(), Tick(902));
-    assert!(
-        recording.find(Moment::Time(first - 1)).unwrap_err().to_string().contains("UTC, and not")
-    );
-}
-
-#[test]
 fn a_file_stops_growing_at_its_size_and_keeps_the_present_with_no_history_at_all() {
     let disk = SimDisk::default();
-    let half = live(&disk, &["history.megabytes=1"], 3000, 0, 3000);
+    let half = live(&disk, &["history.megabytes=1"], 3000, 3000);
     assert!(disk.bytes().len() <= half && half < 3 << 20, "{half}, then {}", disk.bytes().len());
     assert!(replay_all(&Recording::on(&disk).unwrap()).current_tick() > Tick(3000));
 
-    live(&disk, &["history.days=0"], 100, 0, 0);
+    live(&disk, &["history.days=0"], 100, 0);
     let recording = Recording::on(&disk).unwrap();
     assert_eq!(
         (recording.first_tick(), replay_all(&recording).players().len()),

@@ -3,6 +3,8 @@
 mod config;
 mod disks;
 mod maps;
+mod opening;
+mod readers;
 #[path = "../rig/mod.rs"]
 mod rig;
 mod storage;

@@ -2,9 +2,8 @@
 
 use mordant_sim::Tile;
 
-use super::sprite::{DOTS, SOLID, Sprite};
-use super::{INK, PAPER};
-use crate::canvas::blend;
+use crate::gfx::palette::{INK, PAPER, blend};
+use crate::gfx::sprite::{DOTS, SOLID, Sprite};
 
 const GRASS: u32 = 0x44_5C48;
 const STONE: u32 = 0x7A_8094;

@@ -2,39 +2,20 @@
 
 pub(crate) mod ground;
 mod sheet;
-mod sprite;
 mod units;
 
 use mordant_client::Seen;
-use mordant_sim::{Direction, PlayerId, Tile};
+use mordant_sim::{Direction, Tile};
 use rustc_hash::FxHashMap;
 
 use self::ground::Setting;
-pub(crate) use self::sheet::{Sheet, write_png};
-pub(crate) use self::sprite::{SOLID, Sprite};
-pub(crate) use self::units::colour_of;
-use crate::canvas::blend;
-
-pub(crate) const VOID: u32 = 0x10_1218;
-pub(crate) const INK: u32 = 0x1A_1C24;
-pub(crate) const PAPER: u32 = 0xF2_F0E6;
-
-/// Okabe and Ito's colours, which people with the common kinds of colour blindness can tell apart.
-/// Their black would not show, so the last is white.
-pub(crate) const PLAYERS: [u32; 8] =
-    [0xE69F00, 0x56B4E9, 0x009E73, 0xF0E442, 0x0072B2, 0xD55E00, 0xCC79A7, 0xE8E8E8];
+pub(crate) use self::sheet::Sheet;
+pub(crate) use self::units::{colour_of, player_colour};
+use crate::gfx::palette::{PAPER, blend, dimmed};
+use crate::gfx::sprite::Sprite;
 
 /// The pictures of each sort that are kept. Past it, they are made again as they are needed.
 const KEPT: usize = 4096;
-
-pub(crate) fn player_colour(player: PlayerId) -> u32 {
-    PLAYERS[(player.0.wrapping_sub(1) % PLAYERS.len() as u64) as usize]
-}
-
-/// What is out of sight.
-pub(crate) fn dimmed(colour: u32) -> u32 {
-    blend(colour, VOID, 140)
-}
 
 #[derive(Default)]
 pub(crate) struct Art {

@@ -2,15 +2,16 @@
 //! tiles, and the next four the units, facing north, east, south and west.
 
 use std::fs::File;
-use std::io::{BufReader, BufWriter};
+use std::io::BufReader;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use mordant_sim::{Direction, Tile};
 
-use super::sprite::{DOTS, Sprite};
-use super::{INK, PAPER, ground, units};
-use crate::canvas::blend;
+use super::{ground, units};
+use crate::gfx::palette::{INK, PAPER, blend};
+use crate::gfx::png_file::write_png;
+use crate::gfx::sprite::{DOTS, Sprite};
 
 const ROWS: u32 = 5;
 const CELL_PIXELS: u32 = 256;
@@ -108,15 +109,4 @@ impl Sheet {
             &Vec::from_iter(rows.flat_map(lines)),
         )
     }
-}
-
-/// Writes `0xAARRGGBB` pixels.
-pub(crate) fn write_png(file: File, width: u32, pixels: &[u32]) -> Result<()> {
-    let mut encoder = png::Encoder::new(BufWriter::new(file), width, pixels.len() as u32 / width);
-    encoder.set_color(png::ColorType::Rgba);
-    let mut writer = encoder.write_header()?;
-    writer.write_image_data(&Vec::from_iter(
-        pixels.iter().flat_map(|it| it.rotate_left(8).to_be_bytes()),
-    ))?;
-    Ok(writer.finish()?)
 }

@@ -1,13 +1,16 @@
 //! The built-in pictures of units. `docs/scripting.md` lists the kinds.
 
 use mordant_client::Seen;
-use mordant_sim::Direction;
+use mordant_sim::{Direction, PlayerId};
 
-use super::sprite::{DOTS, SOLID, Sprite};
-use super::{INK, PAPER, player_colour};
-use crate::canvas::blend;
+use crate::gfx::palette::{INK, PAPER, PLAYERS, blend};
+use crate::gfx::sprite::{DOTS, SOLID, Sprite};
 
 pub(super) const KINDS: u16 = 10;
+
+pub(crate) fn player_colour(player: PlayerId) -> u32 {
+    PLAYERS[(player.0.wrapping_sub(1) % PLAYERS.len() as u64) as usize]
+}
 
 /// The script's choice, else its player's, else what suits its kind.
 pub(crate) fn colour_of(unit: &Seen) -> u32 {
@@ -22,12 +25,18 @@ pub(crate) fn colour_of(unit: &Seen) -> u32 {
     }
 }
 
+/// A kind's rows of dots, each with one piece for each facing. Blank lines part the blocks, of which
+/// the first is the key, and each other starts with its name.
+fn rows_of(text: &str, kind: u16) -> Vec<Vec<&str>> {
+    let lines: Vec<_> = text.lines().collect();
+    let mut blocks = lines.split(|line| line.trim().is_empty()).filter(|it| !it.is_empty());
+    let block = blocks.nth(1 + usize::from(kind)).expect("each kind has a block");
+    block[1..].iter().map(|row| row.split_whitespace().collect()).collect()
+}
+
 /// A kind that has no picture is a person.
 pub(super) fn picture(kind: u16, facing: Direction, colour: u32) -> Sprite {
-    let mut blocks = include_str!("units.txt").split("\n\n").skip(1);
-    let block =
-        blocks.nth(if kind < KINDS { kind.into() } else { 0 }).expect("each kind has a block");
-    let rows: Vec<Vec<_>> = block.lines().skip(1).map(|row| row.split(' ').collect()).collect();
+    let rows = rows_of(include_str!("units.txt"), if kind < KINDS { kind } else { 0 });
     let view = if facing == Direction::West { Direction::East } else { facing } as usize;
     Sprite::from_fn(DOTS, |x, y| {
         let views = &rows[y as usize];
@@ -51,4 +60,21 @@ pub(super) fn picture(kind: u16, facing: Direction, colour: u32) -> Sprite {
                 _ => colour,
             }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_has_the_same_square_with_any_line_ends() {
+        let lines: Vec<_> = include_str!("units.txt").lines().collect();
+        let (unix, windows) = (lines.join("\n"), lines.join("\r\n"));
+        for kind in 0..KINDS {
+            let rows = rows_of(&windows, kind);
+            assert_eq!(rows, rows_of(&unix, kind));
+            assert_eq!(rows.len(), DOTS as usize);
+            assert!(rows.iter().flatten().all(|piece| piece.len() == DOTS as usize));
+        }
+    }
 }

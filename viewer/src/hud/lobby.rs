@@ -1,14 +1,13 @@
 //! A match before it starts, and when it has ended.
 
 use minifb::Key;
-use mordant_client::Roster;
-use mordant_sim::{Command, PlayerId};
+use mordant_sim::Command;
 
-use super::widgets::{Action, EDGE, FAINT, GOLD, PAD_PX, Ui, cut};
-use crate::art::{PAPER, player_colour};
-use crate::canvas::{Area, LARGE, PLAIN};
-use crate::draw::WELL;
-use crate::report::Report;
+use super::widgets::{Action, EDGE, FAINT, GOLD, PAD_PX, Ui, banner, cut};
+use crate::art::player_colour;
+use crate::gfx::canvas::{Area, LARGE, PLAIN};
+use crate::gfx::palette::{PAPER, WELL};
+use crate::report::{Report, name_in};
 
 const ROW_PX: i32 = 28;
 const ROWS: usize = 9;
@@ -30,11 +29,6 @@ const SETTINGS: [(&str, &str, &[&str]); 7] = [
     ("unit.step_ms", "Step, ms", &["50", "100", "150", "200", "280", "400", "600", "1000"]),
     ("unit.hp", "Hit points", &["10", "20", "40", "60", "100", "150", "250", "500", "1000"]),
 ];
-
-pub(crate) fn name_in(roster: &Roster, id: PlayerId) -> String {
-    let name = roster.member(id).map(|it| it.name.to_string()).filter(|name| !name.is_empty());
-    name.unwrap_or_else(|| format!("Player {id}"))
-}
 
 /// The values before and after the present one, which need not be among them.
 fn neighbours<'a>(values: &[&'a str], now: &str) -> [Option<&'a str>; 2] {
@@ -125,5 +119,5 @@ pub(super) fn result(ui: &mut Ui<'_>, Report { roster, player, .. }: &Report) {
     };
     let names: Vec<_> = winners.iter().map(|id| name_in(roster, *id)).collect();
     let names = if names.is_empty() { "Nobody".into() } else { cut(&names.join(", "), 80) };
-    super::banner(ui, title, &format!("{names} won. The lobby opens in a moment."), GOLD);
+    banner(ui, title, &format!("{names} won. The lobby opens in a moment."), GOLD);
 }

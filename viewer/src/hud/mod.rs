@@ -6,13 +6,11 @@ mod widgets;
 use minifb::Key;
 use mordant_sim::{Command, Panel, PanelKind, Stage, Tick};
 
-pub(crate) use self::lobby::name_in;
 pub(crate) use self::widgets::Action;
-use self::widgets::{EDGE, FAINT, GOLD, LINE_PX, PAD_PX, Table, Ui, cut};
-use crate::art::{INK, PAPER, PLAYERS, VOID};
+use self::widgets::{EDGE, FAINT, GOLD, LINE_PX, PAD_PX, Table, Ui, banner, cut};
 use crate::camera::Camera;
-use crate::canvas::{Area, Canvas, LARGE, PLAIN, Point};
-use crate::draw::{HURT, WELL};
+use crate::gfx::canvas::{Area, Canvas, PLAIN, Point};
+use crate::gfx::palette::{HURT, INK, PAPER, PLAYERS, VOID, WELL};
 use crate::play::MENU_PAGE;
 use crate::report::{Mood, Report, Timeline};
 use crate::scene::Scene;
@@ -150,17 +148,6 @@ fn menu(ui: &mut Ui<'_>, panel: &Panel, page: usize, floor: i32) {
         (floor / 2 - table.size().1 - 70).max(PAD_PX),
     );
     ui.table(at, &table, |row| Some(rows[row].1.clone()));
-}
-
-fn banner(ui: &mut Ui<'_>, title: &str, text: &str, colour: u32) {
-    let Area { width, height, .. } = ui.canvas.area();
-    let lines = textwrap::wrap(text, (width / 8 - 8).clamp(10, 90) as usize);
-    let band = Area::new((-1, height / 5), (width + 2, 74 + lines.len() as i32 * LINE_PX));
-    ui.card(band);
-    ui.canvas.centred((width / 2, band.y + 18), LARGE, title, colour);
-    for (y, line) in (band.y + 56..).step_by(LINE_PX as usize).zip(lines) {
-        ui.canvas.centred((width / 2, y), PLAIN, &line, PAPER);
-    }
 }
 
 fn minimap(ui: &mut Ui<'_>, scene: &Scene, camera: Camera, floor: i32) {

@@ -3,8 +3,8 @@
 use minifb::Key;
 use mordant_sim::Command;
 
-use crate::art::{INK, PAPER, PLAYERS};
-use crate::canvas::{Area, Canvas, PLAIN, Point};
+use crate::gfx::canvas::{Area, Canvas, LARGE, PLAIN, Point};
+use crate::gfx::palette::{INK, PAPER, PLAYERS};
 
 pub(super) const FAINT: u32 = 0x9A_A4B8;
 pub(super) const EDGE: u32 = 0x46_4E62;
@@ -121,5 +121,16 @@ impl Ui<'_> {
             self.canvas.text((area.right() - PAD_PX - PLAIN.width(value), y), PLAIN, value, PAPER);
         }
         area
+    }
+}
+
+pub(super) fn banner(ui: &mut Ui<'_>, title: &str, text: &str, colour: u32) {
+    let Area { width, height, .. } = ui.canvas.area();
+    let lines = textwrap::wrap(text, (width / 8 - 8).clamp(10, 90) as usize);
+    let band = Area::new((-1, height / 5), (width + 2, 74 + lines.len() as i32 * LINE_PX));
+    ui.card(band);
+    ui.canvas.centred((width / 2, band.y + 18), LARGE, title, colour);
+    for (y, line) in (band.y + 56..).step_by(LINE_PX as usize).zip(lines) {
+        ui.canvas.centred((width / 2, y), PLAIN, &line, PAPER);
     }
 }

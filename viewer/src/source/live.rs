@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use mordant_client::{Client, Ending, Status};
 use mordant_protocol::{Hello, Link, RefusalCode, Token};
 
-use super::Keyring;
+use super::tokens::Keyring;
 
 /// A quarter of a frame.
 const POLL: Duration = Duration::from_millis(4);

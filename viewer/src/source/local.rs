@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, Weak};
 use std::thread;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use mordant_client::Behaviour;
 use mordant_host::{Beat, Bots, Config, Door, Host, Layout, Opening, Pacer, ReplicaPolicy};
+use mordant_runtime::utc_s;
 
-use super::Dial;
+use super::live::Dial;
 
 /// The host runs for as long as the means to connect to it lives.
 pub(crate) fn start(config: &Config, bot_count: usize, behaviour: Behaviour) -> Result<Dial> {
@@ -23,10 +24,6 @@ pub(crate) fn start(config: &Config, bot_count: usize, behaviour: Behaviour) -> 
     let wanted = Arc::downgrade(&dialer);
     thread::spawn(move || run(host, bots, bot_count, &wanted));
     Ok(Box::new(move || Ok(Box::new(dialer.connect()))))
-}
-
-fn utc_s() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
 fn run<T>(mut host: Host, mut bots: Bots, mut bots_to_add: usize, wanted: &Weak<T>) {

@@ -46,7 +46,7 @@ impl Replay {
         let target = recording.find(at.unwrap_or(Moment::Start))?;
         let (world, mut view) = (recording.world_at(target)?, View::default());
         view.mirror(&world);
-        let marks = recording.marks()?.into_iter();
+        let marks = recording.marks().iter().copied();
         Ok(Self {
             reloads: marks
                 .filter_map(|(tick, mark)| (mark == Mark::Reload).then_some(tick))

@@ -8,8 +8,9 @@ use std::time::Duration;
 use rustyline::error::ReadlineError;
 use rustyline::{Cmd, DefaultEditor, ExternalPrinter, KeyEvent};
 
-use super::{Order, obey};
-use crate::serve::Orders;
+use super::lines::run_line;
+use crate::admin::command::Command;
+use crate::admin::handle::Admin;
 
 /// Back to the start of the line, erase it, and end bracketed paste.
 const CLEAR_PROMPT: &str = "\r\x1b[K\x1b[?2004l";
@@ -17,8 +18,8 @@ const CLEAR_PROMPT: &str = "\r\x1b[K\x1b[?2004l";
 /// Once set, the line editor may never run again, so the log must not go through it.
 static CLOSING: AtomicBool = AtomicBool::new(false);
 
-/// Starts reading orders, and returns where the log should go.
-pub(super) fn start(orders: Orders) -> Box<dyn Write + Send> {
+/// Starts reading commands, and returns where the log should go.
+pub(super) fn start(admin: Admin) -> Box<dyn Write + Send> {
     let mut log: Box<dyn Write + Send> = Box::new(io::stderr());
     let Ok(mut editor) = DefaultEditor::new() else { return log };
     // It would freeze the world, and the host could not be sent to the background from there.
@@ -28,11 +29,11 @@ pub(super) fn start(orders: Orders) -> Box<dyn Write + Send> {
     {
         log = Box::new(AbovePrompt(printer));
     }
-    thread::spawn(move || read(editor, &orders));
+    thread::spawn(move || read(editor, &admin));
     log
 }
 
-fn read(mut editor: DefaultEditor, orders: &Orders) {
+fn read(mut editor: DefaultEditor, admin: &Admin) {
     // Reading the terminal from the background would have the whole process stopped.
     while !is_ours() {
         thread::sleep(Duration::from_millis(250));
@@ -41,13 +42,13 @@ fn read(mut editor: DefaultEditor, orders: &Orders) {
         match editor.readline("> ") {
             Ok(lines) => {
                 _ = editor.add_history_entry(&lines);
-                if !lines.lines().all(|line| obey(line, orders)) {
+                if !lines.lines().all(|line| run_line(line, admin)) {
                     return;
                 }
             }
-            Err(ReadlineError::Interrupted) => return drop(orders.give(Order::Exit)),
+            Err(ReadlineError::Interrupted) => return drop(admin.run(Command::Exit)),
             Err(ReadlineError::Eof) => {
-                _ = crate::report::print("`exit` or Ctrl-C stops the host");
+                _ = crate::output::print("`exit` or Ctrl-C stops the host");
                 thread::sleep(Duration::from_millis(100));
             }
             Err(_) => return,

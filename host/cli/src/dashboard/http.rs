@@ -21,9 +21,10 @@ use hyper::{Method, Request, Response, StatusCode};
 use smol::{Async, LocalExecutor, Timer};
 use smol_hyper::rt::FuturesIo;
 
-use super::picture::Survey;
+use super::board::{ATTENTION, Board};
+use super::metrics;
+use super::picture::Overview;
 use super::stats::Stats;
-use super::{ATTENTION, Board, metrics};
 
 /// Connections at once, each for one request, and how long one may take. When there are more, the
 /// oldest is closed, so that those who say nothing cannot keep a health check out.
@@ -43,7 +44,7 @@ struct Site {
     file: Option<PathBuf>,
     is_loopback: bool,
     /// The last picture, and what it is of.
-    picture: RefCell<(Weak<Survey>, Bytes)>,
+    picture: RefCell<(Weak<Overview>, Bytes)>,
 }
 
 pub(super) fn start(
@@ -133,24 +134,25 @@ impl Site {
     }
 
     fn stats(&self) -> Stats {
-        let posted = self.board.lock().stats.clone();
-        let mut stats = Stats::clone(&posted);
+        let published = self.board.lock().stats.clone();
+        let mut stats = Stats::clone(&published);
         stats.file_bytes = self.file.as_ref().and_then(|path| Some(path.metadata().ok()?.len()));
         stats
     }
 
     /// The first request waits for the next tick.
     async fn picture(&self) -> Bytes {
-        self.board.lock().surveys_until = Some(Instant::now() + ATTENTION);
-        let survey = loop {
-            if let Some(survey) = self.board.lock().survey.clone() {
-                break survey;
+        self.board.lock().overview_until = Some(Instant::now() + ATTENTION);
+        let overview = loop {
+            if let Some(overview) = self.board.lock().overview.clone() {
+                break overview;
             }
             Timer::after(Duration::from_millis(25)).await;
         };
         let (subject, bytes) = &mut *self.picture.borrow_mut();
-        if !subject.ptr_eq(&Arc::downgrade(&survey)) {
-            (*subject, *bytes) = (Arc::downgrade(&survey), survey.png().unwrap_or_default().into());
+        if !subject.ptr_eq(&Arc::downgrade(&overview)) {
+            (*subject, *bytes) =
+                (Arc::downgrade(&overview), overview.png().unwrap_or_default().into());
         }
         bytes.clone()
     }

@@ -1,6 +1,7 @@
 //! The dashboard. The tick's thread puts figures on a board once a second, and another thread serves
 //! what is there. Neither holds its lock for longer than it takes to copy a pointer.
 
+mod board;
 mod http;
 mod metrics;
 mod picture;
@@ -8,7 +9,7 @@ mod stats;
 
 use std::net::TcpListener;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -16,35 +17,9 @@ use mordant_runtime::Host;
 use mordant_sim::Tick;
 use tracing::info;
 
-use self::picture::Survey;
-use self::stats::{Meter, Stats};
-
-/// The map is copied only while somebody has asked for it this lately.
-const ATTENTION: Duration = Duration::from_secs(10);
-
-/// A host is unhealthy when it has run no tick for this long. The slowest rate is one a second.
-const STALL: Duration = Duration::from_secs(3);
-
-#[derive(Clone, Default)]
-struct Posted {
-    stats: Arc<Stats>,
-    survey: Option<Arc<Survey>>,
-    surveys_until: Option<Instant>,
-    last_tick: Option<Instant>,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Board(Arc<Mutex<Posted>>);
-
-impl Board {
-    fn lock(&self) -> MutexGuard<'_, Posted> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn is_healthy(&self) -> bool {
-        self.lock().last_tick.is_some_and(|last| last.elapsed() < STALL)
-    }
-}
+use self::board::Board;
+use self::picture::Overview;
+use self::stats::Meter;
 
 pub(crate) struct Dashboard {
     board: Board,
@@ -75,12 +50,12 @@ impl Dashboard {
         if has_run || host.waiting_for().is_some() {
             self.board.lock().last_tick = Some(now);
         }
-        let (stats, posted) = (self.meter.poll(host, now), self.board.lock().clone());
-        let is_watched = posted.surveys_until.is_some_and(|until| now < until);
-        if stats.is_some() || is_watched && posted.survey.is_none() {
-            let survey = is_watched.then(|| Survey::of(host.world()).into());
+        let (stats, published) = (self.meter.poll(host, now), self.board.lock().clone());
+        let is_watched = published.overview_until.is_some_and(|until| now < until);
+        if stats.is_some() || is_watched && published.overview.is_none() {
+            let overview = is_watched.then(|| Overview::of(host.world()).into());
             let mut board = self.board.lock();
-            (board.stats, board.survey) = (stats.map_or(posted.stats, Arc::new), survey);
+            (board.stats, board.overview) = (stats.map_or(published.stats, Arc::new), overview);
         }
     }
 }

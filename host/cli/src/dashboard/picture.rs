@@ -11,7 +11,7 @@ const PLAYER: u32 = 0xFF_C857;
 const CREATURE: u32 = 0x56_B4E9;
 
 /// All that the picture is drawn from. It is quick to take.
-pub(super) struct Survey {
+pub(super) struct Overview {
     map: Map,
     units: Vec<(Rect, u32)>,
 }
@@ -25,7 +25,7 @@ fn colour_of(tile: Tile) -> u32 {
     }
 }
 
-impl Survey {
+impl Overview {
     pub(super) fn of(world: &World) -> Self {
         let units =
             world.survey_units(|it| (it.footprint(), it.owner.map_or(CREATURE, |_| PLAYER)));

@@ -5,7 +5,7 @@ use mordant_sim::{Difference, Input, Tick, printable};
 use mordant_store::Recording;
 use serde_json::{Value, json};
 
-use crate::{args, report};
+use crate::{args, output};
 
 /// A value is cut here.
 const SHOWN_CHARS: usize = 160;
@@ -26,7 +26,7 @@ pub(crate) fn run(args: &args::Diff) -> Result<()> {
             (ours != theirs).then(|| (Tick(tick), input_difference(&ours.inputs, &theirs.inputs)));
     }
     let Some((tick, inputs)) = parting else {
-        return report::print(match args.json {
+        return output::print(match args.json {
             true => json!({"from": from, "to": to, "diverged_at": null}).to_string(),
             false => {
                 format!("they agree on ticks {from} to {to}: {}, and {}", range(&a), range(&b))
@@ -36,12 +36,12 @@ pub(crate) fn run(args: &args::Diff) -> Result<()> {
     let (state, what) =
         (state_difference(&a, &b, tick)?, if inputs.is_some() { "inputs" } else { "state" });
     if args.json {
-        report::print(json!({
+        output::print(json!({
             "from": from, "to": to, "diverged_at": tick, "differs": what, "input": inputs, "difference": state,
         }))?;
     } else {
-        inputs.iter().try_for_each(|line| report::print(format_args!("inputs: {line}")))?;
-        report::print(match (state, &inputs) {
+        inputs.iter().try_for_each(|line| output::print(format_args!("inputs: {line}")))?;
+        output::print(match (state, &inputs) {
             (Some(difference), _) => format!("state: {difference}"),
             (None, Some(_)) => "state: still the same after that tick".into(),
             (None, None) => {

@@ -12,16 +12,16 @@ use mordant_sim::{
 use mordant_store::{Recording, utc_text};
 use serde_json::json;
 
-use crate::report;
+use crate::output;
 
-enum Hero {
+enum Subject {
     Unit(UnitId),
     Player(PlayerId),
     /// A name can pass from one player to another.
     Name(String),
 }
 
-impl Hero {
+impl Subject {
     fn of(text: &str) -> Self {
         let lower = text.trim().to_lowercase();
         let id_after = |words: &[&str]| {
@@ -39,7 +39,7 @@ impl Hero {
     }
 
     /// Who and what it is in a world now.
-    fn cast(&self, world: &World) -> Cast {
+    fn members(&self, world: &World) -> Members {
         let (player, units) = match self {
             Self::Unit(id) => {
                 (world.unit(*id).and_then(|it| world.player(it.owner?)), Some(vec![*id]))
@@ -50,11 +50,11 @@ impl Hero {
         let steers =
             units.as_ref().is_none_or(|it| player.is_some_and(|p| p.units().first() == it.first()));
         let units = units.or(player.map(|it| it.units().to_vec())).unwrap_or_default();
-        Cast { player: player.map(|it| it.id), units, steers }
+        Members { player: player.map(|it| it.id), units, steers }
     }
 }
 
-struct Cast {
+struct Members {
     player: Option<PlayerId>,
     units: Vec<UnitId>,
     /// Whether the player's steps and the like are its own.
@@ -62,12 +62,12 @@ struct Cast {
 }
 
 pub(super) struct Story {
-    hero: Hero,
-    cast: Cast,
+    subject: Subject,
+    members: Members,
 }
 
 impl Story {
-    pub(super) fn tell(
+    pub(super) fn print(
         recording: &Recording,
         who: &str,
         from: Tick,
@@ -77,10 +77,10 @@ impl Story {
         let mut world =
             recording.world_at(Tick(from.0.saturating_sub(1)).max(recording.first_tick()))?;
         world.trace(true);
-        let hero = Hero::of(who);
-        let mut story = Self { cast: hero.cast(&world), hero };
-        let is_there = story.cast.player.is_some()
-            || story.cast.units.iter().any(|it| world.unit(*it).is_some());
+        let subject = Subject::of(who);
+        let mut story = Self { members: subject.members(&world), subject };
+        let is_there = story.members.player.is_some()
+            || story.members.units.iter().any(|it| world.unit(*it).is_some());
         let (mut entries, mut count, mut out) = (Vec::new(), 0, std::io::stdout().lock());
         let mut records = recording.ticks_after(world.current_tick());
         while world.current_tick() < to {
@@ -92,7 +92,7 @@ impl Story {
                 "{} diverges at tick {tick}",
                 recording.path().display()
             );
-            for line in story.chapter(&world, &record.inputs) {
+            for line in story.lines_of_tick(&world, &record.inputs) {
                 let (line, time) = (printable(&line), world.unix_time().map(utc_text));
                 count += 1;
                 if as_json {
@@ -115,25 +115,25 @@ impl Story {
             );
         }
         match as_json {
-            true => report::print(
+            true => output::print(
                 json!({"ticks": to, "hash": world.hash().to_string(), "diverged_at": null, "story": entries}),
             ),
             false if count == 0 => {
-                report::print(format_args!("nothing happens to them in ticks {from} to {to}"))
+                output::print(format_args!("nothing happens to them in ticks {from} to {to}"))
             }
             false => Ok(()),
         }
     }
 
-    /// What the tick that `world` has just run has of the hero: their inputs, and then what followed.
-    fn chapter(&mut self, world: &World, inputs: &[Input]) -> Vec<String> {
-        let before = std::mem::replace(&mut self.cast, self.hero.cast(world));
-        let now = &self.cast;
+    /// What the tick that `world` has just run has of the subject: their inputs, and then what followed.
+    fn lines_of_tick(&mut self, world: &World, inputs: &[Input]) -> Vec<String> {
+        let before = std::mem::replace(&mut self.members, self.subject.members(world));
+        let now = &self.members;
         let mut units = [&before.units[..], &now.units].concat();
         units.sort_unstable();
         let is_unit = |id: &UnitId| units.binary_search(id).is_ok();
         let is_player = |id: &PlayerId| [before.player, now.player].contains(&Some(*id));
-        let is_whole = !matches!(self.hero, Hero::Unit(_));
+        let is_whole = !matches!(self.subject, Subject::Unit(_));
         let refusals: BTreeMap<usize, Refusal> = (world.events().iter())
             .filter_map(|it| {
                 if let Event::Refused { input, why } = it { Some((*input, *why)) } else { None }

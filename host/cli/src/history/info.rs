@@ -8,12 +8,12 @@ use mordant_sim::{Presence, RULES_VERSION, Settings, Tick, printable};
 use mordant_store::{Mark, Recording, utc_text};
 use serde_json::json;
 
-use crate::{args, report};
+use crate::{args, output};
 
 /// The last so many of a list are printed. JSON has them all.
 const SHOWN: usize = 8;
 
-fn some_of(items: Vec<String>) -> String {
+pub(super) fn some_of(items: Vec<String>) -> String {
     let skipped = items.len().saturating_sub(SHOWN);
     match (items.len(), items[skipped..].join(", ")) {
         (0, _) => "none".into(),
@@ -22,11 +22,11 @@ fn some_of(items: Vec<String>) -> String {
 }
 
 pub(crate) fn run(args: &args::Info) -> Result<()> {
-    let recording = Recording::open_checked(&args.file)?;
+    let recording = Recording::open(&args.file)?;
     let (first, last, bytes) =
         (recording.first_tick(), recording.last_tick(), args.file.metadata()?.len());
     let (world, marks, crashes) =
-        (recording.world_at(last)?, recording.marks()?, recording.crashes()?);
+        (recording.world_at(last)?, recording.marks(), recording.crashes()?);
     let ticks_of =
         |wanted| marks.iter().filter(|it| it.1 == wanted).map(|it| it.0).collect::<Vec<_>>();
     let (reloads, restarts) = (ticks_of(Mark::Reload), ticks_of(Mark::Restart));
@@ -37,7 +37,7 @@ pub(crate) fn run(args: &args::Info) -> Result<()> {
         let players =
             players.iter().map(|it| json!({"id": it.id, "name": it.name, "presence": it.presence}));
         let crashes = crashes.iter().map(|it| json!({"tick": it.tick, "message": it.message}));
-        return report::print(json!({
+        return output::print(json!({
             "format_version": Recording::FORMAT_VERSION, "rules_version": RULES_VERSION, "origin": origin,
             "bytes": bytes, "first_tick": first, "last_tick": last, "utc": span,
             "hash": world.hash().to_string(), "seed": world.seed(), "script": script,
@@ -90,5 +90,5 @@ pub(crate) fn run(args: &args::Info) -> Result<()> {
         ),
     ];
     rows.iter()
-        .try_for_each(|(name, text)| report::print(format_args!("{name:<9} {}", printable(text))))
+        .try_for_each(|(name, text)| output::print(format_args!("{name:<9} {}", printable(text))))
 }

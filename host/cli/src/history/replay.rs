@@ -9,7 +9,7 @@ use tracing::warn;
 
 use super::follow::Story;
 use super::what_if;
-use crate::{args, logging, report};
+use crate::{args, logging, output};
 
 pub(crate) fn run(args: &args::Replay) -> Result<()> {
     logging::start(std::io::stderr);
@@ -22,7 +22,7 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
         "--from does not go with --dump, --script or --crash"
     );
     let is_whole = modes == 0 && args.from.is_none();
-    let recording = if is_whole { Recording::open_checked } else { Recording::open }(&args.file)?;
+    let recording = Recording::open(&args.file)?;
     let mut crash = recording.crashes()?.pop();
     let (from, to) = (args.from.unwrap_or(Moment::Start), args.to.unwrap_or(Moment::End));
     let (from, to) = match (&crash, args.crash) {
@@ -37,10 +37,10 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
     let from = if has_own_start { to } else { from };
     ensure!(from <= to, "--from is tick {from}, which is after --to, tick {to}");
     if let Some(who) = &args.follow {
-        return Story::tell(&recording, who, from, to, args.json);
+        return Story::print(&recording, who, from, to, args.json);
     }
 
-    let (mut log, bar) = (ScriptLog::default(), report::progress(to.0));
+    let (mut log, bar) = (ScriptLog::default(), output::progress(to.0));
     let replayed = recording.replay(from, to, |world| {
         if world.current_tick() >= from {
             log.hear(world);
@@ -52,7 +52,7 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
 
     let (tick, hash) = (world.current_tick(), world.hash().to_string());
     if args.dump {
-        report::print(serde_json::to_string(&world.snapshot())?)?;
+        output::print(serde_json::to_string(&world.snapshot())?)?;
     }
     let is_asked_for = args.crash || args.to.is_none() && !args.dump;
     let next =
@@ -62,11 +62,11 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
         let crash = next.map(
             |it| json!({"tick": it.tick, "message": it.message, "reproduced": again.is_some()}),
         );
-        report::print(
+        output::print(
             json!({"ticks": tick, "hash": hash, "diverged_at": diverged_at, "crash": crash}),
         )?;
     } else if diverged_at.is_none() && !args.dump {
-        report::print(format_args!("ticks {from} to {tick} replay exactly, to hash {hash}"))?;
+        output::print(format_args!("ticks {from} to {tick} replay exactly, to hash {hash}"))?;
     }
     if let Some(tick) = diverged_at {
         bail!("{} diverges at tick {tick}: its hash is not the one recorded", args.file.display());

@@ -6,18 +6,23 @@ use anyhow::{Context, Result, bail};
 use mordant_core::{Crash, ScriptLog};
 use mordant_runtime::ScriptFiles;
 use mordant_sim::{Input, Tick, World};
-use mordant_store::{Mark, Recording};
+use mordant_store::{Mark, Recording, utc_text};
 use serde_json::json;
 
-use super::stamp;
-use crate::report;
+use crate::output;
+
+/// A world's tick, with its time if it has one.
+fn stamp(world: &World) -> String {
+    let time = world.unix_time().map(|utc_s| format!(" ({} UTC)", utc_text(utc_s)));
+    format!("tick {}{}", world.current_tick(), time.unwrap_or_default())
+}
 
 pub(super) fn run(recording: &Recording, path: &Path, to: Tick, json: bool) -> Result<()> {
     let script = ScriptFiles::read(path).load()?;
     let is_reload = |(tick, mark): &(Tick, Mark)| {
         *mark == Mark::Reload && *tick > recording.first_tick() && *tick <= to
     };
-    let reload = recording.marks()?.into_iter().rfind(is_reload).map(|(tick, _)| tick);
+    let reload = recording.marks().iter().copied().rfind(is_reload).map(|(tick, _)| tick);
     let mut real =
         recording.world_at(reload.map_or(recording.first_tick(), |it| Tick(it.0 - 1)))?;
     let from = reload.unwrap_or(real.current_tick());
@@ -26,7 +31,7 @@ pub(super) fn run(recording: &Recording, path: &Path, to: Tick, json: bool) -> R
         None => real.snapshot().with_script(script.clone()),
     })?;
 
-    let (mut log, bar) = (ScriptLog::default(), report::progress(to.0));
+    let (mut log, bar) = (ScriptLog::default(), output::progress(to.0));
     let mut records = recording.ticks_after(real.current_tick());
     while real.current_tick() < to && real.hash().game == other.hash().game {
         let mut record = records.next().context("a tick is missing")??;
@@ -51,13 +56,13 @@ pub(super) fn run(recording: &Recording, path: &Path, to: Tick, json: bool) -> R
     let difference = differs.then(|| real.snapshot().first_difference(&other.snapshot())).flatten();
     if json {
         let (hash, diverged_at) = (other.hash().to_string(), differs.then_some(tick));
-        report::print(json!({
+        output::print(json!({
             "ticks": tick, "hash": hash, "diverged_at": diverged_at, "from": from, "difference": difference,
         }))?;
     } else if let Some(difference) = &difference {
-        report::print(format_args!("{}: {difference} with {}", stamp(&real), path.display()))?;
+        output::print(format_args!("{}: {difference} with {}", stamp(&real), path.display()))?;
     } else if !differs {
-        report::print(format_args!(
+        output::print(format_args!(
             "with {} from tick {from}, the game is the same up to tick {tick}",
             path.display()
         ))?;

@@ -7,7 +7,7 @@ use std::path::Path;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::ConfigError;
+use super::error::ConfigError;
 use crate::text_file::read_text;
 
 /// A thousand times what a settings file with every key and a comment on each takes.

@@ -1,35 +1,27 @@
 //! Settings from a file and from flags: the world's rule settings, and the host's own.
 
+mod check;
+mod error;
 mod file;
 mod game;
 mod resume;
+mod script_files;
 mod tls;
 
 use std::collections::BTreeSet;
-use std::fmt::Display;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use mordant_core::{Limits, ReplicaPolicy, Secret};
 use mordant_sim::{SettingError, Settings, parse_number as number, parse_truth as truth};
 use mordant_store::History;
-use mordant_transport_tcp::{PageOrigin, Proxy};
+use mordant_transport_tcp::{Identity, PageOrigin, Proxy};
 
-pub use self::game::{GameScript, ScriptFiles};
+pub use self::error::ConfigError;
+pub use self::script_files::{GameScript, ScriptFiles};
 use self::tls::Tls;
 pub use self::tls::endpoint;
-use crate::Bots;
-
-/// What is wrong with the settings, as one line.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct ConfigError(String);
-
-impl ConfigError {
-    fn new(error: impl Display) -> Self {
-        Self(error.to_string())
-    }
-}
+use crate::bots::Bots;
 
 /// All settings. The host's own are never recorded, hashed or sent to a client.
 #[derive(Clone, Debug)]
@@ -61,6 +53,12 @@ pub struct Config {
     pub sheet: Option<PathBuf>,
     /// `host.world`, unless that is `none`.
     pub world_file: Option<PathBuf>,
+    /// `--players-from`: a world file whose named players and data a new world takes over.
+    pub players_from: Option<PathBuf>,
+    /// `--leave-behind`: whether that may drop what cannot come along.
+    pub leave_behind: bool,
+    /// `--force-upgrade`: whether a world goes to the newest rules though a hook newly fails under them.
+    pub force_upgrade: bool,
     /// `host.control`, if it was given, unless that is `none`.
     control: Option<Option<PathBuf>>,
     /// `history.days` and `history.megabytes`.
@@ -91,6 +89,9 @@ impl Default for Config {
             world_file: Some("world.mordant".into()),
             dashboard: Some(SocketAddr::new(mordant_transport_tcp::DEFAULT_ADDR.ip(), 8082)),
             sheet: None,
+            players_from: None,
+            leave_behind: false,
+            force_upgrade: false,
             control: None,
             history: History::default(),
             bots: 0,
@@ -270,6 +271,13 @@ impl Config {
     /// Whether a setting was given, as against left at its default.
     pub fn is_given(&self, key: &str) -> bool {
         self.given.contains(key)
+    }
+
+    /// Reads the certificate files. The first result is for `host.listen` and the second for
+    /// `host.websocket`, and a port with none is plain.
+    #[doc(hidden)]
+    pub fn identities(&self) -> Result<[Option<Identity>; 2], ConfigError> {
+        self.tls.identities(self.is_given("tls.ports"), self.websocket.is_some())
     }
 
     /// Where `mordant ctl` reaches the host: by default, beside its world file.

@@ -4,8 +4,9 @@ use std::fmt::Display;
 
 use mordant_core::Opening;
 use mordant_sim::{Input, Refusal, Script, Settings, Stage, World, printable};
+use tracing::warn;
 
-use super::{Config, ConfigError, GameScript};
+use super::{Config, ConfigError, GameScript, ScriptFiles};
 
 fn refuse(what: impl Display) -> ConfigError {
     ConfigError(format!(
@@ -31,7 +32,7 @@ impl Config {
         let script = match &self.script {
             GameScript::Unsaid => None,
             GameScript::None => world.script().and_then(|_| Script::new("").ok()),
-            GameScript::File(_) => self.load_script()?,
+            GameScript::File(path) => self.edited_script(world, &ScriptFiles::read(path))?,
         };
         let script = script.filter(|script| world.script() != Some(script));
 
@@ -63,6 +64,39 @@ impl Config {
         if is_mid_match { &mut opening.after_match } else { &mut opening.inputs }.extend(changes);
         opening.inputs.extend(script.map(Input::Reload));
         Ok((opening, notes))
+    }
+
+    /// One that a reload would refuse stays out, and the world starts with its own.
+    fn edited_script(
+        &self,
+        world: &World,
+        files: &ScriptFiles,
+    ) -> Result<Option<Script>, ConfigError> {
+        let script = files.load()?;
+        if world.script() != Some(&script)
+            //UPGRADE
+            && let Err(why) = self.check_reload(files)
+        {
+            warn!(
+                "not reloaded: {why} (the stored script carries on; `reload --force` loads this one)"
+            );
+            return Ok(None);
+        }
+        Ok(Some(script))
+    }
+
+    /// These settings, with those that an earlier start left waiting for the lobby unless they are
+    /// given anew.
+    pub(crate) fn with_waiting(&self, waiting: &[Input]) -> Result<Self, ConfigError> {
+        let mut config = self.clone();
+        for input in waiting {
+            if let Input::Set { key, value } = input
+                && !self.is_given(key)
+            {
+                config.set(key, value)?;
+            }
+        }
+        Ok(config)
     }
 
     /// In an order in which each works with those before it.

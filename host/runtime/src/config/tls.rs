@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use mordant_transport_tcp::{Endpoint, Identity};
 
-use super::{Config, ConfigError};
+use super::error::ConfigError;
 use crate::text_file::read_text;
 
 /// Four times a list of every public authority.
@@ -22,19 +22,21 @@ fn read_pem(path: &Path) -> Result<String, ConfigError> {
     read_text(path, PEM_BYTES).map_err(ConfigError)
 }
 
-impl Config {
-    /// Reads the certificate files. The first result is for `host.listen` and the second for
-    /// `host.websocket`, and a port with none is plain.
-    #[doc(hidden)]
-    pub fn identities(&self) -> Result<[Option<Identity>; 2], ConfigError> {
-        let (certificate, key) = match &self.tls {
+impl Tls {
+    /// `is_wanted` if `tls.ports` was given.
+    pub(super) fn identities(
+        &self,
+        is_wanted: bool,
+        has_websocket: bool,
+    ) -> Result<[Option<Identity>; 2], ConfigError> {
+        let (certificate, key) = match self {
             Tls { certificate: Some(certificate), key: Some(key), .. } => (certificate, key),
-            Tls { certificate: None, key: None, .. } if !self.is_given("tls.ports") => {
+            Tls { certificate: None, key: None, .. } if !is_wanted => {
                 return Ok([None, None]);
             }
             _ => return Err(ConfigError::new("TLS needs both tls.certificate and tls.key")),
         };
-        if self.tls.only == Some("websocket") && self.websocket.is_none() {
+        if self.only == Some("websocket") && !has_websocket {
             return Err(ConfigError::new("tls.ports is websocket, but host.websocket is off"));
         }
         let identity =
@@ -44,7 +46,7 @@ impl Config {
                     "cannot use the certificate {certificate} with the key {key}: {why}"
                 ))
             })?;
-        let has_it = |port| self.tls.only.is_none_or(|only| only == port);
+        let has_it = |port| self.only.is_none_or(|only| only == port);
         Ok(["tcp", "websocket"].map(|port| has_it(port).then(|| identity.clone())))
     }
 }

@@ -164,6 +164,10 @@ fn in_memory(args: &Options, bar: &ProgressBar) -> Result<Report> {
         );
     }
     let world = config.new_world(DEFAULT_SEED)?;
+    let count = match (args.bots, rules.mode) {
+        (None, Mode::Open) => as_many_as_fit(args, &world, count)?,
+        _ => count,
+    };
     let (seed, first_player) = (world.seed(), world.next_player());
     let file = args.record.as_deref().map(|path| record_to(path, &world)).transpose()?;
     let mut host = Host::new(world, Opening::default(), config.limits, file);
@@ -228,6 +232,44 @@ fn in_memory(args: &Options, bar: &ProgressBar) -> Result<Report> {
     report.hash = Some(host.world().hash().to_string());
     host.finish()?;
     Ok(report)
+}
+
+/// Has `most` bots join a copy of the world, and counts those who get in.
+fn as_many_as_fit(args: &Options, world: &World, most: usize) -> Result<usize> {
+    let rehearse = || {
+        let (limits, copy) = (args.config.limits, World::restore(&world.snapshot())?);
+        let mut host = Host::new(copy, Opening::default(), limits, None);
+        let mut bots = Bots::new(
+            &mut host,
+            args.protocol,
+            args.behaviour,
+            world.seed(),
+            limits.send_queue_bytes,
+        );
+        bots.add(most, args.layout.unwrap_or(Layout::Spread)).map_err(|why| anyhow!(why))?;
+        for tick in 0.. {
+            let (before, now_ms) =
+                (host.world().players().len(), tick * 1000 / u64::from(world.settings().tick_rate));
+            host.set_time(START_UTC_S + now_ms / 1000);
+            bots.act(now_ms);
+            host.tick(now_ms)?;
+            if tick > 0 && host.world().players().len() <= before {
+                break;
+            }
+        }
+        anyhow::Ok(host.world().players().len())
+    };
+    // What the script prints belongs in the log only once.
+    let count =
+        tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), rehearse)?;
+    if count == 0 {
+        bail!("the world has no room for a bot");
+    } else if count < most {
+        info!(
+            "the world has room for {count} bots, so it takes that many; --bots gives another number"
+        );
+    }
+    Ok(count)
 }
 
 /// The script with a comment at its end, so that each reload has new source to compile and hash.

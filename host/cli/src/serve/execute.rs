@@ -1,89 +1,97 @@
-//! Carrying out an operator's orders.
+//! Carrying out an operator's commands, on the tick's thread.
 
 use mordant_protocol::Roster;
-use mordant_runtime::TickTimes;
-use mordant_runtime::{Config, GameScript, ScriptFiles};
+use mordant_runtime::{Config, TickTimes};
 use mordant_sim::{Input, Stage, printable};
-use tracing::{info, warn};
 
+use super::pending::Effect;
 use super::ports::Bound;
-use super::{Answer, Server, players};
-use crate::console::{self, Order};
+use super::server::Server;
+use crate::admin::command::{Action, Answer, Command, HELP};
+use crate::admin::handle::Task;
+use crate::admin::players;
 use crate::logging;
 
+/// The answer, and what the world must do before it is given.
+type Outcome = Result<(String, Option<Effect>), String>;
+
 impl Server {
-    pub(super) fn obey(&mut self, order: Order) -> Answer {
-        Ok(match order {
-            Order::Exit => unreachable!("that ends the loop"),
-            Order::Start => self.open_ports(false)?,
-            Order::Stop => self.close_ports()?,
-            Order::Restart => self.open_ports(true)?,
-            Order::Reload => self.reload(true)?,
-            Order::Saved => self.reload(false)?,
-            Order::Do(_) if !self.host.world().has_hook("on_command") => {
+    pub(super) fn execute(&mut self, task: Task) -> Outcome {
+        let command = match task {
+            Task::Run(command) => command,
+            Task::Load { script, is_save: true } if self.host.world().script() == Some(&script) => {
+                return Ok(("unchanged".into(), None));
+            }
+            Task::Load { script, .. } => {
+                let text = format!("reloaded at tick {}", self.host.world().current_tick().0 + 1);
+                return self.submit(Input::Reload(script), Effect::Reload, text);
+            }
+        };
+        let text = match command {
+            Command::Exit => unreachable!("that ends the loop"),
+            Command::Reload { .. } => unreachable!("that comes as a script to load"),
+            Command::Start => self.open_ports(false)?,
+            Command::Stop => self.close_ports()?,
+            Command::Restart => self.open_ports(true)?,
+            Command::Do(_) if !self.host.world().has_hook("on_command") => {
                 return Err("the script has no on_command".into());
             }
-            Order::Do(line) => {
-                self.host.submit(Input::Operator(line.into()));
-                "given to the script".into()
+            Command::Do(words) => {
+                return self.submit(
+                    Input::Operator(words.join(" ").into()),
+                    Effect::Do,
+                    "done".into(),
+                );
             }
-            Order::Set(key, value) => self.set(&key, &value)?,
-            Order::Match => self.describe_match(),
-            Order::StartMatch | Order::EndMatch => self.referee(order == Order::StartMatch)?,
-            Order::Players(part) => players::list(self.host.core(), &part),
-            Order::Sanction(what, who, why) => players::sanction(&mut self.host, what, &who, &why)?,
-            Order::Stats => self.stats(),
-            Order::Debug => {
+            Command::Set(key, value) => return self.set(&key, &value),
+            Command::Match => self.describe_match(),
+            Command::StartMatch => return self.start_or_end_match(true),
+            Command::EndMatch => return self.start_or_end_match(false),
+            Command::Players(part) => players::list(self.host.core(), &part),
+            Command::Moderate(action, words) => {
+                let (text, player) = players::moderate(&mut self.host, action, &words)?;
+                let effect = |id| match action {
+                    Action::Forget => Effect::Forgotten(id),
+                    _ => Effect::Kicked,
+                };
+                return Ok((text, player.map(effect)));
+            }
+            Command::Stats => self.stats(),
+            Command::Debug => {
                 format!("debug log {}", if logging::toggle_debug() { "on" } else { "off" })
             }
-            Order::CountBots => format!("{} bots", self.bots.clients().len()),
-            Order::AddBots(count, layout) => {
+            Command::CountBots => format!("{} bots", self.bots.clients().len()),
+            Command::AddBots(count, layout) => {
                 self.bots.add(count, layout)?;
-                format!("bots: added {count}, {} in all", self.bots.clients().len())
+                let all = self.bots.clients().len();
+                return Ok((format!("bots: added {count}, {all} in all"), Some(Effect::Bots(all))));
             }
-            Order::RemoveBots => {
+            Command::RemoveBots => {
                 let count = self.bots.clients().len();
                 self.bots.clear();
                 format!("removed {count} bots")
             }
-            Order::Help => console::HELP.into(),
-        })
-    }
-
-    /// The log says how it went, whoever asked. Saving a file as it was reloads nothing.
-    fn reload(&mut self, even_if_same: bool) -> Answer {
-        let GameScript::File(path) = &self.config.script else {
-            return Err("there is no script file to load: start the host with --script FILE".into());
+            Command::Help => HELP.into(),
         };
-        match ScriptFiles::read(path).load() {
-            Ok(script) if even_if_same || self.script.as_ref() != Some(&script) => {
-                info!(
-                    "reloaded {} at tick {}",
-                    path.display(),
-                    self.host.world().current_tick().0 + 1
-                );
-                self.host.submit(Input::Reload(self.script.insert(script).clone()));
-                Ok("reloaded".into())
-            }
-            Ok(_) => Ok("unchanged".into()),
-            Err(error) => {
-                warn!("{error} (the old script carries on)");
-                Err(format!("not reloaded: {error}"))
-            }
-        }
+        Ok((text, None))
     }
 
-    fn set(&mut self, key: &str, value: &str) -> Answer {
-        let known = Config::default().set(key, value).map_err(|error| error.to_string());
-        let allowed = known.and_then(|()| match self.host.world().settings().get(key) {
-            Some(_) => {
-                self.host.world().check_setting(key, value).map_err(|error| error.to_string())
-            }
-            None => Err(format!("{key} is a host setting, which is read only at the start")),
-        });
-        allowed?;
-        self.host.submit(Input::Set { key: key.into(), value: value.into() });
-        Ok(format!("{key} is now {}", printable(value)))
+    fn submit(&mut self, input: Input, effect: Effect, text: String) -> Outcome {
+        self.host.submit(input);
+        Ok((text, Some(effect)))
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Outcome {
+        let mut config = Config::default();
+        config.set(key, value).map_err(|error| error.to_string())?;
+        let written = (config.rules.get(key))
+            .ok_or_else(|| format!("{key} is a host setting, which is read only at the start"))?;
+        self.host.world().check_setting(key, value).map_err(|error| error.to_string())?;
+        let (input, text) = (
+            Input::Set { key: key.into(), value: value.into() },
+            format!("{key} is now {}", printable(value)),
+        );
+        self.submit(input, Effect::Setting(key.into(), written), text)
     }
 
     fn describe_match(&self) -> String {
@@ -111,7 +119,7 @@ impl Server {
         text
     }
 
-    fn referee(&mut self, start: bool) -> Answer {
+    fn start_or_end_match(&mut self, start: bool) -> Outcome {
         let roster = Roster::of(self.host.world());
         let (input, answer) = match (start, roster.stage) {
             (true, Stage::Lobby) if !roster.members.iter().any(|it| it.is_connected) => {
@@ -121,8 +129,7 @@ impl Server {
             (false, Stage::Running) => (Input::EndMatch, "ending the match"),
             _ => return Err(format!("not now: {}", self.describe_match())),
         };
-        self.host.submit(input);
-        Ok(answer.into())
+        self.submit(input, Effect::Left(roster.stage), answer.into())
     }
 
     fn open_ports(&mut self, afresh: bool) -> Answer {

@@ -8,7 +8,8 @@ use embedded_graphics::pixelcolor::BinaryColor;
 use embedded_graphics::prelude::{DrawTarget, Drawable, OriginDimensions, Pixel, Size};
 use embedded_graphics::text::{Baseline, Text};
 
-use crate::art::{SOLID, Sprite};
+use super::palette::blend;
+use super::sprite::{SOLID, Sprite};
 
 pub(crate) type Point = (i32, i32);
 
@@ -51,12 +52,6 @@ impl Area {
     pub(crate) fn contains(self, point: Point) -> bool {
         self.overlaps(Self::new(point, (1, 1)))
     }
-}
-
-/// `share` parts in 256 of `over`, and the rest of `under`.
-pub(crate) fn blend(under: u32, over: u32, share: u32) -> u32 {
-    let lanes = |mask: u32| (((under & mask) * (256 - share) + (over & mask) * share) >> 8) & mask;
-    lanes(0xFF00FF) | lanes(0x00FF00)
 }
 
 /// A face, and how many pixels each of its dots takes.

@@ -2,14 +2,23 @@
 
 use std::str::FromStr;
 
-use mordant_runtime::Layout;
+use mordant_runtime::{Layout, without_bom};
+
+use super::words::{self, Word};
+
+/// What came of a command: words for the operator, either way.
+pub(crate) type Answer = Result<String, String>;
+
+/// Far more than any command. A longer line is refused.
+pub(crate) const LINE_BYTES: u64 = 4096;
 
 pub(crate) const HELP: &str = "\
 start                      open the port
 stop                       tell the clients, close the port and keep the world
 restart                    stop, then start
 r, reload                  load the script again (saving it does that too)
-do WORDS                   give a command to the script's on_command
+reload --force             even if it is empty, or `mordant check` finds problems in it
+do WORDS                   give a command to the script's on_command; \"two words\" are one
 set KEY=VALUE              change a rule setting, if the world can take that now
 match                      the match, and who is in it
 match start, begin         start it with those in the lobby, ready or not
@@ -29,21 +38,21 @@ help                       this list
 exit, quit, q              tell the clients, finish the world file and exit";
 
 #[derive(Debug, PartialEq)]
-pub(crate) enum Order {
+pub(crate) enum Command {
     Start,
     Stop,
     Restart,
-    Reload,
-    /// Not typed: the script's files have been saved.
-    Saved,
-    Do(String),
+    Reload {
+        force: bool,
+    },
+    Do(Vec<String>),
     Set(String, String),
     Match,
     StartMatch,
     EndMatch,
     Players(String),
-    /// With whom it is about, and the reason.
-    Sanction(Sanction, String, String),
+    /// With whom it is about, and then any reason. Only the world can tell where a name ends.
+    Moderate(Action, Vec<Word>),
     Stats,
     Debug,
     AddBots(usize, Layout),
@@ -54,7 +63,7 @@ pub(crate) enum Order {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Sanction {
+pub(crate) enum Action {
     Kick,
     Ban,
     Unban,
@@ -62,52 +71,40 @@ pub(crate) enum Sanction {
     Forget,
 }
 
-impl Sanction {
-    /// `rest` is a word or a quoted name, and then any reason. Where there can be no reason, it is
-    /// all the name.
-    fn on(self, rest: &str) -> Result<Order, String> {
-        let (who, why) = match rest.strip_prefix('"').and_then(|rest| rest.split_once('"')) {
-            Some(quoted) => quoted,
-            None if matches!(self, Self::Kick | Self::Ban) => {
-                rest.split_once(' ').unwrap_or((rest, ""))
-            }
-            None => (rest, ""),
-        };
-        let why = Some(why.trim()).filter(|why| !why.is_empty()).unwrap_or("by the operator");
-        match who {
-            "" => Err("say who: a name, or #ID from `players`".into()),
-            _ => Ok(Order::Sanction(self, who.into(), why.into())),
-        }
-    }
-}
-
-impl FromStr for Order {
+impl FromStr for Command {
     type Err = String;
 
     fn from_str(line: &str) -> Result<Self, String> {
-        let line = line.trim_start_matches('\u{feff}').trim();
-        let rest = line.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim());
-        Ok(match line.to_lowercase().split_whitespace().collect::<Vec<_>>()[..] {
+        let line = without_bom(line).trim();
+        let words = words::split(line)?;
+        let lower: Vec<_> = words.iter().map(|word| word.text.to_lowercase()).collect();
+        let rest = words.get(1..).unwrap_or_default();
+        let moderate = |action| match rest {
+            [] => Err("say who: a name, or #ID from `players`".to_owned()),
+            _ => Ok(Self::Moderate(action, rest.to_vec())),
+        };
+        Ok(match lower.iter().map(String::as_str).collect::<Vec<_>>()[..] {
             ["start"] => Self::Start,
             ["stop"] => Self::Stop,
             ["restart"] => Self::Restart,
-            ["r" | "reload"] => Self::Reload,
-            ["do", _, ..] => Self::Do(rest.to_owned()),
+            ["r" | "reload"] => Self::Reload { force: false },
+            ["r" | "reload", "--force"] => Self::Reload { force: true },
+            ["do", _, ..] => Self::Do(rest.iter().map(|word| word.text.clone()).collect()),
             ["set", _, ..] => {
+                let pair = words::join(rest);
                 let (key, value) =
-                    (rest.split_once('=').or_else(|| rest.split_once(char::is_whitespace)))
-                        .ok_or("set takes KEY=VALUE")?;
+                    pair.split_once('=').or(pair.split_once(' ')).ok_or("set takes KEY=VALUE")?;
                 Self::Set(key.trim().to_lowercase(), value.trim().trim_matches('"').to_owned())
             }
             ["match" | "lobby"] => Self::Match,
             ["match", "start"] | ["start", "match"] | ["begin"] => Self::StartMatch,
             ["match", "end"] | ["end", "match"] => Self::EndMatch,
-            ["players" | "list" | "who", ..] => Self::Players(rest.to_lowercase()),
-            ["kick", ..] => Sanction::Kick.on(rest)?,
-            ["ban", ..] => Sanction::Ban.on(rest)?,
-            ["unban", ..] => Sanction::Unban.on(rest)?,
-            ["token", ..] => Sanction::Token.on(rest)?,
-            ["forget", ..] => Sanction::Forget.on(rest)?,
+            ["players" | "list" | "who", ..] => Self::Players(words::join(rest).to_lowercase()),
+            ["kick", ..] => moderate(Action::Kick)?,
+            ["ban", ..] => moderate(Action::Ban)?,
+            ["unban", ..] => moderate(Action::Unban)?,
+            ["token", ..] => moderate(Action::Token)?,
+            ["forget", ..] => moderate(Action::Forget)?,
             ["stats" | "status"] => Self::Stats,
             ["debug"] => Self::Debug,
             ["bots"] => Self::CountBots,
@@ -130,11 +127,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn orders_are_read_as_people_type_them() {
-        assert_eq!(" BOTS  5 \r\n".parse(), Ok(Order::AddBots(5, Layout::Clustered)));
-        assert_eq!("bots 5 s".parse(), Ok(Order::AddBots(5, Layout::Spread)));
-        assert_eq!("DO give Ada 5".parse(), Ok(Order::Do("give Ada 5".into())));
-        assert_eq!("bots -1".parse::<Order>().unwrap_err(), "\"-1\" is not a number of bots");
-        assert!("\x1b[2J".parse::<Order>().unwrap_err().starts_with("unknown command \"\\u{1b}"));
+    fn commands_are_read_as_people_type_them() {
+        assert_eq!(" BOTS  5 \r\n".parse(), Ok(Command::AddBots(5, Layout::Clustered)));
+        assert_eq!("bots 5 s".parse(), Ok(Command::AddBots(5, Layout::Spread)));
+        assert_eq!(
+            "\u{feff}DO give \"Ada L\" 5".parse(),
+            Ok(Command::Do(["give", "Ada L", "5"].map(String::from).into()))
+        );
+        assert_eq!("bots -1".parse::<Command>().unwrap_err(), "\"-1\" is not a number of bots");
+        assert!("\x1b[2J".parse::<Command>().unwrap_err().starts_with("unknown command \"\\u{1b}"));
     }
 }

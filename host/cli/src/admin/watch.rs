@@ -1,7 +1,7 @@
 //! Notices when the script's files are saved.
 //!
 //! It compares their contents, and does not ask the system for events: editors save in many ways,
-//! some of which leave a file empty or absent for a moment, and an empty script is a valid one.
+//! some of which leave a file empty or absent for a moment.
 
 use std::path::PathBuf;
 use std::thread;
@@ -9,14 +9,13 @@ use std::time::Duration;
 
 use mordant_runtime::ScriptFiles;
 
-use crate::console::Order;
-use crate::serve::Orders;
+use super::handle::Admin;
 
 /// How often it looks, and how long the files must then stay as they are.
 const PAUSE: Duration = Duration::from_millis(200);
 
 /// Call it before the script is loaded, so that no save falls in between.
-pub(super) fn start(main: PathBuf, orders: Orders) {
+pub(crate) fn start(main: PathBuf, admin: Admin) {
     let mut files = ScriptFiles::read(&main);
     thread::spawn(move || {
         let mut is_saved = false;
@@ -24,7 +23,7 @@ pub(super) fn start(main: PathBuf, orders: Orders) {
             thread::sleep(PAUSE);
             if !files.are_current() {
                 (files, is_saved) = (ScriptFiles::read(&main), true);
-            } else if std::mem::take(&mut is_saved) && orders.give(Order::Saved).is_none() {
+            } else if std::mem::take(&mut is_saved) && admin.saved().is_none() {
                 return;
             }
         }

@@ -1,0 +1,87 @@
+//! Passes commands to the tick's thread, from any other.
+
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::{self, Thread};
+
+use mordant_runtime::{Config, GameScript, ScriptFiles};
+use mordant_sim::Script;
+use tracing::{info, warn};
+
+use super::command::{Answer, Command};
+
+/// What the tick's thread is to do.
+pub(crate) enum Task {
+    Run(Command),
+    /// A script that has been read and checked, and whether that is only because it was saved.
+    Load {
+        script: Script,
+        is_save: bool,
+    },
+}
+
+pub(crate) type Inbox = Receiver<(Task, Sender<Answer>)>;
+
+#[derive(Clone)]
+pub(crate) struct Admin {
+    sender: Sender<(Task, Sender<Answer>)>,
+    ticker: Thread,
+    config: Arc<Config>,
+    /// The last script that was loaded. It is locked for the whole of a reload.
+    loaded: Arc<Mutex<Option<Script>>>,
+}
+
+impl Admin {
+    /// Call it on the tick's thread.
+    pub(crate) fn new(config: &Config) -> (Self, Inbox) {
+        let ((sender, inbox), config) = (mpsc::channel(), Arc::new(config.clone()));
+        (Self { sender, ticker: thread::current(), config, loaded: Arc::default() }, inbox)
+    }
+
+    /// Waits for the answer. There is none if the host exits first.
+    pub(crate) fn run(&self, command: Command) -> Option<Answer> {
+        match command {
+            Command::Reload { force } => self.reload(force, false),
+            _ => self.send(Task::Run(command)),
+        }
+    }
+
+    /// Reloads the script, unless it has been saved as it was.
+    pub(super) fn saved(&self) -> Option<Answer> {
+        self.reload(false, true)
+    }
+
+    fn send(&self, task: Task) -> Option<Answer> {
+        let (reply, answer) = mpsc::channel();
+        self.sender.send((task, reply)).ok()?;
+        self.ticker.unpark();
+        answer.recv().ok()
+    }
+
+    /// Reads, lints and tries the script on this thread, so that the world goes on meanwhile. The
+    /// log says how it went, whoever asked.
+    fn reload(&self, force: bool, is_save: bool) -> Option<Answer> {
+        let GameScript::File(path) = &self.config.script else {
+            let why = "there is no script file to load: start the host with --script FILE";
+            return Some(Err(why.into()));
+        };
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let files = ScriptFiles::read(path);
+        if is_save && files.source().is_ok_and(|script| Some(script) == *loaded) {
+            return Some(Ok("unchanged".into()));
+        }
+        let answer = match if force { files.load() } else { self.config.check_reload(&files) } {
+            Ok(script) => (self.send(Task::Load { script: script.clone(), is_save })?)
+                .inspect(|_| *loaded = Some(script)),
+            Err(why) if !force && files.checked().is_ok() => {
+                Err(format!("{why}; `reload --force` loads it all the same"))
+            }
+            Err(why) => Err(why.to_string()),
+        };
+        match &answer {
+            Ok(text) => info!("{}: {text}", path.display()),
+            Err(why) => warn!("{why} (the old script carries on)"),
+        }
+        Some(answer.map_err(|why| format!("not reloaded: {why}")))
+    }
+}

@@ -1,0 +1,7 @@
+//! An operator's commands, whichever way they come: the console, `mordant ctl` or a saved script.
+
+pub(crate) mod command;
+pub(crate) mod handle;
+pub(crate) mod players;
+pub(crate) mod watch;
+pub(crate) mod words;

@@ -1,0 +1,138 @@
+//! The operator's commands about players.
+
+use mordant_core::Core;
+use mordant_runtime::Host;
+use mordant_sim::{Input, Player, PlayerId, Presence, Tenure, World, printable};
+
+use super::command::Action;
+use super::words::{self, Word};
+
+/// The rows of a list. The rest are counted.
+const ROWS: usize = 100;
+
+/// With no `part` of a name, it leaves out bots and those who are away.
+pub(crate) fn list(core: &Core, part: &str) -> String {
+    let all = core.world().players();
+    let is_wanted = |player: &&&Player| match part {
+        "" => !player.is_bot && player.presence != Presence::Away,
+        "all" => true,
+        "banned" => core.ban_of(player.id).is_some(),
+        _ => player.name.to_lowercase().contains(part),
+    };
+    let row = |player: &&Player| {
+        let presence = match player.presence {
+            Presence::Connected => "connected",
+            Presence::Dropped { .. } => "dropped",
+            Presence::Away => "away",
+        };
+        let unit = core.world().first_unit(player.id);
+        let unit = unit.map(|it| format!("unit {} at ({}, {}), hp {}", it.id, it.x, it.y, it.hp));
+        let ban = core.ban_of(player.id).map(|why| format!("  banned: {}", printable(why)));
+        let (id, name) = (format!("#{}", player.id), printable(&player.label()));
+        format!(
+            "{id:>7}  {name:<20}  {presence:<9}  {}{}\n",
+            unit.unwrap_or_default(),
+            ban.unwrap_or_default()
+        )
+    };
+    let wanted = all.iter().filter(is_wanted);
+    let (count, rows) = (wanted.clone().count(), wanted.take(ROWS).map(row).collect::<String>());
+    let bots = all.iter().filter(|player| player.is_bot).count();
+    let away = all.iter().filter(|player| player.presence == Presence::Away).count();
+    let here = all.len() - bots - away;
+    format!(
+        "{rows}{} of {count} shown; the world has {here} here, {away} away and {bots} bots",
+        count.min(ROWS)
+    )
+}
+
+/// All whom one name or number may mean. `#7` is an id, and so may a plain number be.
+fn meant_by<'a>(world: &'a World, who: &str, is_quoted: bool) -> Vec<&'a Player> {
+    let by_id = |text: &str| world.player(PlayerId(text.parse().ok()?));
+    if let Some(player) = who.strip_prefix('#').and_then(by_id) {
+        return vec![player];
+    }
+    let mut found = Vec::from_iter(world.player_named(who));
+    if found.iter().all(|player| *player.name != *who) {
+        let lower = who.to_lowercase();
+        found.extend(world.players().into_iter().filter(|it| it.label().to_lowercase() == lower));
+    }
+    found.extend(by_id(who).filter(|_| !is_quoted || found.is_empty()));
+    found.sort_by_key(|player| player.id);
+    found.dedup_by_key(|player| player.id);
+    found
+}
+
+fn describe(player: &Player) -> String {
+    format!("{} (#{})", printable(&player.label()), player.id)
+}
+
+/// The one player whom the first words name, if any, and the words that follow.
+fn find<'a, 'w>(
+    world: &'a World,
+    words: &'w [Word],
+    takes_a_reason: bool,
+) -> Result<Option<(&'a Player, &'w [Word])>, String> {
+    // A word in quotes is a whole name, or no part of one.
+    let plain = words.iter().take_while(|word| !word.is_quoted).count().max(1);
+    let lengths = if takes_a_reason { 1..=plain } else { words.len()..=words.len() };
+    let found: Vec<_> = (lengths.map(|length| words.split_at(length)))
+        .flat_map(|(who, why)| {
+            let players = meant_by(world, &words::join(who), who[0].is_quoted);
+            players.into_iter().map(move |player| (player, why))
+        })
+        .collect();
+    if found.len() > 1 {
+        let names: Vec<_> = found.iter().map(|(player, _)| describe(player)).collect();
+        return Err(format!("that may be {}: give the #ID", names.join(" or ")));
+    }
+    Ok(found.first().copied())
+}
+
+/// Gives the answer, and the player if it holds only once the next tick has dealt with them.
+pub(crate) fn moderate(
+    host: &mut Host,
+    action: Action,
+    words: &[Word],
+) -> Result<(String, Option<PlayerId>), String> {
+    let takes_a_reason = matches!(action, Action::Kick | Action::Ban);
+    let Some((player, why)) = find(host.world(), words, takes_a_reason)? else {
+        let who = words::join(if takes_a_reason { &words[..1] } else { words });
+        // A guest leaves nothing but the ban on their address.
+        let id = who.trim_start_matches('#').parse().ok().filter(|_| action == Action::Unban);
+        return match id.is_some_and(|id| host.core_mut().unban(PlayerId(id))) {
+            true => Ok((format!("the address of {who} is let in again"), None)),
+            false => Err(format!("there is no player {who:?}: `players all` lists them")),
+        };
+    };
+    let why = if why.is_empty() { "by the operator".into() } else { words::join(why) };
+    let (id, is_away) = (player.id, player.presence == Presence::Away);
+    let is_guest = player.tenure != Tenure::Lasting;
+    let (name, core) = (describe(player), host.core_mut());
+    let answer = match action {
+        Action::Kick if is_away => return Err(format!("{name} is away")),
+        Action::Kick => {
+            core.submit(Input::Kick(id, why.into()));
+            format!("kicked {name}")
+        }
+        Action::Ban if is_guest => {
+            core.ban(id, &why);
+            format!("banned {name}, a guest: only their address stays out, unless it is exempt")
+        }
+        Action::Ban => {
+            core.ban(id, &why);
+            format!("banned {name}")
+        }
+        Action::Unban if core.unban(id) => format!("{name} is let in again"),
+        Action::Unban => return Err(format!("{name} is not banned")),
+        Action::Token => format!("the new token of {name} is {}", core.reissue_token(id).reveal()),
+        Action::Forget if is_away => {
+            core.submit(Input::Forget(id));
+            format!("forgot {name}")
+        }
+        Action::Forget => return Err(format!("{name} is here: kick them first")),
+    };
+    // A token or a ban is on the disk before the operator hears of it.
+    host.settle().map_err(|error| error.to_string())?;
+    Ok((answer, (takes_a_reason || action == Action::Forget).then_some(id)))
+}

@@ -1,0 +1,104 @@
+//! Commands that wait for a tick. An operator hears that something is done only once the world has
+//! done it, and a crash can no longer undo it.
+
+use std::sync::mpsc::Sender;
+
+use mordant_client::Status;
+use mordant_runtime::{Bots, Host};
+use mordant_sim::{Event, PlayerId, Refusal, Stage, World};
+use mordant_store::FileError;
+
+use crate::admin::command::Answer;
+
+/// What a command is to bring about.
+pub(super) enum Effect {
+    Reload,
+    Do,
+    /// A key, and its value as the world writes it.
+    Setting(String, String),
+    /// The world is no longer at this stage.
+    Left(Stage),
+    /// A kick, which cannot fail.
+    Kicked,
+    Forgotten(PlayerId),
+    /// There are so many in all.
+    Bots(usize),
+}
+
+#[derive(Default)]
+pub(super) struct Pending {
+    commands: Vec<(Effect, String, Sender<Answer>)>,
+    /// Why a bot was last turned away.
+    pub(super) bot_trouble: String,
+}
+
+impl Pending {
+    /// `text` is the answer if all goes well.
+    pub(super) fn push(&mut self, effect: Effect, text: String, reply: Sender<Answer>) {
+        self.commands.push((effect, text, reply));
+    }
+
+    /// Lets those who wait know that there will be no answer.
+    pub(super) fn clear(&mut self) {
+        self.commands.clear();
+    }
+
+    /// Call it after each tick.
+    pub(super) fn answer(&mut self, host: &mut Host, bots: &Bots) -> Result<(), FileError> {
+        let mut answers = Vec::new();
+        for (effect, text, reply) in std::mem::take(&mut self.commands) {
+            match self.outcome(&effect, host.world(), bots) {
+                Some(outcome) => answers.push((outcome.map(|()| text), reply)),
+                None => self.commands.push((effect, text, reply)),
+            }
+        }
+        if !answers.is_empty() {
+            host.settle()?;
+        }
+        answers.into_iter().for_each(|(answer, reply)| _ = reply.send(answer));
+        Ok(())
+    }
+
+    /// Nothing, while it is under way.
+    fn outcome(&self, effect: &Effect, world: &World, bots: &Bots) -> Option<Result<(), String>> {
+        let failure = match effect {
+            Effect::Reload => refused_script(world),
+            Effect::Do => last_error(world.events(), |hook| hook == Some("on_command")),
+            Effect::Setting(key, value) => (world.settings().get(key).as_ref() != Some(value))
+                .then(|| match world.check_setting(key, value) {
+                    Err(why) => why.to_string(),
+                    Ok(()) => format!("{key} was changed again in the same tick"),
+                }),
+            Effect::Left(stage) => (world.stage() == *stage).then(|| {
+                last_error(world.events(), |_| true).unwrap_or("the world has refused that".into())
+            }),
+            Effect::Kicked => None,
+            Effect::Forgotten(id) => world.player(*id).map(|_| format!("#{id} has just come back")),
+            Effect::Bots(_) if bots.clients().any(|(_, it)| *it.status() == Status::Joining) => {
+                return None;
+            }
+            Effect::Bots(wanted) => {
+                let count =
+                    bots.clients().filter(|(_, it)| *it.status() == Status::Playing).count();
+                let why = &self.bot_trouble;
+                (count < *wanted)
+                    .then(|| format!("there are {count} bots, and not {wanted}: {why}"))
+            }
+        };
+        Some(failure.map_or(Ok(()), Err))
+    }
+}
+
+fn last_error(events: &[Event], is_wanted: impl Fn(Option<&str>) -> bool) -> Option<String> {
+    events.iter().rev().find_map(|event| match event {
+        Event::ScriptFailed(error) if is_wanted(error.hook) => Some(error.to_string()),
+        _ => None,
+    })
+}
+
+/// A tick has one reload at most, and its error comes before its refusal.
+fn refused_script(world: &World) -> Option<String> {
+    let is_refusal = |it: &Event| matches!(it, Event::Refused { why: Refusal::BadScript, .. });
+    let place = world.events().iter().position(is_refusal)?;
+    last_error(&world.events()[..place], |_| true).or(Some(Refusal::BadScript.to_string()))
+}

@@ -1,0 +1,34 @@
+//! What `mordant serve` holds while it runs.
+
+use std::time::Instant;
+
+use mordant_runtime::{Bots, Config, Host};
+
+use super::pending::Pending;
+use super::ports::Ports;
+use crate::dashboard::Dashboard;
+
+pub(super) struct Server {
+    pub(super) host: Host,
+    pub(super) bots: Bots,
+    pub(super) dashboard: Option<Dashboard>,
+    pub(super) ports: Ports,
+    pub(super) config: Config,
+    pub(super) start: Instant,
+    /// When the log last said that the ticks are late.
+    pub(super) warned: Option<Instant>,
+    pub(super) pending: Pending,
+}
+
+impl Server {
+    pub(super) fn new(
+        host: Host,
+        bots: Bots,
+        dashboard: Option<Dashboard>,
+        ports: Ports,
+        config: Config,
+    ) -> Self {
+        let (start, pending) = (Instant::now(), Pending::default());
+        Self { host, bots, dashboard, ports, config, start, warned: None, pending }
+    }
+}

@@ -1,0 +1,115 @@
+//! The loop that keeps the tick rate, and takes an operator's commands between ticks.
+
+use std::sync::mpsc::Sender;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use mordant_runtime::{Beat, Host, Pacer, utc_s};
+use mordant_sim::{Event, Stage};
+use tracing::warn;
+
+use super::agones::Agones;
+use super::server::Server;
+use crate::admin::command::{Answer, Command};
+use crate::admin::handle::{Inbox, Task};
+use crate::output;
+
+/// A tick this late is worth a line in the log.
+const STALL: Duration = Duration::from_millis(250);
+
+/// An overloaded host is late on every tick, and says so only this often.
+const WARNING_GAP: Duration = Duration::from_secs(5);
+
+impl Server {
+    /// Ticks until it is told to exit or, on Agones, until its match is over or abandoned.
+    /// Gives the means to answer whoever told it.
+    pub(super) fn run(
+        &mut self,
+        inbox: Inbox,
+        mut agones: Option<&mut Agones>,
+    ) -> Result<Option<Sender<Answer>>> {
+        let pace = |host: &Host| host.world().settings().tick_rate;
+        let (mut rate, mut since, mut pacer) =
+            (pace(&self.host), self.start, Pacer::new(pace(&self.host)));
+        loop {
+            if std::mem::replace(&mut rate, pace(&self.host)) != rate {
+                (since, pacer) = (Instant::now(), Pacer::new(rate));
+            }
+            match pacer.poll(since.elapsed()) {
+                // A command or a commit ends the wait early.
+                Beat::Wait(time) => thread::park_timeout(time),
+                Beat::Tick { .. }
+                    if agones.as_deref().is_some_and(|it| {
+                        it.is_abandoned() || self.host.world().is_due_for_rebuild()
+                    }) =>
+                {
+                    return Ok(None);
+                }
+                Beat::Tick { late, skipped } => {
+                    // A match that waits for a player does so on purpose, and not for long.
+                    if self.tick(late, skipped)? || self.host.waiting_for().is_some() {
+                        agones.iter_mut().for_each(|it| it.tick(self.host.world()));
+                    }
+                }
+            }
+            self.host.deliver()?;
+            match inbox.try_recv() {
+                Ok((Task::Run(Command::Exit), reply)) => return Ok(Some(reply)),
+                Ok((task, reply)) => match self.execute(task) {
+                    Ok((text, Some(effect))) => self.pending.push(effect, text, reply),
+                    answer => _ = reply.send(answer.map(|(text, _)| text)),
+                },
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// Says whether one has run.
+    fn tick(&mut self, late: Duration, skipped: u64) -> Result<bool> {
+        if late >= STALL {
+            let outcome = match skipped {
+                0 => "catching up".into(),
+                _ => format!("skipped {skipped} ticks and catching up on the rest"),
+            };
+            self.warn(&format!("stalled and fell {} ms behind: {outcome}", late.as_millis()));
+        }
+        let now_ms = self.start.elapsed().as_millis() as u64;
+        self.host.set_time(utc_s());
+        if let Some(dashboard) = &mut self.dashboard {
+            dashboard.watch(&mut self.host);
+        }
+        let bots_start = Instant::now();
+        if let Err(trouble) = self.bots.listen() {
+            warn!("{trouble}");
+            self.pending.bot_trouble = trouble;
+        }
+        self.bots.act(now_ms);
+        self.dashboard.iter_mut().for_each(|it| it.add_bots_time(bots_start.elapsed()));
+        if !self.host.tick(now_ms)? {
+            self.warn(&match self.host.waiting_for() {
+                Some(player) => format!("the match waits for player {player}, whose replica lags"),
+                None => "the disk has fallen behind, and the world waits for it".into(),
+            });
+            return Ok(false);
+        }
+        self.pending.answer(&mut self.host, &self.bots)?;
+        if self.host.world().stage() == Stage::Ended {
+            for event in self.host.world().events() {
+                if let Event::MatchEnded(result) = event {
+                    // A pipe that nobody reads must not stop the ticks.
+                    let line = result.to_string();
+                    thread::spawn(|| output::print(line));
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    fn warn(&mut self, warning: &str) {
+        if self.warned.is_none_or(|last| last.elapsed() >= WARNING_GAP) {
+            self.warned = Some(Instant::now());
+            warn!("{warning}");
+        }
+    }
+}

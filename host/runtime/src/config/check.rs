@@ -1,0 +1,66 @@
+//! What `mordant check` finds in a game. A reload and `mordant test` ask the same.
+
+use mordant_core::Crash;
+use mordant_sim::{Event, Input, Map, PlayerId, Script, ScriptError, Stage, World};
+
+use super::{Config, ConfigError, GameScript, ScriptFiles};
+
+/// The seed and the time of day of the world that a game is tried in: noon on 1 January 2024.
+const SEED: u64 = 1;
+const UTC_S: u64 = 1_704_110_400;
+
+impl Config {
+    /// Starts a new world of the game. Gives its map, before the script has changed any tile, and the
+    /// script's problems.
+    #[doc(hidden)]
+    pub fn check_game(&self) -> Result<(Map, Vec<ScriptError>), ConfigError> {
+        match &self.script {
+            GameScript::File(path) => self.check_files(&ScriptFiles::read(path)),
+            _ => Ok((self.new_world(SEED)?.map().clone(), Vec::new())),
+        }
+    }
+
+    /// Whether a script may take the place of a running one. If not, the error says why.
+    #[doc(hidden)]
+    pub fn check_reload(&self, files: &ScriptFiles) -> Result<Script, ConfigError> {
+        let script = files.source()?;
+        // An editor may leave it so for a moment, and a full disk for longer.
+        if script.file(script.main()).is_some_and(|text| text.trim().is_empty()) {
+            return Err(ConfigError(format!("{} is empty", script.main())));
+        }
+        match &self.check_files(files)?.1[..] {
+            [] => Ok(script),
+            [only] => Err(ConfigError::new(only)),
+            [first, rest @ ..] => {
+                Err(ConfigError(format!("{first}; `mordant check` lists {} more", rest.len())))
+            }
+        }
+    }
+
+    fn check_files(&self, files: &ScriptFiles) -> Result<(Map, Vec<ScriptError>), ConfigError> {
+        let (script, mut problems) = files.checked()?;
+        let mut world = self.new_world_with(Some(script), SEED)?;
+        let (map, inputs) = (world.map().clone(), first_inputs(&world));
+        Crash::catch(&mut world, &inputs).map_err(ConfigError::new)?;
+        for event in world.events() {
+            if let Event::ScriptFailed(error) = event {
+                let error = files.locate((**error).clone());
+                if !problems.iter().any(|it| (&it.file, it.line) == (&error.file, error.line)) {
+                    problems.push(error);
+                }
+            }
+        }
+        Ok((map, problems))
+    }
+}
+
+/// A lobby gets the fewest players that can start a match.
+fn first_inputs(world: &World) -> Vec<Input> {
+    let mut inputs = vec![Input::Time(UTC_S)];
+    if world.stage() == Stage::Lobby {
+        inputs
+            .extend((1..=world.settings().min_players).map(|id| Input::join(PlayerId(id.into()))));
+        inputs.push(Input::StartMatch);
+    }
+    inputs
+}

@@ -1,0 +1,84 @@
+//! The world that a host starts with: a new one, or the one in its file.
+
+use std::path::Path;
+use std::time::SystemTime;
+
+use mordant_core::{Commit, Opening};
+use mordant_sim::{Input, World};
+use mordant_store::{Origin, Recording, WorldFile};
+use tracing::{info, warn};
+
+use crate::config::{Config, ConfigError};
+use crate::error::HostError;
+use crate::host::Host;
+
+/// The time of day, for [`Host::set_time`].
+pub fn utc_s() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
+
+impl Host {
+    /// A host with no doors, as `mordant serve` starts one. It carries on with the world in
+    /// `config.world_file`, with its tokens and bans, or starts a new one there. A stored world
+    /// takes what has changed in the settings, the script and the map, and goes to the newest rules.
+    /// If it cannot, the file is left as it was. What it does goes to the log, through `tracing`.
+    pub fn open(config: &Config) -> Result<Self, HostError> {
+        let is_stored =
+            |path: &&Path| path.metadata().is_ok_and(|it| it.len() > 0 || !it.is_file());
+        let (world, opening, file) = match config.world_file.as_deref().filter(is_stored) {
+            Some(path) if config.players_from.is_some() => Err(ConfigError(format!(
+                "--players-from starts a new world, and {} exists: leave the flag out to carry on \
+                 with it, or give --world NEW_FILE",
+                path.display()
+            )))?,
+            Some(path) => resume(config, path)?,
+            None => create(config)?,
+        };
+        let file = file.map(|file| file.keeping(config.history));
+        Ok(Self::start(world, opening, config.limits, file))
+    }
+}
+
+fn create(config: &Config) -> Result<(World, Opening, Option<WorldFile>), HostError> {
+    let seed = getrandom::u64().map_err(ConfigError::new)? >> 11;
+    let (mut setup, mut opening) = (config.setup(config.load_script()?, seed)?, Opening::default());
+    if let Some(path) = &config.players_from {
+        let old = Recording::open(path)?;
+        setup.players_from = Some(old.world_at(old.last_tick())?.snapshot());
+        opening.accounts = old.accounts()?;
+    }
+    let world = World::new(setup).map_err(ConfigError::new)?;
+    opening.accounts.retain(|(player, _)| world.player(*player).is_some());
+    let mut start = Commit::snapshot_of(&world);
+    start.accounts = opening.accounts.iter().map(|(id, it)| (*id, Some(it.clone()))).collect();
+    let path = config.world_file.as_deref();
+    let file = path.map(|path| WorldFile::create(path, start, Origin::Serve, false)).transpose()?;
+    match path {
+        Some(path) => info!("a new world, recorded in {}", path.display()),
+        None => info!("a new world, not recorded"),
+    }
+    if let Some(path) = &config.players_from {
+        info!("it has taken over {} players from {}", world.players().len(), path.display());
+    }
+    Ok((world, opening, file))
+}
+
+fn resume(config: &Config, path: &Path) -> Result<(World, Opening, Option<WorldFile>), HostError> {
+    let recording = Recording::open(path)?;
+    let last = recording.last_tick();
+    let (world, waiting) = (recording.world_at(last)?, recording.waiting_at(last));
+    let crash = recording.crashes()?.pop().filter(|it| it.tick > last);
+    let (mut opening, notes) = (config.with_waiting(waiting).and_then(|it| it.resume(&world)))
+        .map_err(|why| ConfigError(format!("cannot carry on with {}: {why}", path.display())))?;
+    let keeps_map = |input: &&Input| matches!(input, Input::Remap(_)) && config.map.is_none();
+    opening.after_match.extend(waiting.iter().filter(keeps_map).cloned());
+    opening.inputs.insert(0, Input::Time(utc_s()));
+    //UPGRADE
+    let mut file = WorldFile::resume_from(recording, last, Origin::Serve)?;
+    file.set_waiting(&opening.after_match)?;
+    opening.accounts = file.take_accounts();
+    info!("carrying on from tick {last} of {}", path.display());
+    notes.iter().for_each(|note| info!("{note}"));
+    crash.inspect(|crash| warn!("last time {crash}; `mordant replay --crash` runs that again"));
+    Ok((world, opening, Some(file)))
+}

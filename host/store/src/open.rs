@@ -1,0 +1,97 @@
+//! Opening a world file to add to it.
+
+use std::fs::File;
+use std::ops::Bound::Unbounded;
+use std::path::{Path, PathBuf};
+
+use mordant_core::Commit;
+use mordant_sim::{RULES_VERSION, Tick};
+use redb::StorageBackend;
+use redb::backends::FileBackend;
+
+use crate::anchor::Anchor;
+use crate::error::{Cause, FileError, guarded, unwritable};
+use crate::format::{self, Origin};
+use crate::header::Header;
+use crate::recording::Recording;
+use crate::writer::WorldFile;
+
+impl WorldFile {
+    /// Makes a file with a first commit, such as [`Commit::snapshot_of`] a new world. It appears
+    /// whole or not at all. A file that is there already is replaced only if it is empty or
+    /// `replace` is set.
+    pub fn create(
+        path: &Path,
+        start: Commit,
+        origin: Origin,
+        replace: bool,
+    ) -> Result<Self, FileError> {
+        let last = start.last;
+        Self::draft(path, origin, replace, |file| file.append(&[start]).map(drop))?;
+        Self::open(&Recording::open(path)?, last, origin)
+    }
+
+    /// Opens a file to add to it, after its `last` tick. The host that is given it takes over its
+    /// tokens and bans. If the world is under older rules, its present state is first saved beside
+    /// it. `Host::open` does all of this, and the rest of a restart.
+    pub fn resume(path: &Path, last: Tick, origin: Origin) -> Result<Self, FileError> {
+        Self::resume_from(Recording::open(path)?, last, origin)
+    }
+
+    /// The same, for a file that has been read already.
+    #[doc(hidden)]
+    pub fn resume_from(
+        recording: Recording,
+        last: Tick,
+        origin: Origin,
+    ) -> Result<Self, FileError> {
+        let file = Self::open(&recording, last, origin)?;
+        if recording.rules_version() < RULES_VERSION {
+            let (copy, rules) = (save_beside(&recording)?, recording.rules_version());
+            tracing::info!("the world under rules {rules} is saved as {}", copy.display());
+        }
+        Ok(file)
+    }
+
+    fn open(recording: &Recording, wanted: Tick, origin: Origin) -> Result<Self, FileError> {
+        let (path, last) = (recording.path(), recording.last_tick());
+        let open = || -> Result<_, redb::Error> {
+            let file = File::options().read(true).write(true).open(path)?;
+            if let Some(header) = recording.reader.wrong_header() {
+                mend(&header, file.try_clone()?).map_err(std::io::Error::other)?;
+            }
+            let anchor = Anchor::new(&file, path)?;
+            Ok((format::builder().create_with_backend(FileBackend::new(file))?, anchor))
+        };
+        let opened = match wanted == last {
+            true => guarded(|| open().map_err(unwritable)),
+            false => Err(Cause::NotTheEnd { wanted, last }),
+        };
+        let (database, anchor) = opened.map_err(|cause| cause.at(path))?;
+        let mut file = Self::around(database, path, Some(last), origin)?;
+        (file.anchor, file.accounts) = (Some(anchor), recording.accounts()?);
+        file.waiting = recording.waiting_at(last).to_vec();
+        Ok(file)
+    }
+}
+
+/// Makes the commit that was read count, unless another host has got to the file first.
+fn mend(header: &Header, file: File) -> Result<(), redb::BackendError> {
+    let file = FileBackend::new(file);
+    if file.try_lock_range(Unbounded, Unbounded)? && Header::read(&file)? == *header {
+        header.swap_slots(&file)?;
+    }
+    file.close()
+}
+
+/// Copies a world's present state, for the release that wrote it. No other file is replaced.
+fn save_beside(recording: &Recording) -> Result<PathBuf, FileError> {
+    let (last, rules) = (recording.last_tick(), recording.rules_version());
+    let name = |number: u32| match number {
+        1 => recording.path().with_added_extension(format!("rules-{rules}")),
+        _ => recording.path().with_added_extension(format!("rules-{rules}.{number}")),
+    };
+    let copy = (1..).map(name).find(|path| path.symlink_metadata().is_err());
+    let copy = copy.expect("a folder has fewer files than there are numbers");
+    recording.cut(last, last, &copy).map(|_| copy)
+}
