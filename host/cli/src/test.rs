@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use mordant_runtime::{Config, GameScript, ScriptFiles};
-use mordant_sim::{Event, Input, TestOutcome, World, printable};
+use mordant_sim::{Event, Input, RULES_VERSION, TestOutcome, World, printable};
 use mordant_store::{Moment, Recording};
 use mordant_testkit::DEFAULT_SEED;
 use walkdir::WalkDir;
@@ -52,7 +52,7 @@ pub(crate) fn run(args: &args::Test) -> Result<()> {
     Ok(())
 }
 
-/// A new world; or a recorded one, which takes the game as it now is by a reload.
+/// A new world; or a recorded one, which takes the newest rules, and the game as it now is by a reload.
 fn start_of(test: &Path, config: &Config, args: &args::Test) -> Result<World> {
     let beside = Some(test.with_extension("mordant")).filter(|path| path.exists());
     let Some(path) = args.from.clone().or(beside) else {
@@ -68,11 +68,17 @@ fn start_of(test: &Path, config: &Config, args: &args::Test) -> Result<World> {
         );
     }
     let script = if config.script == GameScript::Unsaid { None } else { config.load_script()? };
-    if let Some(script) = script.filter(|script| world.script() != Some(script)) {
-        for event in world.tick(&[Input::Reload(script)]) {
-            if let Event::ScriptFailed(error) = event {
-                bail!("{error}");
-            }
+    let Some(script) = script.filter(|script| world.script() != Some(script)) else {
+        world.upgrade()?;
+        return Ok(world);
+    };
+    let input = match world.rules_version() {
+        RULES_VERSION => Input::Reload(script),
+        _ => Input::Upgrade { rules: RULES_VERSION, script: Some(script) },
+    };
+    for event in world.tick(&[input]) {
+        if let Event::ScriptFailed(error) = event {
+            bail!("{error}");
         }
     }
     Ok(world)

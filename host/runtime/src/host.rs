@@ -1,18 +1,20 @@
 //! The core, wired to its transports and its world file.
 
+use std::any::Any;
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use hdrhistogram::Histogram;
-use mordant_core::{Core, Counts, Door, DoorId, Limits, Opening, Output, Packed, Peer};
+use mordant_core::{Core, Counts, Door, DoorId, Limits, Opening, Output, Packed, Peer, message_of};
 use mordant_protocol::{ShutdownReason, Transport};
-use mordant_sim::{Input, PlayerId, Presence, World};
+use mordant_sim::{Input, PlayerId, Presence, RULES_VERSION, World};
 use mordant_store::Writer;
-use mordant_store::{FileError, WorldFile};
+use mordant_store::{FileError, Recording, WorldFile};
 
 use crate::error::HostError;
-use crate::stopwatch;
+use crate::{stopwatch, upgrade};
 
 /// A running world. Its owner keeps the time, and calls [`tick`](Self::tick).
 ///
@@ -27,7 +29,7 @@ pub struct Host {
     writer: Option<Writer>,
     /// The thread that is making a snapshot ready for replicas.
     packer: Option<JoinHandle<Packed>>,
-    /// Why it could not start. It runs no tick.
+    /// Why it runs no more ticks, if it could not start or has panicked.
     failure: Option<HostError>,
     /// As of the last tick.
     now_ms: u64,
@@ -176,6 +178,22 @@ impl Host {
     /// `now_ms` is any clock that never runs backwards.
     pub fn tick(&mut self, now_ms: u64) -> Result<bool, HostError> {
         self.failure.clone().map_or(Ok(()), Err)?;
+        catch_unwind(AssertUnwindSafe(|| self.run_tick(now_ms)))
+            .unwrap_or_else(|panic| Err(self.record_panic(&*panic)))
+    }
+
+    /// Stores a crash record for a panic outside the simulation. No more ticks are run.
+    #[doc(hidden)]
+    pub fn record_panic(&mut self, panic: &(dyn Any + Send)) -> HostError {
+        self.core.record_panic(format!("in the host around it: {}", message_of(panic)));
+        self.store();
+        // Whatever panicked may do so again before the host is finished.
+        _ = self.writer.as_mut().map(Writer::wait);
+        let crash = self.core.crash().expect("it has just been given one");
+        self.failure.insert(crash.clone().into()).clone()
+    }
+
+    fn run_tick(&mut self, now_ms: u64) -> Result<bool, HostError> {
         self.deliver()?;
         if self.core.is_backed_up() {
             return Ok(false);
@@ -270,12 +288,14 @@ fn complete(
     world: &World,
     file: Option<&mut WorldFile>,
 ) -> Result<(), HostError> {
-    //UPGRADE
-    let Some(file) = file else { return Ok(()) };
     let has_connections = world.present_players().any(|it| it.presence == Presence::Connected);
-    if has_connections && !opening.inputs.contains(&Input::Restart) {
+    if file.is_some() && has_connections && !opening.inputs.contains(&Input::Restart) {
         opening.inputs.push(Input::Restart);
     }
+    let outdated = file.as_ref().filter(|_| world.rules_version() < RULES_VERSION);
+    let recording = outdated.map(|file| Recording::open(file.path())).transpose()?;
+    upgrade::prepare(world, &mut opening.inputs, recording.as_ref(), false)?;
+    let Some(file) = file else { return Ok(()) };
     if opening.accounts.is_empty() {
         opening.accounts = file.take_accounts();
     }

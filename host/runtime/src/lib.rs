@@ -15,6 +15,7 @@ mod pacer;
 mod stopwatch;
 mod text_file;
 mod tick_times;
+mod upgrade;
 
 pub use crate::bots::{Bots, Layout};
 pub use crate::config::{Config, ConfigError, GameScript, ScriptFiles, endpoint};

@@ -1,16 +1,18 @@
 //! The world that a host starts with: a new one, or the one in its file.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::SystemTime;
 
-use mordant_core::{Commit, Opening};
-use mordant_sim::{Input, World};
+use mordant_core::{Commit, Crash, Opening};
+use mordant_sim::{Input, Player, Stage, World, printable};
 use mordant_store::{Origin, Recording, WorldFile};
 use tracing::{info, warn};
 
 use crate::config::{Config, ConfigError};
 use crate::error::HostError;
 use crate::host::Host;
+use crate::upgrade;
 
 /// The time of day, for [`Host::set_time`].
 pub fn utc_s() -> u64 {
@@ -42,12 +44,20 @@ impl Host {
 fn create(config: &Config) -> Result<(World, Opening, Option<WorldFile>), HostError> {
     let seed = getrandom::u64().map_err(ConfigError::new)? >> 11;
     let (mut setup, mut opening) = (config.setup(config.load_script()?, seed)?, Opening::default());
+    let mut old = None;
     if let Some(path) = &config.players_from {
-        let old = Recording::open(path)?;
-        setup.players_from = Some(old.world_at(old.last_tick())?.snapshot());
-        opening.accounts = old.accounts()?;
+        let recording = Recording::open(path)?;
+        let world = old.insert(recording.world_at(recording.last_tick())?);
+        (setup.players_from, opening.accounts) = (Some(world.snapshot()), recording.accounts()?);
     }
     let world = World::new(setup).map_err(ConfigError::new)?;
+    let lost = old.map_or(Ok(Vec::new()), |old| left_behind(&old, &world))?.join(", ");
+    if !lost.is_empty() && !config.leave_behind {
+        Err(ConfigError(format!(
+            "--players-from brings the named players and the world's data, but would drop {lost}: \
+             give --leave-behind to go on without those"
+        )))?;
+    }
     opening.accounts.retain(|(player, _)| world.player(*player).is_some());
     let mut start = Commit::snapshot_of(&world);
     start.accounts = opening.accounts.iter().map(|(id, it)| (*id, Some(it.clone()))).collect();
@@ -60,7 +70,40 @@ fn create(config: &Config) -> Result<(World, Opening, Option<WorldFile>), HostEr
     if let Some(path) = &config.players_from {
         info!("it has taken over {} players from {}", world.players().len(), path.display());
     }
+    if !lost.is_empty() {
+        warn!("left behind: {lost}");
+    }
     Ok((world, opening, file))
+}
+
+/// What `old` has that `new`, which has taken over its players, will not have once it has started.
+fn left_behind(old: &World, new: &World) -> Result<Vec<String>, Crash> {
+    let (mut started, mut lost) = (new.clone(), old.snapshot().left_behind());
+    Crash::catch(&mut started, &[Input::Time(utc_s())])?;
+    let kept: BTreeMap<_, _> = started.world_data().collect();
+    let changed = old.world_data().filter(|(key, value)| kept.get(key) != Some(value));
+    let keys = some_of(changed.map(|(key, _)| format!("{key:?}")));
+    lost.extend(
+        keys.map(|keys| format!("the world's data that the script's start changes ({keys})")),
+    );
+    // The units of a match end with it.
+    let has_fewer = |player: &&Player| {
+        let units = new.player(player.id).map(|heir| heir.units().len());
+        old.stage() == Stage::Open && units.is_some_and(|units| units < player.units().len())
+    };
+    let names =
+        some_of(old.players().into_iter().filter(has_fewer).map(|it| printable(&it.label())));
+    lost.extend(names.map(|names| format!("units that do not fit the new world (of {names})")));
+    Ok(lost)
+}
+
+/// The first few, if there are any.
+fn some_of(mut items: impl Iterator<Item = String>) -> Option<String> {
+    let first = Vec::from_iter(items.by_ref().take(5)).join(", ");
+    match items.count() {
+        0 => Some(first).filter(|first| !first.is_empty()),
+        more => Some(format!("{first} and {more} more")),
+    }
 }
 
 fn resume(config: &Config, path: &Path) -> Result<(World, Opening, Option<WorldFile>), HostError> {
@@ -73,7 +116,7 @@ fn resume(config: &Config, path: &Path) -> Result<(World, Opening, Option<WorldF
     let keeps_map = |input: &&Input| matches!(input, Input::Remap(_)) && config.map.is_none();
     opening.after_match.extend(waiting.iter().filter(keeps_map).cloned());
     opening.inputs.insert(0, Input::Time(utc_s()));
-    //UPGRADE
+    upgrade::prepare(&world, &mut opening.inputs, Some(&recording), config.force_upgrade)?;
     let mut file = WorldFile::resume_from(recording, last, Origin::Serve)?;
     file.set_waiting(&opening.after_match)?;
     opening.accounts = file.take_accounts();

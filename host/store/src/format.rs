@@ -4,7 +4,7 @@
 //! version.
 
 use mordant_protocol::{TickRecord, pack, unpack};
-use mordant_sim::{Input, Snapshot, WorldHash};
+use mordant_sim::{Input, Script, Snapshot, WorldHash};
 use redb::{Builder, ConcurrencyMode, TableDefinition};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -64,9 +64,8 @@ impl Mark {
     pub(super) fn of(input: &Input) -> Option<Self> {
         match input {
             Input::Time(utc_s) => Some(Self::Time(*utc_s)),
-            Input::Reload(_) => Some(Self::Reload),
             Input::Restart => Some(Self::Restart),
-            _ => None,
+            _ => script_of(input).map(|_| Self::Reload),
         }
     }
 
@@ -84,6 +83,14 @@ impl Mark {
         [Self::Time(value), Self::Reload, Self::Restart, Self::Snapshot(value)]
             .get((key % Self::KINDS) as usize)
             .copied()
+    }
+}
+
+/// The script that an input loads.
+pub fn script_of(input: &Input) -> Option<&Script> {
+    match input {
+        Input::Reload(script) | Input::Upgrade { script: Some(script), .. } => Some(script),
+        _ => None,
     }
 }
 

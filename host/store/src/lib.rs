@@ -19,7 +19,7 @@ mod writer;
 
 pub use self::disk::SimDisk;
 pub use self::error::FileError;
-pub use self::format::{Mark, Origin};
+pub use self::format::{Mark, Origin, script_of};
 pub use self::moment::{Moment, utc_text};
 pub use self::recording::{Recording, Replayed};
 pub use self::tables::History;

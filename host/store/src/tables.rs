@@ -117,7 +117,7 @@ impl<'a> Tables<'a> {
                 Mark::of(input).into_iter().try_for_each(|mark| self.mark(tick, mark))?;
                 match input {
                     Input::Rebuild => self.set_waiting(Tick(tick), &[])?,
-                    //UPGRADE
+                    Input::Upgrade { rules, .. } => self.need_rules(*rules)?,
                     _ => {}
                 }
             }
@@ -127,7 +127,7 @@ impl<'a> Tables<'a> {
             let before = self.snapshots.0.last()?.map_or(tick, |(tick, _)| tick.value());
             self.join_small_runs(before, tick)?;
             self.mark_run_time(before, snapshot)?;
-            self.need_rules(mordant_sim::RULES_VERSION)?;
+            self.need_rules(snapshot.rules_version())?;
             self.snapshots.put(tick, &pack_snapshot(snapshot, *hash), &mut self.bytes)?;
             snapshot
                 .unix_time()

@@ -46,6 +46,11 @@ fn ctl_exits_1_when_the_world_does_not_do_what_it_asked() {
     let _server = folder.serve("--script game.rhai --set world.width=8 --set world.height=8");
     folder.refuses("ctl do fail", "no such player");
     folder.refuses("ctl do \"fail", "a quote is not closed");
+    folder.refuses(&format!("ctl do {}", "x".repeat(1000)), "refused: ");
+    folder.refuses("ctl unban 192.0.2.1", "the address 192.0.2.1 is not banned");
+    folder.write("game.rhai", "fn on_reload() { throw \"a slip\"; }");
+    folder.refuses("ctl reload --force", "a slip");
+    folder.refuses("ctl do fail", "no such player");
     assert!(folder.succeeds("ctl bots 4").contains("4 in all"));
     folder.refuses("ctl bots 100", "there are 64 bots, and not 104");
 }
@@ -69,4 +74,16 @@ fn a_name_that_may_mean_two_players_is_refused() {
         assert!(folder.command("ctl").args(words).output().unwrap().status.success(), "{words:?}");
         players[player].until(|it| *it.status() == Status::Ended(Ending::Kicked(why.into())));
     }
+}
+
+#[test]
+fn quotes_keep_a_word_whole_in_the_console_and_through_ctl() {
+    let folder = Folder::new();
+    folder.write("game.rhai", &game("got", ""));
+    let (mut server, words) =
+        (folder.serve("--script game.rhai"), r##"got ["Sir Lancelot", "#3"]"##);
+    server.order("do grant \"Sir Lancelot\" #3", words);
+    let asked = folder.command("ctl do grant").args(["Sir Lancelot", "#3"]).output().unwrap();
+    assert!(asked.status.success());
+    server.expect(words);
 }

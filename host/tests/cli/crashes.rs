@@ -132,7 +132,9 @@ fn ctl_runs_a_host_and_a_new_world_takes_over_its_players() {
 
     folder.refuses("serve --listen 127.0.0.1:0 --set world.width=9", "--players-from");
     folder.refuses("serve --listen 127.0.0.1:0 --players-from world.mordant", "exists");
-    drop(folder.serve("--set world.width=9 --world new --players-from world.mordant"));
+    let flags = "--set world.width=9 --world new --players-from world.mordant";
+    folder.refuses(&format!("serve --listen 127.0.0.1:0 {flags}"), "would drop 1 timer");
+    drop(folder.serve(&format!("{flags} --leave-behind")));
     let back = folder.serve("--world new").enter(Client::returning(token)).0;
     assert_eq!(
         (back.me().unwrap().name.as_deref(), back.view().settings().width),

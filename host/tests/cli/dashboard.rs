@@ -77,3 +77,30 @@ fn health_fails_while_a_tick_does_not_end() {
     server.say("do it");
     assert!(becomes(503));
 }
+
+#[test]
+fn work_that_is_late_or_parked_shows_in_the_log_the_figures_and_the_metrics() {
+    let folder = Folder::new();
+    folder.write(
+        "game.rhai",
+        r#"fn on_start() { set_timer(0, "bad"); for n in 0..100 { set_timer(0, "dear"); } }
+        fn on_timer(name, data) {
+            if name == "bad" { throw "a bug"; }
+            set_timer(0, name);
+            for n in 0..60 { units_near(99, 99, 20); }
+        }"#,
+    );
+    let mut server = folder.serve("--dashboard 0 --script game.rhai --set script.tick_ops=100000");
+    let addr = server.address_after("dashboard at http://");
+    assert!(server.expect("work is late: ").ends_with("1 failed hooks are parked"));
+    let stats = (0..6000).find_map(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        let stats: Value = serde_json::from_slice(&get(addr, "/stats").1).unwrap();
+        (stats["work_late_ms"].as_u64() >= Some(250)).then_some(stats)
+    });
+    let stats = stats.unwrap();
+    assert!(stats["work_waiting"].as_u64() > Some(50) && stats["work_parked"] == 1, "{stats}");
+    let metrics = String::from_utf8(get(addr, "/metrics").1).unwrap();
+    assert!(metrics.contains("\nmordant_work_parked 1\n"), "{metrics}");
+    assert!(!metrics.contains("\nmordant_work_late_seconds 0\n"), "{metrics}");
+}

@@ -13,3 +13,4 @@ mod ports;
 mod process;
 mod serve;
 mod soak;
+mod upgrade;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use mordant_client::{Client, Status};
 use mordant_host::*;
-use mordant_protocol::{DEFAULT_QUEUE_BYTES, Version};
+use mordant_protocol::{Arrival, ConnId, DEFAULT_QUEUE_BYTES, Transport, Version};
 use mordant_sim::{Input, Join, PlayerId, Stage, Tenure};
 
 use crate::rig::config;
@@ -89,4 +89,66 @@ fn a_setting_that_waits_for_the_lobby_outlasts_restarts_until_it_is_applied_or_t
         let recording = Recording::open(&path).unwrap();
         assert_eq!(recording.waiting_at(recording.last_tick()), []);
     }
+}
+
+#[test]
+fn a_new_world_takes_over_the_data_and_drops_nothing_unasked() {
+    let folder = tempfile::tempdir().unwrap();
+    let game = |world: &str, script: &str| {
+        let mut config = config_at(&folder.path().join(world), &[]);
+        std::fs::write(folder.path().join("game.rhai"), script).unwrap();
+        config.script = GameScript::File(folder.path().join("game.rhai"));
+        config.players_from = (world != "old").then(|| folder.path().join("old"));
+        config
+    };
+    let mut host =
+        Host::open(&game("old", "fn on_start() { set_world_data(\"bank\", 95); }")).unwrap();
+    let token = visit(&mut host, Client::new(Version::Two, "Ada")).token().unwrap();
+    host.finish().unwrap();
+
+    let mut resets = game("reset", "fn on_start() { set_world_data(\"bank\", 0); }");
+    let error = Host::open(&resets).unwrap_err().to_string();
+    assert!(
+        error.contains("start changes (\"bank\")") && !folder.path().join("reset").exists(),
+        "{error}"
+    );
+    resets.leave_behind = true;
+    Host::open(&resets).unwrap();
+
+    let mut host = Host::open(&game("new", "fn on_start() {}")).unwrap();
+    assert_eq!(visit(&mut host, Client::returning(token)).view().player(), Some(PlayerId(1)));
+    assert_eq!(
+        serde_json::json!(Vec::from_iter(host.world().world_data())).to_string(),
+        r#"[["bank",95]]"#
+    );
+}
+
+struct Faulty;
+
+impl Transport for Faulty {
+    fn poll(&mut self, _: &mut dyn FnMut(ConnId, Arrival<'_>)) {
+        panic!("a fault in a transport")
+    }
+
+    fn send(&mut self, _: ConnId, _: &[u8]) {}
+
+    fn close(&mut self, _: ConnId) {}
+
+    fn shut_down(&mut self) -> bool {
+        true
+    }
+}
+
+#[test]
+fn a_panic_outside_the_simulation_leaves_a_crash_record() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, config) = (folder.path().join("w"), config_at(&folder.path().join("w"), &[]));
+    let mut host = Host::open(&config).unwrap();
+    (0..3).for_each(|_| _ = host.tick(0).unwrap());
+    host.plug(Faulty, Door::default());
+    assert!(matches!(host.tick(0), Err(HostError::Crashed(_))));
+    let recording = Recording::open(&path).unwrap();
+    let crash = recording.crashes().unwrap().pop().unwrap();
+    assert_eq!((recording.last_tick().0, crash.tick.0), (3, 4));
+    assert!(crash.message.ends_with("a fault in a transport"));
 }

@@ -26,7 +26,7 @@ match end                  end it with no winner
 players [TEXT]             list those who are here, or all whose names have TEXT
 kick WHO [REASON]          throw a player out; WHO is a name, \"a name\" or #ID
 ban WHO [REASON]           and keep their token and their address out
-unban WHO                  let them in again
+unban WHO|ADDRESS          let them in again
 token WHO                  give them a new token, for one that is lost
 forget WHO                 remove a player who is away, for good
 stats, status              the tick, the players and the traffic

@@ -1,5 +1,7 @@
 //! The operator's commands about players.
 
+use std::net::IpAddr;
+
 use mordant_core::Core;
 use mordant_runtime::Host;
 use mordant_sim::{Input, Player, PlayerId, Presence, Tenure, World, printable};
@@ -95,6 +97,15 @@ pub(crate) fn moderate(
     action: Action,
     words: &[Word],
 ) -> Result<(String, Option<PlayerId>), String> {
+    // A player may be named like an address, and is then given in quotes.
+    if let (Action::Unban, [Word { text, is_quoted: false }]) = (action, words)
+        && let Ok(address) = text.trim_end_matches("/64").trim_matches(['[', ']']).parse::<IpAddr>()
+    {
+        return match host.core_mut().unban_address(address) {
+            true => Ok((format!("{address} is let in again"), None)),
+            false => Err(format!("the address {address} is not banned")),
+        };
+    }
     let takes_a_reason = matches!(action, Action::Kick | Action::Ban);
     let Some((player, why)) = find(host.world(), words, takes_a_reason)? else {
         let who = words::join(if takes_a_reason { &words[..1] } else { words });

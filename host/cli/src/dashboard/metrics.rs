@@ -36,6 +36,27 @@ pub(super) fn text(stats: &Stats, is_healthy: bool) -> String {
             "The units in all views, added up.",
             Some(stats.visibility_tracked as f64),
         ),
+        (
+            "work_waiting",
+            "Commands, hooks and timers that are due.",
+            Some(stats.work_waiting as f64),
+        ),
+        (
+            "work_late_seconds",
+            "How long the oldest has waited.",
+            Some(stats.work_late_ms as f64 / 1000.0),
+        ),
+        ("work_parked", "Failed hooks that wait for a reload.", Some(stats.work_parked as f64)),
+        (
+            "chat_waiting",
+            "Lines of chat that have yet to reach all.",
+            Some(stats.chat_waiting as f64),
+        ),
+        (
+            "chat_late_seconds",
+            "How long the oldest has waited.",
+            Some(stats.chat_late_ms as f64 / 1000.0),
+        ),
         ("file_bytes", "The size of the world file.", stats.file_bytes.map(|it| it as f64)),
         (
             "file_lag_commits",
@@ -53,6 +74,11 @@ pub(super) fn text(stats: &Stats, is_healthy: bool) -> String {
         ("writes_total", "Writes to clients.", totals.counts.writes as f64),
         ("unit_changes_total", "Units changed, tick by tick.", totals.counts.changes as f64),
         ("script_errors_total", "Hooks that failed.", stats.script_errors as f64),
+        (
+            "refused_commands_total",
+            "Commands that never reached the world.",
+            stats.refused_commands as f64,
+        ),
         ("bots_seconds_total", "Time spent by the host's own bots.", totals.bots.as_secs_f64()),
     ];
     let quantiles =

@@ -53,6 +53,12 @@ pub(super) struct Stats {
     pub(super) dropped: BTreeMap<&'static str, u64>,
     pub(super) script_errors: u64,
     recent_errors: Vec<String>,
+    pub(super) work_waiting: usize,
+    pub(super) work_late_ms: u64,
+    pub(super) work_parked: usize,
+    pub(super) chat_waiting: usize,
+    pub(super) chat_late_ms: u64,
+    pub(super) refused_commands: u64,
     players: Vec<Listed>,
     pub(super) file_bytes: Option<u64>,
     pub(super) file_lag_commits: Option<usize>,
@@ -146,6 +152,7 @@ impl Meter {
             name: it.label(),
             connected: it.presence == Presence::Connected,
         };
+        let backlog = world.backlog();
         Some(Stats {
             tick: world.current_tick().0,
             hash: world.hash().to_string(),
@@ -181,6 +188,12 @@ impl Meter {
             dropped: host.core().partings().map(|(why, count)| (why.name(), count)).collect(),
             script_errors: counts.script_errors,
             recent_errors: host.core().script_errors().map(str::to_owned).collect(),
+            work_waiting: backlog.waiting,
+            work_late_ms: backlog.late_ms,
+            work_parked: backlog.parked,
+            chat_waiting: counts.waiting_chat,
+            chat_late_ms: counts.chat_late_ticks * 1000 / u64::from(world.settings().tick_rate),
+            refused_commands: counts.refused_commands,
             players: people.take(LISTED).map(listed).collect(),
             file_bytes: None,
             file_lag_commits: lag.map(|(commits, _)| commits),

@@ -85,8 +85,8 @@ impl Contents {
             Input::Join(join) => _ = self.names.insert(join.name.clone()),
             Input::Command { command: Command::Chat(..), .. } => self.chat_lines += 1,
             Input::Command { command: Command::Message(_), .. } => self.messages += 1,
-            Input::Operator(_) | Input::Kick(..) => self.operator_lines += 1,
-            Input::Reload(script) => {
+            Input::Operator(_) | Input::Do(_) | Input::Kick(..) => self.operator_lines += 1,
+            Input::Reload(script) | Input::Upgrade { script: Some(script), .. } => {
                 self.scripts.insert(script.main().to_owned());
                 self.script_versions += 1;
             }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use indicatif::HumanBytes;
-use mordant_sim::{Presence, RULES_VERSION, Settings, Tick, printable};
+use mordant_sim::{Presence, Settings, Tick, printable};
 use mordant_store::{Mark, Recording, utc_text};
 use serde_json::json;
 
@@ -33,12 +33,13 @@ pub(crate) fn run(args: &args::Info) -> Result<()> {
     let span = recording.time_span()?.map(|(first, last)| [first, last].map(utc_text));
     let (players, script) = (world.players(), world.script().map(|script| script.main()));
     let origin = format!("{:?}", recording.origin()).to_lowercase();
+    let rules = recording.rules_version();
     if args.json {
         let players =
             players.iter().map(|it| json!({"id": it.id, "name": it.name, "presence": it.presence}));
         let crashes = crashes.iter().map(|it| json!({"tick": it.tick, "message": it.message}));
         return output::print(json!({
-            "format_version": Recording::FORMAT_VERSION, "rules_version": RULES_VERSION, "origin": origin,
+            "format_version": Recording::FORMAT_VERSION, "rules_version": rules, "origin": origin,
             "bytes": bytes, "first_tick": first, "last_tick": last, "utc": span,
             "hash": world.hash().to_string(), "seed": world.seed(), "script": script,
             "settings": BTreeMap::from(world.settings().clone()),
@@ -56,10 +57,7 @@ pub(crate) fn run(args: &args::Info) -> Result<()> {
     let rows = [
         (
             "versions",
-            format!(
-                "format {}, rules {RULES_VERSION}; written by {origin}",
-                Recording::FORMAT_VERSION
-            ),
+            format!("format {}, rules {rules}; written by {origin}", Recording::FORMAT_VERSION),
         ),
         ("size", HumanBytes(bytes).to_string()),
         ("ticks", format!("{first} to {last}, ending with hash {}", world.hash())),

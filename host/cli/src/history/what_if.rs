@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use mordant_core::{Crash, ScriptLog};
 use mordant_runtime::ScriptFiles;
 use mordant_sim::{Input, Tick, World};
-use mordant_store::{Mark, Recording, utc_text};
+use mordant_store::{Mark, Recording, script_of, utc_text};
 use serde_json::json;
 
 use crate::output;
@@ -43,8 +43,11 @@ pub(super) fn run(recording: &Recording, path: &Path, to: Tick, json: bool) -> R
                 real.current_tick()
             );
         }
-        let loaded = record.inputs.iter_mut().rfind(|input| matches!(input, Input::Reload(_)));
-        loaded.into_iter().for_each(|input| *input = Input::Reload(script.clone()));
+        match record.inputs.iter_mut().rfind(|input| script_of(input).is_some()) {
+            Some(Input::Upgrade { script: carried, .. }) => *carried = Some(script.clone()),
+            Some(reload) => *reload = Input::Reload(script.clone()),
+            None => {}
+        }
         Crash::catch(&mut other, &record.inputs)?;
         log.hear(&other);
         bar.set_position(real.current_tick().0);

@@ -4,6 +4,7 @@ use mordant_protocol::Roster;
 use mordant_runtime::{Config, TickTimes};
 use mordant_sim::{Input, Stage, printable};
 
+use super::backlog;
 use super::pending::Effect;
 use super::ports::Bound;
 use super::server::Server;
@@ -37,11 +38,8 @@ impl Server {
                 return Err("the script has no on_command".into());
             }
             Command::Do(words) => {
-                return self.submit(
-                    Input::Operator(words.join(" ").into()),
-                    Effect::Do,
-                    "done".into(),
-                );
+                let words: Box<[_]> = words.into_iter().map(Into::into).collect();
+                return self.submit(Input::Do(words.clone()), Effect::Do(words), "done".into());
             }
             Command::Set(key, value) => return self.set(&key, &value),
             Command::Match => self.describe_match(),
@@ -156,6 +154,7 @@ impl Server {
     fn stats(&mut self) -> String {
         let (counts, world) = (self.host.counts(), self.host.world());
         let (tick, hash) = (world.current_tick(), world.hash());
+        let backlog = backlog::describe(world.backlog(), counts);
         let port = self.ports.addresses().unwrap_or("closed".into());
         let (up_s, times) = (self.start.elapsed().as_secs_f64(), self.host.tick_ns());
         format!(
@@ -163,6 +162,7 @@ impl Server {
              tick       {tick}, {:.1} a second over {up_s:.0} s, hash {hash}\n\
              players    {} connected, {} bots, {} replicas\n\
              script     {} errors\n\
+             backlog    {backlog}\n\
              host tick  {}\n\
              bytes out  {} in {} writes",
             times.len().saturating_sub(1) as f64 / up_s,

@@ -1,12 +1,14 @@
 //! `mordant serve`: the shell that gives a host its clock, its ports, its console and its signals.
 
 mod agones;
+mod backlog;
 mod execute;
 mod pending;
 mod ports;
 mod server;
 mod tick_loop;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::thread;
 
 use anyhow::{Context, Result, anyhow};
@@ -94,7 +96,8 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     info!("listening on {}", ports.addresses().unwrap_or_default());
 
     let mut server = Server::new(host, bots, dashboard, ports, config);
-    let served = server.run(inbox, agones.as_mut());
+    let served = catch_unwind(AssertUnwindSafe(|| server.run(inbox, agones.as_mut())))
+        .unwrap_or_else(|panic| Err(server.host.record_panic(&*panic).into()));
     server.pending.clear();
     console.close();
     let (tick, hash) = (server.host.world().current_tick(), server.host.world().hash());

@@ -5,7 +5,7 @@ use std::sync::mpsc::Sender;
 
 use mordant_client::Status;
 use mordant_runtime::{Bots, Host};
-use mordant_sim::{Event, PlayerId, Refusal, Stage, World};
+use mordant_sim::{Event, PlayerId, Refusal, Stage, World, printable};
 use mordant_store::FileError;
 
 use crate::admin::command::Answer;
@@ -13,7 +13,7 @@ use crate::admin::command::Answer;
 /// What a command is to bring about.
 pub(super) enum Effect {
     Reload,
-    Do,
+    Do(Box<[Box<str>]>),
     /// A key, and its value as the world writes it.
     Setting(String, String),
     /// The world is no longer at this stage.
@@ -45,9 +45,12 @@ impl Pending {
 
     /// Call it after each tick.
     pub(super) fn answer(&mut self, host: &mut Host, bots: &Bots) -> Result<(), FileError> {
-        let mut answers = Vec::new();
+        if self.commands.is_empty() {
+            return Ok(());
+        }
+        let (mut answers, mut ended) = (Vec::new(), ended_commands(host));
         for (effect, text, reply) in std::mem::take(&mut self.commands) {
-            match self.outcome(&effect, host.world(), bots) {
+            match self.outcome(&effect, host.world(), bots, &mut ended) {
                 Some(outcome) => answers.push((outcome.map(|()| text), reply)),
                 None => self.commands.push((effect, text, reply)),
             }
@@ -60,18 +63,23 @@ impl Pending {
     }
 
     /// Nothing, while it is under way.
-    fn outcome(&self, effect: &Effect, world: &World, bots: &Bots) -> Option<Result<(), String>> {
+    fn outcome(
+        &self,
+        effect: &Effect,
+        world: &World,
+        bots: &Bots,
+        ended: &mut Vec<Ended<'_>>,
+    ) -> Option<Result<(), String>> {
         let failure = match effect {
             Effect::Reload => refused_script(world),
-            Effect::Do => last_error(world.events(), |hook| hook == Some("on_command")),
+            Effect::Do(words) => ended.remove(ended.iter().position(|it| *it.0 == **words)?).1,
             Effect::Setting(key, value) => (world.settings().get(key).as_ref() != Some(value))
                 .then(|| match world.check_setting(key, value) {
                     Err(why) => why.to_string(),
                     Ok(()) => format!("{key} was changed again in the same tick"),
                 }),
-            Effect::Left(stage) => (world.stage() == *stage).then(|| {
-                last_error(world.events(), |_| true).unwrap_or("the world has refused that".into())
-            }),
+            Effect::Left(stage) => (world.stage() == *stage)
+                .then(|| last_error(world.events()).unwrap_or("the world has refused that".into())),
             Effect::Kicked => None,
             Effect::Forgotten(id) => world.player(*id).map(|_| format!("#{id} has just come back")),
             Effect::Bots(_) if bots.clients().any(|(_, it)| *it.status() == Status::Joining) => {
@@ -89,9 +97,22 @@ impl Pending {
     }
 }
 
-fn last_error(events: &[Event], is_wanted: impl Fn(Option<&str>) -> bool) -> Option<String> {
+/// A command to the script, and its error.
+type Ended<'a> = (&'a [Box<str>], Option<String>);
+
+/// Those that the last tick ran, oldest first, and then those that it refused.
+fn ended_commands(host: &Host) -> Vec<Ended<'_>> {
+    let run = host.world().events().iter().filter_map(|event| match event {
+        Event::Done { words, error } => Some((&**words, error.as_deref().map(printable))),
+        _ => None,
+    });
+    let refused = host.core().refused_dos().iter();
+    run.chain(refused.map(|(words, why)| (&**words, Some(format!("refused: {why}"))))).collect()
+}
+
+fn last_error(events: &[Event]) -> Option<String> {
     events.iter().rev().find_map(|event| match event {
-        Event::ScriptFailed(error) if is_wanted(error.hook) => Some(error.to_string()),
+        Event::ScriptFailed(error) => Some(error.to_string()),
         _ => None,
     })
 }
@@ -100,5 +121,5 @@ fn last_error(events: &[Event], is_wanted: impl Fn(Option<&str>) -> bool) -> Opt
 fn refused_script(world: &World) -> Option<String> {
     let is_refusal = |it: &Event| matches!(it, Event::Refused { why: Refusal::BadScript, .. });
     let place = world.events().iter().position(is_refusal)?;
-    last_error(&world.events()[..place], |_| true).or(Some(Refusal::BadScript.to_string()))
+    last_error(&world.events()[..place]).or(Some(Refusal::BadScript.to_string()))
 }

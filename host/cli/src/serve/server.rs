@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use mordant_runtime::{Bots, Config, Host};
 
+use super::backlog::BacklogLog;
 use super::pending::Pending;
 use super::ports::Ports;
 use crate::dashboard::Dashboard;
@@ -18,6 +19,7 @@ pub(super) struct Server {
     /// When the log last said that the ticks are late.
     pub(super) warned: Option<Instant>,
     pub(super) pending: Pending,
+    pub(super) backlog_log: BacklogLog,
 }
 
 impl Server {
@@ -29,6 +31,16 @@ impl Server {
         config: Config,
     ) -> Self {
         let (start, pending) = (Instant::now(), Pending::default());
-        Self { host, bots, dashboard, ports, config, start, warned: None, pending }
+        Self {
+            host,
+            bots,
+            dashboard,
+            ports,
+            config,
+            start,
+            warned: None,
+            pending,
+            backlog_log: BacklogLog::default(),
+        }
     }
 }

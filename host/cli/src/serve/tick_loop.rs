@@ -94,6 +94,7 @@ impl Server {
             return Ok(false);
         }
         self.pending.answer(&mut self.host, &self.bots)?;
+        self.backlog_log.update(&self.host);
         if self.host.world().stage() == Stage::Ended {
             for event in self.host.world().events() {
                 if let Event::MatchEnded(result) = event {

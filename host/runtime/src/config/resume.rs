@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use mordant_core::Opening;
-use mordant_sim::{Input, Refusal, Script, Settings, Stage, World, printable};
+use mordant_sim::{Input, RULES_VERSION, Refusal, Script, Settings, Stage, World, printable};
 use tracing::warn;
 
 use super::{Config, ConfigError, GameScript, ScriptFiles};
@@ -66,7 +66,8 @@ impl Config {
         Ok((opening, notes))
     }
 
-    /// One that a reload would refuse stays out, and the world starts with its own.
+    /// One that a reload would refuse stays out, and the world starts with its own. An upgrade
+    /// takes the one that it is given, as the world's own may no longer do.
     fn edited_script(
         &self,
         world: &World,
@@ -74,7 +75,7 @@ impl Config {
     ) -> Result<Option<Script>, ConfigError> {
         let script = files.load()?;
         if world.script() != Some(&script)
-            //UPGRADE
+            && world.rules_version() == RULES_VERSION
             && let Err(why) = self.check_reload(files)
         {
             warn!(

@@ -4,7 +4,8 @@
  * @typedef {Record<"tick" | "width" | "height" | "uptime_s" | "tps" | "tick_avg_ms" | "tick_p50_ms"
  *   | "tick_p99_ms" | "tick_max_ms" | "tick_budget_ms" | "bots_ms" | "real_clients" | "fake_clients"
  *   | "replicas" | "total_players" | "visibility_tracked" | "dirty_players" | "bytes_out_per_sec"
- *   | "bytes_out_avg" | "bytes_out_total" | "packets_out_per_sec" | "script_errors", number>
+ *   | "bytes_out_avg" | "bytes_out_total" | "packets_out_per_sec" | "script_errors"
+ *   | "work_waiting" | "work_late_ms" | "work_parked", number>
  *   & Record<"file_bytes" | "file_lag_commits" | "file_commit_ms", number | null>
  *   & { healthy: boolean, hash: string, stage: string, history_ms: [number, number][],
  *       parts_ms: Record<string, number>, dropped: Record<string, number>, recent_errors: string[],
@@ -115,6 +116,9 @@ function show(it) {
     timed("Longest", it.tick_max_ms),
     [`Of ${Number(it.tick_budget_ms.toFixed(1))} ms`, `${((100 * it.tick_avg_ms) / it.tick_budget_ms).toFixed(1)}%`],
     ["Ticks a second", it.tps.toFixed(1), it.tps < 900 / it.tick_budget_ms],
+    ["Work waiting", count(it.work_waiting)],
+    timed("Late by", it.work_late_ms),
+    ["Parked hooks", count(it.work_parked), it.work_parked > 0],
   ]);
   figures("clients", [
     ["Real", count(it.real_clients)],
