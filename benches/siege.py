@@ -1,5 +1,6 @@
 """500 honest clients play over TCP beside each kind of hostile one. Prints what that cost them."""
 
+import select
 import socket
 import time
 from collections.abc import Callable
@@ -9,6 +10,8 @@ from hosting import HELLO, MOST_FILES, Host, crowd, frame, serve, settings
 
 SECONDS = 8
 MOST_MB = 100
+
+Attack = Callable[[Host, ExitStack], None]
 
 
 def nobody(host: Host, kept: ExitStack) -> None:
@@ -51,7 +54,41 @@ def drip(host: Host, kept: ExitStack) -> None:
         time.sleep(1)
 
 
-def withstand(name: str, attack: Callable[[Host, ExitStack], None], files: int) -> None:
+def num(value: int) -> bytes:
+    return bytes([value]) if value < 128 else bytes([128 | value & 127]) + num(value >> 7)
+
+
+def commands(clients: int, each_tick: int, opcode: int, fields: bytes) -> Attack:
+    """Version 2 clients that stay within the limit on messages, and read what they are sent."""
+
+    def attack(host: Host, kept: ExitStack) -> None:
+        senders = [kept.enter_context(host.connect()) for _ in range(clients)]
+        for sender in senders:
+            sender.sendall(frame(b"\x00\x00\x02DYEW"))
+        for tick in range(SECONDS * 20):
+            numbers = range(1 + tick * each_tick, 1 + (tick + 1) * each_tick)
+            burst = b"".join(frame(bytes([opcode]) + num(it) + fields) for it in numbers)
+            for sender in senders:
+                with suppress(OSError):
+                    sender.sendall(burst)
+                    if select.select([sender], [], [], 0)[0]:
+                        sender.recv(1 << 20)
+            time.sleep(0.05)
+
+    return attack
+
+
+def guests(host: Host, kept: ExitStack) -> None:
+    """Each is sent the whole world, and its connection ends."""
+    end = time.monotonic() + SECONDS
+    while time.monotonic() < end:
+        with ExitStack() as batch:
+            for client in [batch.enter_context(host.connect()) for _ in range(20)]:
+                client.sendall(frame(b"\x00\x00\x02DYEW"))
+            time.sleep(0.05)
+
+
+def withstand(name: str, attack: Attack, files: int) -> None:
     # Everyone sees everyone, and the queues are short, so that they fill within a minute.
     flags = settings("world.view_range=all", "limits.send_queue_bytes=65536")
     with serve(flags, files) as host, crowd(host, 500), ExitStack() as kept:
@@ -76,4 +113,11 @@ if __name__ == "__main__":
     withstand("2,000 that say nothing", silent, MOST_FILES)
     withstand("One that sends at full speed", flood, MOST_FILES)
     withstand("One that sends a byte a second", drip, MOST_FILES)
+    order = b"\x03\x00\x01\x01" + num(4096)
+    withstand("30 that order 4,096 units, 200 times a tick", commands(30, 200, 0xA8, order), MOST_FILES)
+    line = b"\x01" + num(2000) + "\U0001f600".encode() * 500
+    withstand("100 that send everyone a full line each tick", commands(100, 1, 0xA4, line), MOST_FILES)
+    data = b"\x01m" + num(4003) + b"\x06" + num(4000) + bytes(4000)
+    withstand("30 that send the script 16 KB a tick", commands(30, 4, 0xA7, data), MOST_FILES)
+    withstand("400 new guests a second", guests, MOST_FILES)
     withstand("2,000 more than 1,024 files allow", silent, 1024)

@@ -2,6 +2,7 @@
 
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use futures_rustls::pki_types::pem::PemObject;
 use futures_rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
@@ -10,6 +11,10 @@ use futures_rustls::rustls::{self, CertificateError, ClientConfig, RootCertStore
 use futures_rustls::{LazyConfigAcceptor, TlsConnector};
 
 use crate::wire::Stream;
+
+/// One who has waited this long to be signed for is closed, and tries again. It is half of a
+/// handshake's time: else in a crowd each would be served just as their time ran out.
+const SIGNING_WAIT: Duration = Duration::from_millis(2500);
 
 /// ring has no post-quantum key exchange, for which rustls deprecates it. The other provider is a
 /// large C library, which everyone who installs the host would have to build.
@@ -46,8 +51,12 @@ impl Identity {
         // where the last steps of those who are signed would run out of time behind it.
         static SIGNING: smol::lock::Mutex<()> = smol::lock::Mutex::new(());
         let hello = LazyConfigAcceptor::new(rustls::server::Acceptor::default(), stream).await?;
+        let start = Instant::now();
         let signed = {
             let _turn = SIGNING.lock().await;
+            if start.elapsed() > SIGNING_WAIT {
+                return Err(ErrorKind::TimedOut.into());
+            }
             futures_lite::future::yield_now().await;
             hello.into_stream(self.0)
         };

@@ -1,6 +1,6 @@
 //! Who gets in: secrets, and a host behind a real proxy.
 
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
@@ -41,7 +41,12 @@ fn knock(to: SocketAddr, source: u8, is_websocket: bool) -> (TcpStream, String) 
     let mut say = |bytes: &[u8]| {
         let mut answer = [0; 4096];
         _ = socket.write_all(bytes);
-        let size = socket.read(&mut answer).unwrap();
+        let size = loop {
+            match socket.read(&mut answer) {
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                read => break read.unwrap(),
+            }
+        };
         answer[..size].to_vec()
     };
     let hello = Client::new(Version::Two, "").poll_bytes();
