@@ -43,6 +43,14 @@ impl Prediction {
         answered.filter(|(_, command)| matches!(command, Command::Step(_))).count() as u64
     }
 
+    /// The same, for steps and turns alone.
+    pub(crate) fn acknowledge_moves(&mut self, up_to: u32) -> u64 {
+        let steps = self.pending_steps();
+        self.pending
+            .retain(|it| it.0 > up_to || !matches!(it.1, Command::Step(_) | Command::Turn(_)));
+        steps - self.pending_steps()
+    }
+
     /// The first unit as the host last described it, with the pending commands played on top by
     /// the host's own rule.
     pub(crate) fn replay(&self, view: &View) -> Option<Seen> {

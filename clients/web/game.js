@@ -1,7 +1,6 @@
 // What the host has told one player, and the commands that it has yet to answer.
-import { num, text } from "./wire.js";
+import { num, Reader, text } from "./wire.js";
 
-/** @import { Reader } from "./wire.js" */
 /** @typedef {{ kind: number, blocked: boolean, dye: number }} Tile */
 /** @typedef {{ name: string, title: string, rows: [string, string][] }} Panel */
 /** @typedef {ReturnType<typeof readUnit>} Unit */
@@ -109,7 +108,10 @@ export class Game {
       if (!unit) throw new Error(`unit ${id} is unknown`);
       return unit;
     };
-    if (tag >= 0x80) {
+    if (tag === 0x94) {
+      const answered = new Reader(fields.bytes(fields.num())).num();
+      this.#unanswered = this.#unanswered.filter((it) => it.number > answered || ![STEP, TURN].includes(it.opcode));
+    } else if (tag >= 0x80) {
       fields.bytes(fields.num());
     } else if (tag >= 0x40) {
       const unit = known(16 * fields.num() + ((tag >> 2) & 15));

@@ -42,7 +42,7 @@ impl Roster {
         if world.stage() == Stage::Open {
             return Self::default();
         }
-        let members = world.players().into_iter().map(|player| {
+        let members = world.present_players().map(|player| {
             let mordant_sim::Player { id, team, is_bot, ready, watching, won, .. } = *player;
             let (name, is_connected) =
                 (player.name.clone(), player.presence == Presence::Connected);

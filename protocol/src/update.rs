@@ -19,6 +19,7 @@ const TILE: u8 = 0x18;
 const STEPPED: u8 = 0x40;
 /// From here up, a kind is followed by its length, so that a client can skip what it does not know.
 const SKIPPABLE: u8 = 0x80;
+const MOVES_ACK: u8 = 0x94;
 
 // A unit's optional fields, in their order.
 const HAS_OWNER: u8 = 1;
@@ -169,6 +170,8 @@ pub enum Entry {
     Gone(UnitId),
     /// The client's commands up to this number have been applied or refused.
     Ack(u32),
+    /// Its steps and turns up to this number have been, though an earlier command still waits.
+    MovesAck(u32),
     /// A tile changed, in a chunk that the client has.
     Tile(Pos, Tile),
     /// An entry from a later release.
@@ -188,6 +191,12 @@ impl Entry {
             Self::Unit(ref unit) => unit.write(out),
             Self::Gone(id) => put(out, &(GONE, id)),
             Self::Ack(number) => put(out, &(ACK, number)),
+            Self::MovesAck(number) => {
+                put(out, &(MOVES_ACK, 0_u8));
+                let start = out.len();
+                put(out, &number);
+                out[start - 1] = (out.len() - start) as u8;
+            }
             Self::Tile(pos, tile) => put(out, &(TILE, pos, tile_to_wire(tile))),
             Self::Unknown => {}
         }
@@ -208,6 +217,7 @@ impl Entry {
                 UnitId(take::<u64>(bytes)?.checked_mul(16)? | u64::from(tag >> 2 & 15)),
                 facing,
             ),
+            _ if tag == MOVES_ACK => Self::MovesAck(take(&mut take(bytes)?)?),
             SKIPPABLE.. => take::<&[u8]>(bytes).map(|_| Self::Unknown)?,
             _ => return None,
         })

@@ -305,3 +305,9 @@ fn a_unit_that_no_world_can_have_is_refused() {
     assert!(reads(4, &"é".repeat(32)));
     assert_eq!([reads(0, ""), reads(5, ""), reads(1, &"a".repeat(33))], [false; 3]);
 }
+
+#[test]
+fn an_acknowledgement_of_moves_has_a_length_for_clients_that_skip_it() {
+    assert_eq!(written(|out| Entry::MovesAck(300).write(out)), hex("94 | 02 | AC02"));
+    assert_eq!(Entry::read(&mut &hex("94 | 03 | AC02 EE")[..]), Some(Entry::MovesAck(300)));
+}

@@ -1,6 +1,6 @@
 //! The conversation with a host, in either version.
 
-mod hearing;
+mod receive;
 
 use std::collections::VecDeque;
 

@@ -2,7 +2,9 @@
 
 use mordant_client::{Client, Status};
 use mordant_protocol::{Hello, Lockstep, Version};
-use mordant_sim::{Channel, Command, Direction, Input, Message, PlayerId, Pos, Setup, World};
+use mordant_sim::{
+    Channel, Command, Direction, Input, Message, Order, PlayerId, Pos, Setup, World,
+};
 
 use crate::rig::*;
 
@@ -116,7 +118,8 @@ fn tiles_go_out_no_faster_than_their_client_reads() {
 #[test]
 fn a_pause_holds_commands_and_not_chat_a_return_or_a_kick() {
     let settings = ["world.mode=match", "match.wait_for_players=true", "match.wait_ms=60000"];
-    let mut rig = Rig::new(&[&settings[..], &["replicas.allow=anyone"]].concat());
+    let mut rig =
+        Rig::new(&[&settings[..], &["replicas.allow=anyone", "unit.step_ms=50"]].concat());
     (0..2).for_each(|_| _ = rig.join(Version::Two));
     let mut hello = Hello::new(Version::Two, "");
     hello.lockstep = Some(Lockstep::new("", true));
@@ -124,26 +127,33 @@ fn a_pause_holds_commands_and_not_chat_a_return_or_a_kick() {
     rig.wait_ms(200);
     rig.host.submit(Input::StartMatch);
     let _slow = rig.guests.pop();
+    rig.tick();
+    let army = [rig.client(0).me().unwrap().id];
+    assert!(rig.client(0).order(&army, Order::Move(Pos::new(128, 128)), false));
     rig.wait_ms(2000);
     assert_eq!(rig.host.waiting_for(), Some(PlayerId(3)));
-    let facing = |rig: &Rig| rig.host.world().first_unit(PlayerId(1)).unwrap().facing;
+    let marcher = |rig: &Rig| rig.host.world().unit(army[0]).unwrap().pos();
+    let facing = |rig: &Rig| rig.host.world().first_unit(PlayerId(2)).unwrap().facing;
+    let (held_at, faced) = (marcher(&rig), facing(&rig));
+    let way = Direction::ALL[(faced as usize + 1) % 4];
 
-    rig.client(0).command(Command::Turn(Direction::West));
-    rig.client(0).command(Command::Chat(Channel::ALL, "shall we wait?".into()));
+    rig.client(1).command(Command::Turn(way));
+    rig.client(1).command(Command::Chat(Channel::ALL, "shall we wait?".into()));
     rig.wait_ms(300);
-    assert_eq!(lines(rig.client(1)), [PlayerId(1)]);
-    let back = Client::returning(rig.client(1).token().unwrap());
-    (rig.guests[1].client, rig.guests[1].link) = (back, rig.dialer.connect());
+    assert_eq!(lines(rig.client(0)), [PlayerId(2)]);
+    let back = Client::returning(rig.client(0).token().unwrap());
+    (rig.guests[0].client, rig.guests[0].link) = (back, rig.dialer.connect());
     rig.wait_ms(300);
-    assert_eq!(*rig.client(1).status(), Status::Playing);
-    assert_eq!(rig.client(1).view().waiting_for(), Some(PlayerId(3)));
+    assert_eq!(*rig.client(0).status(), Status::Playing);
+    assert_eq!(rig.client(0).view().waiting_for(), Some(PlayerId(3)));
     assert_eq!(
-        (facing(&rig), rig.client(0).me().unwrap().facing),
-        (Direction::South, Direction::West)
+        (marcher(&rig), facing(&rig), rig.client(1).me().unwrap().facing),
+        (held_at, faced, way)
     );
 
     rig.host.submit(Input::Kick(PlayerId(3), "too slow".into()));
-    rig.wait_ms(300);
-    assert_eq!((rig.client(1).view().waiting_for(), facing(&rig)), (None, Direction::West));
+    rig.wait_ms(500);
+    assert_eq!((rig.client(0).view().waiting_for(), facing(&rig)), (None, way));
+    assert_ne!(marcher(&rig), held_at);
     rig.assert_views_are_true();
 }

@@ -16,3 +16,4 @@ mod scripts;
 mod teams;
 mod version_1;
 mod views;
+mod waiting;

@@ -181,7 +181,7 @@ impl Gateway {
             Some(player) => _ = self.by_player.remove(&player),
             None => self.addresses.vacate(Occupant::Watcher(handle)),
         }
-        room.exit(handle);
+        room.exit(handle, why == Parting::Shutdown);
         Some(connection)
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
 use mordant_protocol::ToClient;
-use mordant_sim::{InOrder, Message, PlayerId};
+use mordant_sim::{InOrder, Message, PlayerId, World};
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
 
@@ -162,11 +162,16 @@ impl Clients {
     }
 
     /// Visits those who are owed an answer. Commands that a pause holds are still owed one after it.
-    pub(super) fn answer(&mut self, pace: Pace, mut visit: impl FnMut(ConnectionHandle, &Client)) {
+    pub(super) fn answer(
+        &mut self,
+        pace: Pace,
+        world: &World,
+        mut visit: impl FnMut(ConnectionHandle, &Client),
+    ) {
         self.needs_ack.retain(|&handle| {
             let Some(client) = self.all.get_mut(handle) else { return false };
             if pace == Pace::Run {
-                client.codec.answer_all();
+                client.codec.answer(|| world.first_waiting_command(client.player?));
                 client.needs_ack = false;
             }
             visit(handle, client);

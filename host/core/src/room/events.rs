@@ -34,6 +34,12 @@ impl Room {
                         self.queue.push(Input::Lost(player));
                     }
                 }
+                Event::Answered { player, .. } => {
+                    self.clients
+                        .handle_of(player)
+                        .into_iter()
+                        .for_each(|it| self.clients.owe_answer(it));
+                }
                 Event::Refused { input, why } => self.handle_refusal(input, why),
                 _ => {}
             }
@@ -47,9 +53,17 @@ impl Room {
                 let Some(client) = self.clients.get_mut(handle) else { return };
                 client.codec.refused(command);
                 client.waste.charge_refused(refused, &mut self.queue.scratch);
-                if matches!(command, Command::Chat(..)) {
-                    self.notify(handle, chat_notice(why));
-                }
+                let notice = match (command, why) {
+                    (Command::Chat(..), _) => chat_notice(why),
+                    // Its sender sees that, as their unit is put back.
+                    (Command::Step(_) | Command::Turn(_), _) => return,
+                    (_, Refusal::TooManyWaiting) => {
+                        "too many of your commands are waiting, and one was refused"
+                    }
+                    (_, Refusal::HookFailed) => "that was not done: the game's script failed on it",
+                    _ => return,
+                };
+                self.notify(handle, notice);
             }
             Input::Return(player) => self.handle_refused_return(*player, why),
             Input::Join(join) => self.handle_refused_join(join.clone(), why),

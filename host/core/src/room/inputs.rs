@@ -33,6 +33,7 @@ fn player_of(input: &Input) -> PlayerId {
         Input::Command { player, .. }
         | Input::Lost(player)
         | Input::Leave(player)
+        | Input::SendAway(player)
         | Input::Return(player) => player,
         _ => unreachable!("only a player's own inputs are among the commands"),
     }
@@ -149,6 +150,7 @@ impl InputQueue {
     /// Chat loses its number, so that the commands that it overtakes are still taken. Those of a
     /// connection that has ended were never answered, and go with it.
     fn take_urgent(&mut self, inputs: &mut Vec<Input>) {
+        inputs.push(Input::Hold);
         inputs.append(&mut self.general);
         let is_urgent = |it: &mut Input| is_chat(it) || self.exiting.contains(&player_of(it));
         inputs.extend(self.commands.extract_if(.., is_urgent).filter_map(|input| match input {

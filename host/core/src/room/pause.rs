@@ -15,7 +15,8 @@ const LEAST_LAG_TICKS: u64 = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Pace {
     Run,
-    /// The match is paused, and the tick takes only chat, arrivals, departures and the operator.
+    /// The match is paused, and its clock stands. The tick takes only chat, arrivals, departures and
+    /// the operator.
     Hold,
     /// The match is paused, and there is none of those.
     Wait,

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use mordant_protocol::{
-    Entry, MAX_MESSAGE_BYTES, RefusalCode, TickRecord, ToClient, pack_snapshot, whole_frames,
+    MAX_MESSAGE_BYTES, RefusalCode, TickRecord, ToClient, pack_snapshot, whole_frames,
 };
 use mordant_sim::{Input, Message, PlayerId, Snapshot, Tick, World, WorldHash};
 use tracing::warn;
 
+use super::codec::Progress;
 use crate::limits::{BASE_TICKS, HISTORY_BYTES, PACKING_TICKS, RESYNC_MS, RESYNCS, is_within_rate};
 use crate::peer::ConnectionHandle;
 
@@ -73,8 +74,8 @@ struct Replica {
     bytes_read: u64,
     tick_run: Tick,
     resync_due_ms: u64,
-    /// A command's number that it is owed, once it has been sent this tick.
-    ack: Option<(Tick, u32)>,
+    /// The acknowledgement that it is owed, once it has been sent this tick.
+    ack: Option<(Tick, Progress)>,
     /// Why a command was refused. It goes out with the next tick.
     notice: Option<&'static str>,
 }
@@ -168,9 +169,9 @@ impl Replicas {
     }
 
     /// A command that never reached the world is acknowledged apart from it.
-    pub(super) fn acknowledge(&mut self, handle: ConnectionHandle, number: u32) {
+    pub(super) fn acknowledge(&mut self, handle: ConnectionHandle, progress: Progress) {
         if let Some(replica) = self.all.get_mut(&handle) {
-            replica.ack = Some((Tick(self.last.0 + 1), number));
+            replica.ack = Some((Tick(self.last.0 + 1), progress));
         }
     }
 
@@ -287,9 +288,9 @@ impl Replicas {
                     break;
                 }
                 ToClient::Tick(&self.history[place as usize]).write(&mut replica.frames);
-                if let Some((_, number)) = replica.ack.take_if(|(tick, _)| tick <= next) {
+                if let Some((_, progress)) = replica.ack.take_if(|(tick, _)| tick <= next) {
                     self.scratch.clear();
-                    Entry::Ack(number).write(&mut self.scratch);
+                    progress.write(Progress::default(), &mut self.scratch);
                     ToClient::Update { ticks: 0, entries: &self.scratch }
                         .write(&mut replica.frames);
                 }

@@ -153,10 +153,12 @@ impl Room {
         }
     }
 
-    /// Hears that a connection has ended with no goodbye.
-    pub(crate) fn exit(&mut self, handle: ConnectionHandle) {
+    /// Hears that a connection has ended with no goodbye. If the host `has_closed` its door, the
+    /// player's units are sheltered.
+    pub(crate) fn exit(&mut self, handle: ConnectionHandle, has_closed: bool) {
         if let Some(Client { player: Some(player), batch, .. }) = self.remove(handle) {
-            self.queue.push_exit(player, batch, Input::Lost(player));
+            let input = if has_closed { Input::SendAway(player) } else { Input::Lost(player) };
+            self.queue.push_exit(player, batch, input);
         }
     }
 

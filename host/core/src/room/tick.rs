@@ -90,13 +90,13 @@ impl Room {
     fn answer_commands(&mut self, now_ms: u64, pace: Pace) {
         let Self { world, views, replicas, clients, .. } = self;
         clients.fire_timers(now_ms);
-        clients.answer(pace, |handle, client| match client.is_replica {
+        clients.answer(pace, world, |handle, client| match client.is_replica {
             false => views.mark_dirty(handle),
             // Its own world acknowledges the commands that have reached it.
             true => {
                 let player = client.player.and_then(|player| world.player(player));
-                if client.codec.answered() > player.map_or(0, |player| player.last_command) {
-                    replicas.acknowledge(handle, client.codec.answered());
+                if client.codec.progress().moves > player.map_or(0, |player| player.last_command) {
+                    replicas.acknowledge(handle, client.codec.progress());
                 }
             }
         });

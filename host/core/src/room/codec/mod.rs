@@ -6,4 +6,5 @@ mod v2;
 mod versions;
 
 pub(super) use self::context::{Broadcast, UpdateContext};
+pub(super) use self::v2::Progress;
 pub(super) use self::versions::Codec;

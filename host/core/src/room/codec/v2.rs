@@ -11,16 +11,50 @@ pub(in crate::room) struct V2 {
     /// The tick of the last message that named one. Absent until the client is welcomed.
     told: Option<Tick>,
     token: Token,
-    /// The numbers of the last command that has come, that the world is done with, and that the
-    /// client has been told of.
-    pub(super) received: u32,
-    pub(super) answered: u32,
-    acknowledged: u32,
+    /// The number of the last command that has come.
+    received: u32,
+    pub(super) progress: Progress,
+    /// What the client has been told of that.
+    acknowledged: Progress,
+}
+
+/// How far the world has got with a client's commands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(in crate::room) struct Progress {
+    /// All are answered up to this number.
+    all: u32,
+    /// Steps and turns never wait, so they may be answered up to a later one.
+    pub(in crate::room) moves: u32,
+}
+
+impl Progress {
+    /// Appends the entries for a client that has been told of `before`.
+    #[inline]
+    pub(in crate::room) fn write(self, before: Self, entries: &mut Vec<u8>) {
+        if self.all > before.all {
+            Entry::Ack(self.all).write(entries);
+        }
+        if self.moves > self.all.max(before.moves) {
+            Entry::MovesAck(self.moves).write(entries);
+        }
+    }
 }
 
 impl V2 {
     pub(super) fn new(token: Token) -> Self {
-        Self { told: None, token, received: 0, answered: 0, acknowledged: 0 }
+        Self {
+            told: None,
+            token,
+            received: 0,
+            progress: Progress::default(),
+            acknowledged: Progress::default(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn answer(&mut self, first_waiting: Option<u32>) {
+        let all = first_waiting.map_or(self.received, |first| self.received.min(first - 1));
+        self.progress = Progress { all, moves: self.received };
     }
 
     #[inline]
@@ -89,10 +123,7 @@ impl V2 {
             }
             .write(entries);
         }
-        if self.acknowledged < self.answered {
-            self.acknowledged = self.answered;
-            Entry::Ack(self.answered).write(entries);
-        }
+        self.progress.write(std::mem::replace(&mut self.acknowledged, self.progress), entries);
         if !entries.is_empty() || self.told.is_none() {
             ToClient::Update { ticks: now.0 - told.0, entries }.write(out);
             self.told = Some(now);

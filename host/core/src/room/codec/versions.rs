@@ -5,7 +5,7 @@ use mordant_sim::{Command, PlayerId, World};
 
 use super::context::{Broadcast, UpdateContext};
 use super::v1::V1;
-use super::v2::V2;
+use super::v2::{Progress, V2};
 
 #[derive(Debug)]
 pub(in crate::room) enum Codec {
@@ -37,17 +37,16 @@ impl Codec {
         out
     }
 
-    /// Has the next update acknowledge every command so far.
+    /// Has the next update acknowledge the commands so far, up to the first that waits in the world.
     #[inline]
-    pub(in crate::room) fn answer_all(&mut self) {
+    pub(in crate::room) fn answer(&mut self, first_waiting: impl FnOnce() -> Option<u32>) {
         if let Self::V2(v2) = self {
-            v2.answered = v2.received;
+            v2.answer(first_waiting());
         }
     }
 
-    /// The number of the last command that is answered.
-    pub(in crate::room) fn answered(&self) -> u32 {
-        if let Self::V2(v2) = self { v2.answered } else { 0 }
+    pub(in crate::room) fn progress(&self) -> Progress {
+        if let Self::V2(v2) = self { v2.progress } else { Progress::default() }
     }
 
     /// The command in a message, with its number. The other version's messages have none.

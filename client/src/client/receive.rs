@@ -89,7 +89,10 @@ impl Client {
         if let (Steering::Numbered(prediction), Some(player)) =
             (&mut self.steering, world.player(me))
         {
-            prediction.acknowledge(player.last_command);
+            prediction.acknowledge(
+                world.first_waiting_command(me).map_or(player.last_command, |first| first - 1),
+            );
+            prediction.acknowledge_moves(player.last_command);
         }
         let heard = world.events().iter().filter_map(|event| match event {
             Event::Told(audience, message) if world.hears(me, *audience) => {
@@ -157,6 +160,7 @@ impl Client {
                 while !entries.is_empty() {
                     match Entry::read(&mut entries)? {
                         Entry::Ack(number) => answered += prediction.acknowledge(number),
+                        Entry::MovesAck(number) => answered += prediction.acknowledge_moves(number),
                         entry => view.apply(entry)?,
                     }
                 }
