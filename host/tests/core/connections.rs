@@ -138,5 +138,8 @@ fn closing_a_door_tells_its_clients_why() {
     rig.tick();
     let ended = Status::Ended(Ending::Shutdown(ShutdownReason::MAINTENANCE));
     assert!(guests.iter().all(|guest| *rig.client(*guest).status() == ended));
-    assert!(rig.host.world().units().is_empty());
+    // Version 2 can come back, and has time to even with no grace period.
+    rig.wait_ms(1000);
+    let owners: Vec<_> = rig.host.world().units().iter().map(|unit| unit.owner).collect();
+    assert_eq!(owners, [Some(PlayerId(2))]);
 }

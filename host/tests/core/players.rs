@@ -188,6 +188,7 @@ fn a_new_world_takes_over_the_named_players_with_their_units_and_data() {
     assert_eq!(
         data(&world),
         serde_json::json!([
+            {"on": "world", "key": "w", "value": 1},
             {"on": {"player": 2}, "key": "gold", "value": 7}, {"on": {"unit": 2}, "key": "hat", "value": 1},
         ])
     );

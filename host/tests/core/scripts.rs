@@ -141,8 +141,8 @@ fn a_crowd_waits_its_turn_when_joining_is_costly() {
     );
     (0..10).for_each(|_| _ = rig.add(Version::Two, ""));
     rig.tick();
-    assert_eq!(*rig.client(9).status(), Status::Joining);
-    rig.guests.remove(5);
+    assert_eq!(*rig.client(8).status(), Status::Joining);
+    rig.guests.remove(8);
     rig.wait_ms(250);
     rig.assert_views_are_true();
     assert_eq!((heard(&mut rig, 8), rig.host.world().players().len()), (vec!["10".to_owned()], 9));
