@@ -44,5 +44,5 @@ pub use world::{Setup, SetupError, World};
 #[doc(hidden)]
 pub use {
     model::{InOrder, Signature, parse_number, parse_truth},
-    script::{functions, hooks},
+    script::{callables, functions, hooks},
 };

@@ -10,6 +10,9 @@ pub const RULES_VERSION: u32 = 2;
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Ruleset {
     pub(crate) version: u32,
+    /// Whether a script pays for what it copies, and not for all that it names. It picks the meter,
+    /// which also bounds a hook's memory and refuses to order values of two types.
+    pub(crate) meters_by_use: bool,
     /// Whether work that a tick cannot afford waits in the world's queue, and a hook that failed is
     /// parked there. It picks the scheduler.
     pub(crate) owes_work: bool,
@@ -35,6 +38,7 @@ pub(crate) struct Ruleset {
 static RULESETS: [Ruleset; RULES_VERSION as usize] = [
     Ruleset {
         version: 1,
+        meters_by_use: false,
         owes_work: false,
         hashes_in_parts: false,
         folds_names_fully: false,
@@ -47,6 +51,7 @@ static RULESETS: [Ruleset; RULES_VERSION as usize] = [
     },
     Ruleset {
         version: 2,
+        meters_by_use: true,
         owes_work: true,
         hashes_in_parts: true,
         folds_names_fully: true,

@@ -54,6 +54,8 @@ pub struct ScriptError {
     pub hook: Option<&'static str>,
     /// What happened.
     pub message: String,
+    /// Whether the script's own `throw` raised it. It is never set in a tick of rules 1.
+    pub thrown: bool,
 }
 
 impl fmt::Display for ScriptError {

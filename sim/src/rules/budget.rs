@@ -7,7 +7,7 @@ use std::cell::Cell;
 pub(crate) type Budget = (u32, &'static str);
 
 /// Work is counted in these parts of an operation.
-const PARTS: i64 = 64;
+pub(crate) const PARTS: i64 = 64;
 
 /// Once the budget is spent, a script goes on for this many operations before it is stopped
 /// outright. Meanwhile any variable or world function fails, and that error keeps its line.
@@ -19,12 +19,16 @@ pub(crate) const TICK_BUDGET: &str = "script.tick_ops";
 thread_local! {
     static LEFT: Cell<i64> = const { Cell::new(0) };
     static BUDGET: Cell<Budget> = const { Cell::new((0, "")) };
+    /// Why the budget is gone, if not for the operations.
+    static CAUSE: Cell<Option<&'static str>> = const { Cell::new(None) };
 }
 
 /// Runs code on a budget of its own, and returns the operations that it took.
 pub(crate) fn with_budget<T>((ops, name): Budget, run: impl FnOnce() -> T) -> (T, i64) {
     let outer = (LEFT.replace(i64::from(ops) * PARTS), BUDGET.replace((ops, name)));
+    let cause = CAUSE.take();
     let result = run();
+    CAUSE.set(cause);
     BUDGET.set(outer.1);
     (result, i64::from(ops) - LEFT.replace(outer.0).max(0) / PARTS)
 }
@@ -34,7 +38,27 @@ pub(crate) fn is_spent() -> bool {
     LEFT.get() < 0
 }
 
+/// Spends all that is left, for another cause than work.
+pub(crate) fn exhaust(cause: &'static str) {
+    if !is_spent() {
+        LEFT.set(-1);
+        CAUSE.set(Some(cause));
+    }
+}
+
+/// Takes back operations that an interpreter counted for no step of the script's. A budget that is
+/// spent stays spent.
+#[inline]
+pub(crate) fn refund(ops: usize) {
+    if !is_spent() {
+        LEFT.set(LEFT.get() + ops as i64 * PARTS);
+    }
+}
+
 pub(crate) fn complaint() -> String {
+    if let Some(cause) = CAUSE.get() {
+        return cause.to_owned();
+    }
     let (ops, name) = BUDGET.get();
     match name {
         TICK_BUDGET => {
@@ -68,7 +92,12 @@ pub(crate) fn spend_parts(parts: usize) {
 /// Pays for work, before it is done wherever its size is known.
 #[inline]
 pub(crate) fn pay(ops: usize) -> Result<(), String> {
-    spend(ops);
+    pay_parts(ops.saturating_mul(PARTS as usize))
+}
+
+#[inline]
+pub(crate) fn pay_parts(parts: usize) -> Result<(), String> {
+    spend_parts(parts);
     if is_spent() { Err(complaint()) } else { Ok(()) }
 }
 

@@ -33,6 +33,11 @@ pub(super) fn freed_after<T>(run: impl FnOnce() -> T) -> T {
     result
 }
 
+/// The sum of a measure over the variables that are captured so far.
+pub(super) fn sum(measure: impl Fn(&Dynamic) -> usize) -> usize {
+    SEEN.with_borrow(|seen| seen.values().map(measure).sum())
+}
+
 /// Whether a value is, or holds, a variable that a closure has captured and could change.
 pub(super) fn are_in(value: &Dynamic) -> bool {
     value.is_shared()

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rhai::EvalAltResult;
 
+use super::{held, meter};
 use crate::model::{Event, Globals, Map, Mode, Ruleset};
 use crate::rules::{Ctx, budget};
 use crate::store::Store;
@@ -67,6 +68,7 @@ pub(super) fn borrow<T>(
 pub(super) fn print(text: &str) {
     budget::spend(PRINT_OPS);
     let line: Arc<str> = text.chars().take(PRINT_CHARS).collect::<String>().into();
+    meter::keep(held::SLOT_BYTES + line.len());
     let printed = borrow(|cx| {
         cx.events.push(Event::Printed { text: line.clone(), undone: false });
         Ok(())

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use rhai::{Array, Dynamic, ImmutableString, Map};
 
+use super::meter;
+use super::weight::{ARRAY_BYTES, ENTRY_BYTES, ITEM_BYTES, MAP_BYTES, TEXT_BYTES};
 use crate::model::limits::{VALUE_BYTES, VALUE_DEPTH};
 use crate::model::{Build, Value};
 use crate::rules::budget;
@@ -30,16 +32,21 @@ impl Build for Dynamic {
     }
 
     fn text(text: &str) -> Self {
+        meter::make(TEXT_BYTES + text.len());
         budget::spend(1 + text.len() / 64);
         Self::from(ImmutableString::from(text))
     }
 
     fn list(items: Array) -> Self {
+        meter::make(ARRAY_BYTES + ITEM_BYTES * items.len());
         budget::spend(1 + items.len() / 4);
         Self::from_array(items)
     }
 
     fn map(entries: Vec<(&str, Self)>) -> Self {
+        meter::make(
+            MAP_BYTES + entries.iter().map(|(key, _)| ENTRY_BYTES + key.len()).sum::<usize>(),
+        );
         budget::spend(1 + 2 * entries.len());
         Self::from_map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
     }

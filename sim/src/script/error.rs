@@ -4,7 +4,9 @@ use std::fmt;
 
 use rhai::{EvalAltResult, ParseError, Position};
 
+use super::library::push_display;
 use super::limits::CALL_LEVELS;
+use super::metering::was_thrown_at;
 use crate::model::{Hook, ScriptError};
 use crate::rules::budget;
 
@@ -19,6 +21,7 @@ impl ScriptError {
             column: at.position().unwrap_or(1) as u32,
             hook: None,
             message: message.to_string().chars().take(MESSAGE_CHARS).collect(),
+            thrown: false,
         }
     }
 
@@ -54,7 +57,15 @@ impl ScriptError {
                     continue;
                 }
                 _ if budget::is_spent() => budget::complaint(),
-                EvalAltResult::ErrorRuntime(value, _) => value.to_string(),
+                EvalAltResult::ErrorRuntime(value, _) => {
+                    let mut text = String::new();
+                    // On a budget of its own, so that saying what failed costs the hook nothing.
+                    budget::with_budget((MESSAGE_CHARS as u32, ""), || {
+                        push_display(&mut text, &value)
+                    });
+                    let error = Self::new(&place.0, place.1, text);
+                    return Self { thrown: was_thrown_at(at), ..error };
+                }
                 EvalAltResult::ErrorStackOverflow(_) => {
                     format!("functions call each other more than {CALL_LEVELS} deep")
                 }

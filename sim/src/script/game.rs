@@ -56,7 +56,7 @@ impl Hooks for Game {
             sandbox::with_game_engine(self.rules, |engine| body.call(engine, &program.global, args))
         };
         let (outcome, ops) = context::lend(cx, || match budget {
-            Some(budget) => meter::with_budget(budget, call),
+            Some(budget) => meter::with_budget(budget, self.rules.meters_by_use, call),
             None => (call(), 0),
         });
         let verdict = outcome.map(|value| value.as_bool() != Ok(false));

@@ -5,7 +5,8 @@
 pub(super) const CALL_LEVELS: usize = 48;
 pub(super) const EXPRESSION_DEPTH: usize = 64;
 
-/// The largest text, array and map in a variable. An array or map counts all that is nested in it.
+/// The largest text, and the largest array and map that can be written out. Under rules 1 they held
+/// for all that was nested in any value.
 pub(super) const TEXT_BYTES: usize = 256 << 10;
 pub(super) const ARRAY_ITEMS: usize = 1 << 18;
 pub(super) const MAP_ENTRIES: usize = 1 << 16;

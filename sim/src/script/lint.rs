@@ -1,10 +1,13 @@
 //! Mistakes that rhai would let pass until the line is run, or for good.
 
+use std::collections::BTreeSet;
+
 use rhai::{ASTFlags, ScriptFuncDef, Stmt};
 
 use super::mentions::{Mentions, Parsed, functions};
+use super::names::DIRECTIONS;
 use super::program::Program;
-use super::sandbox;
+use super::{comparisons, sandbox};
 use crate::model::{Hook, Ruleset, Script, ScriptError};
 
 /// rhai takes these itself, so they are in no table of functions. It writes `curry` for a closure.
@@ -16,18 +19,21 @@ impl Script {
     /// the same, such as a misspelt hook or a function that does not exist.
     pub fn check(&self) -> Result<Vec<ScriptError>, ScriptError> {
         Program::cached(self, self.fingerprint(), Ruleset::newest())?;
-        Ok(mistakes(&self.parse(Ruleset::newest())?))
+        Ok(mistakes(&self.parse(true)?))
     }
 }
 
 /// All that looks wrong, by file and line. The main file is the last.
 fn mistakes(files: &[Parsed]) -> Vec<ScriptError> {
     let mentions: Vec<_> = files.iter().map(|file| Mentions::of(&file.as_written)).collect();
-    let mut defined = sandbox::functions();
+    let mut defined: BTreeSet<_> =
+        sandbox::callables().into_iter().map(|(name, params)| (name, params.len())).collect();
     defined
         .extend(files.iter().flat_map(functions).map(|it| (it.name.to_string(), it.params.len())));
-    let is_own = |name: &str| files.iter().flat_map(functions).any(|it| it.name == name);
-    let mut found = Vec::new();
+    let own_names: BTreeSet<_> =
+        files.iter().flat_map(functions).map(|it| it.name.as_str()).collect();
+    let is_own = |name: &str| own_names.contains(name);
+    let mut found = comparisons::mistakes(files, &own_names);
     for (number, (file, own)) in files.iter().zip(&mentions).enumerate() {
         let mut report = |at, why: String| found.push(ScriptError::new(&file.name, at, why));
         for function in functions(file) {
@@ -73,7 +79,7 @@ fn mistakes(files: &[Parsed]) -> Vec<ScriptError> {
                         "a function cannot see the variable {name}: make it a const, or keep it with set_world_data"
                     ),
                 ),
-                None if is_own(name) || sandbox::DIRECTIONS.contains(&name.as_str()) => {}
+                None if is_own(name) || DIRECTIONS.contains(&name.as_str()) => {}
                 None => report(*at, format!("there is no variable {name}")),
             }
         }
@@ -95,6 +101,9 @@ fn false_hook(function: &ScriptFuncDef, in_main: bool, is_used: bool) -> Option<
     let name = function.name.as_str();
     let plain = |name: &str| name.to_ascii_lowercase().replace('_', "");
     let distance = |hook: &Hook| strsim::osa_distance(&plain(name), &plain(hook.name()));
+    if is_used && !Hook::ALL.iter().any(|hook| hook.name() == name) {
+        return None;
+    }
     let nearest = *Hook::ALL.iter().min_by_key(|hook| distance(hook))?;
     let (given, signature) = (function.params.len(), nearest.signature());
     let is_hook = name == nearest.name();

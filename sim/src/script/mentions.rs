@@ -2,23 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rhai::{AST, ASTNode, Expr, FnCallExpr, Module, Position, ScriptFuncDef, Shared, Stmt};
+use rhai::{AST, ASTNode, Expr, FnCallExpr, Position, ScriptFuncDef, Stmt};
 
+use super::syntax::alone;
 use crate::model::ScriptError;
 
 /// A file, parsed.
 pub(super) struct Parsed {
     pub(super) name: String,
+    /// As it is run, with what the meter needs.
     pub(super) ast: AST,
-    /// Before its qualified names were joined.
     pub(super) as_written: AST,
-}
-
-/// One function, as something to walk.
-pub(super) fn alone(function: &Shared<ScriptFuncDef>) -> AST {
-    let mut module = Module::new();
-    module.set_script_fn(function.clone());
-    AST::new_from_module(module)
 }
 
 /// What a file's code refers to.
@@ -59,10 +53,6 @@ impl Mentions {
             }
             Some(ASTNode::Expr(Expr::MethodCall(call, at))) => {
                 self.note_call(call, *at, true);
-                // rhai's walk leaves out a method's arguments.
-                call.args
-                    .iter()
-                    .for_each(|it| _ = it.walk(&mut Vec::new(), &mut |it| self.note(it)));
             }
             Some(ASTNode::Expr(Expr::Variable(name, None, at)))
                 if name.0.is_none() && name.2.is_empty() =>
@@ -108,7 +98,7 @@ impl Mentions {
 }
 
 pub(super) fn functions(file: &Parsed) -> impl Iterator<Item = &ScriptFuncDef> {
-    file.ast.iter_fn_def().map(|it| &**it).filter(|it| !is_closure(it))
+    file.as_written.iter_fn_def().map(|it| &**it).filter(|it| !is_closure(it))
 }
 
 fn is_closure(function: &ScriptFuncDef) -> bool {
@@ -120,15 +110,20 @@ fn is_closure(function: &ScriptFuncDef) -> bool {
 /// depends on a hash.
 pub(super) fn refuse_twin_functions(files: &[Parsed]) -> Result<(), ScriptError> {
     let Some((main, [_, ..])) = files.split_last() else { return Ok(()) };
-    let mut meanings = BTreeMap::new();
+    let signatures = |file| -> BTreeSet<_> {
+        functions(file).map(|it| (it.name.as_str(), it.params.len())).collect()
+    };
+    let (in_main, mut meanings) = (signatures(main), BTreeMap::new());
     for file in files {
-        for (name, arguments, at, is_method) in Mentions::of(&file.ast).calls {
+        let in_file = signatures(file);
+        for (name, arguments, at, is_method) in Mentions::of(&file.as_written).calls {
             // A script's function that is called as a method does not count what is before the dot.
             let params = arguments - usize::from(is_method);
-            let defines = |file: &&Parsed| {
-                functions(file).any(|it| it.name == name && it.params.len() == params)
-            };
-            let home = [file, main].into_iter().find(defines).map(|home| &home.name);
+            let homes = [(file, &in_file), (main, &in_main)].into_iter();
+            let home = homes
+                .filter(|(_, all)| all.contains(&(name.as_str(), params)))
+                .map(|(home, _)| &home.name)
+                .next();
             let (first, first_home) =
                 *meanings.entry((name.clone(), params)).or_insert((&file.name, home));
             if first_home != home {

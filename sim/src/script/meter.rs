@@ -1,79 +1,83 @@
-//! Counts a script's work, the same way on every machine.
-//!
-//! rhai's own count leaves out callbacks, and prices copying a large array like adding two
-//! numbers. This one is told of every operation, and charges for the size of what is touched.
+//! Counts a script's memory beside its operations, the same way on every machine.
 
-use rhai::{Array, Dynamic, FnPtr, ImmutableString, Map};
+use std::cell::Cell;
 
 use super::captures;
-use crate::model::limits::{KEY_BYTES, VALUE_DEPTH};
-use crate::rules::budget::{self, Budget, pay, spend_parts};
+use crate::rules::budget::{self, Budget};
 
-// What it costs to touch each of these, in 64ths of an operation.
-const PER_BYTE: usize = 1;
-/// Text that is not ASCII is worked on a character at a time.
-const PER_OTHER_BYTE: usize = 6;
-const PER_ITEM: usize = 8;
-const PER_ENTRY: usize = 16;
-const PER_CONTAINER: usize = 32;
+/// Work is counted in these parts of an operation.
+pub(super) const PARTS: usize = budget::PARTS as usize;
 
-/// How deep a value in a variable may nest. Copying or dropping one is recursive.
-const DEPTH: usize = 2 * VALUE_DEPTH;
+/// What any operation may have allocated, beyond what it declares.
+const BYTES_PER_OP: i64 = 12;
+
+/// A hook's values, messages and changes. Only one with a large budget can come near it.
+const HOOK_BYTES: i64 = 256 << 20;
+const OUT_OF_MEMORY: &str = "stopped at 256 MiB of values, messages and changes: an endless loop?";
+
+#[derive(Clone, Copy)]
+struct Memory {
+    /// With [`BYTES_PER_OP`] taken off for each operation that is left, this is no less than the
+    /// script's values take.
+    made: i64,
+    /// What is not given back before the hook ends, such as its messages and its undo log.
+    kept: i64,
+}
+
+thread_local! {
+    /// None if there is no bound.
+    static MEMORY: Cell<Option<Memory>> = const { Cell::new(None) };
+}
+
+impl Memory {
+    #[inline]
+    fn in_values(self) -> i64 {
+        self.made - budget::parts_left() / budget::PARTS * BYTES_PER_OP
+    }
+}
 
 /// Runs a script's code on a budget of its own, and returns the operations that it took.
-pub(super) fn with_budget<T>(budget: Budget, run: impl FnOnce() -> T) -> (T, i64) {
-    budget::with_budget(budget, || captures::freed_after(run))
-}
-
-/// Pays for touching a value, which may copy it.
-#[inline]
-pub(super) fn pay_for(value: &Dynamic) -> Result<(), String> {
-    if !is_scalar(value) {
-        let mut parts = 0;
-        let weighed = weigh(value, DEPTH, &mut parts);
-        spend_parts(parts);
-        weighed
-            .ok_or_else(|| format!("a value is nested more than {DEPTH} deep, holds itself, or has a key of over {KEY_BYTES} bytes"))?;
-    }
-    pay(0)
-}
-
-/// Pays for a copy of a value that is certain to be made.
-pub(super) fn pay_for_copy(value: &Dynamic) -> Result<(), String> {
-    spend_parts(2 * PER_ITEM);
-    (0..2).try_for_each(|_| pay_for(value))
+pub(super) fn with_budget<T>(
+    budget: Budget,
+    bounds_memory: bool,
+    run: impl FnOnce() -> T,
+) -> (T, i64) {
+    let fresh = Memory { made: i64::from(budget.0) * BYTES_PER_OP, kept: 0 };
+    let outer = MEMORY.replace(bounds_memory.then_some(fresh));
+    let outcome = budget::with_budget(budget, || captures::freed_after(run));
+    MEMORY.set(outer);
+    outcome
 }
 
 #[inline]
-fn is_scalar(value: &Dynamic) -> bool {
-    !value.is_shared() && (value.is_int() || value.is_bool() || value.is_unit() || value.is_char())
+fn allocate(change: impl FnOnce(&mut Memory)) {
+    let Some(mut memory) = MEMORY.get() else { return };
+    change(&mut memory);
+    MEMORY.set(Some(memory));
+    if memory.in_values() + memory.kept > HOOK_BYTES {
+        budget::exhaust(OUT_OF_MEMORY);
+    }
 }
 
-/// It stops early once the budget is spent: closures can share one value in countless ways.
-fn weigh(value: &Dynamic, depth: usize, parts: &mut usize) -> Option<()> {
-    if *parts as i64 > budget::parts_left() {
-        return Some(());
-    }
-    let mut weigh_all = |items: &mut dyn ExactSizeIterator<Item = &Dynamic>, each: usize| {
-        *parts += PER_CONTAINER + each * items.len();
-        let depth = depth.checked_sub(1)?;
-        items.filter(|item| !is_scalar(item)).try_for_each(|item| weigh(item, depth, parts))
-    };
-    if let Some(items) = value.read_lock::<Array>() {
-        match items.iter().all(is_scalar) {
-            true => *parts += PER_CONTAINER + PER_ITEM * items.len(),
-            false => weigh_all(&mut items.iter(), PER_ITEM)?,
-        }
-    } else if let Some(text) = value.read_lock::<ImmutableString>() {
-        *parts += PER_ITEM + text.len() * if text.is_ascii() { PER_BYTE } else { PER_OTHER_BYTE };
-    } else if let Some(entries) = value.read_lock::<Map>() {
-        weigh_all(&mut entries.values(), PER_ENTRY)?;
-        *parts += entries
-            .keys()
-            .map(|key| (key.len() <= KEY_BYTES).then_some(key.len() / 2))
-            .sum::<Option<usize>>()?;
-    } else if let Some(closure) = value.read_lock::<FnPtr>() {
-        weigh_all(&mut closure.curry().iter(), PER_ENTRY)?;
-    }
-    Some(())
+/// Counts the memory of a new value. Past the bound, the budget is spent.
+#[inline]
+pub(super) fn make(bytes: usize) {
+    allocate(|memory| memory.made += bytes.min(1 << 31) as i64);
+}
+
+/// Counts memory that is held until the hook ends.
+#[inline]
+pub(super) fn keep(bytes: usize) {
+    allocate(|memory| memory.kept += bytes.min(1 << 31) as i64);
+}
+
+/// No less than the bytes that the script's values take.
+#[inline]
+pub(super) fn bytes_in_values() -> i64 {
+    MEMORY.get().map_or(0, Memory::in_values)
+}
+
+/// Forgets values that are gone, now that no more than `bytes` are known to be left.
+pub(super) fn recount(bytes: i64) {
+    allocate(|memory| memory.made -= (memory.in_values() - bytes).max(0));
 }

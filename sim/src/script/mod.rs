@@ -5,24 +5,33 @@
 
 mod api;
 mod captures;
+mod comparisons;
 mod context;
 mod convert;
 mod error;
 mod game;
+mod held;
 mod library;
 mod limits;
 mod lint;
 mod mentions;
 mod meter;
+mod metering;
 mod modules;
+mod names;
+mod parsing;
 mod program;
-mod qualified;
 mod sandbox;
 mod source;
+mod syntax;
 mod testing;
+mod unicode;
+mod v1;
+mod weight;
 
 pub use self::api::functions;
 pub(crate) use self::game::compile;
 pub use self::game::hooks;
-pub(crate) use self::sandbox::with_deep_stack;
+pub use self::sandbox::callables;
+pub(crate) use self::syntax::with_deep_stack;
 pub use self::testing::TestOutcome;

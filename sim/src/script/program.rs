@@ -2,25 +2,28 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rhai::{
-    ASTNode, Caches, Dynamic, Engine, EvalAltResult, EvalContext, Expr, GlobalRuntimeState,
-    ImmutableString, Module, Position, Scope, ScriptFuncDef, Shared, StmtBlock,
+    Caches, Dynamic, Engine, EvalAltResult, EvalContext, Expr, GlobalRuntimeState, ImmutableString,
+    Module, Position, Scope, Shared, StmtBlock,
 };
 
-use super::mentions::{self, Parsed, alone};
+use super::mentions::{self, Parsed};
 use super::modules::Modules;
-use super::{captures, context, convert, meter, sandbox};
+use super::{captures, context, convert, meter, metering, sandbox, syntax};
 use crate::model::{Hook, Ruleset, Script, ScriptError, Signature, Value};
 use crate::rules::budget;
 
 /// For the statements outside the functions of all files: enough to build a large table.
 const LOAD_OPS: u32 = 2_000_000;
 
-/// Programs that a thread keeps. Past it, the oldest is compiled again when it is needed.
-const CACHED: usize = 32;
+/// A thread keeps so many programs, and more while their sources come to under [`CACHED_BYTES`].
+/// Past that, the oldest is compiled again when it is needed.
+const CACHED: RangeInclusive<usize> = 4..=32;
+const CACHED_BYTES: usize = 256 << 10;
 
 /// A script's fingerprint, and the version of the rules.
 type Key = (u128, u32);
@@ -35,6 +38,7 @@ pub(super) struct Program {
     /// By hook.
     bodies: Vec<Option<Body>>,
     pub(super) printed: Vec<Arc<str>>,
+    source_bytes: usize,
 }
 
 impl Program {
@@ -54,26 +58,35 @@ impl Program {
             Self::compile(engine, script, rules)
         })?);
         CACHE.with_borrow_mut(|cache| {
-            cache.truncate(CACHED - 1);
             cache.push_front((wanted, program.clone()));
+            let sums = cache.iter().scan(0, |sum, (_, it)| {
+                *sum += it.source_bytes;
+                Some(*sum)
+            });
+            let fitting = sums.take_while(|sum| *sum < CACHED_BYTES).count();
+            cache.truncate(fitting.clamp(*CACHED.start(), *CACHED.end()));
         });
         Ok(program)
     }
 
     fn compile(engine: &Engine, script: &Script, rules: &Ruleset) -> Result<Self, ScriptError> {
-        let files = script.parse(rules)?;
+        let files = script.metered(rules)?;
         let main = files.last().expect("there is a main file");
-        let load = || run_top_level(engine, main, link(engine, &files)?);
-        let (global, printed) =
-            context::withhold(|| meter::with_budget((LOAD_OPS, "loading"), load).0);
+        let load = || run_top_level(engine, main, link(engine, &files, rules)?);
+        let (global, printed) = context::withhold(|| {
+            meter::with_budget((LOAD_OPS, "loading"), rules.meters_by_use, load).0
+        });
         let body = |hook: &Hook| {
-            let is_hook = |it: &ScriptFuncDef| {
-                let Signature { name, params, since, .. } = *hook.signature();
-                it.name == name && it.params.len() == params.len() && rules.includes(since)
-            };
-            main.ast.iter_fn_def().find(|it| is_hook(it)).map(Body::of)
+            let Signature { name, params, since, .. } = *hook.signature();
+            rules.includes(since).then(|| Body::of(main, name, params.len())).flatten()
         };
-        Ok(Self { global: global?, bodies: Hook::ALL.iter().map(body).collect(), printed })
+        let source_bytes = script.files().values().map(String::len).sum();
+        Ok(Self {
+            source_bytes,
+            global: global?,
+            bodies: Hook::ALL.iter().map(body).collect(),
+            printed,
+        })
     }
 
     pub(super) fn body(&self, hook: Hook) -> Option<&Body> {
@@ -89,19 +102,13 @@ pub(super) struct Body {
 }
 
 impl Body {
-    pub(super) fn of(function: &Shared<ScriptFuncDef>) -> Self {
-        let ScriptFuncDef { params, body, .. } = &**function;
-
-        // A walk is the one way to them that rhai offers.
-        let mut statements = Vec::new();
-        alone(function).walk(&mut |path| {
-            if let [ASTNode::Stmt(statement)] = path {
-                statements.push((*statement).clone());
-            }
-            true
-        });
-        let block = StmtBlock::new(statements, body.start_position(), body.end_position());
-        Self { params: params.to_vec(), block: Expr::Stmt(block.into()) }
+    pub(super) fn of(file: &Parsed, name: &str, params: usize) -> Option<Self> {
+        let [function, written] =
+            [&file.ast, &file.as_written].map(|it| it.shared_lib().get_script_fn(name, params));
+        let (function, span) = (function?, &written?.body);
+        let mut block = syntax::statements_of(function);
+        block.set_position(span.start_position(), span.end_position());
+        Some(Self { params: function.params.to_vec(), block: Expr::Stmt(block.into()) })
     }
 
     pub(super) fn position(&self) -> Position {
@@ -130,7 +137,8 @@ fn evaluate(
     rewind: bool,
 ) -> Result<Dynamic, ScriptError> {
     let file = global.source.clone().unwrap_or_default();
-    let outcome = sandbox::with_deep_stack(|| {
+    metering::forget_pending();
+    let outcome = syntax::with_deep_stack(|| {
         // A cache that outlived the call would be history that a restored world lacks.
         let caches = &mut Caches::new();
         #[expect(deprecated, reason = "rhai marks its internals so; its version is pinned")]
@@ -148,7 +156,11 @@ fn evaluate(
 }
 
 /// Makes a module of each file but the last, which is the main one.
-pub(super) fn link(engine: &Engine, files: &[Parsed]) -> Result<Modules, ScriptError> {
+pub(super) fn link(
+    engine: &Engine,
+    files: &[Parsed],
+    rules: &Ruleset,
+) -> Result<Modules, ScriptError> {
     mentions::refuse_twin_functions(files)?;
     let mut modules = Modules::default();
     for file in &files[..files.len() - 1] {
@@ -158,8 +170,12 @@ pub(super) fn link(engine: &Engine, files: &[Parsed]) -> Result<Modules, ScriptE
         // rhai runs the statements again to make the module. What they print has been seen.
         let make =
             || Module::eval_ast_as_new_raw(engine, &mut Scope::new(), &mut global, &file.ast);
-        let module = sandbox::with_deep_stack(|| context::withhold(make).0)
+        let mut module = syntax::with_deep_stack(|| context::withhold(make).0)
             .map_err(|error| ScriptError::from_running(&file.name, Position::NONE, *error))?;
+        if rules.meters_by_use {
+            metering::freeze_exports(&mut module)
+                .map_err(|why| ScriptError::new(&file.name, Position::NONE, why))?;
+        }
         Shared::make_mut(&mut modules.0).insert(file.name.clone(), module.into());
     }
     Ok(modules)

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use rhai::{AST, ASTNode, Expr, Position, Stmt};
 
 use super::mentions::Parsed;
+use super::metering::Rewriter;
 use super::modules::resolve;
-use super::{qualified, sandbox};
+use super::{parsing, sandbox, syntax, v1};
 use crate::model::limits::{SCRIPT_BYTES, SCRIPT_FILES};
 use crate::model::{Ruleset, Script, ScriptError};
 
@@ -27,7 +28,7 @@ impl Script {
         mut read: impl FnMut(&str) -> Result<String, String>,
     ) -> Result<Self, ScriptError> {
         let mut files = BTreeMap::new();
-        parse_all(main, Ruleset::newest(), &mut |name| {
+        parse_all(main, true, &mut |name| {
             let text = read(name)?.trim_start_matches('\u{feff}').replace("\r\n", "\n");
             files.insert(name.to_owned(), text.clone());
             Ok(text)
@@ -39,28 +40,58 @@ impl Script {
         xxhash_rust::xxh3::xxh3_128(&postcard::to_stdvec(self).expect("texts serialise"))
     }
 
-    /// Its files, each after those that it imports. The main one is last.
-    pub(super) fn parse(&self, rules: &Ruleset) -> Result<Vec<Parsed>, ScriptError> {
+    /// Its files, each after those that it imports. The main one is last. They are not yet metered.
+    pub(super) fn parse(&self, in_pieces: bool) -> Result<Vec<Parsed>, ScriptError> {
         let mut read = |name: &str| Ok(self.file(name).ok_or("it was not recorded")?.to_owned());
-        parse_all(self.main(), rules, &mut read)
+        parse_all(self.main(), in_pieces, &mut read)
     }
+
+    /// The same, ready to run.
+    pub(super) fn metered(&self, rules: &Ruleset) -> Result<Vec<Parsed>, ScriptError> {
+        let mut files = self.parse(rules.meters_by_use)?;
+        let rewriter =
+            rules.meters_by_use.then(|| Rewriter::new(files.iter().map(|it| &it.as_written)));
+        let meter = |Parsed { name, ast, as_written }: &mut Parsed| {
+            if let Some(rewriter) = &rewriter {
+                *ast = rewriter.file(as_written);
+            } else if let Some(text) =
+                v1::joined(self.file(name).unwrap_or_default(), as_written)
+                    .map_err(|at| ScriptError::new(name, at, "write no space beside ::"))?
+            {
+                *ast = parse_file(name, &text, false)?;
+            }
+            Ok(())
+        };
+        syntax::with_deep_stack(|| files.iter_mut().try_for_each(meter)).map(|()| files)
+    }
+}
+
+fn parse_file(name: &str, text: &str, in_pieces: bool) -> Result<AST, ScriptError> {
+    let parsed = sandbox::with_parser(|parser| {
+        let pieces = in_pieces.then(|| parsing::in_pieces(parser, text)).flatten();
+        pieces.map_or_else(|| parser.compile(text), Ok)
+    });
+    let mut ast = parsed.map_err(|error| ScriptError::from_parsing(name, &error))?;
+    // Before it is cloned, or its functions would not know their file.
+    ast.set_source(name);
+    Ok(ast)
 }
 
 type Reader<'a> = dyn FnMut(&str) -> Result<String, String> + 'a;
 
 fn parse_all(
     main: &str,
-    rules: &Ruleset,
+    in_pieces: bool,
     read: &mut Reader<'_>,
 ) -> Result<Vec<Parsed>, ScriptError> {
     let text = read(main).map_err(|why| ScriptError::new(main, Position::NONE, why))?;
-    let mut walk = Walk { rules, read, open: Vec::new(), done: Vec::new(), bytes: 0 };
-    sandbox::with_deep_stack(|| walk.visit(main, &text))?;
+    let mut walk = Walk { in_pieces, read, open: Vec::new(), done: Vec::new(), bytes: 0 };
+    syntax::with_deep_stack(|| walk.visit(main, &text))?;
     Ok(walk.done)
 }
 
 struct Walk<'a, 'r> {
-    rules: &'a Ruleset,
+    in_pieces: bool,
     read: &'a mut Reader<'r>,
     /// The files whose imports are being followed.
     open: Vec<String>,
@@ -76,17 +107,7 @@ impl Walk<'_, '_> {
                 format!("a script has at most {SCRIPT_FILES} files and {} MiB", SCRIPT_BYTES >> 20);
             return Err(ScriptError::new(name, Position::NONE, why));
         }
-        let compile = |text: &str| -> Result<AST, ScriptError> {
-            let parsed = sandbox::with_game_engine(self.rules, |engine| engine.compile(text));
-            let mut ast = parsed.map_err(|error| ScriptError::from_parsing(name, &error))?;
-            // Before it is cloned, or its functions would not know their file.
-            ast.set_source(name);
-            Ok(ast)
-        };
-        let as_written = compile(text)?;
-        let joined = qualified::joined(text, &as_written)
-            .map_err(|at| ScriptError::new(name, at, "write no space beside ::"))?;
-        let ast = joined.map_or_else(|| Ok(as_written.clone()), |text| compile(&text))?;
+        let ast = parse_file(name, text, self.in_pieces)?;
         self.open.push(name.to_owned());
         for (at, path) in imports(&ast) {
             let error = |why: String| ScriptError::new(name, at, why);
@@ -102,7 +123,7 @@ impl Walk<'_, '_> {
             }
         }
         self.open.pop();
-        self.done.push(Parsed { name: name.to_owned(), ast, as_written });
+        self.done.push(Parsed { name: name.to_owned(), as_written: ast.clone(), ast });
         Ok(())
     }
 }

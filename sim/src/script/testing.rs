@@ -5,14 +5,14 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rhai::{Array, Dynamic, Engine, EvalAltResult, Module, Position};
+use rhai::{Array, Dynamic, Engine, EvalAltResult, Module, Position, ScriptFuncDef};
 
 use super::api::table::{functions, record, to_direction};
 use super::convert::{to_dynamic, to_value};
 use super::game::compile;
-use super::mentions::Parsed;
+use super::mentions::{self, Mentions, Parsed};
 use super::program::{Body, link, run_top_level};
-use super::{context, meter, sandbox};
+use super::{context, meter, sandbox, syntax};
 use crate::model::{
     Channel, Command, Event, Input, Join, Message, Order, Panel, PanelKind, PlayerId, Refusal,
     Ruleset, Script, ScriptError, UnitId,
@@ -62,12 +62,12 @@ impl Script {
     pub fn run_as_tests(&self, start: &Snapshot) -> Result<Vec<TestOutcome>, ScriptError> {
         let mut engine = sandbox::engine(Ruleset::newest());
         engine.register_global_module(test_functions().into());
-        let files = self.parse(Ruleset::newest())?;
+        let files = self.metered(Ruleset::newest())?;
         let main = files.last().expect("there is a main file");
         let is_test = |name: &str, params: usize| name.starts_with("test") && params == 0;
         let mut tests: Vec<_> =
             (main.ast.iter_fn_def().filter(|it| is_test(&it.name, it.params.len())))
-                .map(|it| (it.name.to_string(), Some(Body::of(it))))
+                .map(|it| (it.name.to_string(), Body::of(main, &it.name, 0)))
                 .collect();
         tests.sort_by_key(|(_, body)| body.as_ref().map(Body::position));
         let whole =
@@ -81,12 +81,31 @@ impl Script {
             let mut cx = Ctx::restore(start, compile).map_err(|error| whole(&error))?;
             cx.upgrade()?;
             let test = || run_test(&engine, &files, body.as_ref(), &mut cx);
-            let outcome = meter::with_budget((TEST_OPS, "the limit for a test"), test).0;
+            let outcome = meter::with_budget((TEST_OPS, "the limit for a test"), true, test).0;
             let Bench { printed, failure, .. } = BENCH.take();
             Ok(TestOutcome { name, failure: failure.or(outcome.err()), printed })
         };
-        tests.into_iter().map(run).collect()
+        tests.into_iter().map(run).chain(false_tests(main).into_iter().map(Ok)).collect()
     }
+}
+
+/// A failure for each function that looks like a test, is none, and is never called.
+fn false_tests(file: &Parsed) -> Vec<TestOutcome> {
+    let used = Mentions::of(&file.as_written).words;
+    let looks_like_one = |it: &&ScriptFuncDef| {
+        let is_one = it.name.starts_with("test") && it.params.is_empty();
+        it.name.to_ascii_lowercase().starts_with("test")
+            && !is_one
+            && !used.contains(it.name.as_str())
+    };
+    let mut found: Vec<_> = mentions::functions(file).filter(looks_like_one).collect();
+    found.sort_by_key(|it| it.body.start_position());
+    let fail = |it: &ScriptFuncDef| {
+        let why = "it is never run: a test's name starts with `test`, in lower case, and it has no parameters";
+        let failure = Some(ScriptError::new(&file.name, it.body.start_position(), why));
+        TestOutcome { name: it.name.to_string(), failure, printed: Vec::new() }
+    };
+    found.into_iter().map(fail).collect()
 }
 
 fn run_test(
@@ -95,7 +114,7 @@ fn run_test(
     body: Option<&Body>,
     cx: &mut Ctx,
 ) -> Result<(), ScriptError> {
-    let modules = context::withhold(|| link(engine, files)).0?;
+    let modules = context::withhold(|| link(engine, files, Ruleset::newest())).0?;
     if cx.store.globals.tick.0 == 0 && tick(cx, &[Input::Time(START_UTC_S)]).is_err() {
         return Ok(());
     }
@@ -151,7 +170,7 @@ impl Bench {
 fn tick(cx: &mut Ctx, inputs: &[Input]) -> Fallible<Option<Refusal>> {
     budget::pay(TICK_OPS)?;
     settle(cx)?;
-    sandbox::with_deep_stack(|| cx.tick(inputs));
+    syntax::with_deep_stack(|| cx.tick(inputs));
     cx.store.forget_changes();
     let refusal = cx.events.iter().find_map(|event| match event {
         Event::Refused { input, why } if input + 1 == inputs.len() => Some(*why),

@@ -272,6 +272,10 @@ impl Store {
         Savepoint { globals: self.globals, journal: self.journal.len() }
     }
 
+    pub(crate) fn journal(&self) -> &[Undo] {
+        &self.journal
+    }
+
     pub(crate) fn journal_since(&self, savepoint: &Savepoint) -> &[Undo] {
         &self.journal[savepoint.journal..]
     }

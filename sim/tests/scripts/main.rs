@@ -8,5 +8,6 @@ mod failures;
 mod game;
 mod hooks;
 mod loading;
+mod metering;
 mod parking;
 mod sandbox;

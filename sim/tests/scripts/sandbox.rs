@@ -87,7 +87,7 @@ fn work_on_large_values_is_counted() {
     let big = r#"let a = []; a.pad(10000, 0); let s = ""; s.pad(100000, "x"); let b = [a];"#;
     for work in [
         "let c = a",
-        "a.len()",
+        "a.contains(1)",
         "let c = b[0]",
         "s.to_upper()",
         "units_near(0, 0, 99)",
@@ -108,16 +108,16 @@ fn a_constant_with_a_module_in_front_is_counted_wherever_it_stands() {
             .concat()
     };
     for work in [
-        "t::A[0]",
-        "global::B.len()",
+        "t::A",
+        "global::B",
         "[].push(t::A)",
-        "switch 1 { 1 if t::A[0] > 1 => 0, _ => 1 }",
-        "`${t::A[0]}`",
-        "[1].map(|x| t::A[x])",
-        "[0][t::A[0] - 1]",
+        "switch 1 { 1 if t::A == [] => 0, _ => 1 }",
+        "`${t::A}`",
+        "[1].map(|x| t::A)",
     ] {
         assert!(run(&format!("for i in 0..1000 {{ {work}; }}")).contains(SPENT), "{work}");
     }
+    assert_eq!(run("for i in 0..1000 { t::A[i] + global::B[i] + [i].map(|x| t::A[x])[0]; }"), "");
     assert_eq!(run(r#"print(`é t::N ${t::N}` + "t::N");"#), "é t::N 7t::N");
     assert!(run("t::M").ends_with("there is no constant t::M: is it exported?"));
 }
@@ -198,8 +198,8 @@ fn no_value_grows_without_bound() {
     assert_fails(r#"let s = ""; s.pad(200000, "x"); s.replace('x', s);"#, "at most 256 KiB");
     assert_fails("let a = [1]; loop { a = [a, a]; }", SPENT);
     assert_fails("let a = []; loop { a = [a]; }", "nested more than 32 deep");
-    assert_fails("let f = || 1; loop { let g = f; f = || g; }", "nested more than 32 deep");
-    assert_fails("let a = []; a.pad(9999999999, 0);", "too large");
+    assert_fails("let f = || 1; loop { let g = f; f = || g; }", SPENT);
+    assert_fails("let a = []; a.pad(9999999999, 0);", "stopped at 256 MiB");
     assert_eq!(run(r#"let s = "a"; s.pad(9, ""); s.pad(4, "bc"); print(s);"#), ["abcb"]);
 }
 

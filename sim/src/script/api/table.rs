@@ -4,6 +4,8 @@ use rhai::{Array, Dynamic, Module};
 
 use crate::model::{Direction, PlayerId, Signature, UnitId};
 use crate::rules::{Fallible, budget, in_range};
+use crate::script::meter;
+use crate::script::weight::{MAP_BYTES, TEXT_BYTES};
 
 pub(in crate::script) struct Function {
     pub(in crate::script) signature: Signature,
@@ -32,10 +34,12 @@ macro_rules! functions {
                         $crate::script::context::borrow(|cx| {
                             $crate::rules::budget::pay($ops)?;
                             let site = || $crate::script::api::table::site(stringify!($name), &call);
+                            let before = $crate::script::held::Mark::of(cx);
                             let result: $crate::rules::Fallible<_> = cx.traced(site, |$cx| {
                                 let _ = &$cx;
                                 $body
                             });
+                            before.count_since(cx);
                             result.map(rhai::Dynamic::from)
                         })
                     };
@@ -103,5 +107,6 @@ pub(super) fn pair(x: impl Into<i64>, y: impl Into<i64>) -> Array {
 }
 
 pub(in crate::script) fn record<const N: usize>(fields: [(&str, Dynamic); N]) -> rhai::Map {
+    meter::make(MAP_BYTES + N * TEXT_BYTES);
     fields.into_iter().map(|(name, value)| (name.into(), value)).collect()
 }

@@ -5,6 +5,7 @@ use rhai::Dynamic;
 use super::table::{functions, id, ids, maybe, pair, record};
 use crate::model::{Player, Presence};
 use crate::rules::{Ctx, Fallible, in_range};
+use crate::script::unicode::quoted;
 
 const DAY_S: i64 = 86_400;
 
@@ -70,7 +71,7 @@ fn time_of_day(unix_s: i64) -> rhai::Map {
 }
 
 fn setting(cx: &Ctx, key: &str) -> Fallible<Dynamic> {
-    let text =
-        cx.store.settings().get(key).ok_or_else(|| format!("there is no rule setting {key:?}"))?;
+    let missing = || format!("there is no rule setting {}", quoted(key));
+    let text = cx.store.settings().get(key).ok_or_else(missing)?;
     Ok(text.parse::<i64>().map_or_else(|_| text.into(), Dynamic::from))
 }

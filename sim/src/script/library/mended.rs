@@ -1,5 +1,4 @@
-//! rhai's own functions: those that a script gets as they are, and those that are withdrawn or
-//! replaced because they differ between machines or do more work than they are charged for.
+//! What all versions of the rules withdraw or replace.
 
 use rhai::packages::{
     BasicArrayPackage, BasicMapPackage, BasicMathPackage, BitFieldPackage, CorePackage,
@@ -10,18 +9,17 @@ use rhai::{
     NativeCallContext,
 };
 
-use super::limits::{ARRAY_ITEMS, TEXT_BYTES};
-use super::{api, convert, meter};
-use crate::model::Ruleset;
+use super::format::name_of;
+use super::letters;
 use crate::rules::budget;
+use crate::script::limits::{ARRAY_ITEMS, TEXT_BYTES};
+use crate::script::syntax::Outcome;
+use crate::script::{convert, meter, unicode, weight};
 
-pub(super) type Outcome<T> = Result<T, Box<EvalAltResult>>;
+/// Pays for the copy of an item that a script's function is given.
+type PayForCopy = fn(&Dynamic) -> Result<(), String>;
 
-/// All that a script can call, in one table, so that finding a function is one look-up.
-pub(super) fn library(rules: &Ruleset) -> Module {
-    // Before the first hash is made. Closures are named by one, which is otherwise seeded anew in
-    // each build. If the program around us has set a seed, that one stands.
-    _ = rhai::config::hashing::set_hashing_seed(Some([0x6d, 0x6f, 0x72, 0x64]));
+pub(in crate::script) fn mended(pay: PayForCopy) -> Module {
     let mut module = Module::new();
     CorePackage::init(&mut module);
     BitFieldPackage::init(&mut module);
@@ -33,15 +31,38 @@ pub(super) fn library(rules: &Ruleset) -> Module {
     // Else each look-up that misses would hash the name of every function.
     module.register_lazy_functions();
     withdraw(&mut module);
-    mend(&mut module);
-    api::register(&mut module, rules);
+    mend(&mut module, pay);
+    letters::register(&mut module);
     module
 }
 
-fn withdraw(module: &mut Module) {
-    fn gone(context: &NativeCallContext<'_>) -> Outcome<()> {
-        Err(format!("{} cannot be used in a Mordant script", context.fn_name()).into())
+fn gone(context: &NativeCallContext<'_>) -> Outcome<()> {
+    Err(format!("{} cannot be used in a Mordant script", context.fn_name()).into())
+}
+
+/// The other forms of what is withdrawn and mended here, which rules 1 left open.
+pub(super) fn close_the_rest(module: &mut Module, pay: PayForCopy) {
+    type Context<'a> = NativeCallContext<'a>;
+    module.set_native_fn("get_fn_metadata_list", |it: Context<'_>, _: &str, _: i64| gone(&it));
+    let changing = |name| FuncRegistration::new(name).with_purity(false);
+    changing("sort").set_into_module(
+        module,
+        move |it: Context<'_>, items: &mut Array, name: &str| {
+            sorted(&it, items.clone(), &FnPtr::new(name)?, pay).map(|sorted| *items = sorted)
+        },
+    );
+    for (name, verdict) in [("drain", true), ("retain", false)] {
+        changing(name).set_into_module(
+            module,
+            move |it: Context<'_>, items: &mut Array, name: &str| {
+                sift(&it, items, &FnPtr::new(name)?, verdict, pay)
+            },
+        );
     }
+    FuncRegistration::new("debug").set_into_module(module, |it: &mut FnPtr| name_of(it).to_owned());
+}
+
+fn withdraw(module: &mut Module) {
     type Context<'a> = NativeCallContext<'a>;
     // It blocks the tick.
     module.set_native_fn("sleep", |it: Context<'_>, _: i64| gone(&it));
@@ -53,31 +74,32 @@ fn withdraw(module: &mut Module) {
     module.set_native_fn("get_fn_metadata_list", |it: Context<'_>, _: &str| gone(&it));
 }
 
-fn mend(module: &mut Module) {
-    // A closure's name is a hash, which differs between kinds of processor.
-    let name_of =
-        |it: &mut FnPtr| if it.is_anonymous() { "closure" } else { it.fn_name() }.to_owned();
+fn mend(module: &mut Module, pay: PayForCopy) {
     for name in ["name", "get$name", "to_string", "to_debug"] {
-        FuncRegistration::new(name).set_into_module(module, name_of);
+        FuncRegistration::new(name)
+            .set_into_module(module, |it: &mut FnPtr| name_of(it).to_owned());
     }
 
     module.set_native_fn("to_json", |map: Map| -> Outcome<String> {
-        convert::to_value(&map.clone().into())?;
-        Ok(rhai::format_map_as_json(&map))
+        let (map, mut json) = (map.into(), String::new());
+        convert::to_value(&map)?;
+        letters::push_json(&mut json, &map);
+        meter::make(json.len());
+        Ok(json)
     });
 
     // When its comparer fails, rhai's sort falls back on an order that differs between machines.
     for name in ["sort", "sort_by"] {
-        let sort = |context: NativeCallContext<'_>, items: &mut Array, comparer: FnPtr| {
-            sorted(&context, items.clone(), &comparer).map(|sorted| *items = sorted)
+        let sort = move |context: NativeCallContext<'_>, items: &mut Array, comparer: FnPtr| {
+            sorted(&context, items.clone(), &comparer, pay).map(|sorted| *items = sorted)
         };
         FuncRegistration::new(name).with_purity(false).set_into_module(module, sort);
     }
     for name in ["order", "order_by"] {
         module.set_native_fn(
             name,
-            |context: NativeCallContext<'_>, items: Array, comparer: FnPtr| {
-                sorted(&context, items, &comparer)
+            move |context: NativeCallContext<'_>, items: Array, comparer: FnPtr| {
+                sorted(&context, items, &comparer, pay)
             },
         );
     }
@@ -99,17 +121,21 @@ fn mend(module: &mut Module) {
         )*};
     }
     splitting!(&str, char);
-    module.set_native_fn("split", |text: &str| pieces(text.split_whitespace()));
+    module.set_native_fn("split", |text: &str| pieces(unicode::split_whitespace(text)));
     module.set_native_fn("to_chars", |text: &str| -> Outcome<Array> {
+        meter::make(weight::ITEM_BYTES * text.len());
         budget::pay(text.len() / 4)?;
         Ok(text.chars().map(Dynamic::from).collect())
     });
-    changing!("drain", |context: NativeCallContext<'_>, items: &mut Array, test: FnPtr| sift(
-        &context, items, &test, true
+    changing!("drain", move |context: NativeCallContext<'_>, items: &mut Array, test: FnPtr| sift(
+        &context, items, &test, true, pay
     ));
-    changing!("retain", |context: NativeCallContext<'_>, items: &mut Array, test: FnPtr| sift(
-        &context, items, &test, false
-    ));
+    changing!(
+        "retain",
+        move |context: NativeCallContext<'_>, items: &mut Array, test: FnPtr| sift(
+            &context, items, &test, false, pay
+        )
+    );
     changing!("replace", |text: &mut Text, old: &str, new: &str| replace(text, old, new));
     changing!("replace", |text: &mut Text, old: char, new: &str| replace(
         text,
@@ -122,13 +148,6 @@ fn mend(module: &mut Module) {
         length,
         &with.to_string()
     ));
-    changing!("pad", |items: &mut Array, length: i64, item: Dynamic| -> Outcome<()> {
-        while (items.len() as i64) < length.min(ARRAY_ITEMS as i64 + 1) {
-            meter::pay_for_copy(&item)?;
-            items.push(item.clone());
-        }
-        Ok(())
-    });
 }
 
 /// Takes out the items for which `test` gives `verdict`, in one pass.
@@ -137,10 +156,11 @@ fn sift(
     items: &mut Array,
     test: &FnPtr,
     verdict: bool,
+    pay: PayForCopy,
 ) -> Outcome<Array> {
     let (mut kept, mut taken) = (Array::new(), Array::new());
     for (index, item) in (0_i64..).zip(&*items) {
-        meter::pay_for_copy(item)?;
+        pay(item)?;
         let answer =
             test.call_raw(context, None, [item.clone()]).or_else(|error| match *error {
                 EvalAltResult::ErrorFunctionNotFound(..) => {
@@ -155,18 +175,23 @@ fn sift(
     Ok(taken)
 }
 
-fn count(most: i64) -> usize {
+pub(super) fn count(most: i64) -> usize {
     most.clamp(1, ARRAY_ITEMS as i64) as usize
 }
 
-fn pieces<'a>(pieces: impl Iterator<Item = &'a str>) -> Outcome<Array> {
-    Ok(pieces.map(|piece| budget::pay(1).map(|()| piece.into())).collect::<Result<_, _>>()?)
+pub(super) fn pieces<'a>(pieces: impl Iterator<Item = &'a str>) -> Outcome<Array> {
+    let own = |piece: &str| {
+        meter::make(weight::ITEM_BYTES + weight::TEXT_BYTES);
+        budget::pay(1).map(|()| piece.into())
+    };
+    Ok(pieces.map(own).collect::<Result<_, _>>()?)
 }
 
 fn fit_text(bytes: u64) -> Outcome<()> {
     if bytes > TEXT_BYTES as u64 {
         return Err(format!("a text has at most {} KiB", TEXT_BYTES >> 10).into());
     }
+    meter::make(bytes as usize);
     Ok(budget::pay(bytes as usize / 16)?)
 }
 
@@ -187,16 +212,21 @@ fn pad(text: &mut ImmutableString, length: i64, with: &str) -> Outcome<()> {
 
 /// A stable merge sort. The standard library's may change which pairs it compares, and the
 /// comparer is a script that can tell.
-fn sorted(context: &NativeCallContext<'_>, mut items: Array, comparer: &FnPtr) -> Outcome<Array> {
+fn sorted(
+    context: &NativeCallContext<'_>,
+    mut items: Array,
+    comparer: &FnPtr,
+    pay: PayForCopy,
+) -> Outcome<Array> {
     if items.len() < 2 {
         return Ok(items);
     }
-    let right = sorted(context, items.split_off(items.len() / 2), comparer)?;
-    let left = sorted(context, items, comparer)?;
+    let right = sorted(context, items.split_off(items.len() / 2), comparer, pay)?;
+    let left = sorted(context, items, comparer, pay)?;
     let (mut left, mut right) = (left.into_iter().peekable(), right.into_iter().peekable());
     let mut merged = Array::new();
     while let Some((a, b)) = left.peek().zip(right.peek()) {
-        [a, b].into_iter().try_for_each(meter::pay_for_copy)?;
+        [a, b].into_iter().try_for_each(pay)?;
         let verdict = comparer.call_raw(context, None, [a.clone(), b.clone()])?;
         let in_order = verdict.as_int().map(|order| order <= 0).or_else(|_| verdict.as_bool());
         let in_order = in_order.map_err(|_| "a comparer returns a number or a boolean")?;
