@@ -60,8 +60,8 @@ pub const BACKLOG_BYTES: usize = 64 << 20;
 /// While this many hooks wait, one that would set off more fails. They take about 30 MB.
 pub const WAITING_HOOKS: usize = 1 << 18;
 
-/// The deaths, joins and departures whose failed hooks are kept for the next reload. Units that
-/// have no player get half of these places, so that monsters cannot take them all.
+/// The deaths, joins and departures whose failed hooks are kept for the next reload. Half of
+/// these places are for the deaths of players' units alone, so that nothing else can take them all.
 pub const PARKED_HOOKS: usize = 1 << 18;
 
 /// The longest chat line, in characters: several lines on a screen.

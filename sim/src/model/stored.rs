@@ -127,6 +127,11 @@ impl Table {
             (Ok(_), None, _, keys) => {
                 self.items.remove(place);
                 keys.iter_mut().for_each(|keys| _ = keys.remove(place));
+                if self.items.len() < self.items.capacity() / 2 {
+                    let room = self.items.len() * 3 / 2;
+                    self.items.shrink_to(room);
+                    keys.iter_mut().for_each(|keys| keys.shrink_to(room));
+                }
             }
             (Err(_), Some(_), Entry::Key(key), Some(keys)) => {
                 keys.insert(place, key.clone());

@@ -27,7 +27,8 @@ pub struct Backlog {
 pub(crate) enum Task {
     PlayerMoved(UnitId, Pos),
     UnitMoved(UnitId, Pos),
-    Entered(UnitId, Pos),
+    /// A tile that it came to or leapt over; and where it must still be, unless that has been checked.
+    Entered(UnitId, Pos, Option<Pos>),
     Attacked(UnitId, UnitId),
     Damaged(UnitId, u32, Option<UnitId>),
     Dying(UnitId, Option<UnitId>),
@@ -42,11 +43,13 @@ pub(crate) enum Task {
         player: PlayerId,
         is_heard: bool,
     },
-    /// The hook alone, of a player who has come or gone without it.
+    /// The hook alone, of a player who has come without it.
     Joined(PlayerId),
-    Left(PlayerId),
-    /// A unit passed over the first tile in a leap to the second.
-    Crossed(UnitId, Pos, Pos),
+    /// The rest of a departure: its hook, if that is still owed, and the end of a guest.
+    Left {
+        player: PlayerId,
+        is_heard: bool,
+    },
 }
 
 /// A player's command, with what it meant when it came.

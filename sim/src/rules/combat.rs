@@ -31,7 +31,7 @@ impl Ctx {
     }
 
     fn strike_at(&mut self, unit: Unit, target: Option<UnitId>, at_ms: u64) -> Outcome {
-        if self.is_frozen(&unit) {
+        if self.is_a_corpse(&unit) {
             return Err(Refusal::NoUnit);
         }
         let attack_due_ms =

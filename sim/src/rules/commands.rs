@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::ctx::{Ctx, Outcome};
 use crate::model::limits::{CHAT_CHARS, KEY_BYTES};
 use crate::model::{
-    Account, Command, Event, Given, Hook, PlayerId, Presence, Refusal, Task, Unit, Value,
+    Account, Command, Event, Given, Hook, Lane, PlayerId, Presence, Refusal, Task, Unit, Value,
 };
 
 /// Whether it may be kept. What is not is refused when it is run, too.
@@ -22,6 +22,9 @@ fn is_within_limits(command: &Command) -> bool {
 impl Ctx {
     #[inline]
     pub(super) fn command(&mut self, id: PlayerId, number: u32, command: &Command) -> Outcome {
+        if self.store.task_count(Lane::Hooks) + self.store.task_count(Lane::Commands) > 0 {
+            self.scheduler().catch_up(self, id);
+        }
         let player = self.store.player(id).ok_or(Refusal::UnknownPlayer)?;
         if player.presence != Presence::Connected {
             return Err(Refusal::NotConnected);
@@ -67,7 +70,7 @@ impl Ctx {
         self.store.player(player).ok_or(Refusal::UnknownPlayer)?;
         let mut unit = || {
             let (id, pos, facing) = aim.ok_or(Refusal::NoUnit)?;
-            let unit = self.store.load_unit(id).filter(|it| it.on_map && !self.is_frozen(it));
+            let unit = self.store.load_unit(id).filter(|it| it.on_map && !self.is_a_corpse(it));
             unit.map(|unit| Unit { facing, ..unit.at(pos) }).ok_or(Refusal::NoUnit)
         };
         let unit = unit();

@@ -57,6 +57,9 @@ pub(super) trait Scheduler: Sync {
     /// Sees to all that has been set off.
     fn run_deferred(&self, cx: &mut Ctx);
 
+    /// Runs what it can of a player's late work, before their next command.
+    fn catch_up(&self, _: &mut Ctx, _: PlayerId) {}
+
     /// Sees to a command or a departure, after the account's earlier ones.
     fn submit(&self, cx: &mut Ctx, account: Account, task: Task) -> Outcome;
 

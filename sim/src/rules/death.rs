@@ -13,12 +13,22 @@ impl Ctx {
         self.store.load_unit(id).filter(|unit| unit.hp == 0)
     }
 
-    /// Whether it can neither step nor strike. The hooks of its death can still have a dead unit act.
+    /// Whether it can neither step nor be set to strike.
     #[inline]
     pub(super) fn is_frozen(&self, unit: &Unit) -> bool {
-        let is_parked = || self.store.value(Holder::Dying(unit.id), WAS_SOLID).is_some();
-        unit.hp == 0 && self.store.rules().freezes_units && (self.calls.nesting == 0 || is_parked())
-            || self.is_sheltered(unit)
+        self.is_a_corpse(unit) || self.is_sheltered(unit)
+    }
+
+    /// Whether it is too dead to act. The hooks of its death can still have it do so.
+    #[inline]
+    pub(super) fn is_a_corpse(&self, unit: &Unit) -> bool {
+        unit.hp == 0
+            && self.store.rules().freezes_units
+            && (self.calls.nesting == 0 || self.is_parked(unit.id))
+    }
+
+    pub(super) fn is_parked(&self, id: UnitId) -> bool {
+        self.store.value(Holder::Dying(id), WAS_SOLID).is_some()
     }
 
     /// The unit is removed, unless `on_death` gives it hit points again. If that fails, the unit lies
@@ -36,7 +46,7 @@ impl Ctx {
         if outcome == Err(Refusal::HookFailed)
             && self.park(Hook::Death, &Task::Dying(id, by), unit.owner.is_some())
         {
-            if self.store.value(Holder::Dying(id), WAS_SOLID).is_none() {
+            if !self.is_parked(id) {
                 self.store.put_value(
                     Holder::Dying(id),
                     WAS_SOLID.into(),
@@ -58,7 +68,7 @@ impl Ctx {
         if let Some(unit) = self.store.load_unit(id).filter(|unit| was_solid && !unit.solid) {
             let solid = Unit { solid: true, ..unit };
             match unit.on_map {
-                true => _ = put_back(&mut self.store, solid, None),
+                true => _ = put_back(&mut self.store, [solid], None),
                 false => self.store.put_unit(id, Some(solid)),
             }
         }

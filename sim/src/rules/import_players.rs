@@ -8,8 +8,8 @@ use crate::model::{
 };
 use crate::store::{Snapshot, Store};
 
-/// The named players come over as away, with timported ids and data. Those of an open world keep
-/// timported units, which wait at the spawn, and those of a match get new ones.
+/// The named players come over as away, with their ids and data. Those of an open world keep
+/// their units, which wait at the spawn, and those of a match get new ones.
 pub(crate) fn import_players(store: &mut Store, old: &Snapshot) {
     let globals = &mut store.globals;
     (globals.next_player, globals.next_unit, globals.next_timer) =

@@ -46,7 +46,11 @@ impl Ctx {
     }
 
     /// Checks that the armies of so many players will fit, once the match starts.
-    fn check_armies(&self, settings: &Settings, players: usize) -> Result<(), SettingError> {
+    pub(super) fn check_armies(
+        &self,
+        settings: &Settings,
+        players: usize,
+    ) -> Result<(), SettingError> {
         let is_by_foot = self.store.rules().places_by_foot && settings.spawn != Spawn::Anywhere;
         let spawn_slots = match self.store.first_map() {
             Some(_) if is_by_foot => {

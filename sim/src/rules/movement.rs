@@ -134,10 +134,7 @@ impl Ctx {
             self.defer(Task::UnitMoved(unit.id, to));
         }
         if self.has(Hook::Enter) {
-            self.defer(match to == end {
-                true => Task::Entered(unit.id, to),
-                false => Task::Crossed(unit.id, to, end),
-            });
+            self.defer(Task::Entered(unit.id, to, Some(end)));
         }
     }
 
@@ -149,9 +146,9 @@ impl Ctx {
     }
 
     /// It is left out if an earlier hook has moved the unit on.
-    pub(super) fn call_on_enter(&mut self, id: UnitId, to: Pos, end: Pos) -> Outcome {
+    pub(super) fn call_on_enter(&mut self, id: UnitId, to: Pos, end: Option<Pos>) -> Outcome {
         let Some(mark) = self.store.value(Holder::Tile(to), MARK).cloned() else { return Ok(()) };
-        if self.store.load_unit(id).is_none_or(|unit| unit.pos() != end) {
+        if self.store.load_unit(id).is_none_or(|unit| end.is_some_and(|end| unit.pos() != end)) {
             return Ok(());
         }
         self.call(Hook::Enter, || [id.into(), to.x.into(), to.y.into(), mark.build()])

@@ -4,7 +4,10 @@ use std::collections::VecDeque;
 
 use super::ctx::Outcome;
 use super::units::new_unit;
-use crate::model::{Map, PlayerId, Pos, Rect, Refusal, Spawn, Stage, Unit, UnitId, UnitList};
+use crate::model::limits::UNIT_SIDE;
+use crate::model::{
+    IdMap, Map, PlayerId, Pos, Rect, Refusal, Spawn, Stage, Unit, UnitId, UnitList,
+};
 use crate::store::{Region, Space, Store};
 
 /// Random tiles to try before settling for the one nearest to the last. Settling at once would
@@ -15,25 +18,27 @@ const RANDOM_TRIES: usize = 16;
 struct Outwards {
     bounds: Rect,
     start: Pos,
-    seen: Vec<u64>,
+    /// A bit for each tile, in blocks of 8 × 8, so that a short search costs little on any map.
+    seen: IdMap<u32, u64>,
     queue: VecDeque<Pos>,
 }
 
 impl Outwards {
     fn from(start: Pos, bounds: Rect) -> Self {
-        let words = usize::from(bounds.width()) * usize::from(bounds.height()) / 64 + 1;
-        let mut search = Self { bounds, start, seen: vec![0; words], queue: [start].into() };
+        let mut search = Self { bounds, start, seen: IdMap::default(), queue: [start].into() };
         search.visit(start);
         search
     }
 
     /// Says whether a tile is on the map, and new to it.
     fn visit(&mut self, pos: Pos) -> bool {
-        let cell = usize::from(pos.y) * usize::from(self.bounds.width()) + usize::from(pos.x);
-        self.bounds.contains(pos) && {
-            let word = &mut self.seen[cell / 64];
-            std::mem::replace(word, *word | 1 << (cell % 64)) >> (cell % 64) & 1 == 0
-        }
+        let (block, bit) =
+            (u32::from(pos.y / 8) * 521 + u32::from(pos.x / 8), 1 << (pos.y % 8 * 8 + pos.x % 8));
+        self.bounds.contains(pos)
+            && match self.seen.get_mut(block) {
+                Some(bits) => std::mem::replace(bits, *bits | bit) & bit == 0,
+                None => self.seen.put(block, Some(bit)).is_none(),
+            }
     }
 
     /// Goes on to the next place that is wanted, for as long as there is `work`.
@@ -183,26 +188,40 @@ pub(crate) fn start_of(store: &mut Store, within: Option<Rect>) -> Pos {
     pos
 }
 
-/// Returns a unit to the map, as near as can be to where it left, or else to the spawn. After an edit
-/// of the map, it finds its way by the `walls` that stood before.
-pub(super) fn put_back(store: &mut Store, unit: Unit, walls: Option<&Map>) -> Outcome {
-    let is_wall = |pos| store.map().get(pos).is_some_and(|tile| tile.blocked);
-    let is_buried = store.rules().places_by_foot && unit.footprint().tiles().any(is_wall);
-    let placer = |start| Placer { is_solid: unit.solid, walls, ..Placer::new(start, unit.size) };
-    let mut at = Some(unit.pos());
-    if is_buried && walls.is_none() {
-        // Which side of that wall it was on is not known, so it gets one that anyone can reach.
-        let (spawn, space) = (start_of(store, None), store.space());
-        let seed = space.nearest_ground(spawn, unit.size);
-        at =
-            seed.and_then(|seed| Region::around(space, seed, unit.size).nearest(space, unit.pos()));
+/// Returns units to the map, as near as can be to where they left, or else to the spawn. After an edit
+/// of the map, they find their way by the `walls` that stood before.
+pub(super) fn put_back(
+    store: &mut Store,
+    units: impl IntoIterator<Item = Unit>,
+    walls: Option<&Map>,
+) -> Outcome {
+    // For each size, all that can be walked to from the spawn.
+    let mut regions: [Option<Region>; UNIT_SIDE as usize] = Default::default();
+    for unit in units {
+        let is_wall = |pos| store.map().get(pos).is_some_and(|tile| tile.blocked);
+        let is_buried = store.rules().places_by_foot && unit.footprint().tiles().any(is_wall);
+        let placer =
+            |start| Placer { is_solid: unit.solid, walls, ..Placer::new(start, unit.size) };
+        let mut at = Some(unit.pos());
+        if is_buried && walls.is_none() {
+            // Which side of that wall it was on is not known, so it gets one that anyone can reach.
+            let region = regions[usize::from(unit.size) - 1].get_or_insert_with(|| {
+                let (spawn, space) = (start_of(store, None), store.space());
+                Region::around(
+                    space,
+                    space.nearest_ground(spawn, unit.size).unwrap_or_default(),
+                    unit.size,
+                )
+            });
+            at = region.nearest(store.space(), unit.pos());
+        }
+        if unit.solid || is_buried {
+            at = at.and_then(|start| placer(start).next(store));
+        }
+        if at.is_none() && store.rules().places_by_foot {
+            at = placer(start_of(store, None)).next(store);
+        }
+        store.put_unit(unit.id, Some(Unit { on_map: true, ..unit.at(at.ok_or(Refusal::Full)?) }));
     }
-    if unit.solid || is_buried {
-        at = at.and_then(|start| placer(start).next(store));
-    }
-    if at.is_none() && store.rules().places_by_foot {
-        at = placer(start_of(store, None)).next(store);
-    }
-    store.put_unit(unit.id, Some(Unit { on_map: true, ..unit.at(at.ok_or(Refusal::Full)?) }));
     Ok(())
 }

@@ -60,7 +60,7 @@ impl Ctx {
             Presence::Away => self.scheduler().admit(self, id, &|cx| {
                 cx.all_or_nothing(|store| {
                     store.edit_player(id, |player| player.presence = Presence::Connected);
-                    units_of(store, id).into_iter().try_for_each(|unit| put_back(store, unit, None))
+                    put_back(store, units_of(store, id), None)
                 })
             }),
         }
@@ -75,7 +75,7 @@ impl Ctx {
         }
         let outcome = self.call(Hook::PlayerJoined, || [id.into()]);
         let is_parked = outcome == Err(Refusal::HookFailed)
-            && self.park(Hook::PlayerJoined, &Task::Joined(id), true);
+            && self.park(Hook::PlayerJoined, &Task::Joined(id), false);
         self.store.put_note(Some(id), UNGREETED, is_parked.then_some(1));
         outcome
     }
@@ -197,26 +197,41 @@ impl Ctx {
         self.scheduler().submit(self, Account::Player(player), Task::Depart { player, is_heard })
     }
 
-    /// If the hook fails, even a guest is kept as away until it has run again.
     pub(super) fn run_departure(&mut self, id: PlayerId, is_heard: bool) -> Outcome {
         if self.known(id).is_ok_and(|player| player.presence != Presence::Away) {
-            let is_parked = is_heard && self.call_on_player_left(id)?;
-            self.remove_player(id, is_parked);
+            let is_kept = self.see_off(id, is_heard)?;
+            self.remove_player(id, is_kept);
         }
         Ok(())
     }
 
-    pub(super) fn call_on_player_left_again(&mut self, id: PlayerId) -> Outcome {
-        let is_kept_for_it = self.known(id)?.tenure != Tenure::Lasting;
-        if !self.call_on_player_left(id)? && is_kept_for_it { self.forget(id) } else { Ok(()) }
+    pub(super) fn finish_departure(&mut self, id: PlayerId, is_heard: bool) -> Outcome {
+        let is_a_guest = self.known(id)?.tenure != Tenure::Lasting;
+        if !self.see_off(id, is_heard)? && is_a_guest { self.forget(id) } else { Ok(()) }
     }
 
-    /// Says whether it failed, and is parked.
-    fn call_on_player_left(&mut self, id: PlayerId) -> Result<bool, Refusal> {
-        match self.call(Hook::PlayerLeft, || [id.into()]) {
-            Err(Refusal::HookFailed) => Ok(self.park(Hook::PlayerLeft, &Task::Left(id), true)),
-            outcome => outcome.map(|()| false),
+    /// Runs `on_player_left`, if it is to be heard. Says whether even a guest must be kept for now, as
+    /// away: that has failed, or the death of a unit of theirs has yet to be heard.
+    fn see_off(&mut self, player: PlayerId, is_heard: bool) -> Result<bool, Refusal> {
+        match if is_heard { self.call(Hook::PlayerLeft, || [player.into()]) } else { Ok(()) } {
+            Err(Refusal::HookFailed) => {
+                return Ok(self.park(Hook::PlayerLeft, &Task::Left { player, is_heard }, false));
+            }
+            outcome => outcome?,
         }
+        if !self.has(Hook::Death) || self.known(player)?.tenure == Tenure::Lasting {
+            return Ok(false);
+        }
+        let (mut dead, rest) =
+            (units_of(&self.store, player), Task::Left { player, is_heard: false });
+        dead.retain(|unit| unit.hp == 0);
+        if dead.iter().any(|unit| self.is_parked(unit.id)) {
+            return Ok(self.park(Hook::Death, &rest, false));
+        }
+        if !dead.is_empty() {
+            self.owe(Account::Game, Lane::Later, 0, &rest);
+        }
+        Ok(!dead.is_empty())
     }
 
     /// Takes a player off the map: for good, or to be away if they last or are `kept`.

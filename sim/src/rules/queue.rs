@@ -1,14 +1,20 @@
 //! The work that the world owes: what goes into its queues, and what comes out next.
 
+use smol_str::format_smolstr;
+
 use super::ctx::{Ctx, Outcome};
 use crate::model::limits::{BACKLOG_BYTES, ID_END, PARKED_HOOKS, WAITING_BYTES, WAITING_COMMANDS};
 use crate::model::{
-    Account, Audience, Backlog, Event, Hook, Lane, Message, Owed, PlayerId, Refusal, Task, TaskKey,
-    Timer, Value,
+    Account, Audience, Backlog, Event, Holder, Hook, Lane, Message, Owed, PlayerId, Refusal, Stage,
+    Task, TaskKey, Timer, Value,
 };
 
 /// The note of the id from which the search for a player with work starts.
 const TURN: &str = "turn";
+
+/// Starts the note of when the next call of an interval that is behind fell due. Its place among the
+/// timers is that of its last call, so that it cannot hold up the others for longer and longer.
+const BEHIND: &str = "behind ";
 
 /// When a timer whose hook failed is due. It stays a timer, so that it can be cancelled.
 const PARKED_MS: u64 = ID_END;
@@ -38,6 +44,8 @@ impl Ctx {
         let times = tasks.map(|(_, owed)| owed.since_ms).chain(timers.map(|(due_ms, _)| due_ms));
         let (waiting, oldest) =
             times.fold((0, now_ms), |(count, oldest), ms| (count + 1, ms.min(oldest)));
+        let behind = self.store.keys(Holder::Notes(None)).filter(|key| key.starts_with(BEHIND));
+        let oldest = behind.filter_map(|key| self.store.noted(None, key)).fold(oldest, u64::min);
         let parked = self.store.task_count(Lane::Parked)
             + self.store.timers_due(PARKED_MS, PARKED_MS).count();
         Backlog { waiting, late_ms: now_ms - oldest, parked }
@@ -58,6 +66,19 @@ impl Ctx {
 
     pub(super) fn owe(&mut self, account: Account, lane: Lane, chain: u16, task: &Task) {
         self.store.push_task(account, lane, Owed::new(self.store.globals.now_ms, chain, task));
+    }
+
+    /// Has what was set off wait.
+    pub(super) fn put_off(&mut self, account: Account, lane: Lane, chain: u16, task: Task) {
+        match task {
+            // The unit may be anywhere by the time that this runs.
+            Task::Entered(id, to, end) if self.store.load_unit(id).map(|it| it.pos()) == end =>
+            {
+                self.owe(account, lane, chain, &Task::Entered(id, to, None));
+            }
+            Task::Entered(..) => {}
+            task => self.owe(account, lane, chain, &task),
+        }
     }
 
     /// Has a command wait, within the limits. A departure always can.
@@ -92,8 +113,8 @@ impl Ctx {
     }
 
     /// Keeps a task whose hook has failed for the next reload, and says whether there was room.
-    pub(super) fn park(&mut self, hook: Hook, task: &Task, is_a_players: bool) -> bool {
-        let most = if is_a_players { PARKED_HOOKS } else { PARKED_HOOKS / 2 };
+    pub(super) fn park(&mut self, hook: Hook, task: &Task, is_a_players_death: bool) -> bool {
+        let most = if is_a_players_death { PARKED_HOOKS } else { PARKED_HOOKS / 2 };
         let has_room = self.store.task_count(Lane::Parked) < most;
         match has_room {
             true => self.owe(Account::Game, Lane::Parked, 0, task),
@@ -130,7 +151,9 @@ impl Ctx {
         };
         let (now_ms, is_running) =
             (self.store.globals.now_ms, self.store.globals.stage.is_playing() && !is_held);
-        let later = first(Lane::Later).filter(|(since_ms, _)| is_running && *since_ms < now_ms);
+        // A lobby has only the departures from its last match.
+        let is_open = !is_held && self.store.globals.stage != Stage::Ended;
+        let later = first(Lane::Later).filter(|(since_ms, _)| is_open && *since_ms < now_ms);
         let timer = self.store.due_timer().filter(|it| is_running && it.due_ms + late_ms <= now_ms);
         let timer = timer.map(|it| (it.due_ms, Work::Timer(it.id)));
         let oldest =
@@ -201,12 +224,24 @@ impl Ctx {
         if refusal == Some(Refusal::Busy) { Err(Refusal::Busy) } else { Ok(()) }
     }
 
+    pub(super) fn remove_timer(&mut self, id: u64) {
+        self.store.put_timer(id, None);
+        self.store.put_note(None, &format_smolstr!("{BEHIND}{id}"), None);
+    }
+
     fn run_timer(&mut self, id: u64) -> Outcome {
         let timer = self.store.timer(id).expect("it was found due").clone();
         // One that is late makes up each call that it missed, but none runs more often than the tick.
         let (every_ms, now_ms) = (u64::from(timer.every_ms), self.store.globals.now_ms);
-        let due_ms =
-            (timer.due_ms + every_ms).max(if every_ms < self.tick_ms() { now_ms + 1 } else { 0 });
+        let (note, keeps_count) = (format_smolstr!("{BEHIND}{id}"), every_ms >= self.tick_ms());
+        let next_ms = self
+            .store
+            .noted(None, &note)
+            .unwrap_or(timer.due_ms)
+            .saturating_add(every_ms)
+            .min(PARKED_MS - 1);
+        let due_ms = next_ms.max(now_ms + u64::from(!keeps_count));
+        self.store.put_note(None, &note, Some(next_ms).filter(|_| keeps_count && next_ms < due_ms));
         self.store.put_timer(id, (every_ms > 0).then(|| Timer { due_ms, ..timer.clone() }));
         let outcome =
             self.call(Hook::Timer, || [Value::Text(timer.name.clone()), timer.data.build()]);

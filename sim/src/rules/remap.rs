@@ -5,12 +5,21 @@ use super::placement::put_back;
 use crate::model::{Map, Rect, Refusal, Stage, Tile, Unit};
 
 impl Ctx {
-    /// Only what was edited changes, so the dye and doors of a world that has been played stay.
     pub(super) fn remap(&mut self, new: &Map) -> Outcome {
-        let (settings, stage) = (self.store.settings().clone(), self.store.globals.stage);
-        if !matches!(stage, Stage::Open | Stage::Lobby) {
-            return Err(Refusal::WrongStage);
+        match self.store.globals.stage {
+            Stage::Open => self.edit_map(new),
+            Stage::Lobby => self.attempt(|cx| {
+                cx.edit_map(new)?;
+                cx.check_armies(cx.store.settings(), cx.store.present_count())
+                    .or(Err(Refusal::Full))
+            }),
+            _ => Err(Refusal::WrongStage),
         }
+    }
+
+    /// Only what was edited changes, so the dye and doors of a world that has been played stay.
+    fn edit_map(&mut self, new: &Map) -> Outcome {
+        let (settings, stage) = (self.store.settings().clone(), self.store.globals.stage);
         if new.bounds() != self.store.map().bounds() || new.bounds() != settings.bounds() {
             return Err(Refusal::BadValue);
         }
@@ -44,11 +53,7 @@ impl Ctx {
                 }
                 store.put_tile(pos, tile);
             }
-            lifted.into_iter().try_for_each(|unit| put_back(store, unit, Some(&walls)))?;
-            let spawn_slots = store.space().spawn_slots(settings.unit_size);
-            let fits = stage == Stage::Open
-                || settings.check_room(spawn_slots, store.present_count()).is_ok();
-            fits.then_some(()).ok_or(Refusal::Full)
+            put_back(store, lifted, Some(&walls))
         })?;
         self.store.put_first_map(new.clone());
         Ok(())

@@ -9,6 +9,7 @@
 
 use super::budget::TICK_BUDGET;
 use super::ctx::{Ctx, Outcome, Scheduler};
+use super::queue::Work;
 use crate::model::limits::WAITING_HOOKS;
 use crate::model::{Account, Command, Event, Hook, Input, Lane, PlayerId, Refusal, Task, Value};
 
@@ -102,16 +103,31 @@ impl Scheduler for FairShares {
         while let Some((chain, task)) = cx.calls.deferred.pop_front() {
             let account = cx.calls.account;
             cx.calls.chain = chain;
-            if chain >= cx.store.settings().chain_depth
-                && !matches!(task, Task::Kick(..) | Task::EndMatch(_))
-            {
-                cx.owe(Account::Game, Lane::Later, 0, &task);
+            if matches!(task, Task::Kick(..) | Task::EndMatch(_)) {
+                // They are not put off, or play would go on. Their own hooks can wait.
+                _ = cx.perform(&task);
+            } else if chain >= cx.store.settings().chain_depth {
+                cx.put_off(Account::Game, Lane::Later, 0, task);
             } else if cx.store.owes(account, Lane::Hooks)
                 || cx.atomically(|cx| cx.perform(&task)) == Err(Refusal::Busy)
             {
-                cx.owe(account, Lane::Hooks, chain, &task);
+                cx.put_off(account, Lane::Hooks, chain, task);
             }
         }
+    }
+
+    /// A share is spent on what its player is owed first, so they need not wait for a turn.
+    fn catch_up(&self, cx: &mut Ctx, player: PlayerId) {
+        let (common, account) = (std::mem::take(&mut cx.calls.ops_left), Account::Player(player));
+        let has_share = |cx: &Ctx| {
+            cx.calls.share + cx.calls.ops_left
+                > cx.calls.taken.get(Some(player)).copied().unwrap_or(0)
+        };
+        while let Some(key) =
+            cx.store.next_players_task(player).filter(|key| key.0 == account && has_share(cx))
+            && cx.run_work(Work::Task(key), false).is_ok()
+        {}
+        cx.calls.ops_left += common;
     }
 
     fn submit(&self, cx: &mut Ctx, account: Account, task: Task) -> Outcome {

@@ -98,8 +98,7 @@ impl Ctx {
             Task::UnitMoved(unit, to) => {
                 self.call(Hook::UnitMoved, || [unit.into(), to.x.into(), to.y.into()])
             }
-            Task::Entered(unit, to) => self.call_on_enter(unit, to, to),
-            Task::Crossed(unit, to, end) => self.call_on_enter(unit, to, end),
+            Task::Entered(unit, to, end) => self.call_on_enter(unit, to, end),
             Task::Attacked(attacker, target) => {
                 self.call(Hook::Attack, || [attacker.into(), target.into()])
             }
@@ -115,7 +114,7 @@ impl Ctx {
             Task::Operator(ref words) => self.run_operator_command(words),
             Task::Depart { player, is_heard } => self.run_departure(player, is_heard),
             Task::Joined(player) => self.call_on_player_joined(player, true),
-            Task::Left(player) => self.call_on_player_left_again(player),
+            Task::Left { player, is_heard } => self.finish_departure(player, is_heard),
         }
     }
 

@@ -152,6 +152,7 @@ impl Store {
         is_possible
             && (account == Account::Game || matches!(lane, Lane::Hooks | Lane::Commands))
             && place <= ID_END
+            && owed.chain < u16::MAX
             && owed.since_ms <= self.globals.now_ms
     }
 

@@ -126,7 +126,8 @@ impl Store {
         }
         for (key @ (_, lane, _), owed) in old.tasks() {
             // Of the rest, all that they were about has gone.
-            if matches!(lane, Lane::Hooks | Lane::Commands) || matches!(owed.task(), Task::Left(_))
+            if matches!(lane, Lane::Hooks | Lane::Commands)
+                || matches!(owed.task(), Task::Left { .. })
             {
                 self.put_task(key, Some(owed.clone()));
             }

@@ -264,3 +264,86 @@ fn a_held_tick_takes_chat_and_lets_no_time_pass() {
     );
     assert_eq!(game.tick(&[]), ["100", "3"]);
 }
+
+#[test]
+fn a_trap_goes_off_though_its_hook_is_late_and_the_unit_has_moved_on() {
+    let mut game = tight(
+        "fn on_start() { mark_tile(5, 4, 1); } fn on_enter(u, x, y, mark) { print([x, y]); } fn on_damage(a, b, c) { work(3500); }
+         fn on_command(a, b) { for n in 0..5 { damage(1, 1); } shove_unit(1, SOUTH); }",
+        1,
+    );
+    assert_eq!(
+        drain(
+            &mut game,
+            &[Input::Operator("go".into()), Input::command(ADA, Command::Step(South))]
+        ),
+        ["[5, 4]"]
+    );
+    assert_eq!(game.unit(ADA).y, 3);
+}
+
+#[test]
+fn the_first_to_end_a_match_wins_it_whatever_they_are_owed() {
+    let script = Script::new(
+        "fn on_damage(a, b, c) { for n in 0..50000 { n; } }
+         fn on_action(p, key) { if p == 1 { for n in 0..4 { damage(1, 1); } } end_match(p); }",
+    );
+    let mut game = Game::with(script.unwrap(), &[("world.mode", "match")]);
+    game.tick(&[Input::join(ADA), Input::join(BO), Input::StartMatch]);
+    game.tick(&[ADA, BO].map(|id| Input::command(id, Command::Action(1))));
+    assert!(game.0.player(ADA).unwrap().won && game.0.backlog().waiting > 0);
+}
+
+#[test]
+fn intervals_that_fall_ever_further_behind_hold_up_no_other_timer() {
+    let mut game = tight(
+        r#"fn on_start() { for n in 0..4 { set_interval(50, "monster"); } set_timer(3000, "respawn"); }
+           fn on_timer(name, data) { if name == "monster" { work(3000); } else { print(current_ms()); } }"#,
+        0,
+    );
+    let lines: Vec<_> = (0..70).flat_map(|_| game.tick(&[])).collect();
+    assert!(
+        lines[0].parse::<u64>().unwrap() < 3400 && game.0.backlog().late_ms > 1500,
+        "{lines:?}"
+    );
+}
+
+#[test]
+fn a_player_who_is_behind_catches_up_from_their_own_share() {
+    let mut game = tight(
+        "fn on_action(p, key) { if key == 1 { work(3800); } else { work(120); print(key); } }",
+        9,
+    );
+    let flood = (1..9).flat_map(|id| vec![Input::command(PlayerId(id), Command::Action(1)); 3]);
+    let own = |key| Input::command(PlayerId(9), Command::Action(key));
+    let mut lines = game.tick(&flood.chain([2, 3, 4].map(own)).collect::<Vec<_>>());
+    assert!(lines.len() < 3);
+    lines.extend(game.tick(&[own(5)]));
+    assert_eq!(lines, ["2", "3", "4", "5"]);
+}
+
+#[test]
+fn a_command_that_waits_outlasts_a_restart() {
+    let mut game =
+        tight("fn on_action(p, key) { work(3500); } fn on_interact(u, x, y) { print(u); }", 0);
+    let mut join = Join::new(ADA);
+    join.tenure = Tenure::Lasting;
+    game.tick(&[join.into()]);
+    let commands = [Command::Action(1), Command::Action(1), Command::Action(1), Command::Interact];
+    assert!(game.tick(&commands.map(|it| Input::command(ADA, it))).is_empty());
+    assert_eq!(drain(&mut game, &[Input::Restart]), ["1"]);
+}
+
+#[test]
+fn leaving_does_not_dodge_a_death_that_waits() {
+    let mut game = tight(
+        "fn on_action(p, key) { for n in 0..5 { damage(2, 20); } } fn on_damage(a, b, c) { work(3500); }
+         fn on_death(u, by) { print(name_of(owner_of(u))); }",
+        2,
+    );
+    assert_eq!(
+        drain(&mut game, &[Input::command(ADA, Command::Action(1)), Input::Leave(BO)]),
+        ["Player 2"]
+    );
+    assert!(game.0.player(BO).is_none());
+}

@@ -118,7 +118,7 @@ impl Ctx {
     /// Says whether there was one.
     pub(crate) fn cancel_timer(&mut self, id: u64) -> Fallible<bool> {
         let size = self.store.timer(id).map(|timer| timer.data.size());
-        self.store.put_timer(id, None);
+        self.remove_timer(id);
         budget::pay(size.unwrap_or(0) / 16).map(|()| size.is_some())
     }
 }

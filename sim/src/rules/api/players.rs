@@ -27,7 +27,10 @@ impl Ctx {
     }
 
     pub(crate) fn find_player(&self, name: &str) -> Fallible<Option<PlayerId>> {
-        budget::pay(name.len() / 4).map(|()| self.store.player_named(name).map(|it| it.id))
+        // One character can fold to eighteen.
+        let is_dear = self.store.rules().folds_names_fully && !name.is_ascii();
+        budget::pay(if is_dear { 16 * name.len() } else { name.len() / 4 })?;
+        Ok(self.store.player_named(name).map(|it| it.id))
     }
 
     /// The players with the highest numbers under a key. Of equals, the older player comes first.

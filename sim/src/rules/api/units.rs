@@ -12,7 +12,7 @@ use crate::rules::units::{new_unit, remove_unit};
 const MOST: i64 = 1_000_000_000;
 
 /// What a search for a free place pays for each tile, in 64ths of an operation.
-const TILE_PARTS: usize = 16;
+const TILE_PARTS: usize = 48;
 
 /// One thing about a unit that a game can choose.
 #[derive(Clone, Copy, Debug)]
@@ -195,7 +195,9 @@ impl Ctx {
 
     /// Says whether it hit.
     pub(crate) fn attack_with(&mut self, id: UnitId) -> Fallible<bool> {
-        self.active_unit(id).map(|unit| self.attack(unit, self.store.globals.now_ms) == Ok(true))
+        self.active_unit(id).map(|unit| {
+            !self.is_frozen(&unit) && self.attack(unit, self.store.globals.now_ms) == Ok(true)
+        })
     }
 
     /// Says whether any was done.
