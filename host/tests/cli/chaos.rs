@@ -15,13 +15,6 @@ fn a_fixed_set_of_seeds_passes_and_has_every_fault_and_every_game() {
 }
 
 #[test]
-fn the_seeds_that_have_found_a_bug_pass() {
-    // A version 1 client's step crossed a correction during a long stall.
-    let report = Folder::new().json("chaos --seconds 30 --seed 4234 --json");
-    assert_eq!((&report["runs"], &report["failures"]), (&1.into(), &0.into()));
-}
-
-#[test]
 fn a_seed_gives_the_same_runs_on_any_number_of_threads() {
     let digest = |flags: &str| {
         Folder::new().json(&format!("chaos --runs 4 --seconds 10 --json {flags}"))["digest"].clone()
@@ -53,7 +46,7 @@ fn a_games_own_check_fails_a_run_which_its_command_repeats_and_its_file_shows() 
 }
 
 #[test]
-fn hooks_that_fail_or_are_misspelt_are_told_of() {
+fn hooks_that_throw_or_are_misspelt_are_told_of() {
     let folder = Folder::new();
     folder.write("game.rhai", "fn on_player_joined(player) { throw 7; }\nfn on_chek() {}");
     let output = folder.run("chaos --script game.rhai --seed 3 --seconds 5 --json");
@@ -61,4 +54,14 @@ fn hooks_that_fail_or_are_misspelt_are_told_of() {
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert!(report["script_errors"].as_u64() > Some(0));
     assert!(report["first_script_error"][1].as_str().unwrap().contains("game.rhai:1"));
+}
+
+#[test]
+fn a_hook_that_fails_other_than_by_its_own_throw_fails_the_run() {
+    let folder = Folder::new();
+    folder.write("game.rhai", "fn on_player_joined(player) { hp_of(-1); }");
+    let output = folder.run("chaos --script game.rhai --seed 3 --seconds 5");
+    let report = String::from_utf8(output.stdout).unwrap();
+    assert!(report.contains("a hook failed: game.rhai:1:31: in on_player_joined: there is no unit -1"), "{report}");
+    assert_eq!(output.status.code(), Some(1));
 }

@@ -13,6 +13,7 @@ mod replicas;
 #[path = "../rig/mod.rs"]
 mod rig;
 mod scripts;
+mod step_crosses_a_correction_in_a_long_stall;
 mod teams;
 mod version_1;
 mod views;

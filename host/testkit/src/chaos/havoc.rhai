@@ -4,18 +4,53 @@
 fn on_start() {
     set_interval(400, "havoc");
     set_world_data("bank", 1000);
-    for player in players() {
+    for player in players() + away_players() {
         set_player_data(player, "gold", 0);
     }
 }
 
 fn on_player_joined(player) {
     move_gold(player, 5);
+    slip(8);
     show_status(player, [["Gold", player_data(player, "gold")]]);
 }
 
 fn on_player_left(player) {
     move_gold(player, -(player_data(player, "gold") ?? 0));
+    slip(8);
+}
+
+// Fails now and then, whatever has been undone.
+fn slip(odds) {
+    if (current_tick() + random(odds)) % odds == 0 {
+        throw "a slip";
+    }
+}
+
+// A dear hook, which lends a coin until a timer gives it back.
+fn on_action(player, key) {
+    for n in 0..key * 100 {}
+    set_world_data("bank", world_data("bank") - 1);
+    let loan = world_data("next loan") ?? 0;
+    set_world_data("loans", `${loan}`, set_timer(key * 300, "repay", loan));
+    set_world_data("next loan", loan + 1);
+}
+
+// A lock with a bug in it, which must hold all the same.
+fn can_step(unit, x, y) {
+    if is_locked(x, y) {
+        throw "the lock is broken";
+    }
+}
+
+fn is_locked(x, y) {
+    x % 7 == 3 && y % 3 == 1
+}
+
+fn on_unit_moved(unit, x, y) {
+    if is_locked(x, y) {
+        set_world_data("picked", [x, y]);
+    }
 }
 
 fn move_gold(player, amount) {
@@ -37,9 +72,15 @@ fn on_death(unit, killer) {
     if random(3) > 0 {
         set_hp(unit, 20);
     }
+    slip(5);
 }
 
 fn on_timer(name, data) {
+    if name == "repay" {
+        set_world_data("bank", world_data("bank") + 1);
+        set_world_data("loans", `${data}`, ());
+        return slip(6);
+    }
     let x = random(world_width());
     let y = random(world_height());
     let all = units();
@@ -60,7 +101,7 @@ fn on_timer(name, data) {
         7 => set_colour(unit, 1 + random(5)),
         8 => set_team(player, random(3)),
         9 => set_watching(player, random(4) == 0),
-        10 => show_menu(player, "menu", "Choose", ["This", "That"]),
+        10 => show_menu(player, "menu", "Choose", ["This", random(3)]),
         11 => show_scores("Luck", [["Now", random(9)]]),
         12 => set_fixed(unit, random(4) == 0),
         _ => damage(unit, 30),
@@ -69,8 +110,17 @@ fn on_timer(name, data) {
 
 fn on_check() {
     let gold = world_data("bank");
-    for player in players() {
+    for player in players() + away_players() {
         gold += player_data(player, "gold") ?? 0;
+    }
+    for timer in (world_data("loans") ?? #{}).values() {
+        if !cancel_timer(timer) {
+            throw `timer ${timer} is gone, and has not run`;
+        }
+        gold += 1;
+    }
+    if world_data("picked") != () {
+        throw `a unit got past the lock at ${world_data("picked")}`;
     }
     if gold != 1000 {
         throw `there is ${gold} gold, not 1000`;

@@ -10,9 +10,11 @@ use anyhow::{Context, Error, Result, ensure};
 use mordant_client::{Client, Ending, Status};
 use mordant_core::Output;
 use mordant_protocol::{Arrival, ConnId, TickRecord, ToHost, Version};
-use mordant_sim::{Event, Input, PlayerId, UnitId, World, limits};
+use mordant_sim::{Event, PlayerId, UnitId, World, limits};
 
+use super::guarantees::Guarantees;
 use super::laws::Laws;
+use super::plan::BROKEN;
 
 /// How often all views are compared, and how often the world is rebuilt from a snapshot and the
 /// game's own check run. They are prime, so as not to keep time with anything.
@@ -35,6 +37,7 @@ struct Shadow {
 pub(super) struct Judge {
     world: World,
     laws: Laws,
+    guarantees: Guarantees,
     shadows: BTreeMap<Line, Shadow>,
     pub(super) views_checked: u64,
     pub(super) script_errors: u64,
@@ -45,6 +48,7 @@ impl Judge {
     pub(super) fn new(world: World) -> Self {
         Self {
             laws: Laws::new(&world),
+            guarantees: Guarantees::default(),
             world,
             shadows: BTreeMap::new(),
             views_checked: 0,
@@ -60,7 +64,7 @@ impl Judge {
 
     /// Goes on from a later world, if the ticks up to it are no longer kept.
     pub(super) fn skip_to(&mut self, world: World) {
-        (self.laws, self.world) = (Laws::new(&world), world);
+        (self.laws, self.guarantees, self.world) = (Laws::new(&world), Guarantees::default(), world);
     }
 
     pub(super) fn player_at(&self, address: IpAddr) -> Option<PlayerId> {
@@ -115,19 +119,25 @@ impl Judge {
     pub(super) fn follow(&mut self, record: &TickRecord) -> Result<()> {
         for event in self.world.tick(&record.inputs) {
             if let Event::ScriptFailed(error) = event
-                // Some reloads are broken on purpose.
-                && !record.inputs.iter().any(|input| matches!(input, Input::Reload(_)))
+                && error.file != BROKEN
             {
+                ensure!(error.thrown, "a hook failed: {error}");
                 self.script_errors += 1;
                 self.first_script_error.get_or_insert_with(|| error.to_string());
             }
         }
         ensure!(record.agrees_with(&self.world), "the same inputs gave another hash");
         self.laws.check(&self.world, &record.inputs)?;
+        self.guarantees.check(&self.world, &record.inputs)?;
         if self.world.current_tick().0.is_multiple_of(AUDIT_TICKS) {
             self.audit()?;
         }
         Ok(())
+    }
+
+    /// Once all have stood still for a while.
+    pub(super) fn check_at_rest(&self) -> Result<()> {
+        self.guarantees.check_at_rest(&self.world)
     }
 
     /// It goes on with a restored world, which the host's must then keep agreeing with.

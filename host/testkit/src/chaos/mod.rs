@@ -2,6 +2,7 @@
 
 mod actor;
 mod faults;
+mod guarantees;
 mod judge;
 mod laws;
 mod machine;
@@ -92,7 +93,7 @@ impl Display for Report {
         writeln!(f, "{ticks} ticks, {views_checked} views checked, digest {}", self.digest)?;
         if let Some((seed, error)) = &self.first_script_error {
             let (count, error) = (self.script_errors, printable(error));
-            writeln!(f, "hooks that failed and were undone: {count}. With seed {seed}: {error}")?;
+            writeln!(f, "hooks that threw and were undone: {count}. With seed {seed}: {error}")?;
         }
         for Failure { seed, tick, what, command, file } in &self.failed {
             writeln!(f, "\nseed {seed} FAILED: {}\n  again:  {command}", printable(what))?;
@@ -147,7 +148,7 @@ impl Report {
 
 /// Runs the seeds, and counts them on `bar`.
 pub fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
-    let games = Games::find(args)?;
+    let games = Games::find(args.config.clone(), args.complain)?;
     let first = games.given.seed.unwrap_or(DEFAULT_SEED);
     let (runs, jobs) = (args.runs, args.jobs.min(args.runs));
 

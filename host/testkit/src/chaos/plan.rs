@@ -27,6 +27,7 @@ const RULE_CHOICES: &[(&str, &[&str])] = &[
     ("world.tick_rate", &["20", "20", "20", "10", "30"]),
     ("unit.step_ms", &["100", "200", "280", "400"]),
     ("player.grace_ms", &["0", "2000", "30000"]),
+    ("script.tick_ops", &["250000", "250000", "5000", "400"]),
     ("attack.damage", &["10", "50"]),
     ("match.wait_for_players", &["true", "false"]),
     ("match.result_ms", &["0", "2000"]),
@@ -62,8 +63,7 @@ pub(super) struct Games {
 }
 
 impl Games {
-    pub(super) fn find(args: &super::Options) -> Result<Self> {
-        let config = args.config.clone();
+    pub(super) fn find(config: Config, complain: fn(String)) -> Result<Self> {
         let mut keys = Settings::KEYS.iter().chain(&["game.script", "game.map"]);
         if keys.any(|key| config.is_given(key)) {
             // A game that cannot start is bad input, and no finding.
@@ -74,7 +74,7 @@ impl Games {
                     .checked()?
                     .1
                     .iter()
-                    .for_each(|it| (args.complain)(it.to_string()));
+                    .for_each(|it| complain(it.to_string()));
             }
             return Ok(Self {
                 given: config.clone(),
@@ -124,7 +124,14 @@ impl Games {
     }
 }
 
-/// It parses, and no world takes it: there is no world outside a hook.
-pub(super) fn broken_script() -> Script {
-    Script::new("spawn_unit(1, 1);").expect("it parses")
+/// The file of a script that is broken on purpose.
+pub(super) const BROKEN: &str = "broken on purpose.rhai";
+
+/// It parses, and no world takes it: there is no world outside a hook, or else its migration fails.
+pub(super) fn broken_script(fails_late: bool) -> Script {
+    let source = match fails_late {
+        true => r#"fn on_reload() { set_world_data("bank", 0); throw 1; } fn on_start() { on_reload(); }"#,
+        false => "spawn_unit(1, 1);",
+    };
+    Script::read(BROKEN, |_| Ok(source.into())).expect("it parses")
 }

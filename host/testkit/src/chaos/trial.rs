@@ -187,7 +187,8 @@ impl Trial<'_> {
                 self.reloads += 1;
                 Input::Reload(stamped(script, self.reloads)?)
             }
-            (Fault::BrokenReload, ..) => Input::Reload(broken_script()),
+            // No hook runs in a lobby, so one would get in if a match ended meanwhile.
+            (Fault::BrokenReload, _, stage) => Input::Reload(broken_script(stage == Stage::Open && luck.one_in(2))),
             (Fault::Kick, ..) if !players.is_empty() => {
                 Input::Kick(luck.pick(&players).id, "bad luck".into())
             }
@@ -219,6 +220,7 @@ impl Trial<'_> {
                 player.id
             );
         }
+        judge.check_at_rest()?;
         let (known, real) =
             (self.machine.core().map_or(0, |it| it.counts().clients), connected.count());
         ensure!(known == real, "the host counts {known} connections, and there are {real}");
