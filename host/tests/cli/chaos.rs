@@ -42,6 +42,9 @@ fn a_games_own_check_fails_a_run_which_its_command_repeats_and_its_file_shows() 
     let again = folder.run("chaos --script leak.rhai --seed 7");
     assert!(String::from_utf8(again.stdout).unwrap().contains(what));
     assert_eq!(folder.json("replay chaos-7.mordant --dump")["data"][0]["key"], "gold");
+    folder.write("chaos-7.mordant", "my notes");
+    let kept = folder.run("chaos --script leak.rhai --seed 7");
+    assert!(String::from_utf8(kept.stderr).unwrap().contains("cannot write chaos-7.mordant"));
     folder.refuses("chaos --script missing.rhai", "cannot read missing.rhai");
 }
 
@@ -62,6 +65,9 @@ fn a_hook_that_fails_other_than_by_its_own_throw_fails_the_run() {
     folder.write("game.rhai", "fn on_player_joined(player) { hp_of(-1); }");
     let output = folder.run("chaos --script game.rhai --seed 3 --seconds 5");
     let report = String::from_utf8(output.stdout).unwrap();
-    assert!(report.contains("a hook failed: game.rhai:1:31: in on_player_joined: there is no unit -1"), "{report}");
+    assert!(
+        report.contains("a hook failed: game.rhai:1:31: in on_player_joined: there is no unit -1"),
+        "{report}"
+    );
     assert_eq!(output.status.code(), Some(1));
 }

@@ -31,6 +31,10 @@ fn it_ends_where_the_host_has_it_however_long_the_stall() {
             client.receive(&mut link);
         }
         let place = rig.host.world().first_unit(player).unwrap().pos();
-        assert_eq!((place, client.me().unwrap().pos), (Pos::new(5, 3), place), "after {stall_ms} ms");
+        assert_eq!(
+            (place, client.me().unwrap().pos),
+            (Pos::new(5, 3), place),
+            "after {stall_ms} ms"
+        );
     }
 }

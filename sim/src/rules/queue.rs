@@ -72,8 +72,7 @@ impl Ctx {
     pub(super) fn put_off(&mut self, account: Account, lane: Lane, chain: u16, task: Task) {
         match task {
             // The unit may be anywhere by the time that this runs.
-            Task::Entered(id, to, end) if self.store.load_unit(id).map(|it| it.pos()) == end =>
-            {
+            Task::Entered(id, to, end) if self.store.load_unit(id).map(|it| it.pos()) == end => {
                 self.owe(account, lane, chain, &Task::Entered(id, to, None));
             }
             Task::Entered(..) => {}

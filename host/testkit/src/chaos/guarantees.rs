@@ -44,7 +44,10 @@ impl Guarantees {
                 Event::Answered { player, number: number @ 1.., .. } => {
                     let last = self.answered.insert(player, number).unwrap_or(0);
                     let first = self.waiting.remove(&player).unwrap_or(number);
-                    ensure!(number > last && number == first, "command {number} of player {player} was answered out of turn");
+                    ensure!(
+                        number > last && number == first,
+                        "command {number} of player {player} was answered out of turn"
+                    );
                 }
                 Event::Kicked(player, _) => _ = self.waiting.remove(&player),
                 _ => {}
@@ -55,14 +58,20 @@ impl Guarantees {
             ensure!(is_waiting, "command {number} of player {player} waited, and was lost");
         }
         let players = world.present_players();
-        self.waiting.extend(players.filter_map(|it| Some((it.id, world.first_waiting_command(it.id)?))));
+        self.waiting
+            .extend(players.filter_map(|it| Some((it.id, world.first_waiting_command(it.id)?))));
         Ok(())
     }
 
     fn check_shelter(&mut self, world: &World, inputs: &[Input]) -> Result<()> {
-        let is_dropped = |id| world.player(id).is_some_and(|it| matches!(it.presence, Presence::Dropped { .. }));
-        let is_back = |id| world.events().contains(&Event::Returned(id)) || world.events().contains(&Event::Rebuilt);
-        self.sheltered.retain(|id, until_ms| *until_ms > self.now_ms && is_dropped(*id) && !is_back(*id));
+        let is_dropped =
+            |id| world.player(id).is_some_and(|it| matches!(it.presence, Presence::Dropped { .. }));
+        let is_back = |id| {
+            world.events().contains(&Event::Returned(id))
+                || world.events().contains(&Event::Rebuilt)
+        };
+        self.sheltered
+            .retain(|id, until_ms| *until_ms > self.now_ms && is_dropped(*id) && !is_back(*id));
         for UnitChange { before, after } in world.changes().units {
             if let (Some(before), Some(after)) = (before, after)
                 && before.owner.is_some_and(|owner| self.sheltered.contains_key(&owner))
@@ -71,10 +80,13 @@ impl Guarantees {
                 bail!("unit {} was hurt while the host had sent its player away", after.id);
             }
         }
-        let is_sent_away = |id| inputs.iter().any(|it| *it == Input::Restart || *it == Input::SendAway(id));
+        let is_sent_away =
+            |id| inputs.iter().any(|it| *it == Input::Restart || *it == Input::SendAway(id));
         // One whose departure only waits for its hook is not coming back.
         let may_return = |presence| matches!(presence, Presence::Dropped { until_ms } if until_ms < mordant_sim::limits::ID_END);
-        let sent_away = world.present_players().filter(|it| may_return(it.presence) && is_sent_away(it.id) && !is_back(it.id));
+        let sent_away = world
+            .present_players()
+            .filter(|it| may_return(it.presence) && is_sent_away(it.id) && !is_back(it.id));
         self.sheltered.extend(sent_away.map(|it| (it.id, self.now_ms + SHELTER_MS)));
         Ok(())
     }
@@ -90,10 +102,15 @@ impl Guarantees {
                 _ => {}
             }
         }
-        for (player, menu) in shown.into_iter().filter_map(|id| Some((id, world.panel(id, PanelKind::Menu)?))) {
+        for (player, menu) in
+            shown.into_iter().filter_map(|id| Some((id, world.panel(id, PanelKind::Menu)?)))
+        {
             match self.menus.entry((player, menu.name.clone())) {
                 Entry::Occupied(seen) if *seen.get() != menu => {
-                    bail!("player {player} was shown two menus as {:?}, so a choice could mean either", menu.name)
+                    bail!(
+                        "player {player} was shown two menus as {:?}, so a choice could mean either",
+                        menu.name
+                    )
                 }
                 entry => _ = entry.or_insert(menu),
             }
@@ -104,7 +121,10 @@ impl Guarantees {
     /// With no new commands for seconds, those that waited must be moving.
     pub(super) fn check_at_rest(&self, world: &World) -> Result<()> {
         match self.waiting.iter().find(|(player, _)| !self.answered.contains_key(player)) {
-            Some((player, number)) => bail!("command {number} of player {player} has waited {} ms", world.backlog().late_ms),
+            Some((player, number)) => bail!(
+                "command {number} of player {player} has waited {} ms",
+                world.backlog().late_ms
+            ),
             None => Ok(()),
         }
     }
@@ -115,7 +135,8 @@ fn check_failures(world: &World, inputs: &[Input]) -> Result<()> {
     let (events, mut deaths) = (world.events(), 0);
     for (place, event) in events.iter().enumerate() {
         let Event::ScriptFailed(error) = event else { continue };
-        let is_refused = matches!(events.get(place + 1), Some(Event::Refused { why: Refusal::BadScript, .. }));
+        let is_refused =
+            matches!(events.get(place + 1), Some(Event::Refused { why: Refusal::BadScript, .. }));
         ensure!(error.file != BROKEN || is_refused, "a script was taken though its reload failed");
         deaths += usize::from(error.hook == Some("on_death"));
     }

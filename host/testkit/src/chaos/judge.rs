@@ -64,7 +64,8 @@ impl Judge {
 
     /// Goes on from a later world, if the ticks up to it are no longer kept.
     pub(super) fn skip_to(&mut self, world: World) {
-        (self.laws, self.guarantees, self.world) = (Laws::new(&world), Guarantees::default(), world);
+        (self.laws, self.guarantees, self.world) =
+            (Laws::new(&world), Guarantees::default(), world);
     }
 
     pub(super) fn player_at(&self, address: IpAddr) -> Option<PlayerId> {

@@ -111,8 +111,11 @@ impl Laws {
             );
             let Command::Order(orders) = command else { continue };
             // One that waited may yet be refused, or have been since.
-            let is_answered = |event: &Event| matches!(event, Event::Answered { player: id, .. } if id == player);
-            if world.first_waiting_command(*player).is_some() || world.events().iter().any(is_answered) {
+            let is_answered =
+                |event: &Event| matches!(event, Event::Answered { player: id, .. } if id == player);
+            if world.first_waiting_command(*player).is_some()
+                || world.events().iter().any(is_answered)
+            {
                 continue;
             }
             let is_new = |id| {

@@ -12,6 +12,7 @@ mod trial;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
+use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
@@ -21,6 +22,7 @@ use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 use mordant_runtime::Config;
 use mordant_sim::printable;
+use mordant_store::{Origin, Recording};
 use serde::Serialize;
 
 use self::faults::Fault;
@@ -133,7 +135,7 @@ impl Report {
         let Some((what, bytes)) = outcome.failure else { return };
         let file = (!bytes.is_empty()).then(|| format!("chaos-{seed}.mordant")).filter(|file| {
             let complain = |why| (args.complain)(format!("cannot write {file}: {why}"));
-            std::fs::write(file, bytes).map_err(complain).is_ok()
+            save(Path::new(file), &bytes).map_err(complain).is_ok()
         });
         self.failed.push(Failure {
             seed,
@@ -144,6 +146,14 @@ impl Report {
         });
         self.failures += 1;
     }
+}
+
+/// Replaces the file of an earlier trial, and no other.
+fn save(path: &Path, bytes: &[u8]) -> Result<()> {
+    if path.exists() && Recording::open(path)?.origin() != Origin::Soak {
+        bail!("it is a world that has been served, or cut from one");
+    }
+    Ok(std::fs::write(path, bytes)?)
 }
 
 /// Runs the seeds, and counts them on `bar`.

@@ -70,11 +70,7 @@ impl Games {
             config.new_world(0)?;
             if let GameScript::File(path) = &config.script {
                 // Such as a misspelt `on_check`, with which every run would pass.
-                ScriptFiles::read(path)
-                    .checked()?
-                    .1
-                    .iter()
-                    .for_each(|it| complain(it.to_string()));
+                ScriptFiles::read(path).checked()?.1.iter().for_each(|it| complain(it.to_string()));
             }
             return Ok(Self {
                 given: config.clone(),
@@ -130,7 +126,9 @@ pub(super) const BROKEN: &str = "broken on purpose.rhai";
 /// It parses, and no world takes it: there is no world outside a hook, or else its migration fails.
 pub(super) fn broken_script(fails_late: bool) -> Script {
     let source = match fails_late {
-        true => r#"fn on_reload() { set_world_data("bank", 0); throw 1; } fn on_start() { on_reload(); }"#,
+        true => {
+            r#"fn on_reload() { set_world_data("bank", 0); throw 1; } fn on_start() { on_reload(); }"#
+        }
         false => "spawn_unit(1, 1);",
     };
     Script::read(BROKEN, |_| Ok(source.into())).expect("it parses")

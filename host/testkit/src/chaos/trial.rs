@@ -188,7 +188,9 @@ impl Trial<'_> {
                 Input::Reload(stamped(script, self.reloads)?)
             }
             // No hook runs in a lobby, so one would get in if a match ended meanwhile.
-            (Fault::BrokenReload, _, stage) => Input::Reload(broken_script(stage == Stage::Open && luck.one_in(2))),
+            (Fault::BrokenReload, _, stage) => {
+                Input::Reload(broken_script(stage == Stage::Open && luck.one_in(2)))
+            }
             (Fault::Kick, ..) if !players.is_empty() => {
                 Input::Kick(luck.pick(&players).id, "bad luck".into())
             }

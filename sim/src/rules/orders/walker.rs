@@ -15,7 +15,7 @@ pub(super) const LONG_PATIENCE_MS: u64 = 30_000;
 
 /// What the units' turns share. It lasts no longer than a tick, so it is no part of a snapshot.
 #[derive(Clone, Debug, Default)]
-pub(in crate::rules) struct Marching {
+pub(crate) struct Marching {
     pub(super) turns: Vec<UnitId>,
     pub(super) nearby: Nearby,
     /// What the tick has left for finding ways at once, and what the limit on all searches has.
