@@ -72,6 +72,11 @@ impl Judge {
         self.shadows.values().find(|it| it.address == Some(address))?.player
     }
 
+    /// The connections that have yet to give a handshake, which have a limit of their own.
+    pub(super) fn yet_to_greet(&self) -> usize {
+        self.shadows.values().filter(|it| !it.is_greeted).count()
+    }
+
     pub(super) fn forget_clients(&mut self) {
         self.shadows.clear();
     }

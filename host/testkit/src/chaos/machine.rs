@@ -193,7 +193,8 @@ impl Machine {
         let (counts, limits) = (core.counts(), self.config.limits);
         let waiting: usize = commits.iter().map(|commit| commit.ticks.len()).sum();
         ensure!(waiting <= WAITING_TICKS, "{waiting} ticks wait for the disk");
-        ensure!(counts.clients <= limits.connections, "there are {} connections", counts.clients);
+        let most = limits.connections + self.judge.yet_to_greet();
+        ensure!(counts.clients <= most, "there are {} connections", counts.clients);
         ensure!(counts.replicas <= limits.replicas, "there are {} replicas", counts.replicas);
         core.crash().map_or(Ok(()), |crash| Err(crash.clone().into()))
     }
