@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use mordant_core::{Commit, Crash, Opening};
 use mordant_sim::{Input, Player, Stage, World, printable};
-use mordant_store::{Origin, Recording, WorldFile};
+use mordant_store::{Origin, Recording, WorldFile, script_of};
 use tracing::{info, warn};
 
 use crate::config::{Config, ConfigError};
@@ -37,7 +37,12 @@ impl Host {
             None => create(config)?,
         };
         let file = file.map(|file| file.keeping(config.history));
-        Ok(Self::start(world, opening, config.limits, file))
+        let script = opening.inputs.iter().rev().find_map(script_of).cloned();
+        let host = Self::start(world, opening, config.limits, file);
+        if script.is_some() && host.world().script() != script.as_ref() {
+            warn!("not reloaded, as its on_reload has failed: the stored script carries on");
+        }
+        Ok(host)
     }
 }
 

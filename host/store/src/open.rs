@@ -91,7 +91,19 @@ fn save_beside(recording: &Recording) -> Result<PathBuf, FileError> {
         1 => recording.path().with_added_extension(format!("rules-{rules}")),
         _ => recording.path().with_added_extension(format!("rules-{rules}.{number}")),
     };
-    let copy = (1..).map(name).find(|path| path.symlink_metadata().is_err());
-    let copy = copy.expect("a folder has fewer files than there are numbers");
-    recording.cut(last, last, &copy).map(|_| copy)
+    let hash_in = |file: &Recording| file.world_at(file.last_tick()).ok().map(|it| it.hash());
+    // An earlier start may have got this far.
+    let is_copy = |other: Recording| {
+        (other.origin(), other.last_tick(), other.accounts().ok())
+            == (Origin::Cut, last, recording.accounts().ok())
+            && hash_in(&other) == hash_in(recording)
+    };
+    for path in (1..).map(name) {
+        if path.symlink_metadata().is_err() {
+            return recording.cut(last, last, &path).map(|_| path);
+        } else if path.is_file() && Recording::open(&path).is_ok_and(is_copy) {
+            return Ok(path);
+        }
+    }
+    unreachable!("a folder has fewer files than there are numbers")
 }

@@ -130,6 +130,7 @@ fn an_embedder_that_opens_a_world_by_hand_gets_the_same() {
     host.finish().unwrap();
     assert_eq!(rules_of(&folder, "world.mordant"), RULES_VERSION);
     assert_eq!(rules_of(&folder, "world.mordant.rules-1"), 1);
+    assert!(!folder.path("world.mordant.rules-1.2").exists());
     folder.succeeds("replay");
 }
 

@@ -11,7 +11,10 @@ use mordant_runtime::{Beat, Bots, Pacer};
 use mordant_sim::{Rect, Settings, Stage, UnitId};
 use mordant_transport_tcp::TcpLink;
 
-use super::{DEFAULT_SEED, Options, Replicas, Report, bot_count};
+use super::options::{Options, bot_count};
+use super::replicas::Replicas;
+use super::report::Report;
+use crate::DEFAULT_SEED;
 
 /// How long the server gets to let every bot in.
 const JOIN_TIME: Duration = Duration::from_secs(30);

@@ -9,7 +9,8 @@ use mordant_runtime::save_desync;
 use mordant_sim::World;
 use tracing::error;
 
-use super::{Options, Report};
+use super::options::Options;
+use super::report::Report;
 
 pub(super) struct Replicas<'a, L> {
     args: &'a Options,

@@ -1,0 +1,166 @@
+//! A host and its bots in lockstep, on a virtual clock.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail};
+use indicatif::ProgressBar;
+use mordant_client::Status;
+use mordant_core::{Commit, Opening};
+use mordant_runtime::{Bots, GameScript, Host, Layout, ScriptFiles, TickTimes};
+use mordant_sim::{Event, Input, MatchResult, Mode, PlayerId, Refusal, Script, World};
+use mordant_store::{Origin, Recording, WorldFile};
+use tracing::{info, warn};
+
+use super::options::{Options, bot_count};
+use super::replicas::Replicas;
+use super::report::Report;
+use crate::{DEFAULT_SEED, START_UTC_S, Truth};
+
+/// Views are checked this often, and at the end. It is prime, so that it does not keep time with
+/// the bots' steps.
+const AUDIT_TICKS: u64 = 47;
+
+pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
+    let config = &args.config;
+    let (rules, count) = (&config.rules, bot_count(args, &config.rules));
+    let players = rules.min_players as usize..=rules.max_players as usize;
+    if rules.mode == Mode::Match && !players.contains(&count) {
+        bail!(
+            "a match takes {} to {} bots, not {count}: set match.min_players or match.max_players",
+            players.start(),
+            players.end()
+        );
+    }
+    let world = config.new_world(DEFAULT_SEED)?;
+    let count = match (args.bots, rules.mode) {
+        (None, Mode::Open) => as_many_as_fit(args, &world, count)?,
+        _ => count,
+    };
+    let (seed, first_player) = (world.seed(), world.next_player());
+    let file = args.record.as_deref().map(|path| record_to(path, &world)).transpose()?;
+    let mut host = Host::new(world, Opening::default(), config.limits, file);
+    let mut bots =
+        Bots::new(&mut host, args.protocol, args.behaviour, seed, config.limits.send_queue_bytes);
+    bots.add(count, args.layout.unwrap_or(Layout::Spread)).map_err(|why| anyhow!(why))?;
+
+    let ticks = args.ticks.unwrap_or(2000);
+    let mut report = Report { bots: count, replicas: args.replicas, ..Report::default() };
+    let mut replicas = Replicas::new(args, ticks);
+    bar.set_length(ticks);
+    while report.ticks < ticks {
+        let now_ms = report.ticks * 1000 / u64::from(config.rules.tick_rate);
+        host.set_time(START_UTC_S + now_ms / 1000);
+        if args.reload_every.is_some_and(|every| report.ticks > 0 && report.ticks % every == 0) {
+            report.reloads += 1;
+            let script = match &config.script {
+                GameScript::File(path) => ScriptFiles::read(path).source()?,
+                _ => host.world().script().context("there is no script to reload")?.clone(),
+            };
+            host.submit(Input::Reload(stamped(&script, report.reloads)?));
+        }
+        bots.act(now_ms);
+        host.tick(now_ms)?;
+        // Waiting for the disk keeps what the bots know, and so the hash, apart from its speed.
+        host.settle()?;
+        report.ticks += 1;
+        for event in host.world().events() {
+            if let Event::MatchEnded(result) = event {
+                report.matches.push(MatchResult::clone(result));
+            }
+        }
+        replicas.run(&mut report, || Ok(bots.connect()))?;
+        if let Err(trouble) = bots.listen() {
+            let is_full = trouble.ends_with(&Refusal::Full.to_string());
+            let advice = if is_full { ": give fewer --bots, or a larger world" } else { "" };
+            bail!("at tick {}, {trouble}{advice}", report.ticks);
+        }
+        if report.ticks % AUDIT_TICKS == 1 || report.ticks == ticks {
+            let truth = Truth::of(host.world());
+            // The host numbers its players in the order of their handshakes.
+            for (bot, client) in bots.clients().filter(|(_, it)| *it.status() == Status::Playing) {
+                report.note_view(bot, truth.check(PlayerId(first_player.0 + bot as u64), client));
+            }
+        }
+        bar.inc(1);
+    }
+    bar.finish_and_clear();
+
+    let waiting = bots.clients().filter(|(_, client)| *client.status() == Status::Joining).count();
+    if waiting > 0 {
+        warn!("{waiting} bots were still waiting to join: on_player_joined takes much of a tick");
+    }
+    replicas.finish(&mut report, Some(host.world()))?;
+    (report.moves, report.bytes_out) = (host.counts().moves, host.counts().bytes_out);
+    report.script_errors = Some(host.counts().script_errors);
+    report.host_tick_us = Some(TickTimes::of(host.tick_ns()));
+    let mean_us =
+        |time: std::time::Duration| (time.as_nanos() / 100 / u128::from(ticks)) as f64 / 10.0;
+    report.parts_us =
+        host.parts().iter().map(|(part, time)| ((*part).into(), mean_us(*time).into())).collect();
+    report.hash = Some(host.world().hash().to_string());
+    host.finish()?;
+    Ok(report)
+}
+
+/// Has `most` bots join a copy of the world, and counts those who get in.
+fn as_many_as_fit(args: &Options, world: &World, most: usize) -> Result<usize> {
+    let rehearse = || {
+        let (limits, copy) = (args.config.limits, world.clone());
+        let mut host = Host::new(copy, Opening::default(), limits, None);
+        let mut bots = Bots::new(
+            &mut host,
+            args.protocol,
+            args.behaviour,
+            world.seed(),
+            limits.send_queue_bytes,
+        );
+        bots.add(most, args.layout.unwrap_or(Layout::Spread)).map_err(|why| anyhow!(why))?;
+        for tick in 0.. {
+            let (before, now_ms) =
+                (host.world().players().len(), tick * 1000 / u64::from(world.settings().tick_rate));
+            host.set_time(START_UTC_S + now_ms / 1000);
+            bots.act(now_ms);
+            host.tick(now_ms)?;
+            if tick > 0 && host.world().players().len() <= before {
+                break;
+            }
+        }
+        anyhow::Ok(host.world().players().len())
+    };
+    // What the script prints belongs in the log only once.
+    let count =
+        tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), rehearse)?;
+    if count == 0 {
+        bail!("the world has no room for a bot");
+    } else if count < most {
+        info!(
+            "the world has room for {count} bots, so it takes that many; --bots gives another number"
+        );
+    }
+    Ok(count)
+}
+
+/// The script with a comment at its end, so that each reload has new source to compile and hash.
+pub(crate) fn stamped(script: &Script, reload: u64) -> Result<Script> {
+    let read = |name: &str| {
+        let text = script.file(name).unwrap_or_default();
+        Ok(format!(
+            "{}\n// soak reload {reload}",
+            text.split("\n// soak reload").next().unwrap_or(text)
+        ))
+    };
+    Ok(Script::read(script.main(), read)?)
+}
+
+/// An earlier soak's recording can be made again from its seed, so it alone is replaced.
+fn record_to(path: &Path, world: &World) -> Result<WorldFile> {
+    let replace = path.metadata().is_ok_and(|file| file.len() > 0);
+    if replace {
+        let advice = "--record replaces only the recording of another soak";
+        if Recording::open(path).context(advice)?.origin() != Origin::Soak {
+            bail!("{advice}: {} is a world that has been served, or cut from one", path.display());
+        }
+        info!("replacing the earlier soak in {}", path.display());
+    }
+    Ok(WorldFile::create(path, Commit::snapshot_of(world), Origin::Soak, replace)?)
+}
