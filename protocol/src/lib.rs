@@ -26,6 +26,7 @@ pub use frame::{
     BadHeader, Deframer, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, Parts, TooLarge, whole_frames,
 };
 pub use roster::{Member, Roster};
+pub use ticks::TickRecord;
 pub use to_client::{RefusalCode, ShutdownReason, Sighting, ToClient};
 pub use to_host::{Hello, Lockstep, ToHost, Token, Version};
 pub use transport::{
@@ -36,6 +37,5 @@ pub use update::{Entry, Seen};
 #[doc(hidden)]
 pub use {
     packing::{pack, pack_snapshot, unpack, unpack_snapshot},
-    ticks::TickRecord,
     to_host::CommandHeader,
 };

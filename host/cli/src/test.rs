@@ -52,7 +52,7 @@ pub(crate) fn run(args: &args::Test) -> Result<()> {
     Ok(())
 }
 
-/// A new world; or a recorded one, which takes the newest rules, and the game as it now is by a reload.
+/// A new world; or a recorded one, which takes the game as it now is by a reload.
 fn start_of(test: &Path, config: &Config, args: &args::Test) -> Result<World> {
     let beside = Some(test.with_extension("mordant")).filter(|path| path.exists());
     let Some(path) = args.from.clone().or(beside) else {
@@ -69,7 +69,6 @@ fn start_of(test: &Path, config: &Config, args: &args::Test) -> Result<World> {
     }
     let script = if config.script == GameScript::Unsaid { None } else { config.load_script()? };
     let Some(script) = script.filter(|script| world.script() != Some(script)) else {
-        world.upgrade()?;
         return Ok(world);
     };
     let input = match world.rules_version() {

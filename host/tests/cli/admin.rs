@@ -87,3 +87,13 @@ fn quotes_keep_a_word_whole_in_the_console_and_through_ctl() {
     assert!(asked.status.success());
     server.expect(words);
 }
+
+#[test]
+fn the_world_goes_on_while_a_script_is_read_and_checked() {
+    let folder = Folder::new();
+    folder.write("game.rhai", &game("first", ""));
+    let mut server = folder.serve("--script game.rhai");
+    folder.replace_with_pipe("game.rhai");
+    server.say("reload");
+    (0..5).for_each(|_| assert_eq!(folder.succeeds("ctl do x"), "done\n"));
+}

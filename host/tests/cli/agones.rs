@@ -113,21 +113,18 @@ fn an_allocated_server_is_not_made_ready_again_and_ends_when_its_lobby_is_left()
 #[test]
 fn health_stops_with_the_ticks_and_sigterm_is_passed_on() {
     let folder = Folder::new();
-    folder.write("game.rhai", "");
-    let (mut server, mut sidecar) = Sidecar::beside(&folder, "--script game.rhai", "Scheduled");
+    crate::ports::certify(&folder, "host");
+    let flags = "--set tls.certificate=host.pem --set tls.key=host.key";
+    let (mut server, mut sidecar) = Sidecar::beside(&folder, flags, "Scheduled");
     sidecar.expect("POST /health {}");
 
-    // The tick's thread reads the script for a reload, and waits at a pipe until it is written.
-    let make_pipe = std::process::Command::new("mkfifo").arg(folder.path("pipe")).status();
-    assert!(make_pipe.unwrap().success());
-    std::fs::rename(folder.path("pipe"), folder.path("game.rhai")).unwrap();
-    server.say("reload");
+    // The tick's thread reads the certificate for a restart, and waits at a pipe until it is written.
+    folder.replace_with_pipe("host.pem");
+    server.say("restart");
     let late = std::iter::from_fn(|| sidecar.0.recv_timeout(Duration::from_secs(3)).ok());
     assert!(late.take(20).count() < 20, "a host that does not tick still reports");
 
-    let pipe = std::fs::File::create(folder.path("game.rhai")).unwrap();
-    std::fs::remove_file(folder.path("game.rhai")).unwrap();
-    drop(pipe);
+    folder.write("host.pem", "");
     sidecar.1.clear();
     sidecar.expect("POST /health {}");
     server.signal(rustix::process::Signal::TERM);

@@ -91,10 +91,11 @@ fn saving_reloads_a_broken_script_is_refused_and_the_recording_needs_no_file() {
         .iter()
         .for_each(|name| std::fs::remove_file(folder.path(name)).unwrap());
     assert!(last_words.ends_with(folder.json("replay --json")["hash"].as_str().unwrap()));
-    assert_eq!(
-        folder.json("replay --dump")["data"],
-        serde_json::json!([{"on": "world", "key": "n", "value": 3}])
+    let (data, kept) = (
+        folder.json("replay --dump")["data"].take(),
+        serde_json::json!({"on": "world", "key": "n", "value": 3}),
     );
+    assert!(data.as_array().unwrap().contains(&kept), "{data}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::process::{Folder, Server};
 const TLS: &str = "--websocket 0 --set tls.certificate=host.pem --set tls.key=host.key";
 
 /// As Windows saves them.
-fn certify(folder: &Folder, stem: &str) {
+pub(crate) fn certify(folder: &Folder, stem: &str) {
     let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     for (ending, pem) in [("pem", made.cert.pem()), ("key", made.signing_key.serialize_pem())] {
         let lines: Vec<_> = pem.lines().collect();

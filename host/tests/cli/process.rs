@@ -33,6 +33,13 @@ impl Folder {
         std::fs::write(self.path(name), text).unwrap();
     }
 
+    /// Whoever reads the file then waits until it is written.
+    #[cfg(unix)]
+    pub(crate) fn replace_with_pipe(&self, name: &str) {
+        assert!(Command::new("mkfifo").arg(self.path("pipe")).status().unwrap().success());
+        std::fs::rename(self.path("pipe"), self.path(name)).unwrap();
+    }
+
     pub(crate) fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mordant"));
         command.args(line.split_whitespace()).current_dir(self.0.path());

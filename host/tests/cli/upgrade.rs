@@ -110,6 +110,20 @@ fn a_hook_that_newly_fails_on_stored_play_leaves_the_file_untouched_unless_it_is
 }
 
 #[test]
+fn a_stored_script_that_the_new_rules_catch_out_is_mended_and_given_at_the_start() {
+    let script =
+        "fn on_action(player, key) {\n    if player_data(player, \"gold\") < 5 { return; }\n}";
+    let folder = released(script);
+    folder.refuses(SERVE, "in a trial, main.rhai:2:");
+    folder.write(
+        "main.rhai",
+        &script.replace("player_data(player, \"gold\")", "(player_data(player, \"gold\") ?? 0)"),
+    );
+    serve_briefly(&folder, "--script main.rhai");
+    folder.succeeds("replay");
+}
+
+#[test]
 fn an_embedder_that_opens_a_world_by_hand_gets_the_same() {
     let folder = released(GAME);
     let open = |inputs| {
