@@ -6,7 +6,7 @@ use crate::Truth;
 use anyhow::{Context, Error, Result, bail, ensure};
 use mordant_client::{Behaviour, Client, Ending, Pilot, Status};
 use mordant_protocol::{Hello, Lockstep, RefusalCode, Token, Version};
-use mordant_sim::{Mode, Order, PlayerId, Pos, Settings, Stage, World};
+use mordant_sim::{Mode, Order, Player, PlayerId, Pos, Presence, Settings, Stage, Tenure, World};
 use mordant_transport_mem::{Lagged, MemLink};
 
 use super::faults::{Fault, Luck};
@@ -145,7 +145,11 @@ impl Actor {
         match *ending {
             // A refusal does not wait for the disk, so a crash may yet bring the player back.
             Ending::Refused(RefusalCode::TOKEN, _) => {
-                self.identity = self.identity.filter(|(id, _)| stored.player(*id).is_some());
+                // A guest who is kept only for a parked hook has left for good.
+                let may_return =
+                    |it: &Player| it.presence != Presence::Away || it.tenure == Tenure::Lasting;
+                self.identity =
+                    self.identity.filter(|(id, _)| stored.player(*id).is_some_and(may_return));
             }
             Ending::Refused(RefusalCode::MATCH | RefusalCode::FULL, _) | Ending::Kicked(_) => {
                 self.rebuffs += 1
