@@ -114,9 +114,13 @@ if __name__ == "__main__":
     withstand("One that sends at full speed", flood, MOST_FILES)
     withstand("One that sends a byte a second", drip, MOST_FILES)
     order = b"\x03\x00\x01\x01" + num(4096)
-    withstand("30 that order 4,096 units, 200 times a tick", commands(30, 200, 0xA8, order), MOST_FILES)
+    withstand(
+        "30 that order 4,096 units, 200 times a tick", commands(30, 200, 0xA8, order), MOST_FILES
+    )
     line = b"\x01" + num(2000) + "\U0001f600".encode() * 500
-    withstand("100 that send everyone a full line each tick", commands(100, 1, 0xA4, line), MOST_FILES)
+    withstand(
+        "100 that send everyone a full line each tick", commands(100, 1, 0xA4, line), MOST_FILES
+    )
     data = b"\x01m" + num(4003) + b"\x06" + num(4000) + bytes(4000)
     withstand("30 that send the script 16 KB a tick", commands(30, 4, 0xA7, data), MOST_FILES)
     withstand("400 new guests a second", guests, MOST_FILES)

@@ -29,6 +29,8 @@ pub(super) struct TeamView {
     pub(super) delta: Delta,
     surroundings: Surroundings,
     pub(super) coverage: Coverage,
+    /// Some window is near other chunks in most ticks, and the team as a whole seldom is.
+    next_coverage: Coverage,
     pub(super) has_new_coverage: bool,
 }
 
@@ -68,7 +70,8 @@ impl TeamView {
         let filter = Filter { only_loose: false, only_solid: !key.sees_detail };
         general.look(index, &self.windows, filter, &mut self.known, &mut self.delta);
         self.has_new_coverage = key.sees_detail
-            && self.surroundings.update(index.bounds, &self.windows, &mut self.coverage);
+            && self.surroundings.update(index.bounds, &self.windows, &mut self.next_coverage)
+            && self.coverage.trade_if_different(&mut self.next_coverage);
         self.has_new_coverage || !self.delta.gone.is_empty() || !self.delta.shown.is_empty()
     }
 }

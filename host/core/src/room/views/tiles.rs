@@ -28,6 +28,17 @@ pub(super) struct Coverage {
     scratch: Vec<Rect>,
 }
 
+impl Coverage {
+    /// Says whether it did.
+    pub(super) fn trade_if_different(&mut self, other: &mut Self) -> bool {
+        let is_different = (&self.needed, &self.kept) != (&other.needed, &other.kept);
+        if is_different {
+            std::mem::swap(self, other);
+        }
+        is_different
+    }
+}
+
 /// The chunks near each window, as of the last look. Absent before the first.
 #[derive(Debug, Default)]
 pub(super) struct Surroundings(Option<Vec<Rect>>);
