@@ -79,13 +79,16 @@ def commands(clients: int, each_tick: int, opcode: int, fields: bytes) -> Attack
 
 
 def guests(host: Host, kept: ExitStack) -> None:
-    """Each is sent the whole world, and its connection ends."""
+    """Each is sent the whole world, and says goodbye."""
     end = time.monotonic() + SECONDS
     while time.monotonic() < end:
         with ExitStack() as batch:
-            for client in [batch.enter_context(host.connect()) for _ in range(20)]:
-                client.sendall(frame(b"\x00\x00\x02DYEW"))
-            time.sleep(0.05)
+            clients = [batch.enter_context(host.connect()) for _ in range(10)]
+            for message in b"\x00\x00\x02DYEW", b"\xfe":
+                for client in clients:
+                    with suppress(OSError):
+                        client.sendall(frame(message))
+                time.sleep(0.05)
 
 
 def withstand(name: str, attack: Attack, files: int) -> None:
@@ -123,5 +126,5 @@ if __name__ == "__main__":
     )
     data = b"\x01m" + num(4003) + b"\x06" + num(4000) + bytes(4000)
     withstand("30 that send the script 16 KB a tick", commands(30, 4, 0xA7, data), MOST_FILES)
-    withstand("400 new guests a second", guests, MOST_FILES)
+    withstand("100 guests a second that come and go", guests, MOST_FILES)
     withstand("2,000 more than 1,024 files allow", silent, 1024)

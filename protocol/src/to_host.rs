@@ -181,6 +181,8 @@ pub struct CommandHeader {
     pub number: u32,
     /// Whether it is an order, whose few bytes can stand for thousands of units.
     pub is_order: bool,
+    /// Whether it is a message for the script, which can hold thousands of values.
+    pub is_message: bool,
 }
 
 impl CommandHeader {
@@ -188,7 +190,11 @@ impl CommandHeader {
     #[inline]
     pub fn read(frame: &[u8]) -> Option<Self> {
         let [opcode @ 0xA0..=0xDF, ref fields @ ..] = *frame else { return None };
-        Some(Self { number: take(&mut &*fields)?, is_order: opcode == 0xA8 })
+        Some(Self {
+            number: take(&mut &*fields)?,
+            is_order: opcode == 0xA8,
+            is_message: opcode == 0xA7,
+        })
     }
 }
 

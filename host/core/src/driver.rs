@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use mordant_protocol::{Arrival, ShutdownReason, Token};
-use mordant_sim::{Event, Input, PlayerId, Probe, Refusal, Tick, World};
+use mordant_sim::{Input, PlayerId, Probe, Refusal, Tick, World};
 
 use crate::counts::Counts;
 use crate::crash::Crash;
@@ -39,8 +39,6 @@ pub struct Core {
     crash: Option<Crash>,
     /// The last tick that ran to its end.
     finished: Tick,
-    /// The operator's commands to the script that it refused.
-    refused: Vec<(Box<[Box<str>]>, Refusal)>,
 }
 
 impl Core {
@@ -61,7 +59,6 @@ impl Core {
             journal: recorded.then(|| Journal::new(world.current_tick(), limits.snapshot_ticks)),
             crash: None,
             finished: world.current_tick(),
-            refused: Vec::new(),
             room: Room::new(world, opening.after_match, limits),
         };
         if !opening.inputs.is_empty() {
@@ -175,7 +172,7 @@ impl Core {
     /// The words of each [`Input::Do`] that the last tick refused.
     #[doc(hidden)]
     pub fn refused_dos(&self) -> &[(Box<[Box<str>]>, Refusal)] {
-        &self.refused
+        &self.room.refused_dos
     }
 
     /// The player whom the match is paused for, if it is.
@@ -220,16 +217,6 @@ impl Core {
         (self.room.probe)("storage");
         let mut inputs = std::mem::take(&mut self.room.inputs);
         let (world, tick) = (self.room.world(), self.room.world().current_tick());
-        self.refused.clear();
-        if has_run && inputs.iter().any(|input| matches!(input, Input::Do(_))) {
-            for event in world.events() {
-                if let Event::Refused { input, why } = event
-                    && let Input::Do(words) = &inputs[*input]
-                {
-                    self.refused.push((words.clone(), *why));
-                }
-            }
-        }
         let has_audience = self.outbox.seal(tick);
         match &mut self.journal {
             Some(journal) if has_run => journal.record(world, &mut inputs, has_audience),

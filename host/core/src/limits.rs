@@ -41,10 +41,11 @@ pub(crate) const WAITING_LINES_EACH: usize = 16;
 pub(crate) const WASTE_BURST_BYTES: u64 = 16 << 10;
 pub(crate) const WASTE_BYTE_MS: u64 = 2;
 
-/// What else counts as waste: so many ids in an order beyond the player's units are one byte, and a
-/// command in a lobby is so many.
+/// What else counts as waste: so many ids in an order beyond the player's units are one byte, a
+/// command in a lobby is so many, and so is all past so many of a message that no hook takes.
 pub(crate) const IDS_PER_WASTED_BYTE: usize = 8;
 pub(crate) const LOBBY_COMMAND_BYTES: usize = 128;
+pub(crate) const FREE_MESSAGE_BYTES: usize = 256;
 
 /// During a pause, the least time between the ticks that carry chat, returns and kicks.
 pub(crate) const HOLD_MS: u64 = 200;

@@ -106,3 +106,20 @@ fn a_refused_line_and_a_command_past_the_limit_tell_their_sender() {
     }
     assert!(notices(rig.client(1)).is_empty());
 }
+
+#[test]
+fn large_messages_that_no_hook_takes_are_soon_not_even_read() {
+    let mut rig = Rig::new(&["game.script=none"]);
+    let mut raw = rig.join_raw(2);
+    let data: Value = (0..1000).map(|_| Value::from("x")).collect();
+    let message = Command::Message(Box::new(("m".into(), data)));
+    let mut number = 0;
+    let allocations = [(); 3].map(|()| {
+        for _ in 0..8 {
+            number += 1;
+            raw.say(&ToHost::Command { number, command: Some(message.clone()) });
+        }
+        allocation_counter::measure(|| rig.tick()).bytes_total
+    });
+    assert!(allocations[0] > 18_000 && allocations[2] < 3000, "{allocations:?}");
+}

@@ -67,6 +67,7 @@ impl Room {
             }
             Input::Return(player) => self.handle_refused_return(*player, why),
             Input::Join(join) => self.handle_refused_join(join.clone(), why),
+            Input::Do(words) => self.refused_dos.push((words.clone(), why)),
             Input::Operator(line) => warn!("{line:?} was not done: {why}"),
             Input::Forget(player) => warn!("player {player} was not forgotten: {why}"),
             Input::Remap(_) => warn!("the edited map was not taken: {why}"),

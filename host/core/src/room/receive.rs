@@ -31,8 +31,10 @@ impl Room {
         let allowance = self.limits.commands_per_tick + self.queue.ticks_put_off;
         let has_allowance = client.commands_in(self.queue.batch) < allowance;
         // Reading a command can cost far more than sending it, so one that cannot be taken is not read.
-        if let Some(CommandHeader { number, is_order: true }) = CommandHeader::read(frame)
-            && !(has_allowance && client.waste.allows(Class::Order, now_ms))
+        if let Some(CommandHeader { number, is_order, is_message }) = CommandHeader::read(frame)
+            && (is_order || is_message)
+            && let class = if is_order { Class::Order } else { Class::Text }
+            && !(has_allowance && client.waste.allows(class, now_ms))
         {
             client.codec.decode(now_ms, ToHost::Command { number, command: None });
             self.refuse_command(handle, Some(if has_allowance { TOO_WASTEFUL } else { TOO_MANY }));
@@ -62,7 +64,9 @@ impl Room {
                     client.codec.refused(&command);
                     self.refuse_command(handle, Some(TOO_MANY));
                 }
-                Some((number, command)) => self.take_command(now_ms, handle, number, command),
+                Some((number, command)) => {
+                    self.take_command(now_ms, handle, frame.len(), (number, command))
+                }
                 None => self.clients.owe_answer(handle),
             },
         }
@@ -74,8 +78,8 @@ impl Room {
         &mut self,
         now_ms: u64,
         handle: ConnectionHandle,
-        number: u32,
-        mut command: Command,
+        frame_bytes: usize,
+        (number, mut command): (u32, Command),
     ) {
         let Some(client) = self.clients.get_mut(handle) else { return };
         let Some(player) = client.player else { return self.refuse_command(handle, None) };
@@ -84,6 +88,7 @@ impl Room {
             chat: &self.chat,
             player,
             now_ms,
+            frame_bytes,
             may_change: self.queue.has_operator_input,
         };
         let has_others = client.count_command(self.queue.batch);

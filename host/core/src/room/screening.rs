@@ -7,7 +7,8 @@ use mordant_sim::{Command, Input, PlayerId, Refusal, Stage, World};
 
 use super::chat::ChatQueue;
 use crate::limits::{
-    IDS_PER_WASTED_BYTE, LOBBY_COMMAND_BYTES, WASTE_BURST_BYTES, WASTE_BYTE_MS, is_within_rate,
+    FREE_MESSAGE_BYTES, IDS_PER_WASTED_BYTE, LOBBY_COMMAND_BYTES, WASTE_BURST_BYTES, WASTE_BYTE_MS,
+    is_within_rate,
 };
 
 pub(super) const TOO_MANY: &str = "you sent too many commands at once, and some were refused";
@@ -85,6 +86,8 @@ pub(super) struct Screen<'a> {
     pub(super) chat: &'a ChatQueue,
     pub(super) player: PlayerId,
     pub(super) now_ms: u64,
+    /// The size of the command as it was sent.
+    pub(super) frame_bytes: usize,
     /// Whether an operator's input comes first, which may change the script or the stage.
     pub(super) may_change: bool,
 }
@@ -107,9 +110,13 @@ impl Screen<'_> {
                 true
             }
             _ if self.may_change => true,
+            Command::Message(_) if !(is_playing && self.world.has_hook("on_message")) => {
+                // Reading it was the cost. A small one costs nothing, and must not hold up chat.
+                waste.charge(Class::Text, self.frame_bytes.saturating_sub(FREE_MESSAGE_BYTES));
+                false
+            }
             _ if !is_playing => false,
             Command::Action(_) => self.world.has_hook("on_action"),
-            Command::Message(_) => self.world.has_hook("on_message"),
             Command::Choose(..) => self.world.script().is_some(),
             Command::Order(_) => self.trim_order(command, waste),
             _ => true,

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use mordant_protocol::{RefusalCode, Token};
-use mordant_sim::{Input, Join, PlayerId, Probe, World};
+use mordant_sim::{Input, Join, PlayerId, Probe, Refusal, World};
 
 use super::chat::ChatQueue;
 use super::clients::{Client, Clients};
@@ -77,6 +77,8 @@ pub(crate) struct Room {
     pub(super) pause: Pause,
     pub(crate) script_log: ScriptLog,
     pub(super) reports: VecDeque<Report>,
+    /// The operator's commands to the script that the last tick refused.
+    pub(crate) refused_dos: Vec<(Box<[Box<str>]>, Refusal)>,
     pub(super) counts: Counts,
     pub(crate) probe: Probe,
 }
@@ -97,6 +99,7 @@ impl Room {
             pause: Pause::default(),
             script_log: ScriptLog::default(),
             reports: VecDeque::new(),
+            refused_dos: Vec::new(),
             counts: Counts::default(),
             probe: |_| {},
             world,
