@@ -109,7 +109,11 @@ impl Actor {
             self.dial(machine, luck);
         }
         match (self.client.status().clone(), self.retry_ms) {
-            (Status::Ended(_), _) if self.client.is_reconnecting() => self.wire = None,
+            (Status::Ended(ending), _) if self.client.is_reconnecting() => {
+                if self.wire.take().is_some() && matches!(ending, Ending::Refused(..)) {
+                    self.rebuffs += 1;
+                }
+            }
             (Status::Ended(ending), None) => self.give_up(&ending, machine.judge.world(), luck)?,
             (Status::Ended(_), Some(due_ms)) if due_ms <= luck.now_ms => {
                 self.start_afresh(machine, luck)
