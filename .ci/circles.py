@@ -51,7 +51,7 @@ class Module:
         self.file, self.parent = file, parent or self
         self.root: Module = parent.root if parent else self
         code = without_inline_modules(NOT_CODE.sub(" ", file.read_text(encoding="utf-8")))
-        self.body = USE.sub(" ", code)
+        self.body = re.sub(r"\bpub\(in [^)]*\)|\bmod\s+\w+\s*;", " ", USE.sub(" ", code))
         self.uses = [
             (bool(public), name, path)
             for public, tree in USE.findall(code)

@@ -306,7 +306,7 @@ fn read_fields(opcode: u8, fields: &mut &[u8]) -> Option<Command> {
                 3 => Order::Stop,
                 _ => return None,
             };
-            Command::order(take::<Group>(fields)?.ids().iter().copied(), order, queued)
+            take::<Group>(fields)?.ordered(order, queued)
         }
         0xA9 => Command::Ready(take(fields)?),
         0xAA => Command::Set(take(fields)?),

@@ -8,7 +8,7 @@ use super::geometry::{Direction, Rect};
 use super::ids::{PlayerId, UnitId};
 use super::map::Map;
 use super::message::Channel;
-use super::order::{Order, Orders};
+use super::order::{Group, Order, Orders};
 use super::records::Tenure;
 use super::source::Script;
 use super::value::Value;
@@ -84,6 +84,14 @@ pub enum Input {
     /// The host has ended a player's connection, as it closes. It is as [`Restart`](Self::Restart),
     /// for one player.
     SendAway(PlayerId),
+}
+
+impl Group {
+    /// As [`Command::order`], without listing the units.
+    #[doc(hidden)]
+    pub fn ordered(self, order: Order, queued: bool) -> Command {
+        Command::Order(Box::new(Orders { units: self, order, queued }))
+    }
 }
 
 impl Input {

@@ -4,7 +4,7 @@ use mordant_sim::*;
 
 use crate::picture::*;
 
-/// Any input at all, mostly about players who exist.
+/// Comings, goings and moves of a crowd. `tests/properties` has every kind of input.
 pub(crate) fn random_input(random: &mut Random, world: &World) -> Input {
     let next = world.next_player().0;
     let mut below = |end: u64| random.below(end);

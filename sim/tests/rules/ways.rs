@@ -113,6 +113,18 @@ fn a_gap_in_a_wall_that_only_the_script_knows_is_found() {
 }
 
 #[test]
+fn a_friend_that_the_script_holds_in_a_doorway_is_gone_round() {
+    let map = walled(20, 40, |x, y| x == 10 && (1..39).contains(&y));
+    let script = "fn on_player_joined(player) { teleport(2, 10, 0); }
+        fn can_step(unit, x, y) { unit == 1 }";
+    let mut battle = Battle::new(map, script, &[]);
+    let unit = battle.join(2, 5, 0)[0];
+    battle.order(&[unit], to(15, 0));
+    battle.settle(250);
+    assert_eq!(battle.unit(unit).pos(), Pos::new(15, 0));
+}
+
+#[test]
 fn crowds_of_large_friends_pass_each_other_in_a_long_pass() {
     for (west_size, east_size, count) in [(2, 2, 36), (3, 3, 16), (3, 1, 20), (2, 4, 12)] {
         let width = u16::max(west_size, east_size);

@@ -196,7 +196,11 @@ impl Ctx {
                         squeeze == Squeeze::Done || self.go_round(&walker, steps, DETOUR_TILES)
                     };
                 let gives_up = waited_ms >= PATIENCE_MS + step_ms && squeeze != Squeeze::Later;
-                (stepped_or(moved, gives_up), step_ms)
+                // Only the script keeps two small friends from trading places.
+                let shut = unit.pos().toward(way).filter(|_| is_plain && steps > 1 && !moved);
+                let goes_on =
+                    gives_up && shut.is_some_and(|it| self.look_for_another_way(&walker, &[it]));
+                (stepped_or(moved, gives_up && !goes_on), step_ms)
             }
             Obstacle::Crossing | Obstacle::Fellow => {
                 let may_be_ring = obstacle == Obstacle::Crossing || !is_plain;
