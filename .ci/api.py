@@ -41,8 +41,9 @@ def items(page: Path, name: str) -> Iterator[str]:
             line = signature(markup)
             if line.startswith("impl") == (" for " in line) and not UNPROMISED.match(line):
                 yield from [f"{name}: {line}"] * (part is own or line.startswith("impl"))
-    for markup in re.findall(r'id="structfield\.\w+".*?<code>(.*?)</code>', own, re.DOTALL):
-        yield f"{name}: {plain(markup)}"
+    field = r'id="(?:structfield|variant\.(\w+\.)field)\.\w+".*?<code>(.*?)</code>'
+    for variant, markup in re.findall(field, own, re.DOTALL):
+        yield f"{name}: {variant}{plain(markup)}"
 
     declared = plain(found[1])
     is_open = re.search(r"non_exhaustive\] ?pub|private fields|variants omitted", declared)
@@ -52,10 +53,15 @@ def items(page: Path, name: str) -> Iterator[str]:
         yield f"{name}: has just {', '.join(members)}"
 
 
+def as_if_inlined(line: str, own_name: str) -> str:
+    """An item that another crate defines is shown with no `Self`, nor an iterator's item."""
+    return re.sub(r"\bSelf\b", own_name, re.sub(r"(-> impl \w+)<Item = .*", r"\1", line))
+
+
 if __name__ == "__main__":
     folder, lines = Path(sys.argv[1]), set[str]()
     for crate in sys.argv[2:]:
         for page in (folder / crate).rglob("*.*.html"):
             path = "::".join([*page.parent.relative_to(folder).parts, page.name.split(".")[1]])
-            lines.update(items(page, path))
+            lines.update(as_if_inlined(line, path.split("::")[-1]) for line in items(page, path))
     print("\n".join(sorted(lines)))
