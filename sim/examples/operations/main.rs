@@ -1,6 +1,6 @@
 //! Finds the most time and memory that a script can take for an operation. It tries every function
 //! that a script can call, with small and large arguments of each type, and every operator, literal
-//! and statement. Times are the thread's own, so a busy machine changes them little.
+//! and statement. Times are the thread's own, but a busy machine still stretches them.
 //!
 //! `cargo run --release --example operations [time|rules-1|memory] [WORD]` runs one part, for the
 //! code that has a word in it.
@@ -16,8 +16,8 @@ use mordant_sim::{Event, Input, PlayerId, Script, Setup, Snapshot, World};
 
 use self::cases::Case;
 
-/// A tick of 450,000 operations then takes under 50 ms.
-const MOST_NS: u64 = 110;
+/// A tick of 500,000 operations then takes under 50 ms.
+const MOST_NS: u64 = 100;
 /// At this rate a hook of rules 1 took all of a tick, so slower code may cost more than it did.
 const RULES_1_NS: u64 = 250;
 
@@ -116,6 +116,9 @@ fn worst(cases: Vec<Case>, worlds: &[World; 2], key: fn(Rate) -> u64) -> Vec<(u6
 
 fn time(cases: Vec<Case>, worlds: &[World; 2]) {
     let count = cases.len();
+    let plain = Case { group: String::new(), code: "zero += one * 2".into(), needs_crowd: false };
+    let plain = rate(&worlds[0], &plain, 100_000, 5).map_or(0, |it| it.ns_per_op);
+    println!("Plain arithmetic takes {plain} ns an operation here.");
     let worst = worst(cases, worlds, |it| it.ns_per_op);
     let over = worst.iter().filter(|it| it.0 > MOST_NS).count();
     println!(

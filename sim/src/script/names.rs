@@ -38,12 +38,14 @@ fn after<'a>(module: &str, name: &'a str) -> Option<&'a str> {
     name.strip_prefix(module)?.strip_prefix(JOINT)
 }
 
-/// Changes each text in what `catch` is given, if that is one of rhai's errors.
+/// Changes each text that could name a closure or a type, if `catch` was given one of rhai's errors.
 pub(super) fn edit_error(error: &mut Dynamic, edit: impl Fn(&str) -> String) {
     let is_error = |it: &Map| it.contains_key("error") && it.contains_key("message");
     let Some(mut fields) = error.write_lock::<Map>().filter(|it| is_error(it)) else { return };
     for mut text in fields.values_mut().filter_map(Dynamic::write_lock::<ImmutableString>) {
-        *text = edit(&text).into();
+        if text.contains(['$', ':']) {
+            *text = edit(&text).into();
+        }
     }
 }
 

@@ -74,3 +74,5 @@ let n = 0; let r = loop { n += 1; if n < 3 { continue; } break a[1]; }; while n 
 try { throw m; } catch (e) { print(e.in_.l); } try { try { a[7] } catch { throw; } } catch (e) { print([e.error, e.line, e.position]); }
 for i in 0..3 { if i == 1 { return print(i); } }
 throw a
+let b = #{ k: 2 }; for n in 0..20 { b[`${n}`] = n; } let c = m; c.fill_with(b); let d = b; d.fill_with(m); [m + b, b + m, c, d]
+let l = [1, 2, 4, 5]; l.dedup(|x, y| y - x == 1); s.pad(9, "éab"); l

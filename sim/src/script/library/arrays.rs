@@ -43,6 +43,15 @@ pub(super) fn register(module: &mut Module) {
             budget::pay_parts(PER_ITEM).and_then(|()| equal(a, b)).unwrap_or(false)
         });
     });
+    for name in ["mixin", "+="] {
+        changing(name)
+            .set_into_module(module, |entries: &mut Map, more: Map| merge(entries, more, true));
+    }
+    changing("fill_with")
+        .set_into_module(module, |entries: &mut Map, more: Map| merge(entries, more, false));
+    module.set_native_fn("+", |mut entries: Map, more: Map| {
+        merge(&mut entries, more, true).map(|()| entries)
+    });
     changing("pad").set_into_module(module, pad);
     for (sort_name, order_name, is_descending) in
         [("sort", "order", false), ("sort_desc", "order_desc", true)]
@@ -111,8 +120,8 @@ fn equal(a: &Dynamic, b: &Dynamic) -> Result<bool, String> {
             }
         };
     }
-    if let Ok(number) = a.as_int() {
-        return Ok(b.as_int() == Ok(number));
+    if a.is_int() || b.is_int() {
+        return Ok(a.is_int() && b.is_int() && a.as_int() == b.as_int());
     }
     budget::spend_parts(PER_ITEM);
     as_both!(ImmutableString, |a, b| {
@@ -134,6 +143,20 @@ fn equal(a: &Dynamic, b: &Dynamic) -> Result<bool, String> {
         true => Err(format!("== cannot compare {} with another", kind_of(a))),
         false => Ok(spells(a, b) || spells(b, a)),
     }
+}
+
+/// It goes through `entries` only if `more`, which is paid for, is of much the same size.
+fn merge(entries: &mut Map, mut more: Map, overwrites: bool) -> Outcome<()> {
+    budget::pay(more.len().saturating_sub(8))?;
+    if more.len() < entries.len().max(32) / 2 {
+        more.retain(|key, _| overwrites || !entries.contains_key(key));
+        entries.extend(more);
+        return Ok(());
+    } else if !overwrites {
+        std::mem::swap(entries, &mut more);
+    }
+    entries.append(&mut more);
+    Ok(())
 }
 
 fn pad(items: &mut Array, length: i64, item: Dynamic) -> Outcome<()> {

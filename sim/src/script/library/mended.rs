@@ -59,6 +59,20 @@ pub(super) fn close_the_rest(module: &mut Module, pay: PayForCopy) {
             },
         );
     }
+    let dedup = move |it: Context<'_>, items: &mut Array, same: FnPtr| {
+        items.dedup_by(|later, earlier| {
+            let is_paid = pay(earlier).and_then(|()| pay(later)).is_ok();
+            let ask = || same.call_raw(&it, None, [earlier.clone(), later.clone()]);
+            is_paid && ask().is_ok_and(|answer| answer.as_bool() == Ok(true))
+        });
+    };
+    changing("dedup").set_into_module(module, dedup);
+    changing("dedup").set_into_module(
+        module,
+        move |it: Context<'_>, items: &mut Array, name: &str| {
+            FnPtr::new(name).map(|same| dedup(it, items, same))
+        },
+    );
     FuncRegistration::new("debug").set_into_module(module, |it: &mut FnPtr| name_of(it).to_owned());
 }
 
@@ -206,7 +220,9 @@ fn replace(text: &mut ImmutableString, old: &str, new: &str) -> Outcome<()> {
 fn pad(text: &mut ImmutableString, length: i64, with: &str) -> Outcome<()> {
     fit_text(length.max(0) as u64)?;
     let missing = (length.max(0) as usize).saturating_sub(text.chars().count());
-    text.make_mut().extend(with.chars().cycle().take(missing));
+    let letters = with.chars().count().max(1);
+    let rest: String = with.chars().take(missing % letters).collect();
+    text.make_mut().push_str(&(with.repeat(missing / letters) + &*rest));
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use rhai::{Array, Dynamic, FnPtr, ImmutableString, Map};
 
 use super::arrays::position;
 use crate::rules::budget;
-use crate::script::meter;
+use crate::script::meter::{self, PARTS};
 use crate::script::weight::{Weight, is_scalar, pay_for};
 
 /// What is known from a method's name.
@@ -136,14 +136,20 @@ impl Method {
             } else if is_narrow {
                 return budget::pay(1).map(|()| true);
             }
+            let rebuilds = |name: &ImmutableString| {
+                ["drain", "retain", "map", "filter"].contains(&name.as_str())
+            };
+            if self.key.as_ref().is_some_and(rebuilds) {
+                budget::pay(4 * entries.len().saturating_sub(8))?;
+            }
         } else if is_scalar(receiver) {
-            return budget::pay(0).map(|()| false);
+            return budget::pay(1).map(|()| false);
         } else if let Some(text) = receiver.read_lock::<ImmutableString>().filter(|_| self.shrinks)
         {
             meter::keep(text.len() / 8);
         }
         let mut weight = Weight::of(receiver)?;
-        weight.parts = weight.parts.saturating_sub(allowance);
+        weight.parts = PARTS + weight.parts.saturating_sub(allowance);
         weight.pay().map(|()| false)
     }
 }

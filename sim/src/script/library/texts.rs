@@ -123,6 +123,7 @@ pub(in crate::script) fn pay_to_remove(target: &Dynamic, removed: &Dynamic) -> R
     // It is done once here, to count the matches.
     budget::pay_parts(2 * text_parts(&text))?;
     let unwanted = removed.to_string();
+    budget::pay_parts(2 * unwanted.len().saturating_sub(16))?;
     let matches = if unwanted.is_empty() { 0 } else { text.matches(&unwanted).count() };
     budget::pay_parts(2 * PER_MATCH * matches)
 }

@@ -23,6 +23,8 @@ use crate::script::weight::{Constant, Weight, pay_for, text_parts};
 
 /// What the first method on a result is let off, as making that result was paid for.
 const RESULT_ALLOWANCE: usize = 16 * PARTS;
+/// In parts. To change a part of a text, rhai builds it anew, a character at a time.
+const REBUILT_BYTE: usize = 16;
 
 pub(super) enum Root {
     Variable(Expr),
@@ -160,6 +162,7 @@ impl Chain {
         let look = match find(context, &name.1, name.0.map_or(0, Into::into))? {
             Found::Variable(value) => self.look(value, 0, values, Owner::Variable)?,
             Found::Constant(constant) if self.assignment.is_none() => {
+                budget::spend(1);
                 let look = match self.look(constant.value(), 0, values, Owner::Constant)? {
                     Look::Stopped(at, copy, owes) => {
                         Look::Stopped(at, copy.map(Dynamic::into_read_only), owes)
@@ -204,6 +207,10 @@ impl Chain {
         let Some(step) = self.steps.get(at) else {
             if self.assignment.is_none() {
                 pay_for(value)?;
+                if owner == Owner::Constant {
+                    // As for a whole constant.
+                    pay_for(value)?;
+                }
                 return Ok(Look::Reached(value.clone(), at));
             }
             values.last().map_or(Ok(()), |removed| pay_to_remove(value, removed))?;
@@ -229,13 +236,15 @@ impl Chain {
             };
             return stop(method.pay(value, allowance)?);
         } else if let Some(text) = value.read_lock::<ImmutableString>() {
-            // Each step can go through the text, and a change goes through it twice.
-            let steps =
-                self.steps[at..].iter().take_while(|it| !matches!(it.action, Action::Call(_)));
-            let passes = (self.steps.len() - at).min(steps.count() + 1)
-                + usize::from(self.assignment.is_some());
+            // Each step can go through the text.
+            let is_call = |it: &Step| matches!(it.action, Action::Call(_));
+            let rest = &self.steps[at..];
+            let passes = rest.iter().position(is_call).map_or(rest.len(), |call| call + 1);
+            let is_changed = self.assignment.is_some();
+            let rebuilding =
+                if is_changed { REBUILT_BYTE * text.len().saturating_sub(16) } else { 0 };
             meter::make(passes * text.len());
-            budget::pay_parts(passes * text_parts(&text))?;
+            budget::pay_parts(passes * text_parts(&text) + rebuilding)?;
         } else if ends_here {
             budget::pay_parts(if value.is_map() { PARTS } else { 0 })?;
         } else if let Some(entries) = value.read_lock::<Map>() {
@@ -283,6 +292,8 @@ impl Chain {
         // unless there is only one, with no operands.
         let listed = if steps.len() == 1 && operands.is_empty() { 0 } else { steps.len() };
         budget::refund(2 + listed + operands.len() + usize::from(assigned.is_some()));
+        // The look and rhai both go along the way.
+        budget::spend(steps.len() - 1);
         let root = start.map(|(_, value)| value);
         if root.is_none() {
             use_next_in_place();

@@ -20,7 +20,7 @@ use crate::script::names::{JOINT, hide_type_names};
 use crate::script::syntax::{statements_of, with_room_on_stack};
 use crate::script::weight::{self, ARRAY_BYTES, Constant, ENTRY_BYTES, MAP_BYTES, TEXT_BYTES};
 
-/// What a literal is let off, in parts.
+/// What a literal text or a caught error is let off, in parts. An array or map gets half.
 const LITERAL_ALLOWANCE: usize = 4 * PARTS;
 /// A text of up to so many bytes is in the price of an operation.
 const SHORT_TEXT: usize = 24;
@@ -178,9 +178,11 @@ impl Rewriter {
         if let Some(constant) = literal(expression) {
             let weight::Weight { parts, bytes, .. } = constant.weight();
             if !constant.value().is_string() || bytes > TEXT_BYTES + SHORT_TEXT {
+                let allowance =
+                    LITERAL_ALLOWANCE / if constant.value().is_string() { 1 } else { 2 };
                 *expression = node(at, move |_| {
                     meter::make(bytes);
-                    budget::pay_parts(parts.saturating_sub(LITERAL_ALLOWANCE))?;
+                    budget::pay_parts(parts.saturating_sub(allowance))?;
                     Ok(constant.value().clone())
                 });
             }

@@ -158,6 +158,8 @@ pub(super) fn on_use(
         Found::Variable(_) if is_in_place => Ok(budget::pay(0).map(|()| None)?),
         Found::Variable(value) => Ok(pay_for(value).map(|()| None)?),
         Found::Constant(constant) => {
+            // rhai goes through the copy again, to mark it as a constant.
+            budget::spend_parts(constant.weight().parts);
             constant.weight().pay()?;
             Ok(Some(constant.value().clone()))
         }
