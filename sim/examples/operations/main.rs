@@ -21,6 +21,8 @@ const MOST_NS: u64 = 100;
 /// At this rate a hook of rules 1 took all of a tick, so slower code may cost more than it did.
 const RULES_1_NS: u64 = 250;
 
+type Part = fn(Vec<Case>, &[World; 2]);
+
 #[derive(Clone, Copy, Default)]
 struct Cost {
     ops: u64,
@@ -174,8 +176,7 @@ fn main() {
     let mut arguments = std::env::args().skip(1);
     let (part, word) = (arguments.next(), arguments.next().unwrap_or_default());
     let worlds = [empty_world(), crowded_world()];
-    let parts: [(_, fn(Vec<Case>, &[World; 2])); 3] =
-        [("time", time), ("rules-1", against_rules_1), ("memory", memory)];
+    let parts: [(_, Part); 3] = [("time", time), ("rules-1", against_rules_1), ("memory", memory)];
     for (_, run) in parts.into_iter().filter(|(name, _)| part.as_ref().is_none_or(|it| it == name))
     {
         run(cases::all().into_iter().filter(|case| case.code.contains(&word)).collect(), &worlds);

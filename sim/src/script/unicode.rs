@@ -93,8 +93,8 @@ mod tests {
                 assert!(!character.is_lowercase() || character.to_lowercase().eq([character]));
             }
             ours.iter().for_each(|answer| digest.update(answer.as_bytes()));
-            digest.update(&[is_whitespace(character).into()]);
+            digest.update(&[is_space(character).into()]);
         }
-        assert_eq!(digest.digest(), 0);
+        assert_eq!(digest.digest(), 7_828_174_665_905_597_798);
     }
 }

@@ -12,10 +12,11 @@ use crate::script::meter;
 use crate::script::unicode::{self, push_quoted};
 
 type Text = ImmutableString;
+type Convert = fn(&str) -> String;
 
 pub(super) fn register(module: &mut Module) {
     let changing = |name| FuncRegistration::new(name).with_purity(false);
-    let cases: [(_, _, fn(&str) -> String); 2] = [
+    let cases: [(_, _, Convert); 2] = [
         ("to_lower", "make_lower", unicode::to_lowercase),
         ("to_upper", "make_upper", unicode::to_uppercase),
     ];

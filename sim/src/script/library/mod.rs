@@ -20,8 +20,7 @@ use crate::rules::budget;
 /// All of them in one table, so that finding a function is one look-up.
 pub(super) fn library() -> Module {
     let pay_for_copy = |item: &rhai::Dynamic| {
-        // rhai sets up a call from one of its own functions anew each time.
-        budget::spend(1);
+        budget::spend_parts(2 * weight::PER_ITEM);
         weight::pay_for(item)
     };
     let mut module = mended(pay_for_copy);
