@@ -105,15 +105,13 @@ impl Actor {
     }
 
     pub(super) fn act(&mut self, machine: &Machine, plays: bool, luck: &mut Luck) -> Result<()> {
+        let was_refused = matches!(self.client.status(), Status::Ended(Ending::Refused(..)));
         if self.client.poll_redial(luck.now_ms) {
+            self.rebuffs += u32::from(was_refused);
             self.dial(machine, luck);
         }
         match (self.client.status().clone(), self.retry_ms) {
-            (Status::Ended(ending), _) if self.client.is_reconnecting() => {
-                if self.wire.take().is_some() && matches!(ending, Ending::Refused(..)) {
-                    self.rebuffs += 1;
-                }
-            }
+            (Status::Ended(_), _) if self.client.is_reconnecting() => self.wire = None,
             (Status::Ended(ending), None) => self.give_up(&ending, machine.judge.world(), luck)?,
             (Status::Ended(_), Some(due_ms)) if due_ms <= luck.now_ms => {
                 self.start_afresh(machine, luck)
