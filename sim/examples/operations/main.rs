@@ -51,7 +51,12 @@ fn crowded_world() -> World {
 }
 
 fn empty_world() -> World {
-    World::new(Setup::default()).expect("it is right")
+    let mut setup = Setup::default();
+    setup.script = Script::new("fn on_start() { }").ok();
+    let mut world = World::new(setup).expect("it is right");
+    // Else the first reload would run `on_start` in place of `on_reload`.
+    world.tick(&[]);
+    world
 }
 
 fn world_of_rules_1() -> World {
