@@ -244,9 +244,8 @@ impl Transport for TcpTransport {
         self.flush();
         self.ended.drain(..).for_each(|(key, why)| report(id_of(key), Arrival::Closed(why)));
         for &key in &self.backed_up {
-            if let bytes = self.conns[key].queue.len()
-                && bytes > BACKLOG_BYTES
-            {
+            let bytes = self.conns[key].queue.len();
+            if bytes > BACKLOG_BYTES {
                 report(id_of(key), Arrival::Backlog(bytes));
             }
         }

@@ -32,7 +32,6 @@ pub(crate) async fn accept(
     stream: Stream,
     judge: impl FnOnce(&HeaderMap) -> Result<(), String> + Unpin,
 ) -> io::Result<Stream> {
-    #[expect(clippy::result_large_err, reason = "the type is tungstenite's")]
     let answer = |request: &Request, response: Response| {
         judge(request.headers()).map(|()| response).map_err(|why| {
             let refusal = Response::builder()

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener};
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
 
 use mordant_protocol::Version;
 use socket2::{Domain, Socket, Type};
@@ -121,7 +120,8 @@ fn health_stops_with_the_ticks_and_sigterm_is_passed_on() {
     // The tick's thread reads the certificate for a restart, and waits at a pipe until it is written.
     folder.replace_with_pipe("host.pem");
     server.say("restart");
-    let late = std::iter::from_fn(|| sidecar.0.recv_timeout(Duration::from_secs(3)).ok());
+    let late =
+        std::iter::from_fn(|| sidecar.0.recv_timeout(std::time::Duration::from_secs(3)).ok());
     assert!(late.take(20).count() < 20, "a host that does not tick still reports");
 
     folder.write("host.pem", "");

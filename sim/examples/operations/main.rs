@@ -5,7 +5,7 @@
 //! `cargo run --release --example operations [time|rules-1|memory] [WORD]` runs one part, for the
 //! code that has a word in it.
 
-#![expect(clippy::disallowed_methods, reason = "a benchmark reads its arguments")]
+#![expect(clippy::disallowed_macros, reason = "a benchmark prints")]
 
 mod cases;
 

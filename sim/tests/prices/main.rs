@@ -68,6 +68,7 @@ fn a_released_world_has_the_prices_of_rules_1() {
 }
 
 #[test]
+#[expect(clippy::disallowed_methods, reason = "it can write the table anew")]
 fn a_new_world_has_the_listed_prices() {
     let found = measure(1, new_world);
     match std::env::var_os("UPDATE_PRICES") {

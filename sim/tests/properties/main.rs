@@ -153,6 +153,7 @@ fn variant(name: &str, value: &impl Serialize) -> String {
 }
 
 #[test]
+#[expect(clippy::disallowed_methods, reason = "a longer run can be asked for")]
 fn no_input_and_no_call_breaks_a_world_and_each_is_seen_to_work() {
     let mut config = ProptestConfig::default();
     (config.rng_seed, config.failure_persistence) = (RngSeed::Fixed(1), None);
@@ -172,8 +173,6 @@ fn no_input_and_no_call_breaks_a_world_and_each_is_seen_to_work() {
             .iter()
             .all(|it| wanted.contains(&it.to_string()))
     );
-    assert_eq!(
-        Vec::from_iter(wanted.iter().filter(|it| !worked.contains(*it))),
-        [&String::new(); 0]
-    );
+    let untried = Vec::from_iter(wanted.iter().filter(|it| !worked.contains(*it)));
+    assert!(untried.is_empty(), "{untried:?}");
 }
