@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use hdrhistogram::Histogram;
 use mordant_core::{Core, Counts, Door, DoorId, Limits, Opening, Output, Packed, Peer, message_of};
 use mordant_protocol::{ShutdownReason, Transport};
-use mordant_sim::{Input, PlayerId, Presence, RULES_VERSION, World};
+use mordant_sim::{Input, PlayerId, RULES_VERSION, World};
 use mordant_store::Writer;
 use mordant_store::{FileError, Recording, WorldFile};
 
@@ -288,8 +288,8 @@ fn complete(
     world: &World,
     file: Option<&mut WorldFile>,
 ) -> Result<(), HostError> {
-    let has_connections = world.present_players().any(|it| it.presence == Presence::Connected);
-    if file.is_some() && has_connections && !opening.inputs.contains(&Input::Restart) {
+    let has_players = world.present_players().next().is_some();
+    if file.is_some() && has_players && !opening.inputs.contains(&Input::Restart) {
         opening.inputs.push(Input::Restart);
     }
     let outdated = file.as_ref().filter(|_| world.rules_version() < RULES_VERSION);

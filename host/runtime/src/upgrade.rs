@@ -59,12 +59,14 @@ pub(crate) fn prepare(
 }
 
 /// The script that the upgrade carries, in place of a reload. One that takes in an edited map is
-/// reloaded after that map, and is carried too only if the old one no longer loads.
+/// reloaded after that map, unless the old one no longer loads.
 fn take_script(world: &World, inputs: &mut Vec<Input>) -> Option<Script> {
     let place = inputs.iter().rposition(|input| script_of(input).is_some())?;
     let script = script_of(&inputs[place]).cloned();
-    if inputs.iter().any(|input| matches!(input, Input::Remap(_))) {
-        return script.filter(|_| world.clone().upgrade().is_err());
+    if inputs.iter().any(|input| matches!(input, Input::Remap(_)))
+        && world.clone().upgrade().is_ok()
+    {
+        return None;
     }
     inputs.remove(place);
     script

@@ -158,3 +158,15 @@ fn a_test_of_a_recorded_moment_has_the_newest_rules_and_loses_no_tick_to_them() 
     folder.write("a.test.rhai", "assert(world_data(\"new\") == 1);");
     folder.succeeds("test --from world.mordant");
 }
+
+#[test]
+fn an_upgrade_takes_no_script_that_a_reload_would_refuse() {
+    let folder = released(GAME);
+    folder.write("game.rhai", "fn on_acton(player, key) {}");
+    serve_briefly(&folder, "--script game.rhai");
+    let dump = folder.json("replay world.mordant --to end --dump");
+    assert_eq!(
+        (&dump["rules_version"], &dump["script"]["files"]["main.rhai"]),
+        (&2.into(), &GAME.into())
+    );
+}

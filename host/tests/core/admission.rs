@@ -223,3 +223,30 @@ fn a_replica_that_is_too_old_for_the_rules_is_told_so() {
     let Some(ToHost::Hello(unsaid)) = ToHost::read(b"\0\0\x02DYEW\0\0\x01\0\x01") else { panic!() };
     assert_eq!(unsaid.lockstep.unwrap().rules, 1);
 }
+
+#[test]
+fn banning_a_guest_who_has_just_dropped_keeps_their_address_out() {
+    let mut rig = Rig::new(&["player.grace_ms=30000"]);
+    drop(rig.visit(guest(), SCHOOL));
+    rig.tick();
+    rig.host.core_mut().ban(PlayerId(1), "spam");
+    assert_eq!(verdict(&rig.visit(guest(), SCHOOL)), RefusalCode::BANNED.0);
+}
+
+#[test]
+fn a_replica_with_a_token_gets_back_in_while_a_neighbour_guesses_the_key() {
+    let mut rig = Rig::new(&["replicas.key=Sesame"]);
+    let replica = |key: &str, token| {
+        let mut hello = Hello::new(Version::Two, "");
+        (hello.lockstep, hello.token) = (Some(Lockstep::new(key, true)), token);
+        Client::greeting(hello)
+    };
+    let (mut ada, mut link) = rig.visit(replica("Sesame", None), SCHOOL);
+    rig.wait_ms(200);
+    ada.receive(&mut link);
+    (0..30).for_each(|_| _ = rig.visit(replica("guess", None), SCHOOL));
+    let (mut back, mut link) = rig.visit(replica("Sesame", ada.token()), SCHOOL);
+    rig.wait_ms(200);
+    back.receive(&mut link);
+    assert_eq!(back.view().player(), Some(PlayerId(1)));
+}

@@ -41,7 +41,7 @@ pub(crate) fn list(core: &Core, part: &str) -> String {
     let (count, rows) = (wanted.clone().count(), wanted.take(ROWS).map(row).collect::<String>());
     let bots = all.iter().filter(|player| player.is_bot).count();
     let away = all.iter().filter(|player| player.presence == Presence::Away).count();
-    let here = all.len() - bots - away;
+    let here = all.iter().filter(|it| !it.is_bot && it.presence != Presence::Away).count();
     format!(
         "{rows}{} of {count} shown; the world has {here} here, {away} away and {bots} bots",
         count.min(ROWS)

@@ -218,6 +218,10 @@ impl AddressLimiter {
         }
     }
 
+    pub(super) fn place_of(&self, player: PlayerId) -> Option<Address> {
+        self.occupants.get(&Occupant::Player(player)).copied()
+    }
+
     pub(super) fn vacate(&mut self, who: Occupant) {
         if let Some(address) = self.occupants.remove(&who) {
             self.edit(address, |record| record.occupants -= 1);
@@ -226,7 +230,7 @@ impl AddressLimiter {
 
     /// Takes back the count of a lasting player whom the world has refused.
     pub(super) fn refund_name(&mut self, player: PlayerId) {
-        if let Some(&address) = self.occupants.get(&Occupant::Player(player)) {
+        if let Some(address) = self.place_of(player) {
             self.edit(address, |it| it.names_ms = it.names_ms.saturating_sub(NEW_NAME_MS));
         }
     }

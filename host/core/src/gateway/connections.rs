@@ -1,6 +1,6 @@
 //! The table of connections, and how one ends.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use mordant_protocol::{RefusalCode, ShutdownReason, ToClient};
 use mordant_sim::{InOrder, PlayerId, World};
@@ -69,6 +69,8 @@ pub(crate) struct Gateway {
     pub(super) next_player: PlayerId,
     /// The players of the last host's bots, for this one's bots to take over.
     pub(super) former_bots: Vec<PlayerId>,
+    /// The players who have given the replicas' key, and so are not guessing when they give it again.
+    pub(super) key_holders: HashSet<PlayerId>,
     /// How many connections have ended, by [`Parting`].
     pub(crate) partings: [u64; Parting::ALL.len()],
 }
@@ -88,6 +90,7 @@ impl Gateway {
             addresses: AddressLimiter::new(limits),
             accounts,
             next_player: world.next_player(),
+            key_holders: HashSet::new(),
             former_bots: bots.map(|player| player.id).collect(),
             partings: Default::default(),
         }

@@ -1,7 +1,7 @@
 //! The handshake: who is let in, and as which player.
 
 use mordant_protocol::{Hello, Lockstep, RefusalCode, ToHost, Token, Version};
-use mordant_sim::{Join, PlayerId, RULES_VERSION, Stage, Tenure, World};
+use mordant_sim::{Join, PlayerId, Presence, RULES_VERSION, Stage, Tenure, World};
 
 use super::addresses::{Address, Occupant, Verdict};
 use super::connections::{Gateway, Session};
@@ -43,6 +43,15 @@ impl Gateway {
         if let Some(player) = player {
             self.disconnect(player, "this player has connected again from elsewhere", room, outbox);
             self.by_player.insert(player, handle);
+            if is_replica
+                && !door.bots
+                && matches!(self.limits.replica_policy, ReplicaPolicy::Key(_))
+            {
+                let world = room.world();
+                self.key_holders
+                    .retain(|it| *it >= world.next_player() || world.player(*it).is_some());
+                self.key_holders.insert(player);
+            }
         }
         if let Some(address) = address {
             self.addresses
@@ -75,7 +84,9 @@ impl Gateway {
             return refusal(RefusalCode::BANNED, format!("you are banned: {why}"));
         }
         if !door.bots {
-            hello.lockstep.iter().try_for_each(|wish| self.check_replica(wish, address))?;
+            let guesser =
+                address.filter(|_| known.is_none_or(|it| !self.key_holders.contains(&it)));
+            hello.lockstep.iter().try_for_each(|wish| self.check_replica(wish, guesser))?;
             self.check_capacity(hello, known)?;
         }
         if let Some(player) = known {
@@ -106,7 +117,9 @@ impl Gateway {
         if door.bots {
             let takes_one = wants_a_player(hello) && !is_v1(hello);
             let mut former = std::iter::from_fn(|| self.former_bots.pop_if(|_| takes_one));
-            return Ok(former.find(|id| world.player(*id).is_some()));
+            return Ok(
+                former.find(|id| world.player(*id).is_some_and(|it| it.presence != Presence::Away))
+            );
         }
         address.map_or(Ok(()), |address| self.addresses.check_automatic_ban(address))?;
         self.check_password(hello, address)?;

@@ -24,7 +24,7 @@ impl Gateway {
         }
     }
 
-    /// Keeps a player's token out, and for a while the address that they are at now.
+    /// Keeps a player's token out, and for a while the address that they are at, or have dropped from.
     pub(crate) fn ban(
         &mut self,
         player: PlayerId,
@@ -43,6 +43,8 @@ impl Gateway {
             if room.world().player(player).is_none_or(|it| it.presence != Presence::Connected) {
                 self.refuse(handle, (RefusalCode::BANNED, text.clone()), room, outbox);
             }
+        } else if let Some(address) = self.addresses.place_of(player) {
+            self.addresses.ban(address, player);
         }
         room.submit(Input::Kick(player, text.into()));
     }

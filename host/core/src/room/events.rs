@@ -15,7 +15,10 @@ impl Room {
         for index in 0..self.world.events().len() {
             match self.world.events()[index] {
                 Event::Stepped { .. } => self.counts.moves += 1,
-                Event::Left(player) => self.reports.push_back(Report::Absent(player)),
+                Event::Left(player) => {
+                    self.waste.remove(&player);
+                    self.reports.push_back(Report::Absent(player));
+                }
                 Event::Joined(player) | Event::Returned(player) => {
                     debug!("player {player} joined");
                     self.clients.welcome(player);
@@ -61,6 +64,9 @@ impl Room {
                         "too many of your commands are waiting, and one was refused"
                     }
                     (_, Refusal::HookFailed) => "that was not done: the game's script failed on it",
+                    (_, Refusal::UnknownPlayer | Refusal::NotConnected) => {
+                        "that was not done: you were not in the world yet"
+                    }
                     _ => return,
                 };
                 self.notify(handle, notice);

@@ -46,6 +46,9 @@ impl Class {
     }
 }
 
+/// About what a step or a turn takes in the world file, with its number.
+const MOVE_BYTES: usize = 4;
+
 /// What a client has sent in vain. Only the world can tell that of most commands, so a client whose
 /// commands it keeps refusing has to wait.
 #[derive(Debug, Default)]
@@ -70,11 +73,16 @@ impl Waste {
 
     /// Charges what a command that the world has refused takes in its file.
     pub(super) fn charge_refused(&mut self, input: &Input, scratch: &mut Vec<u8>) {
-        if let Input::Command { command, .. } = input {
+        let Input::Command { command, .. } = input else { return };
+        // A bump into a wall is the commonest by far, and is not worth encoding.
+        let bytes = if matches!(command, Command::Step(_) | Command::Turn(_)) {
+            MOVE_BYTES
+        } else {
             scratch.clear();
             TickRecord::write(std::slice::from_ref(input), None, scratch);
-            self.charge(Class::of(command), scratch.len());
-        }
+            scratch.len()
+        };
+        self.charge(Class::of(command), bytes);
     }
 }
 

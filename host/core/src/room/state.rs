@@ -1,10 +1,10 @@
 //! A room's parts, and how clients come into it and go.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use mordant_protocol::{RefusalCode, Token};
-use mordant_sim::{Input, Join, PlayerId, Probe, Refusal, World};
+use mordant_sim::{Input, Join, PlayerId, Presence, Probe, Refusal, World};
 
 use super::chat::ChatQueue;
 use super::clients::{Client, Clients};
@@ -13,6 +13,7 @@ use super::inputs::InputQueue;
 use super::mailboxes::Mailboxes;
 use super::pause::Pause;
 use super::replicas::Replicas;
+use super::screening::Waste;
 use super::views::Views;
 use crate::counts::Counts;
 use crate::limits::Limits;
@@ -79,6 +80,8 @@ pub(crate) struct Room {
     pub(super) reports: VecDeque<Report>,
     /// The operator's commands to the script that the last tick refused.
     pub(crate) refused_dos: Vec<(Box<[Box<str>]>, Refusal)>,
+    /// That of players whose connection has ended, so that a new one does not start afresh.
+    pub(super) waste: HashMap<PlayerId, Waste>,
     pub(super) counts: Counts,
     pub(crate) probe: Probe,
 }
@@ -100,6 +103,7 @@ impl Room {
             script_log: ScriptLog::default(),
             reports: VecDeque::new(),
             refused_dos: Vec::new(),
+            waste: HashMap::new(),
             counts: Counts::default(),
             probe: |_| {},
             world,
@@ -147,8 +151,9 @@ impl Room {
 
     pub(crate) fn enter(&mut self, handle: ConnectionHandle, entrant: Entrant) {
         let Entrant { peer, role, token, is_replica } = entrant;
-        self.clients
-            .insert(handle, Client::new(peer, role.player(), Codec::new(token), is_replica));
+        let mut client = Client::new(peer, role.player(), Codec::new(token), is_replica);
+        client.waste = role.player().and_then(|it| self.waste.remove(&it)).unwrap_or_default();
+        self.clients.insert(handle, client);
         match role {
             Role::Joining(join) => self.queue.push(join.into()),
             Role::Returning(player) => self.queue.push_return(player),
@@ -159,7 +164,10 @@ impl Room {
     /// Hears that a connection has ended with no goodbye. If the host `has_closed` its door, the
     /// player's units are sheltered.
     pub(crate) fn exit(&mut self, handle: ConnectionHandle, has_closed: bool) {
-        if let Some(Client { player: Some(player), batch, .. }) = self.remove(handle) {
+        if let Some(Client { player: Some(player), batch, waste, .. }) = self.remove(handle) {
+            if self.world.player(player).is_some_and(|it| it.presence != Presence::Away) {
+                self.waste.insert(player, waste);
+            }
             let input = if has_closed { Input::SendAway(player) } else { Input::Lost(player) };
             self.queue.push_exit(player, batch, input);
         }

@@ -66,8 +66,8 @@ impl Config {
         Ok((opening, notes))
     }
 
-    /// One that a reload would refuse stays out, and the world starts with its own. An upgrade
-    /// takes the one that it is given, as the world's own may no longer do.
+    /// One that a reload would refuse stays out, and the world starts with its own. Only if that
+    /// no longer loads, under the newest rules, is any other taken.
     fn edited_script(
         &self,
         world: &World,
@@ -75,7 +75,7 @@ impl Config {
     ) -> Result<Option<Script>, ConfigError> {
         let script = files.load()?;
         if world.script() != Some(&script)
-            && world.rules_version() == RULES_VERSION
+            && (world.rules_version() == RULES_VERSION || world.clone().upgrade().is_ok())
             && let Err(why) = self.check_reload(files)
         {
             warn!(
