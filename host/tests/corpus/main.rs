@@ -15,9 +15,16 @@ fn every_world_replays_and_together_they_cover_the_release() {
     let mut coverage = Coverage::default();
     for name in stored::names() {
         let stored = Stored::unpack(&name);
-        let world = stored.replay_whole(|world| coverage.note_tick(world));
-        assert_eq!(world.current_tick().0, stored.facts["last_tick"], "{name}");
-        assert_eq!(Value::from(world.hash().to_string()), stored.facts["hash"], "{name}");
+        let (last_tick, mut hash) = (stored.facts["last_tick"].as_u64().unwrap(), None);
+        let world = stored.replay_whole(|world| {
+            coverage.note_tick(world);
+            if world.current_tick().0 == last_tick {
+                hash = Some(Value::from(world.hash().to_string()));
+            }
+        });
+        assert_eq!(hash.as_ref(), Some(&stored.facts["hash"]), "{name}");
+        // A kill can leave one more whole commit, which the release passed over.
+        assert!(world.current_tick().0 == last_tick || stored.facts["killed"] == true, "{name}");
         assert_eq!(world.audit(), Ok(()), "{name}");
         coverage.note_file(&stored, &world);
     }
