@@ -43,6 +43,6 @@ pub use world::{Setup, SetupError, World};
 // Shared with the host, and no part of the promised API.
 #[doc(hidden)]
 pub use {
-    model::{InOrder, Signature, parse_number, parse_truth},
+    model::{InOrder, Signature, parse_number, parse_truth, words},
     script::{callables, functions, hooks},
 };

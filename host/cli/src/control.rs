@@ -3,8 +3,8 @@
 
 use anyhow::Result;
 
-use crate::admin::words;
 use crate::args;
+use mordant_sim::words;
 
 #[cfg(unix)]
 pub(crate) use self::unix::Socket;
@@ -33,6 +33,10 @@ fn line_of(words: &[String]) -> String {
     match words {
         [] => "stats".into(),
         [line] => line.clone(),
+        // A script gets each word just as the shell gave it, quotes and all.
+        [verb, rest @ ..] if verb.eq_ignore_ascii_case("do") => {
+            rest.iter().fold(verb.clone(), |line, word| line + " " + &words::quote(word))
+        }
         _ => words.iter().map(quoted).collect::<Vec<_>>().join(" "),
     }
 }

@@ -45,7 +45,8 @@ fn ctl_exits_1_when_the_world_does_not_do_what_it_asked() {
     folder.write("game.rhai", "fn on_command(name, words) { throw \"no such player\"; }");
     let _server = folder.serve("--script game.rhai --set world.width=8 --set world.height=8");
     folder.refuses("ctl do fail", "no such player");
-    folder.refuses("ctl do \"fail", "a quote is not closed");
+    folder.refuses("ctl kick \"Bob", "a quote is not closed");
+    folder.refuses("ctl do", "do NAME WORDS");
     folder.refuses(&format!("ctl do {}", "x".repeat(1000)), "refused: ");
     folder.refuses("ctl unban 192.0.2.1", "the address 192.0.2.1 is not banned");
     folder.write("game.rhai", "fn on_reload() { throw \"a slip\"; }");
@@ -86,6 +87,12 @@ fn quotes_keep_a_word_whole_in_the_console_and_through_ctl() {
     let asked = folder.command("ctl do grant").args(["Sir Lancelot", "#3"]).output().unwrap();
     assert!(asked.status.success());
     server.expect(words);
+    assert!(folder.command("ctl do grant").args(["\"", "x\"y"]).output().unwrap().status.success());
+    server.expect(r#"got ["\"", "x\"y"]"#);
+
+    folder.write("said.rhai", r#"fn on_command(name, words) { set_world_data("said", words); }"#);
+    folder.write("said.test.rhai", r#"command(`grant "Sir Lancelot" 3`); assert_eq(world_data("said"), ["Sir Lancelot", "3"]);"#);
+    folder.succeeds("test said.test.rhai");
 }
 
 #[test]

@@ -22,6 +22,8 @@ mod text;
 mod trace;
 mod unit_list;
 mod value;
+#[doc(hidden)]
+pub mod words;
 
 pub use self::event::{Event, MatchResult, Refusal};
 pub use self::geometry::{Direction, Pos, Rect};

@@ -15,7 +15,7 @@ use super::program::{Body, link, run_top_level};
 use super::{context, meter, sandbox, syntax};
 use crate::model::{
     Channel, Command, Event, Input, Join, Message, Order, Panel, PanelKind, PlayerId, Refusal,
-    Ruleset, Script, ScriptError, UnitId,
+    Ruleset, Script, ScriptError, UnitId, words,
 };
 use crate::rules::{Ctx, Fallible, budget, in_range};
 use crate::store::Snapshot;
@@ -277,7 +277,7 @@ functions! { cx;
         Ok(cx.store.players().iter().filter(|it| it.won).map(|it| (it.id.0 as i64).into()).collect::<Array>())
     };
     /// The operator types `do` and this line.
-    command(line: &str) costs 0 since 1 => insist(cx, Input::Operator(line.into()));
+    command(line: &str) costs 0 since 1 => insist(cx, Input::Do(words::split(line)?.into_iter().map(|word| word.text.into()).collect()));
 
     /// So many ticks pass.
     advance(ticks: i64) costs 0 since 1 => {

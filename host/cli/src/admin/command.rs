@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use mordant_runtime::{Layout, without_bom};
 
-use super::words::{self, Word};
+use mordant_sim::words::{self, Word};
 
 /// What came of a command: words for the operator, either way.
 pub(crate) type Answer = Result<String, String>;
@@ -89,6 +89,7 @@ impl FromStr for Command {
             ["restart"] => Self::Restart,
             ["r" | "reload"] => Self::Reload { force: false },
             ["r" | "reload", "--force"] => Self::Reload { force: true },
+            ["do"] => return Err("do takes a name for the script: do NAME WORDS…".into()),
             ["do", _, ..] => Self::Do(rest.iter().map(|word| word.text.clone()).collect()),
             ["set", _, ..] => {
                 let pair = words::join(rest);

@@ -4,4 +4,3 @@ pub(crate) mod command;
 pub(crate) mod handle;
 pub(crate) mod players;
 pub(crate) mod watch;
-pub(crate) mod words;

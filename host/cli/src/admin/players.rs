@@ -4,10 +4,10 @@ use std::net::IpAddr;
 
 use mordant_core::Core;
 use mordant_runtime::Host;
+use mordant_sim::words::{self, Word};
 use mordant_sim::{Input, Player, PlayerId, Presence, Tenure, World, printable};
 
 use super::command::Action;
-use super::words::{self, Word};
 
 /// The rows of a list. The rest are counted.
 const ROWS: usize = 100;

@@ -134,7 +134,7 @@ fn as_many_as_fit(args: &Options, world: &World, most: usize) -> Result<usize> {
         bail!("the world has no room for a bot");
     } else if count < most {
         info!(
-            "the world has room for {count} bots, so it takes that many; --bots gives another number"
+            "the world has room for {count} bots, so it takes that many; to leave them room to walk, give fewer with --bots"
         );
     }
     Ok(count)

@@ -1,4 +1,4 @@
-//! The words of a command. Double quotes keep one whole, and two of them inside stand for one.
+//! The words of an operator's command. Double quotes keep one whole, and two of them inside stand for one.
 //!
 //! These are the rules of CSV, with spaces for commas. A shell's would take `#7` for a comment and
 //! `O'Brien` for an open quote.
@@ -6,12 +6,12 @@
 use csv_core::{QuoteStyle, ReadFieldResult, ReaderBuilder, WriterBuilder};
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Word {
-    pub(crate) text: String,
-    pub(crate) is_quoted: bool,
+pub struct Word {
+    pub text: String,
+    pub is_quoted: bool,
 }
 
-pub(crate) fn split(line: &str) -> Result<Vec<Word>, String> {
+pub fn split(line: &str) -> Result<Vec<Word>, String> {
     let line = line.replace(|sign: char| sign.is_ascii_whitespace(), " ") + " ";
     let (mut reader, mut text) =
         (ReaderBuilder::new().delimiter(b' ').build(), vec![0; line.len()]);
@@ -29,7 +29,7 @@ pub(crate) fn split(line: &str) -> Result<Vec<Word>, String> {
 }
 
 /// A word that [`split`] keeps whole.
-pub(crate) fn quote(word: &str) -> String {
+pub fn quote(word: &str) -> String {
     let mut writer = WriterBuilder::new().quote_style(QuoteStyle::Always).build();
     let mut quoted = vec![0; 2 * word.len() + 2];
     let (_, _, body) = writer.field(word.as_bytes(), &mut quoted);
@@ -38,7 +38,7 @@ pub(crate) fn quote(word: &str) -> String {
 }
 
 /// With single spaces, and no quotes.
-pub(crate) fn join(words: &[Word]) -> String {
+pub fn join(words: &[Word]) -> String {
     words.iter().map(|word| &*word.text).collect::<Vec<_>>().join(" ")
 }
 
