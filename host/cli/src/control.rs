@@ -35,7 +35,7 @@ fn line_of(words: &[String]) -> String {
         [line] => line.clone(),
         // A script gets each word just as the shell gave it, quotes and all.
         [verb, rest @ ..] if verb.eq_ignore_ascii_case("do") => {
-            rest.iter().fold(verb.clone(), |line, word| line + " " + &words::quote(word))
+            rest.iter().fold(verb.clone(), |line, word| line + " " + &*words::quote(word))
         }
         _ => words.iter().map(quoted).collect::<Vec<_>>().join(" "),
     }
