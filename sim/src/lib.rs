@@ -30,11 +30,12 @@ mod script;
 mod world;
 
 pub use model::{
-    Audience, Backlog, Channel, Chunk, ChunkPos, Command, Direction, Event, Group, Input, Join,
-    Map, MatchResult, Message, Mode, Order, Orders, Panel, PanelKind, Place, Player, PlayerId, Pos,
-    Presence, RULES_VERSION, Random, Rect, Refusal, Script, ScriptError, SettingError, Settings,
-    Shape, Spawn, Stage, Tenure, Tick, Tile, Trace, Unit, UnitId, Value, ViewRange, limits,
-    printable,
+    Audience, Backlog, Channel, Chunk, ChunkPos, Command, Content, Direction, Event, Group, Input,
+    Join, Leaderboards, Letter, LobbyInfo, Map, MatchResult, Message, Mode, Order, Orders, Panel,
+    PanelKind, Place, Player, PlayerId, Pos, Presence, RULES_VERSION, Random, Rect, Refusal,
+    RoomInfo, RoomKind, ScoreUpdate, Script, ScriptError, SettingError, Settings, Shape, Spawn,
+    Stage, Standing, Tenure, Tick, Tile, Trace, Transfer, Traveller, Unit, UnitId, Value,
+    ViewRange, limits, printable,
 };
 pub use rules::{Probe, step_target};
 pub use script::TestOutcome;
@@ -43,6 +44,6 @@ pub use world::{Setup, SetupError, World};
 // Shared with the host, and no part of the promised API.
 #[doc(hidden)]
 pub use {
-    model::{InOrder, Signature, parse_number, parse_truth, words},
+    model::{InOrder, Signature, name_key, parse_number, parse_truth, words},
     script::{callables, functions, hooks},
 };

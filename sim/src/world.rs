@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::model::{
-    Audience, Backlog, Event, Globals, Holder, Hook, Input, Lane, Map, Order, Panel, PanelKind,
-    Player, PlayerId, Ruleset, Script, ScriptError, SettingError, Settings, Stage, Tick, Unit,
-    UnitId, Value,
+    Audience, Backlog, Event, Globals, Holder, Hook, Input, Lane, LobbyInfo, Map, Order, Panel,
+    PanelKind, Player, PlayerId, Refusal, RoomInfo, Ruleset, Script, ScriptError, SettingError,
+    Settings, Stage, Tick, Unit, UnitId, Value,
 };
 use crate::rules::{Ctx, Probe, import_players};
 use crate::script::{compile, with_deep_stack};
@@ -209,6 +209,48 @@ impl World {
     /// Who may change the settings: the lobby's first player who is connected and no bot.
     pub fn leader(&self) -> Option<PlayerId> {
         self.cx.leader()
+    }
+
+    /// Which room of its host it is. A host's only world is none.
+    pub fn room(&self) -> Option<&RoomInfo> {
+        self.store().room()
+    }
+
+    /// How long it can go without a tick, if no input comes: see [`Input::Slept`]. That is
+    /// [`u64::MAX`] if nothing is ever due, and none if the next tick may do something.
+    pub fn idle_ms(&self) -> Option<u64> {
+        None
+    }
+
+    /// Whether the lobby's leader keeps new players out.
+    pub fn is_locked(&self) -> bool {
+        false
+    }
+
+    /// What the lobby's leader may change.
+    pub fn lobby(&self) -> LobbyInfo {
+        LobbyInfo { settings: Settings::LOBBY_KEYS.to_vec(), options: Vec::new() }
+    }
+
+    /// Says why a player would be refused now, as far as that takes neither the script nor a place
+    /// on the map. The id is that of one who has played in another room.
+    pub fn admits(&self, name: &str, player: Option<PlayerId>) -> Result<(), Refusal> {
+        self.cx.admits(name, player)
+    }
+
+    /// How many players are not away.
+    pub fn present_count(&self) -> usize {
+        self.store().present_count()
+    }
+
+    /// How many players it has, with those who are away.
+    pub fn player_count(&self) -> usize {
+        self.store().player_count()
+    }
+
+    /// The leaderboards that it has been told of.
+    pub fn boards(&self) -> impl Iterator<Item = &str> {
+        self.store().boards()
     }
 
     /// The players of a team who are not away, by id. Team 0 has none.

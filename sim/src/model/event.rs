@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::geometry::Pos;
 use super::ids::{PlayerId, Tick, UnitId};
 use super::message::{Audience, Message, PanelKind};
+use super::rooms::Letter;
 use super::source::ScriptError;
 use super::text::printable;
 use super::trace::Trace;
@@ -84,6 +85,8 @@ pub enum Event {
         /// What went wrong, if anything.
         error: Option<Arc<str>>,
     },
+    /// The world has sent a letter, which the host is to deliver once this tick is stored.
+    Sent(Arc<Letter>),
     /// An input was illegal, or the script would not have it.
     Refused {
         /// The input's place in the tick's list.
@@ -178,4 +181,14 @@ pub enum Refusal {
     TooManyWaiting,
     #[error("the script failed on it")]
     HookFailed,
+    #[error("the room is locked")]
+    Locked,
+    #[error("the room's leader has thrown that player out")]
+    Banned,
+    #[error("the map has no such place")]
+    NoSuchPlace,
+    #[error("the room cannot hold the player's data (script.data_bytes)")]
+    TooMuchData,
+    #[error("the room is closing")]
+    Closing,
 }

@@ -10,6 +10,8 @@ use super::map::Map;
 use super::message::Channel;
 use super::order::{Group, Order, Orders};
 use super::records::Tenure;
+use super::rooms::{Letter, RoomInfo};
+use super::scores::ScoreUpdate;
 use super::source::Script;
 use super::value::Value;
 
@@ -84,6 +86,21 @@ pub enum Input {
     /// The host has ended a player's connection, as it closes. It is as [`Restart`](Self::Restart),
     /// for one player.
     SendAway(PlayerId),
+    /// The world is this room of its host. Like the time of day, it comes before `on_start`.
+    Room(Box<RoomInfo>),
+    /// A letter comes from another room. One that is [`Busy`](crate::Refusal::Busy) is to be given
+    /// again in the next tick, and so are all after it.
+    Receive(Arc<Letter>),
+    /// The host takes a player out, whether they are here or away. They go as a
+    /// [`Keep`](crate::Content::Keep), once `on_player_left` has run.
+    Recall(PlayerId),
+    /// The same for every player.
+    Close,
+    /// The world has not been ticked for so many milliseconds, as it was
+    /// [idle](crate::World::idle_ms). It must be the tick's first input.
+    Slept(u64),
+    /// The best of a leaderboard have changed.
+    Scores(Arc<ScoreUpdate>),
 }
 
 impl Group {
@@ -131,8 +148,15 @@ pub enum Command {
     Order(Box<Orders>),
     /// Say whether they want the match to start.
     Ready(bool),
-    /// Change a setting, as the lobby's leader: its key and its value.
+    /// Change a setting, as the lobby's leader: its key and its value. The key of one of the game's
+    /// own options is `option.NAME`.
     Set(Box<(String, String)>),
+    /// Throw a player out of the lobby for good, as its leader.
+    Kick(PlayerId),
+    /// Keep new players out, or let them in again, as the lobby's leader.
+    Lock(bool),
+    /// Make another player the lobby's leader.
+    Lead(PlayerId),
 }
 
 impl Command {

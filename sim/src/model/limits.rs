@@ -94,3 +94,18 @@ pub const SCRIPT_FILES: usize = 256;
 
 /// The bytes of all those files: some 100,000 lines. Every snapshot holds them.
 pub const SCRIPT_BYTES: usize = 4 << 20;
+
+/// The farthest that a unit sees, in tiles: more than a screen shows.
+pub const VIEW_RANGE: u16 = 256;
+
+/// The players and teams to which one hidden unit is revealed: as many as a match holds.
+pub const REVEALS: usize = 1024;
+
+/// The zones of one host. Each room holds their names.
+pub const ZONES: usize = 4096;
+
+/// The leaderboards of one host. Each room holds the best of each.
+pub const BOARDS: usize = 256;
+
+/// The best of a leaderboard, of whom a room knows: the rows of a score table.
+pub const TOP_SCORES: usize = PANEL_ROWS;

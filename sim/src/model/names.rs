@@ -17,6 +17,11 @@ pub(crate) fn fold_name(name: &str, rules: &Ruleset) -> String {
     if rules.folds_names_fully && !name.is_ascii() { fold_fully(name) } else { fold_simply(name) }
 }
 
+/// The form of a name by which it is the same as another.
+pub fn name_key(name: &str) -> String {
+    fold_name(name, Ruleset::newest())
+}
+
 /// Unicode's NFKC case folding: repeated, as each step can leave work for the others.
 fn fold_fully(name: &str) -> String {
     let ignorable = CodePointSetData::new::<DefaultIgnorableCodePoint>();

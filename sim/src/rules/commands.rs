@@ -88,7 +88,11 @@ impl Ctx {
             Command::Message(it) => {
                 self.offer(Hook::Message, || [player.into(), (*it.0).into(), it.1.clone()])
             }
-            Command::Step(_) | Command::Turn(_) => Err(Refusal::BadValue),
+            Command::Step(_)
+            | Command::Turn(_)
+            | Command::Kick(_)
+            | Command::Lock(_)
+            | Command::Lead(_) => Err(Refusal::BadValue),
         }
     }
 

@@ -29,10 +29,19 @@ impl Ctx {
         if !(self.store.globals.next_player.0..ID_END).contains(&join.player.0) {
             return Err(Refusal::BadId);
         }
-        if !is_good_new_name(&join.name, self.store.rules()) {
+        self.admits(&join.name, None)?;
+        self.scheduler()
+            .admit(self, join.player, &|cx| cx.all_or_nothing(|store| add_player(store, join)))
+    }
+
+    pub(crate) fn admits(&self, name: &str, id: Option<PlayerId>) -> Outcome {
+        if id.is_some_and(|id| !(1..ID_END).contains(&id.0) || self.store.player(id).is_some()) {
+            return Err(Refusal::BadId);
+        }
+        if !is_good_new_name(name, self.store.rules()) {
             return Err(Refusal::BadName);
         }
-        if self.store.player_named(&join.name).is_some() {
+        if self.store.player_named(name).is_some() {
             return Err(Refusal::NameTaken);
         }
         if self.store.player_count() >= limits::PLAYERS {
@@ -41,8 +50,7 @@ impl Ctx {
         if self.store.globals.stage != Stage::Open {
             self.admit_to_lobby()?;
         }
-        self.scheduler()
-            .admit(self, join.player, &|cx| cx.all_or_nothing(|store| add_player(store, join)))
+        Ok(())
     }
 
     pub(super) fn readmit(&mut self, id: PlayerId) -> Outcome {

@@ -45,7 +45,10 @@ impl Ctx {
         for (index, input) in inputs.iter().enumerate().skip(first) {
             self.calls.account = Account::Game;
             // `on_start` comes before all but the time of day.
-            if !matches!(input, Input::Time(_)) {
+            if !matches!(
+                input,
+                Input::Time(_) | Input::Room(_) | Input::Scores(_) | Input::Slept(_)
+            ) {
                 _ = self.start_script();
             }
             if let Err(why) = self.apply(input) {
@@ -80,7 +83,18 @@ impl Ctx {
             Input::Forget(player) => self.forget(*player),
             Input::Remap(map) => self.remap(map),
             Input::Hold if self.store.rules().owes_work => Ok(()),
-            Input::Hold | Input::Upgrade { .. } => Err(Refusal::BadValue),
+            Input::Room(room) if room.is_within_limits() => {
+                self.store.put_room(Some((**room).clone().into()));
+                Ok(())
+            }
+            Input::Room(_)
+            | Input::Receive(_)
+            | Input::Recall(_)
+            | Input::Close
+            | Input::Slept(_)
+            | Input::Scores(_)
+            | Input::Hold
+            | Input::Upgrade { .. } => Err(Refusal::BadValue),
         }
     }
 

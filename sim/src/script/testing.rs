@@ -15,7 +15,7 @@ use super::program::{Body, link, run_top_level};
 use super::{context, meter, sandbox, syntax};
 use crate::model::{
     Channel, Command, Event, Input, Join, Message, Order, Panel, PanelKind, PlayerId, Refusal,
-    Ruleset, Script, ScriptError, UnitId, words,
+    Ruleset, Script, ScriptError, Signature, UnitId, words,
 };
 use crate::rules::{Ctx, Fallible, budget, in_range};
 use crate::store::Snapshot;
@@ -233,40 +233,40 @@ functions! { cx;
     /// A player with this name joins.
     join(name: &str) costs 0 since 1 => join(cx, name);
     /// They leave.
-    leave(id: i64) costs 0 since 1 => insist(cx, Input::Leave(cx.player(PlayerId(id as u64))?.id));
+    leave(player: i64) costs 0 since 1 => insist(cx, Input::Leave(cx.player(PlayerId(player as u64))?.id));
     /// They turn.
-    face(id: i64, way: i64) costs 0 since 1 => give(cx, id, Command::Turn(to_direction(way)?));
+    face(player: i64, direction: i64) costs 0 since 1 => give(cx, player, Command::Turn(to_direction(direction)?));
     /// They turn and step.
-    walk(id: i64, way: i64) costs 0 since 1 => walk(cx, id, way);
+    walk(player: i64, direction: i64) costs 0 since 1 => walk(cx, player, direction);
     /// They use the tile in front.
-    interact(id: i64) costs 0 since 1 => give(cx, id, Command::Interact);
+    interact(player: i64) costs 0 since 1 => give(cx, player, Command::Interact);
     /// They attack.
-    attack(id: i64) costs 0 since 1 => give(cx, id, Command::Attack);
+    attack(player: i64) costs 0 since 1 => give(cx, player, Command::Attack);
     /// They say something.
-    chat(id: i64, channel: i64, text: &str) costs 0 since 1 => {
-        give(cx, id, Command::Chat(Channel(in_range("a channel", channel, 0..=255)?), text.into()))
+    chat(player: i64, channel: i64, text: &str) costs 0 since 1 => {
+        give(cx, player, Command::Chat(Channel(in_range("a channel", channel, 0..=255)?), text.into()))
     };
     /// They press an action key.
-    action(id: i64, key: i64) costs 0 since 1 => give(cx, id, Command::Action(in_range("a key", key, 0..=255)?));
+    action(player: i64, key: i64) costs 0 since 1 => give(cx, player, Command::Action(in_range("a key", key, 0..=255)?));
     /// They choose a row of their menu.
-    choose(id: i64, row: i64) costs 0 since 1 => {
-        let menu = cx.panel(cx.player(PlayerId(id as u64))?.id, PanelKind::Menu).ok_or("no menu is open")?;
-        give(cx, id, Command::Choose((*menu.name).into(), Some(in_range("a row", row, 0..=255)?)))
+    choose(player: i64, row: i64) costs 0 since 1 => {
+        let menu = cx.panel(cx.player(PlayerId(player as u64))?.id, PanelKind::Menu).ok_or("no menu is open")?;
+        give(cx, player, Command::Choose((*menu.name).into(), Some(in_range("a row", row, 0..=255)?)))
     };
     /// Their client sends a message.
-    message(id: i64, name: &str, data: Dynamic) costs 0 since 1 => {
-        give(cx, id, Command::Message((name.to_owned(), to_value(&data)?).into()))
+    message(player: i64, name: &str, data: Dynamic) costs 0 since 1 => {
+        give(cx, player, Command::Message((name.to_owned(), to_value(&data)?).into()))
     };
     /// They send units to a tile.
-    order_move(id: i64, units: Array, x: i64, y: i64) costs 0 since 1 => order(cx, id, &units, Order::Move(cx.pos(x, y)?));
+    order_move(player: i64, units: Array, x: i64, y: i64) costs 0 since 1 => order(cx, player, &units, Order::Move(cx.pos(x, y)?));
     /// They send units there to fight on the way.
-    order_attack_move(id: i64, units: Array, x: i64, y: i64) costs 0 since 1 => {
-        order(cx, id, &units, Order::AttackMove(cx.pos(x, y)?))
+    order_attack_move(player: i64, units: Array, x: i64, y: i64) costs 0 since 1 => {
+        order(cx, player, &units, Order::AttackMove(cx.pos(x, y)?))
     };
     /// They have units attack another.
-    order_attack(id: i64, units: Array, target: i64) costs 0 since 1 => order(cx, id, &units, Order::Attack(UnitId(target as u64)));
+    order_attack(player: i64, units: Array, target: i64) costs 0 since 1 => order(cx, player, &units, Order::Attack(UnitId(target as u64)));
     /// They are ready for the match.
-    ready(id: i64) costs 0 since 1 => give(cx, id, Command::Ready(true));
+    ready(player: i64) costs 0 since 1 => give(cx, player, Command::Ready(true));
     /// The operator starts the match.
     start_match() costs 0 since 1 => insist(cx, Input::StartMatch);
     /// The match that has ended gives way to a lobby.
@@ -304,15 +304,41 @@ functions! { cx;
     };
 
     /// The notices and chat that they got since the last call.
-    notices(id: i64) costs 0 since 1 => unread(cx, id, |bench| &mut bench.notices);
+    notices(player: i64) costs 0 since 1 => unread(cx, player, |bench| &mut bench.notices);
     /// The messages that they got since the last call.
-    messages(id: i64) costs 0 since 1 => unread(cx, id, |bench| &mut bench.messages);
+    messages(player: i64) costs 0 since 1 => unread(cx, player, |bench| &mut bench.messages);
     /// The score table, or `()`.
     scores() costs 0 since 1 => Ok(panel(cx, PlayerId(0), PanelKind::Scores));
     /// Their status panel, or `()`.
-    status_of(id: i64) costs 0 since 1 => Ok(panel(cx, cx.player(PlayerId(id as u64))?.id, PanelKind::Status));
+    status_of(player: i64) costs 0 since 1 => Ok(panel(cx, cx.player(PlayerId(player as u64))?.id, PanelKind::Status));
     /// Their menu, or `()`.
-    menu_of(id: i64) costs 0 since 1 => Ok(panel(cx, cx.player(PlayerId(id as u64))?.id, PanelKind::Menu));
+    menu_of(player: i64) costs 0 since 1 => Ok(panel(cx, cx.player(PlayerId(player as u64))?.id, PanelKind::Menu));
+}
+
+/// The functions that need no world, so that a module's own statements can call them too.
+const ASSERTIONS: &[Signature] = {
+    const fn assertion(
+        name: &'static str,
+        params: &'static [(&'static str, &'static str)],
+        description: &'static str,
+    ) -> Signature {
+        Signature { name, params, description, price: 0, since: 1 }
+    }
+    &[
+        assertion("assert", &[("good", "bool")], "Fails the test unless it is true."),
+        assertion("assert", &[("good", "bool"), ("why", "&str")], "The same, and says why."),
+        assertion(
+            "assert_eq",
+            &[("found", "Dynamic"), ("expected", "Dynamic")],
+            "Fails the test unless the two are equal.",
+        ),
+    ]
+};
+
+/// Every function that only a test has.
+#[allow(dead_code)]
+pub(super) fn signatures() -> impl Iterator<Item = &'static Signature> {
+    ASSERTIONS.iter().chain(FUNCTIONS.iter().map(|function| &function.signature))
 }
 
 fn test_functions() -> Module {

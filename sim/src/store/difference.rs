@@ -141,6 +141,7 @@ impl Snapshot {
                     |_| plain("the work that is owed"),
                 )
             })
+            .or_else(|| compare(plain("the room"), Some(&a.shared), Some(&b.shared)))
             .or_else(|| compare(plain("the world"), Some(&a.globals), Some(&b.globals)))
             .or_else(|| compare(plain("the map"), Some(&a.map.landmarks), Some(&b.map.landmarks)))
             .or_else(|| {

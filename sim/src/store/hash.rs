@@ -49,6 +49,9 @@ pub(crate) enum Kind {
     Task = 15,
     Commanded = 16,
     Avoided = 17,
+    Room = 18,
+    Board = 19,
+    Luggage = 20,
 }
 
 /// A sum of record hashes, in which order does not matter.

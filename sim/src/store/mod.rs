@@ -8,6 +8,7 @@ mod orders;
 mod players;
 mod region;
 mod restore;
+mod rooms;
 mod snapshot;
 mod space;
 mod state;

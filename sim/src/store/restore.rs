@@ -24,6 +24,7 @@ impl Store {
             data: self.all_data().collect(),
             timers: self.timers().cloned().collect(),
             tasks: self.tasks().map(|(key, owed)| (key, owed.clone())).collect(),
+            shared: self.shared.clone(),
             script: self.script.clone(),
         }
     }
@@ -43,6 +44,7 @@ impl Store {
             data,
             timers,
             tasks,
+            shared,
             script,
         } = snapshot;
         let check = |good: bool, what: &dyn Fn() -> String| {
@@ -109,6 +111,12 @@ impl Store {
             let is_new = store.put_task(*key, Some(owed.clone())).is_none();
             check(is_new && store.can_owe(*key, owed), &|| "a task is impossible".into())?;
         }
+        check(
+            shared.room.as_ref().is_none_or(|room| room.is_within_limits())
+                && shared.luggage.keys().all(|id| store.player(*id).is_some()),
+            &|| "its room is impossible".into(),
+        )?;
+        store.put_shared(shared);
         store.put_script(script.clone());
         Ok(store)
     }

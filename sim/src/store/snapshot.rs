@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::tables::Shared;
 use crate::model::{
-    Datum, Globals, Map, OrderState, Owed, Player, RULES_VERSION, Ruleset, Script, SearchState,
-    Settings, TaskKey, Tick, Timer, Unit,
+    Datum, Globals, Map, OrderState, Owed, Player, RULES_VERSION, RoomInfo, Ruleset, Script,
+    SearchState, Settings, TaskKey, Tick, Timer, Unit,
 };
 
 /// All the state of a world. Taking one is a cheap copy: sorting and encoding wait until it is
@@ -25,6 +26,7 @@ pub struct Snapshot {
     pub(crate) data: Vec<Datum>,
     pub(crate) timers: Vec<Timer>,
     pub(crate) tasks: Vec<(TaskKey, Owed)>,
+    pub(crate) shared: Shared,
     pub(crate) script: Option<Script>,
 }
 
@@ -53,6 +55,11 @@ impl Snapshot {
     /// See [`World::rules_version`](crate::World::rules_version).
     pub fn rules_version(&self) -> u32 {
         self.rules.version
+    }
+
+    /// See [`World::room`](crate::World::room).
+    pub fn room(&self) -> Option<&RoomInfo> {
+        self.shared.room.as_deref()
     }
 
     /// Its rule settings.

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use super::hash::{Kind, Sum, WorldHash};
 use super::region::Region;
 use super::space::Space;
-use super::tables::{Data, OrderStates, Players, Tasks};
+use super::tables::{Data, OrderStates, Players, Shared, Tasks};
 use super::undo::{Savepoint, Undo};
 use super::units::{UnitChange, Units};
 use crate::model::limits::UNIT_SIDE;
@@ -44,6 +44,7 @@ pub(crate) struct Store {
     pub(super) orders: OrderStates,
     pub(super) data: Data,
     pub(super) tasks: Tasks,
+    pub(super) shared: Shared,
     /// For each size of unit, the main part of the first map, once it has been asked for.
     main_regions: [OnceLock<Arc<Region>>; UNIT_SIDE as usize],
     script_hash: u64,
@@ -80,6 +81,7 @@ impl Store {
             orders: OrderStates::default(),
             data: Data::default(),
             tasks: Tasks::default(),
+            shared: Shared::default(),
             main_regions: Default::default(),
             script_hash: 0,
             script: None,
@@ -114,6 +116,7 @@ impl Store {
             Self::fresh(self.rules, self.globals, self.settings.clone(), self.first_map.take());
         let mut old = std::mem::replace(self, fresh);
         self.put_script(old.script.take());
+        self.put_shared(&old.shared);
         for player in old.players() {
             let (units, ready, team, watching) = Default::default();
             self.put_player(
@@ -132,6 +135,13 @@ impl Store {
                 self.put_task(key, Some(owed.clone()));
             }
         }
+    }
+
+    /// For a store that has none of these yet.
+    pub(super) fn put_shared(&mut self, Shared { room, boards, luggage }: &Shared) {
+        self.put_room(room.clone());
+        boards.iter().for_each(|(name, best)| self.put_board(name.clone(), Some(best.clone())));
+        luggage.iter().for_each(|(id, units)| self.put_luggage(*id, Some(units.clone())));
     }
 
     pub(crate) fn first_map(&self) -> Option<&Map> {
@@ -304,6 +314,8 @@ impl Store {
                 Undo::Unit(id, unit) => self.put_unit(id, unit),
                 Undo::Tile(pos, tile) => self.put_tile(pos, tile),
                 Undo::Value(holder, key, value) => self.put_value(holder, key, value),
+                Undo::Board(name, best) => self.put_board(name, best),
+                Undo::Luggage(id, units) => self.put_luggage(id, units),
                 Undo::Timer(id, timer) => self.put_timer(id, timer),
                 Undo::OrderState(id, state) => self.put_order_state(id, state),
             }

@@ -1,12 +1,14 @@
 //! How each kind of record is kept and indexed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use crate::model::{
-    Holder, IdMap, OrderState, Owed, Player, PlayerId, Presence, Ruleset, Stored, TaskKey, Tenure,
-    Timer, UnitId, fold_name,
+    Holder, IdMap, OrderState, Owed, Packed, Player, PlayerId, Presence, RoomInfo, Ruleset,
+    Standing, Stored, TaskKey, Tenure, Timer, UnitId, fold_name,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -16,6 +18,14 @@ pub(super) struct Data {
     /// When each timer is due, with its id.
     pub(super) agenda: BTreeSet<(u64, u64)>,
     pub(super) bytes: usize,
+}
+
+/// What has come from the host and its other rooms.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Shared {
+    pub(super) room: Option<Arc<RoomInfo>>,
+    pub(super) boards: BTreeMap<Arc<str>, Arc<[Standing]>>,
+    pub(super) luggage: BTreeMap<PlayerId, Packed>,
 }
 
 #[derive(Clone, Debug, Default)]

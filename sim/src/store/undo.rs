@@ -1,10 +1,12 @@
 //! What it takes to go back to an earlier moment of a tick.
 
+use std::sync::Arc;
+
 use smol_str::SmolStr;
 
 use crate::model::{
-    Entry, Globals, Holder, OrderState, Owed, Player, PlayerId, Pos, Stored, TaskKey, Tile, Timer,
-    Unit, UnitId, Value,
+    Entry, Globals, Holder, OrderState, Owed, Packed, Player, PlayerId, Pos, Standing, Stored,
+    TaskKey, Tile, Timer, Unit, UnitId, Value,
 };
 
 /// A record as it was before a `put`.
@@ -22,6 +24,8 @@ pub(crate) enum Undo {
     Task(TaskKey, Option<Owed>),
     Timer(u64, Option<Timer>),
     OrderState(UnitId, Option<OrderState>),
+    Board(Arc<str>, Option<Arc<[Standing]>>),
+    Luggage(PlayerId, Option<Packed>),
 }
 
 /// A moment to go back to. Give it to the store's `keep` or `undo`, the newest first.

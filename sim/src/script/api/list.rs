@@ -6,21 +6,26 @@ use super::table::Function;
 use super::{armies, data, screen, tiles, units, world};
 use crate::model::{Ruleset, Signature};
 
-const TABLES: [&[Function]; 6] = [
-    world::FUNCTIONS,
-    units::FUNCTIONS,
-    armies::FUNCTIONS,
-    tiles::FUNCTIONS,
-    data::FUNCTIONS,
-    screen::FUNCTIONS,
+const SECTIONS: &[(&str, &[Function])] = &[
+    ("The world and players", world::FUNCTIONS),
+    ("Units", units::FUNCTIONS),
+    ("Armies and matches", armies::FUNCTIONS),
+    ("Tiles", tiles::FUNCTIONS),
+    ("Data and timers", data::FUNCTIONS),
+    ("Telling and showing", screen::FUNCTIONS),
 ];
+
+/// The tables of functions, each with its heading in the manual.
+pub(in crate::script) fn sections() -> impl Iterator<Item = (&'static str, &'static [Function])> {
+    SECTIONS.iter().copied()
+}
 
 /// Every function of the world that a script can call, once for each list of parameters.
 pub fn functions() -> impl Iterator<Item = &'static Signature> {
-    TABLES.into_iter().flatten().map(|function| &function.signature)
+    sections().flat_map(|(_, table)| table).map(|function| &function.signature)
 }
 
 pub(in crate::script) fn register(module: &mut Module, rules: &Ruleset) {
-    let all = TABLES.into_iter().flatten();
+    let all = sections().flat_map(|(_, table)| table);
     all.filter(|it| rules.includes(it.signature.since)).for_each(|it| (it.register)(module));
 }

@@ -11,4 +11,5 @@ mod units;
 mod world;
 
 pub use self::list::functions;
-pub(super) use self::list::register;
+#[allow(unused_imports)]
+pub(super) use self::list::{register, sections};

@@ -138,6 +138,7 @@ impl Records {
             data: self.data,
             timers: self.timers,
             tasks: Vec::new(),
+            shared: Default::default(),
             script: self.script,
         })
     }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Account, Followers, Lane, Owed, Pos, UnitId};
 use crate::store::snapshot::Snapshot;
+use crate::store::tables::Shared;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Records {
@@ -15,6 +16,7 @@ pub(super) struct Records {
     /// For each search that is not for all, by its place in their list: its followers, and what
     /// they avoid.
     avoided: BTreeMap<usize, (Followers, BTreeSet<Pos>)>,
+    shared: Shared,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -31,6 +33,7 @@ impl Records {
         let searches = it.searches.iter().enumerate().filter(|it| it.1.followers != Followers::All);
         Self {
             owed: it.tasks.iter().cloned().map(record).collect(),
+            shared: it.shared.clone(),
             commanded: it.orders.iter().filter(|it| it.is_commanded).map(|it| it.unit).collect(),
             avoided: searches
                 .map(|(place, it)| (place, (it.followers, it.avoided.clone())))
@@ -46,6 +49,10 @@ impl Records {
             (search.followers, search.avoided) = self.avoided.remove(&place).unwrap_or_default();
         }
         let task = |it: TaskRecord| ((it.account, it.lane, it.place), it.work);
-        Snapshot { tasks: self.owed.into_iter().map(task).collect(), ..snapshot }
+        Snapshot {
+            tasks: self.owed.into_iter().map(task).collect(),
+            shared: self.shared,
+            ..snapshot
+        }
     }
 }

@@ -1,0 +1,151 @@
+//! What a world knows of the host's other rooms, and what goes between them.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::ids::PlayerId;
+use super::limits::{KEY_BYTES, ZONES};
+use super::traveller::Traveller;
+use super::value::Value;
+
+/// What sort of room a world is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RoomKind {
+    /// A lasting room, with a name and a map.
+    Zone,
+    /// A private copy of a zone.
+    Instance,
+    /// One that a player opened.
+    Coded,
+}
+
+/// A world's place among the rooms of its host.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RoomInfo {
+    /// Never that of another room of the host, though names are used again.
+    pub id: u64,
+    /// A zone's name, a code, or an instance's `ZONE-ROOMID-N`.
+    pub name: Arc<str>,
+    /// What sort it is.
+    pub kind: RoomKind,
+    /// The host's zones, each with whether it is instanced.
+    pub zones: Arc<[(Arc<str>, bool)]>,
+    /// How long a lobby with a code keeps the place of a leader whose connection has ended.
+    pub hold_ms: u32,
+}
+
+impl RoomInfo {
+    /// The zone that it is, or is a copy of.
+    pub fn zone(&self) -> Option<&str> {
+        (self.kind != RoomKind::Coded).then(|| self.name.split('-').next()).flatten()
+    }
+
+    pub(crate) fn is_within_limits(&self) -> bool {
+        let mut names = self.zones.iter().map(|(name, _)| name).chain([&self.name]);
+        self.zones.len() <= ZONES && names.all(|name| (1..=KEY_BYTES).contains(&name.len()))
+    }
+}
+
+/// Something that one room sends to another, or to the host. The host delivers each exactly once,
+/// and in order.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Letter {
+    /// The room that sent it. Empty for a player whom the host had kept.
+    pub from: Arc<str>,
+    /// The room that it is for, in any letter case. Empty for what is for the host itself.
+    pub to: Arc<str>,
+    /// What it is.
+    pub content: Content,
+}
+
+/// What a [`Letter`] holds. World files store these by variant number: add at the end.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Content {
+    /// A player.
+    Player(Box<Transfer>),
+    /// Data for the other room's `on_room_message`.
+    Message {
+        /// What it is about.
+        name: Arc<str>,
+        /// The data.
+        data: Value,
+    },
+    /// A message on its way back.
+    Undelivered {
+        /// What it was about.
+        name: Arc<str>,
+        /// Its data.
+        data: Value,
+        /// Why it did not arrive.
+        reason: Arc<str>,
+    },
+    /// The host is to open a copy of a zone, under the name that the letter is addressed to.
+    OpenInstance {
+        /// Which.
+        zone: Arc<str>,
+    },
+    /// The host is to add to a player's total.
+    Score {
+        /// On which leaderboard.
+        board: Arc<str>,
+        /// Whose.
+        player: PlayerId,
+        /// What they are called.
+        name: Arc<str>,
+        /// How much.
+        amount: i64,
+    },
+    /// The host is to empty a leaderboard.
+    ClearScores {
+        /// Which.
+        board: Arc<str>,
+    },
+    /// The host is to keep a player who is in no room, until they come again.
+    Keep(Box<Traveller>),
+}
+
+/// A player on their way to a room.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Transfer {
+    /// All of the player.
+    pub traveller: Traveller,
+    /// The place of the map at which they arrive, if not at the spawn.
+    pub place: Option<Arc<str>>,
+    /// On their way back, why they could not enter.
+    pub failure: Option<Arc<str>>,
+    /// Whether they have nowhere else to go. It is then never refused, but as
+    /// [`Refusal::Busy`](crate::Refusal::Busy).
+    pub must_enter: bool,
+}
+
+impl Letter {
+    /// The letter that goes back to its sender, if this one cannot be delivered. There is none for
+    /// one that is on its way back already, or that is for the host.
+    pub fn returned(self, reason: &str) -> Option<Self> {
+        let content = match self.content {
+            Content::Player(it) if it.failure.is_none() => Content::Player(Box::new(Transfer {
+                traveller: it.traveller,
+                place: None,
+                failure: Some(reason.into()),
+                must_enter: true,
+            })),
+            Content::Message { name, data } => {
+                Content::Undelivered { name, data, reason: reason.into() }
+            }
+            _ => return None,
+        };
+        Some(Self { from: self.to, to: self.from, content })
+    }
+}
+
+/// What a lobby's leader may change.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LobbyInfo {
+    /// The keys of the rule settings.
+    pub settings: Vec<&'static str>,
+    /// The game's own options: each one's name, its value and the values that it can have.
+    pub options: Vec<(String, String, Vec<String>)>,
+}

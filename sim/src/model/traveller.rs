@@ -1,0 +1,164 @@
+//! A player who is in no room, with all that is theirs.
+
+use std::sync::Arc;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smol_str::SmolStr;
+
+use super::ids::PlayerId;
+use super::limits::{ATTACK_RANGE, ID_END, UNIT_SIDE};
+use super::records::{Presence, Tenure, Unit};
+use super::stored::Stored;
+use super::traits::Traits;
+use super::value::Value;
+
+/// All of one player: their record and data, their units with their data, and the timers that were
+/// set on them. It is cheap to clone.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Traveller {
+    pub(crate) player: PlayerId,
+    pub(crate) name: Arc<str>,
+    /// A grace period counts from 0, as do all the times in here.
+    pub(crate) presence: Presence,
+    pub(crate) tenure: Tenure,
+    pub(crate) last_command: u32,
+    pub(crate) is_bot: bool,
+    pub(crate) team: u16,
+    pub(crate) watching: bool,
+    pub(crate) chat_due_ms: u64,
+    /// Whether they have been a named player of a zone.
+    pub(crate) is_resident: bool,
+    /// The id of the room that they left, and how many matches had started there.
+    pub(crate) origin: (u64, u64),
+    /// Whether that was a zone or an instance with no matches.
+    pub(crate) is_from_a_zone: bool,
+    pub(crate) baggage: Packed,
+}
+
+/// What a player takes along.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Baggage {
+    pub(crate) data: Vec<(SmolStr, Stored)>,
+    /// The units that they have in zones.
+    pub(crate) units: Vec<CarriedUnit>,
+    /// Those that the last room lent them, in case they are sent back there.
+    pub(crate) lent_units: Vec<CarriedUnit>,
+    pub(crate) timers: Vec<CarriedTimer>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct CarriedUnit {
+    pub(crate) unit: Unit,
+    pub(crate) traits: Traits,
+    pub(crate) data: Vec<(SmolStr, Stored)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct CarriedTimer {
+    pub(crate) id: u64,
+    pub(crate) due_ms: u64,
+    pub(crate) every_ms: u32,
+    pub(crate) name: Arc<str>,
+    pub(crate) data: Stored,
+    pub(crate) tag: SmolStr,
+    pub(crate) daily_s: Option<u32>,
+}
+
+impl Baggage {
+    pub(crate) fn pack(&self) -> Packed {
+        Packed(postcard::to_stdvec(self).expect("records serialise").into())
+    }
+
+    fn is_possible(&self) -> bool {
+        let is_possible = |CarriedUnit { unit, traits, .. }: &CarriedUnit| {
+            (1..=UNIT_SIDE).contains(&unit.size)
+                && unit.hp <= unit.max_hp
+                && unit.range <= ATTACK_RANGE
+                && unit.step_due_ms.max(unit.attack_due_ms) <= ID_END
+                && traits.is_within_limits()
+        };
+        self.units.iter().chain(&self.lent_units).all(is_possible)
+            && self.timers.iter().all(|it| it.due_ms <= ID_END && it.daily_s < Some(86_400))
+    }
+}
+
+/// It is kept encoded, as a host can hold a million.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Packed(Arc<[u8]>);
+
+impl Packed {
+    pub(crate) fn unpack(&self) -> Baggage {
+        postcard::from_bytes(&self.0).expect("it was written or checked here")
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+impl Serialize for Packed {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match serializer.is_human_readable() {
+            true => self.unpack().serialize(serializer),
+            false => serializer.serialize_bytes(&self.0),
+        }
+    }
+}
+
+/// Reads the binary form alone.
+impl<'de> Deserialize<'de> for Packed {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bytes = <&[u8]>::deserialize(deserializer)?;
+        let is_possible = postcard::from_bytes(bytes).is_ok_and(|it: Baggage| it.is_possible());
+        is_possible
+            .then(|| Self(bytes.into()))
+            .ok_or_else(|| D::Error::custom("not a player's things"))
+    }
+}
+
+impl Traveller {
+    /// Their id, which is the same in every room.
+    pub fn player(&self) -> PlayerId {
+        self.player
+    }
+
+    /// Their name, or nothing.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether they were connected when they left their last room.
+    pub fn is_connected(&self) -> bool {
+        self.presence == Presence::Connected
+    }
+
+    /// Whether they have no data, units or timers, and were never a named player of a zone.
+    pub fn has_nothing_to_keep(&self) -> bool {
+        let Baggage { data, units, timers, .. } = self.baggage.unpack();
+        !self.is_resident && data.is_empty() && units.is_empty() && timers.is_empty()
+    }
+
+    /// The same player under another name.
+    #[must_use]
+    pub fn with_name(&self, name: &str) -> Self {
+        Self { name: name.into(), ..self.clone() }
+    }
+
+    /// About how many bytes they take.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.name.len() + self.baggage.len()
+    }
+
+    /// What the script keeps on them, by key.
+    pub fn data(&self) -> Vec<(String, Value)> {
+        self.baggage.unpack().data.iter().map(|(key, it)| (key.to_string(), it.build())).collect()
+    }
+
+    /// The units that they have in zones, each with its data, oldest first.
+    pub fn units(&self) -> Vec<(Unit, Vec<(String, Value)>)> {
+        let entry = |(key, value): &(SmolStr, Stored)| (key.to_string(), value.build());
+        let unit = |it: &CarriedUnit| (it.unit, it.data.iter().map(entry).collect());
+        self.baggage.unpack().units.iter().map(unit).collect()
+    }
+}
