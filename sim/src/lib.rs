@@ -45,5 +45,5 @@ pub use world::{Setup, SetupError, World};
 #[doc(hidden)]
 pub use {
     model::{InOrder, Signature, name_key, parse_number, parse_truth, words},
-    script::{callables, functions, hooks},
+    script::{Section, callables, functions, hooks, name_meant, reference},
 };

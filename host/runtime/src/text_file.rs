@@ -14,8 +14,10 @@ pub(crate) fn read_text(path: &Path, limit: u64) -> Result<String, String> {
     if read.map_err(|why| error(&why))? as u64 > limit {
         return Err(error(&format_args!("it is larger than {} MiB", limit >> 20)));
     }
-    let text =
-        str::from_utf8(&bytes).map_err(|_| error(&"it is not UTF-8 text; save it as UTF-8"))?;
+    let text = str::from_utf8(&bytes).map_err(|why| {
+        let line = bytes[..why.valid_up_to()].split(|byte| *byte == b'\n').count();
+        error(&format_args!("it is not UTF-8 text; save it as UTF-8 (see line {line})"))
+    })?;
     Ok(without_bom(text).to_owned())
 }
 

@@ -1,5 +1,5 @@
-//! A script's source: its main file and all that it imports. Whoever makes one reads the files.
-//! From then on nothing is read again, so a recording needs none of them.
+//! A script's source: its main file, all that it imports, and its data files. Whoever makes one reads
+//! them. From then on nothing is read again, so a recording needs none of them.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -56,6 +56,9 @@ pub struct ScriptError {
     pub message: String,
     /// Whether the script's own `throw` raised it. It is never set in a tick of rules 1.
     pub thrown: bool,
+    /// The calls that led there from the hook, the innermost first, each like
+    /// `pay(), called at shop.rhai:12`.
+    pub stack: Vec<String>,
 }
 
 impl fmt::Display for ScriptError {
@@ -65,6 +68,10 @@ impl fmt::Display for ScriptError {
             write!(f, ":{}:{}", self.line, self.column)?;
         }
         self.hook.iter().try_for_each(|hook| write!(f, ": in {hook}"))?;
-        write!(f, ": {}", printable(&self.message))
+        write!(f, ": {}", printable(&self.message))?;
+        if !self.stack.is_empty() {
+            write!(f, " (in {})", printable(&self.stack.join("; in ")))?;
+        }
+        Ok(())
     }
 }

@@ -45,3 +45,10 @@ pub(super) fn are_in(value: &Dynamic) -> bool {
         || value.read_lock::<Map>().is_some_and(|entries| entries.values().any(are_in))
         || value.read_lock::<FnPtr>().is_some_and(|it| it.curry().iter().any(are_in))
 }
+
+/// Whether a value is a closure that has captured this very variable.
+pub(super) fn has_captured(closure: &Dynamic, variable: &Dynamic) -> bool {
+    let address = |it: &Dynamic| it.read_lock::<Dynamic>().map(|inner| &raw const *inner);
+    let is_it = |it: &Dynamic| it.is_shared() && address(it) == address(variable);
+    closure.read_lock::<FnPtr>().is_some_and(|it| it.curry().iter().any(is_it))
+}

@@ -15,7 +15,7 @@ use crate::store::Store;
 const PRINT_CHARS: usize = 2000;
 
 /// What a printed line costs, in operations. It bounds the lines of a tick.
-const PRINT_OPS: usize = 50;
+pub(super) const PRINT_OPS: usize = 50;
 
 thread_local! {
     static LENT: Cell<Option<Box<Ctx>>> = const { Cell::new(None) };

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rhai::{AST, ASTNode, Expr, FnCallExpr, Position, ScriptFuncDef, Stmt};
+use rhai::{AST, ASTNode, Expr, FnCallExpr, Ident, ImmutableString, Position, ScriptFuncDef, Stmt};
 
 use super::syntax::alone;
 use crate::model::ScriptError;
@@ -15,19 +15,47 @@ pub(super) struct Parsed {
     pub(super) as_written: AST,
 }
 
+pub(super) struct Call {
+    pub(super) name: String,
+    /// A method's receiver is the first.
+    pub(super) arguments: Vec<Argument>,
+    pub(super) at: Position,
+    pub(super) is_method: bool,
+}
+
+/// What is known of one that is written out.
+#[derive(Default)]
+pub(super) struct Argument {
+    /// Its type, as [`callables`](super::callables) names it.
+    pub(super) kind: Option<&'static str>,
+    pub(super) text: Option<ImmutableString>,
+}
+
+/// A function or constant with a module in front.
+pub(super) struct Qualified {
+    pub(super) modules: Vec<Ident>,
+    pub(super) name: String,
+    /// Their number, if it is a call.
+    pub(super) arguments: Option<usize>,
+}
+
+impl Qualified {
+    pub(super) fn at(&self) -> Position {
+        self.modules[0].pos
+    }
+}
+
 /// What a file's code refers to.
 #[derive(Default)]
 pub(super) struct Mentions {
-    /// Calls with no module in front: the name, the number of arguments, the place, and whether it
-    /// is written as a method.
-    pub(super) calls: Vec<(String, usize, Position, bool)>,
+    /// Calls with no module in front.
+    pub(super) calls: Vec<Call>,
+    pub(super) qualified: Vec<Qualified>,
     /// Names that no variable in reach has.
     pub(super) loose_names: Vec<(String, Position)>,
     /// Every name or text that could stand for a function. A closure may be under any key of a map.
     pub(super) words: BTreeSet<String>,
     pub(super) keys: BTreeSet<String>,
-    /// Each module's name that stands in front of a constant.
-    pub(super) modules_of_constants: Vec<(String, Position)>,
 }
 
 impl Mentions {
@@ -42,8 +70,12 @@ impl Mentions {
                 found.loose_names.truncate(before);
             }
         }
-        found.calls.sort_by_key(|call| call.2);
+        found.calls.sort_by_key(|call| call.at);
         found
+    }
+
+    pub(super) fn calls_of(ast: &AST, name: &str) -> Vec<Call> {
+        Self::of(ast).calls.into_iter().filter(|call| call.name == name).collect()
     }
 
     fn note(&mut self, path: &[ASTNode<'_>]) -> bool {
@@ -62,8 +94,7 @@ impl Mentions {
                 self.words.insert(name.1.to_string());
             }
             Some(ASTNode::Expr(Expr::Variable(name, ..))) => {
-                self.modules_of_constants
-                    .extend(name.2.path.iter().map(|it| (it.name.to_string(), it.pos)));
+                self.note_qualified(&name.2.path, &name.1, None);
             }
             // It leaves out the condition of some cases too.
             Some(ASTNode::Stmt(Stmt::Switch(switch, _))) => {
@@ -91,9 +122,37 @@ impl Mentions {
     fn note_call(&mut self, call: &FnCallExpr, at: Position, is_method: bool) {
         self.words.insert(call.name.to_string());
         if call.namespace.is_empty() && call.op_token.is_none() {
-            let arguments = call.args.len() + usize::from(is_method);
-            self.calls.push((call.name.to_string(), arguments, at, is_method));
+            let receiver = is_method.then(Argument::default);
+            let arguments =
+                receiver.into_iter().chain(call.args.iter().map(Argument::of)).collect();
+            self.calls.push(Call { name: call.name.to_string(), arguments, at, is_method });
         }
+        self.note_qualified(&call.namespace.path, &call.name, Some(call.args.len()));
+    }
+
+    fn note_qualified(&mut self, path: &[Ident], name: &str, arguments: Option<usize>) {
+        if !path.is_empty() {
+            self.qualified.push(Qualified { modules: path.to_vec(), name: name.into(), arguments });
+        }
+    }
+}
+
+impl Argument {
+    fn of(expression: &Expr) -> Self {
+        let kind = match expression {
+            Expr::StringConstant(text, _) => {
+                return Self { kind: Some("text"), text: Some(text.clone()) };
+            }
+            Expr::InterpolatedString(..) => "text",
+            Expr::IntegerConstant(..) => "number",
+            Expr::CharConstant(..) => "character",
+            Expr::BoolConstant(..) => "boolean",
+            Expr::Array(..) => "array",
+            Expr::Map(..) => "map",
+            Expr::Unit(_) => "()",
+            _ => return Self::default(),
+        };
+        Self { kind: Some(kind), text: None }
     }
 }
 
@@ -116,9 +175,9 @@ pub(super) fn refuse_twin_functions(files: &[Parsed]) -> Result<(), ScriptError>
     let (in_main, mut meanings) = (signatures(main), BTreeMap::new());
     for file in files {
         let in_file = signatures(file);
-        for (name, arguments, at, is_method) in Mentions::of(&file.as_written).calls {
+        for Call { name, arguments, at, is_method } in Mentions::of(&file.as_written).calls {
             // A script's function that is called as a method does not count what is before the dot.
-            let params = arguments - usize::from(is_method);
+            let params = arguments.len() - usize::from(is_method);
             let homes = [(file, &in_file), (main, &in_main)].into_iter();
             let home = homes
                 .filter(|(_, all)| all.contains(&(name.as_str(), params)))

@@ -36,8 +36,13 @@ impl ModuleResolver for Recorded {
 
 /// The name of the file that `path` means, in an `import` in the file `from`.
 pub(super) fn resolve(from: &str, path: &str) -> Result<String, String> {
-    let outside =
-        || "only files in the main file's folder, or below it, can be imported".to_owned();
+    let name = resolve_path(from, path)?;
+    Ok(if name.to_ascii_lowercase().ends_with(".rhai") { name } else { name + ".rhai" })
+}
+
+/// The same for any file, with its ending as it is written.
+pub(super) fn resolve_path(from: &str, path: &str) -> Result<String, String> {
+    let outside = || "only files in the main file's folder, or below it, can be used".to_owned();
     if path.starts_with(['/', '\\']) || path.contains(':') {
         return Err(outside());
     }
@@ -50,6 +55,5 @@ pub(super) fn resolve(from: &str, path: &str) -> Result<String, String> {
             part => parts.push(part),
         }
     }
-    let name = parts.join("/");
-    Ok(if name.to_ascii_lowercase().ends_with(".rhai") { name } else { name + ".rhai" })
+    Ok(parts.join("/"))
 }

@@ -8,20 +8,23 @@ use std::ops::{Range, RangeInclusive};
 
 use rhai::{Array, Dynamic, Engine, FnPtr, FuncInfo, ImmutableString, Map, OptimizationLevel};
 
-use super::limits::{ARRAY_ITEMS, CALL_LEVELS, EXPRESSION_DEPTH, MAP_ENTRIES, TEXT_BYTES};
+use super::limits::{
+    ARRAY_ITEMS, CALL_LEVELS, EXPRESSION_DEPTH, MAP_ENTRIES, TEXT_BYTES, WRITTEN_ENTRIES,
+};
 use super::modules::Recorded;
 use super::{api, context, library, metering, v1};
 use crate::model::{RULES_VERSION, Ruleset};
 use crate::rules::budget;
 
 thread_local! {
-    static PARSER: Engine = parser();
+    static PARSERS: [Engine; 2] = [MAP_ENTRIES, WRITTEN_ENTRIES].map(parser);
     /// One for each version of the rules, made when it is first needed.
     static GAME_ENGINES: [OnceCell<Engine>; RULES_VERSION as usize] = Default::default();
 }
 
-pub(super) fn with_parser<T>(run: impl FnOnce(&Engine) -> T) -> T {
-    PARSER.with(run)
+/// One that `is_linear` refuses a map that would take long to parse.
+pub(super) fn with_parser<T>(is_linear: bool, run: impl FnOnce(&Engine) -> T) -> T {
+    PARSERS.with(|parsers| run(&parsers[usize::from(is_linear)]))
 }
 
 pub(super) fn with_game_engine<T>(rules: &Ruleset, run: impl FnOnce(&Engine) -> T) -> T {
@@ -63,13 +66,13 @@ fn bare_engine() -> Engine {
     engine
 }
 
-fn parser() -> Engine {
+fn parser(map_entries: usize) -> Engine {
     let mut engine = bare_engine();
     engine
         .set_max_expr_depths(EXPRESSION_DEPTH, EXPRESSION_DEPTH)
         .set_max_string_size(TEXT_BYTES)
         .set_max_array_size(ARRAY_ITEMS)
-        .set_max_map_size(MAP_ENTRIES)
+        .set_max_map_size(map_entries)
         .disable_symbol("eval")
         .disable_symbol("curry")
         // The meter sees each value that a script names, and it is not told of `this`.

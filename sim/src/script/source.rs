@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rhai::{AST, ASTNode, Expr, Position, Stmt};
 
+use super::data::{self, Loaded, Loader, Request};
 use super::mentions::Parsed;
 use super::metering::Rewriter;
 use super::modules::resolve;
@@ -20,19 +21,27 @@ impl Script {
         })
     }
 
-    /// Reads the file `main` and each that it imports. `read` is given names that are relative to
-    /// the main file's folder and lie inside it, with `/` between their parts. Its error says why
-    /// a file cannot be had. A byte-order mark and Windows line ends make no difference.
+    /// Reads the file `main`, each that it imports, and each that one of them gives to `load_data`.
+    /// `read` is given names that are relative to the main file's folder and lie inside it, with `/`
+    /// between their parts. Its error says why a file cannot be had. A byte-order mark and Windows
+    /// line ends make no difference.
     pub fn read(
         main: &str,
         mut read: impl FnMut(&str) -> Result<String, String>,
     ) -> Result<Self, ScriptError> {
         let mut files = BTreeMap::new();
-        parse_all(main, true, &mut |name| {
-            let text = read(name)?.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-            files.insert(name.to_owned(), text.clone());
-            Ok(text)
+        let mut read =
+            |name: &str| Ok(read(name)?.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
+        let parsed = parse_all(main, true, &mut |name| {
+            read(name).inspect(|text: &String| _ = files.insert(name.to_owned(), text.clone()))
         })?;
+        for request in data_requests(&files, &parsed)?.iter().flatten() {
+            if !files.contains_key(&request.file) {
+                let text = read(&request.file).map_err(|why| request.failed(&why))?;
+                files.insert(request.file.clone(), text);
+                check_size(&files).map_err(|why| request.failed(&why))?;
+            }
+        }
         Ok(Self::from_files(main.to_owned(), files))
     }
 
@@ -42,18 +51,20 @@ impl Script {
 
     /// Its files, each after those that it imports. The main one is last. They are not yet metered.
     pub(super) fn parse(&self, in_pieces: bool) -> Result<Vec<Parsed>, ScriptError> {
-        let mut read = |name: &str| Ok(self.file(name).ok_or("it was not recorded")?.to_owned());
+        let mut read = |name: &str| Ok(self.file(name).ok_or(NOT_RECORDED)?.to_owned());
         parse_all(self.main(), in_pieces, &mut read)
     }
 
     /// The same, ready to run.
     pub(super) fn metered(&self, rules: &Ruleset) -> Result<Vec<Parsed>, ScriptError> {
         let mut files = self.parse(rules.meters_by_use)?;
-        let rewriter =
+        let mut rewriter =
             rules.meters_by_use.then(|| Rewriter::new(files.iter().map(|it| &it.as_written)));
+        let has_data = rules.includes(data::SIGNATURES[0].since);
+        let mut data = if has_data { self.data(&files)? } else { Vec::new() }.into_iter();
         let meter = |Parsed { name, ast, as_written }: &mut Parsed| {
-            if let Some(rewriter) = &rewriter {
-                *ast = rewriter.file(as_written);
+            if let Some(rewriter) = &mut rewriter {
+                *ast = rewriter.file(as_written, data.next().unwrap_or_default());
             } else if let Some(text) =
                 v1::joined(self.file(name).unwrap_or_default(), as_written)
                     .map_err(|at| ScriptError::new(name, at, "write no space beside ::"))?
@@ -64,14 +75,50 @@ impl Script {
         };
         syntax::with_deep_stack(|| files.iter_mut().try_for_each(meter)).map(|()| files)
     }
+
+    /// What each file loads.
+    fn data(&self, files: &[Parsed]) -> Result<Vec<Loaded>, ScriptError> {
+        let mut loader = Loader::default();
+        let mut load = |request: Request| {
+            check_size(self.files()).map_err(|why| request.failed(&why))?;
+            let text = self.file(&request.file).ok_or_else(|| request.failed(NOT_RECORDED))?;
+            loader.load(&request, text).map(|constant| (request.arguments, constant))
+        };
+        let requests = data_requests(self.files(), files)?.into_iter();
+        syntax::with_deep_stack(|| {
+            requests.map(|it| it.into_iter().map(&mut load).collect()).collect()
+        })
+    }
+}
+
+const NOT_RECORDED: &str = "it was not recorded";
+
+/// Most scripts have none, and need not be gone through for them.
+fn data_requests(
+    texts: &BTreeMap<String, String>,
+    files: &[Parsed],
+) -> Result<Vec<Vec<Request>>, ScriptError> {
+    match texts.values().any(|text| text.contains(data::NAME)) {
+        true => syntax::with_deep_stack(|| data::requests(files)),
+        false => Ok(Vec::new()),
+    }
+}
+
+fn too_large() -> String {
+    format!("a script has at most {SCRIPT_FILES} files and {} MiB", SCRIPT_BYTES >> 20)
+}
+
+fn check_size(files: &BTreeMap<String, String>) -> Result<(), String> {
+    let bytes: usize = files.values().map(String::len).sum();
+    (bytes <= SCRIPT_BYTES && files.len() <= SCRIPT_FILES).then_some(()).ok_or_else(too_large)
 }
 
 fn parse_file(name: &str, text: &str, in_pieces: bool) -> Result<AST, ScriptError> {
-    let parsed = sandbox::with_parser(|parser| {
+    let parsed = sandbox::with_parser(in_pieces, |parser| {
         let pieces = in_pieces.then(|| parsing::in_pieces(parser, text)).flatten();
         pieces.map_or_else(|| parser.compile(text), Ok)
     });
-    let mut ast = parsed.map_err(|error| ScriptError::from_parsing(name, &error))?;
+    let mut ast = parsed.map_err(|error| ScriptError::from_parsing(name, text, &error))?;
     // Before it is cloned, or its functions would not know their file.
     ast.set_source(name);
     Ok(ast)
@@ -103,9 +150,7 @@ impl Walk<'_, '_> {
     fn visit(&mut self, name: &str, text: &str) -> Result<(), ScriptError> {
         self.bytes += text.len();
         if self.bytes > SCRIPT_BYTES || self.open.len() + self.done.len() >= SCRIPT_FILES {
-            let why =
-                format!("a script has at most {SCRIPT_FILES} files and {} MiB", SCRIPT_BYTES >> 20);
-            return Err(ScriptError::new(name, Position::NONE, why));
+            return Err(ScriptError::new(name, Position::NONE, too_large()));
         }
         let ast = parse_file(name, text, self.in_pieces)?;
         self.open.push(name.to_owned());

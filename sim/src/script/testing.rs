@@ -336,7 +336,6 @@ const ASSERTIONS: &[Signature] = {
 };
 
 /// Every function that only a test has.
-#[allow(dead_code)]
 pub(super) fn signatures() -> impl Iterator<Item = &'static Signature> {
     ASSERTIONS.iter().chain(FUNCTIONS.iter().map(|function| &function.signature))
 }

@@ -33,17 +33,3 @@ fn a_bad_argument_is_an_error_that_says_what_is_wrong() {
         assert_fails(code, why);
     }
 }
-
-#[test]
-fn every_hook_and_function_is_in_the_manual() {
-    let manual = include_str!("../../../docs/scripting.md");
-    let tests = include_str!("../../src/script/testing.rs").lines();
-    let tests = tests.filter(|line| line.contains(") costs ")).map(|line| line.trim());
-    let names = functions().map(|it| it.name).chain(tests.filter_map(|it| it.split('(').next()));
-    let names: Vec<_> = names.map(String::from).chain(hooks().map(Signature::to_string)).collect();
-    let missing: Vec<_> = names
-        .iter()
-        .filter(|name| !"(`".chars().any(|end| manual.contains(&format!("`{name}{end}"))))
-        .collect();
-    assert!(names.len() > 120 && missing.is_empty(), "{missing:?} of {}", names.len());
-}

@@ -35,11 +35,12 @@ fn an_error_names_its_file_line_and_hook() {
         Game::with(script.unwrap(), &[]).tick(&[]).join("|")
     };
     let call = "fn on_tick(tick) {\n\n  a::f();\n}";
-    assert_eq!(error(call, "fn f() {\n  throw \"oops\";\n}"), "lib/a.rhai:2:3: in on_tick: oops");
     assert_eq!(
-        error(call, "fn f() {\n  [1].map(|n|\n hp_of(n));\n}"),
-        "lib/a.rhai:3:2: in on_tick: there is no unit 1"
+        error(call, "fn f() {\n  throw \"oops\";\n}"),
+        "lib/a.rhai:2:3: in on_tick: oops (in f(), called at game.rhai:4)"
     );
+    let in_closure = error(call, "fn f() {\n  [1].map(|n|\n hp_of(n));\n}");
+    assert!(in_closure.starts_with("lib/a.rhai:3:2: in on_tick: there is no unit 1 (in a closure"));
     let endless = error(call, "fn f() {\n let n = 0;\n while n < 9 { n *= 2; }\n}");
     assert!(
         endless.starts_with("lib/a.rhai:3:")
@@ -49,7 +50,7 @@ fn an_error_names_its_file_line_and_hook() {
     assert!(error("fn on_tick(tick) {\n\n  loop {}\n}", "").starts_with("game.rhai:4:"));
     let recursion = error(call, "fn f() { f() }");
     assert!(
-        recursion.starts_with("game.rhai:4:") && recursion.ends_with("more than 48 deep"),
+        recursion.starts_with("game.rhai:4:") && recursion.contains("more than 48 deep"),
         "{recursion}"
     );
     assert!(
@@ -132,7 +133,7 @@ fn a_start_that_failed_is_tried_again_once_it_is_mended() {
 fn the_commonest_mistakes_are_explained() {
     assert_fails(
         "hp_of(unit_at(0, 0))",
-        "there is no hp_of that takes (()); () means that nothing was found",
+        "there is no hp_of that takes (()): write hp_of(unit: number); () means that nothing was found",
     );
     assert_fails(r#"world_data("n") + 1"#, "there is no + that takes ((), number); () means");
     assert_fails(

@@ -84,11 +84,11 @@ fn on_menu(a, b, c) { a.hp_off(); }"#;
             "2: on_player_join is not a hook, and nothing calls it: did you mean on_player_joined(player)?",
             "3: on_tick has 0 parameters, so it is never called: the hook is on_tick(tick)",
             "4: OnStart is not a hook, and nothing calls it: did you mean on_start()?",
-            "5: there is no function spwan_unit",
-            "6: teleport takes 3 arguments, not 1",
+            "5: there is no function spwan_unit: did you mean spawn_unit?",
+            "6: teleport takes 3 arguments, not 1: write teleport(unit: number, x: number, y: number)",
             "7: a function cannot see the variable count: make it a const, or keep it with set_world_data",
             "8: there is no variable missing",
-            "11: there is no function hp_off",
+            "11: there is no function hp_off: did you mean hp_of?",
         ]
     );
     let unheard = Script::new(r#"fn on_start() { set_timer(5, "boom"); }"#).unwrap();

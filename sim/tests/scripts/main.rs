@@ -4,6 +4,7 @@
 
 mod api;
 mod backlog;
+mod data;
 mod failures;
 mod game;
 mod hooks;
@@ -11,3 +12,4 @@ mod loading;
 mod metering;
 mod parking;
 mod sandbox;
+mod teaching;

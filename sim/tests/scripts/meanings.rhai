@@ -47,7 +47,7 @@ const L = [1, [2]]; let f = |i| L[i]; [L[1][0], f.call(1), L.len()]
 const L = [1]; L.push(2)
 let f = |i| C.list[i] + C.rows.len(); let g = || || C.name; [f.call(0), call(f, 1), g.call().call(), [0].map(f)]
 let f = |x| { a.push(x); m.k += 1; s += x; }; f.call(1); f.call(2); [a[3], a.len(), m.k, 2 in a]
-try { a.map(|x| a[0]); } catch { print("in use"); }
+try { a.retain(|x| a[0]); } catch { print("in use"); }
 let f = || a; a.for_each(|| f.call());
 let o = #{ len: || 7, contains: |x| 8, push: |x| x, get: |x| 9 }; [o.len(), o.contains("q"), o.push(1), o.get("len"), len(o), "len" in o]
 let fs = []; for i in 0..3 { let j = i; fs.push(|| i * 10 + j); } fs.map(|f| f.call())

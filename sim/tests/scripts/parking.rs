@@ -129,7 +129,7 @@ fn a_match_that_fails_to_start_is_undone_and_all_are_told_why() {
         let [Event::ScriptFailed(_), Event::Told(Audience::All, notice)] = game.0.events() else {
             panic!("{hook}: {:?}", game.0.events());
         };
-        assert!(matches!(&**notice, Message::Notice(text) if text.ends_with(": bug")));
+        assert!(matches!(&**notice, Message::Notice(text) if text.contains(": bug (in ")));
         assert_eq!(
             (game.0.stage(), game.0.units().len(), game.0.player_data(ADA).count()),
             (Stage::Lobby, 0, 0)

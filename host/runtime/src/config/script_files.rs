@@ -16,7 +16,7 @@ pub enum GameScript {
     Unsaid,
     /// No script at all.
     None,
-    /// This file, and those that it imports.
+    /// This file, and those that it imports or loads.
     File(PathBuf),
 }
 
@@ -34,7 +34,7 @@ fn read_script_file(path: &Path) -> Result<String, String> {
 }
 
 impl ScriptFiles {
-    /// Reads a script's main file, and those that it imports.
+    /// Reads a script's main file, and those that it imports or loads.
     pub fn read(main: &Path) -> Self {
         let (folder, mut texts) = (main.parent().unwrap_or(Path::new("")), Vec::new());
         let name = main.file_name().unwrap_or(main.as_os_str()).to_string_lossy();

@@ -140,14 +140,14 @@ fn as_many_as_fit(args: &Options, world: &World, most: usize) -> Result<usize> {
     Ok(count)
 }
 
-/// The script with a comment at its end, so that each reload has new source to compile and hash.
+/// The script with a comment at the end of its main file, so that each reload has new source to
+/// compile and hash.
 pub(crate) fn stamped(script: &Script, reload: u64) -> Result<Script> {
+    const STAMP: &str = "\n// soak reload";
     let read = |name: &str| {
         let text = script.file(name).unwrap_or_default();
-        Ok(format!(
-            "{}\n// soak reload {reload}",
-            text.split("\n// soak reload").next().unwrap_or(text)
-        ))
+        let bare = text.split(STAMP).next().unwrap_or(text);
+        Ok(if name == script.main() { format!("{bare}{STAMP} {reload}") } else { text.into() })
     };
     Ok(Script::read(script.main(), read)?)
 }

@@ -11,5 +11,4 @@ mod units;
 mod world;
 
 pub use self::list::functions;
-#[allow(unused_imports)]
 pub(super) use self::list::{register, sections};

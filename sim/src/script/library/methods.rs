@@ -7,6 +7,26 @@ use crate::rules::budget;
 use crate::script::meter::{self, PARTS};
 use crate::script::weight::{Weight, is_scalar, pay_for};
 
+/// The methods that take a closure and change what they are called on.
+pub(in crate::script) const CHANGE_BY_CLOSURE: &[&str] =
+    &["sort", "sort_by", "retain", "drain", "dedup"];
+/// Those that change nothing.
+const READ_BY_CLOSURE: &[&str] = &[
+    "map",
+    "filter",
+    "some",
+    "all",
+    "find",
+    "find_map",
+    "index_of",
+    "reduce",
+    "reduce_rev",
+    "zip",
+    "for_each",
+    "order",
+    "order_by",
+];
+
 /// What is known from a method's name.
 pub(in crate::script) struct Method {
     /// A map's closure of this name is called in place of rhai's function.
@@ -14,6 +34,8 @@ pub(in crate::script) struct Method {
     reach: Reach,
     /// Whether it can leave a value with less in it than it has room for.
     shrinks: bool,
+    /// Whether it gives the same for a copy of the value, and calls a closure meanwhile.
+    pub(in crate::script) reads_by_closure: bool,
 }
 
 /// How much of an array or map it touches.
@@ -50,7 +72,12 @@ impl Method {
             "clear", "truncate", "chop", "crop", "drain", "retain", "splice", "split", "dedup",
             "pop",
         ];
-        Self { key: Some(name.clone()), reach, shrinks: shrinks.contains(&name.as_str()) }
+        Self {
+            key: Some(name.clone()),
+            reach,
+            shrinks: shrinks.contains(&name.as_str()),
+            reads_by_closure: is_rhais && READ_BY_CLOSURE.contains(&name.as_str()),
+        }
     }
 
     /// For a call that is written with its receiver in the brackets.

@@ -12,7 +12,7 @@ use rhai::Module;
 
 pub(super) use self::format::{kind_of, push_display};
 pub(super) use self::mended::mended;
-pub(super) use self::methods::Method;
+pub(super) use self::methods::{CHANGE_BY_CLOSURE, Method};
 pub(super) use self::texts::{pay_to_remove, without};
 use super::weight;
 use crate::rules::budget;

@@ -16,6 +16,7 @@ use smallvec::SmallVec;
 use super::node::{Context, eval, node};
 use super::variables::{Found, find, placeholder, supply, use_next_in_place};
 use crate::rules::budget;
+use crate::script::captures;
 use crate::script::library::{Method, pay_to_remove};
 use crate::script::meter::{self, PARTS};
 use crate::script::syntax::Outcome;
@@ -69,6 +70,9 @@ type Values = SmallVec<[Dynamic; 4]>;
 #[derive(Clone, Copy, PartialEq)]
 enum Owner {
     Variable,
+    /// A variable that the method's closure has captured. rhai would find it in use, so the method
+    /// gets a copy.
+    Captured,
     Constant,
     /// With the parts that it is let off.
     Result(usize),
@@ -160,6 +164,11 @@ impl Chain {
     ) -> Outcome<(Dynamic, usize)> {
         let Expr::Variable(name, ..) = variable else { unreachable!("it is a variable's root") };
         let look = match find(context, &name.1, name.0.map_or(0, Into::into))? {
+            Found::Variable(value)
+                if value.is_shared() && self.is_read_by_closure(value, values) =>
+            {
+                self.look(value, 0, values, Owner::Captured)?
+            }
             Found::Variable(value) => self.look(value, 0, values, Owner::Variable)?,
             Found::Constant(constant) if self.assignment.is_none() => {
                 budget::spend(1);
@@ -175,9 +184,20 @@ impl Chain {
             Found::Constant(_) | Found::Nothing => Look::Stopped(0, None, false),
         };
         match look {
-            Look::Reached(value, next) => Ok((value, next)),
-            Look::Stopped(_, _, owes) => self.have_rhai_run(context, None, values, owes),
+            Look::Stopped(_, None, owes) => self.have_rhai_run(context, None, values, owes),
+            look => self.go_on(context, look, None, values),
         }
+    }
+
+    /// Whether its first method only reads, with a closure that has captured the variable.
+    fn is_read_by_closure(&self, variable: &Dynamic, values: &[Dynamic]) -> bool {
+        let first = self.steps.iter().find(|it| matches!(it.action, Action::Call(_)));
+        first.filter(|_| self.assignment.is_none()).is_some_and(|step| {
+            matches!(&step.action, Action::Call(method) if method.reads_by_closure)
+                && values[step.operands.clone()]
+                    .iter()
+                    .any(|it| captures::has_captured(it, variable))
+        })
     }
 
     fn go_on(
@@ -201,7 +221,8 @@ impl Chain {
     /// Follows the steps from `at` through arrays and maps, and pays for what is done there.
     fn look(&self, value: &Dynamic, at: usize, values: &[Dynamic], owner: Owner) -> Outcome<Look> {
         let stop = |owes| -> Outcome<Look> {
-            let copy = (owner == Owner::Constant).then(|| pay_for(value).map(|()| value.clone()));
+            let is_copied = matches!(owner, Owner::Constant | Owner::Captured);
+            let copy = is_copied.then(|| pay_for(value).map(|()| value.flatten_clone()));
             Ok(Look::Stopped(at, copy.transpose()?, owes))
         };
         let Some(step) = self.steps.get(at) else {
@@ -231,7 +252,7 @@ impl Chain {
             }
             let allowance = match owner {
                 Owner::Result(parts) => parts,
-                Owner::Constant => usize::MAX,
+                Owner::Constant | Owner::Captured => usize::MAX,
                 Owner::Variable => 0,
             };
             return stop(method.pay(value, allowance)?);

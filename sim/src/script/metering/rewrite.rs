@@ -14,6 +14,7 @@ use super::node::{BodyMaker, eval, node};
 use super::{loops, operators, variables};
 use crate::rules::budget;
 use crate::script::captures;
+use crate::script::data::{self, Loaded};
 use crate::script::library::{Method, pay_to_remove};
 use crate::script::meter::{self, PARTS};
 use crate::script::names::{JOINT, hide_type_names};
@@ -29,6 +30,8 @@ pub(in crate::script) struct Rewriter {
     /// The names of the functions of all the script's files.
     functions: BTreeSet<ImmutableString>,
     bodies: BodyMaker,
+    /// Of the file at hand.
+    data: Loaded,
 }
 
 /// `run` is given the expression's value, and the price is as if it were not there.
@@ -44,22 +47,35 @@ fn is_chain(expression: &Expr) -> bool {
     matches!(expression, Expr::Index(..) | Expr::Dot(..))
 }
 
-/// An array, map or text that is written out in full.
-fn literal(expression: &Expr) -> Option<Constant> {
-    let is_sized = matches!(
-        expression,
-        Expr::Array(..) | Expr::Map(..) | Expr::StringConstant(..) | Expr::InterpolatedString(..)
-    );
-    Constant::new(is_sized.then(|| expression.get_literal_value(None))??).ok()
-}
-
 impl Rewriter {
     pub(in crate::script) fn new<'a>(files: impl Iterator<Item = &'a AST>) -> Self {
         let functions = files.flat_map(AST::iter_fn_def).map(|it| it.name.clone()).collect();
-        Self { functions, bodies: BodyMaker::new() }
+        Self { functions, bodies: BodyMaker::new(), data: Loaded::new() }
     }
 
-    pub(in crate::script) fn file(&self, ast: &AST) -> AST {
+    /// What a call of `load_data` stands for.
+    fn loaded(&self, expression: &Expr) -> Option<Constant> {
+        let Expr::FnCall(call, _) = expression else { return None };
+        let text = |it: &Expr| it.get_literal_value(None)?.into_immutable_string().ok();
+        let arguments = (call.name == data::NAME && !call.is_qualified()).then_some(&call.args)?;
+        self.data.get(&arguments.iter().map(text).collect::<Option<Vec<_>>>()?).cloned()
+    }
+
+    /// An array, map or text that is written out in full, here or in a data file.
+    fn literal(&self, expression: &Expr) -> Option<Constant> {
+        match expression {
+            Expr::Array(..)
+            | Expr::Map(..)
+            | Expr::StringConstant(..)
+            | Expr::InterpolatedString(..) => {
+                Constant::new(expression.get_literal_value(None)?).ok()
+            }
+            _ => self.loaded(expression),
+        }
+    }
+
+    pub(in crate::script) fn file(&mut self, ast: &AST, data: Loaded) -> AST {
+        self.data = data;
         let mut functions = Module::new();
         for function in ast.iter_fn_def() {
             let mut body = statements_of(function);
@@ -164,6 +180,12 @@ impl Rewriter {
                     Ok(value)
                 })));
             }
+            Stmt::Var(variable, flags, at) if flags.contains(ASTFlags::CONSTANT) => {
+                match self.loaded(&variable.1) {
+                    Some(data) => variable.1 = node(*at, move |_| Ok(Dynamic::from(data.clone()))),
+                    None => self.expression(&mut variable.1),
+                }
+            }
             Stmt::Var(variable, ..) => self.expression(&mut variable.1),
             Stmt::Block(block) => self.block(block),
             Stmt::Expr(expression)
@@ -175,7 +197,7 @@ impl Rewriter {
 
     fn expression(&self, expression: &mut Expr) {
         let at = expression.position();
-        if let Some(constant) = literal(expression) {
+        if let Some(constant) = self.literal(expression) {
             let weight::Weight { parts, bytes, .. } = constant.weight();
             if !constant.value().is_string() || bytes > TEXT_BYTES + SHORT_TEXT {
                 let allowance =
@@ -246,7 +268,7 @@ impl Rewriter {
             )
             && (matches!(call.args[0], Expr::Variable(..))
                 || is_chain(&call.args[0])
-                || literal(&call.args[0]).is_some())
+                || self.literal(&call.args[0]).is_some())
         {
             let receiver = call.args.remove(0);
             let (root, mut steps, mut operands) = self.flatten(receiver);
@@ -305,7 +327,7 @@ impl Rewriter {
     }
 
     fn root(&self, mut root: Expr) -> Root {
-        if let Some(constant) = literal(&root) {
+        if let Some(constant) = self.literal(&root) {
             return Root::Literal(constant);
         }
         self.expression(&mut root);

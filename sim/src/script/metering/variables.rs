@@ -95,7 +95,7 @@ pub(super) fn find<'a>(
         budget::spend_parts(2 * (passed - NEAR_VARIABLES));
     }
     match context.scope().get(name) {
-        // A closure has captured it.
+        // A closure has captured it, or it is a data file.
         Some(value) if value.is_variant() && value.is::<Constant>() => Ok(constant(value.clone())),
         Some(value) => Ok(Found::Variable(value)),
         None => find_constant(context, name),

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rhai::{ASTFlags, ASTNode, Expr, FnCallExpr, Position, Stmt};
 
-use super::api::functions;
-use super::mentions::Parsed;
 use crate::model::ScriptError;
+use crate::script::api::functions;
+use crate::script::mentions::Parsed;
 
 const NUMBER: &str = "a number";
 const TEXT: &str = "a text";

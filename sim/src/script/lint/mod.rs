@@ -1,0 +1,8 @@
+//! Mistakes that rhai would let pass until the line is run, or for good.
+
+mod calls;
+mod closures;
+mod comparisons;
+mod hooks;
+mod imports;
+mod script;
