@@ -37,6 +37,7 @@ pub(crate) enum Subcommand {
     New(New),
     Check(Check),
     Test(Test),
+    Doc(crate::doc::Args),
 }
 
 game_command! {

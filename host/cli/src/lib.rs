@@ -7,6 +7,7 @@ mod check;
 mod console;
 mod control;
 mod dashboard;
+mod doc;
 mod history;
 mod logging;
 mod new;
@@ -35,6 +36,7 @@ pub fn main() -> ExitCode {
         Some(Subcommand::New(args)) => new::run(&args),
         Some(Subcommand::Check(args)) => check::run(&args),
         Some(Subcommand::Test(args)) => test::run(&args),
+        Some(Subcommand::Doc(args)) => doc::run(&args),
     });
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result, bail};
 
-use crate::{args, output};
+use crate::{args, doc, output};
 
 const FILES: [(&str, &str); 4] = [
     ("mordant.toml", include_str!("starter/mordant.toml")),
@@ -16,7 +16,9 @@ const FILES: [(&str, &str); 4] = [
 
 pub(crate) fn run(args: &args::New) -> Result<()> {
     let folder = &args.folder;
-    let files = FILES.map(|(name, text)| (folder.join(name), text));
+    let definitions = doc::definitions();
+    let files = FILES.into_iter().chain([("mordant.d.rhai", definitions.as_str())]);
+    let files: Vec<_> = files.map(|(name, text)| (folder.join(name), text)).collect();
     if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
         bail!("{} exists already, so nothing was written", path.display());
     }
@@ -30,7 +32,8 @@ pub(crate) fn run(args: &args::New) -> Result<()> {
         "A small game is in `{}`. In that folder:\n\
          \n  mordant test     runs its tests\
          \n  mordant serve    hosts it, and reloads main.rhai whenever you save\
-         \n  mordant-viewer   plays it",
+         \n  mordant-viewer   plays it\
+         \n  mordant doc      lists what a script can call",
         folder.display()
     ))
 }

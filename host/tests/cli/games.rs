@@ -47,8 +47,10 @@ fn each_game_passes_its_check_its_tests_and_a_soak_with_reloads() {
 /// "add to" and a name goes at its end. Each stage must be sound.
 #[test]
 fn the_examples_in_the_manual_run() {
-    let manual = include_str!("../../../docs/scripting.md").replace("\r\n", "\n");
+    let manual = include_str!("../../../docs/tutorial.md").replace("\r\n", "\n");
     let (folder, mut stages) = (Folder::new(), 0);
+    let table = manual.split("```csv\n").nth(1).and_then(|rest| rest.split("```").next());
+    folder.write("wares.csv", table.unwrap());
     for block in manual.split("```rhai\n").skip(1).map(|rest| rest.split("```").next().unwrap()) {
         let heading = block.lines().next().unwrap().strip_prefix("// ").unwrap();
         let name = heading.trim_start_matches("add to ");
@@ -62,6 +64,59 @@ fn the_examples_in_the_manual_run() {
         stages += 1;
     }
     assert!(stages >= 4);
+    let asking = r#"let ada = join(); chat(ada, 9, "lamp"); assert("12 gold" in notices(ada));"#;
+    folder.write("game.test.rhai", asking);
+    folder.succeeds("test");
+}
+
+#[test]
+fn the_manual_lists_every_hook_and_function() {
+    let page = include_str!("../../../docs/functions.md").replace("\r\n", "\n");
+    assert!(
+        page == Folder::new().succeeds("doc --markdown"),
+        "it is stale: cargo run --bin mordant -- doc --markdown > docs/functions.md"
+    );
+}
+
+#[test]
+fn doc_explains_a_name_and_new_writes_them_all_for_editors() {
+    let folder = Folder::new();
+    folder.succeeds("new .");
+    let (list, file) = (folder.succeeds("doc"), folder.path("mordant.d.rhai"));
+    let definitions = std::fs::read_to_string(file).unwrap();
+    assert_eq!(definitions, folder.succeeds("doc --definitions"));
+    for (name, shown, declared) in [
+        ("heal", "heal(unit: number, amount: number)", "fn heal(unit: int, amount: int) -> ?;"),
+        ("on_tick", "fn on_tick(tick)", "fn on_tick(tick: ?) -> ?;"),
+        ("advance", "advance(ticks: number)", "fn advance(ticks: int) -> ?;"),
+        ("load_data", "load_data(file: text)", "fn load_data(file: String) -> ?;"),
+    ] {
+        assert!(folder.succeeds(&format!("doc {name}")).starts_with(shown), "{name}");
+        assert!(list.contains(name) && definitions.contains(declared), "{name}");
+    }
+    assert!(folder.succeeds("doc push").contains("rhai's own"));
+    folder.refuses("doc spawnUnit", "did you mean spawn_unit?");
+    folder.refuses("doc onJoin", "did you mean on_player_joined?");
+}
+
+#[test]
+fn saving_a_data_file_reloads_and_the_recording_does_not_need_it() {
+    let folder = Folder::new();
+    folder.write("items.csv", "name;price\r\naxe;3\r\n");
+    let script = r#"const ITEMS = load_data("items.csv");
+        fn on_reload() { set_world_data("price", ITEMS[0].price); print(`costs ${ITEMS[0].price}`); }"#;
+    folder.write("game.rhai", script);
+    let mut server = folder.serve("--script game.rhai");
+    server.order("r", "script: costs 3");
+    folder.write("items.csv", "name;price\r\naxe;3,5\r\n");
+    server.expect("items.csv:2:1: row 2: ");
+    folder.write("items.csv", "name;price\r\naxe;4\r\n");
+    server.expect("script: costs 4");
+    let last_words = server.order("exit", "stopped at tick");
+    server.child.wait().unwrap();
+    folder.succeeds("soak --script game.rhai --bots 1 --ticks 5 --reload-every 2");
+    std::fs::remove_file(folder.path("items.csv")).unwrap();
+    assert!(last_words.ends_with(folder.json("replay --json")["hash"].as_str().unwrap()));
 }
 
 #[test]
