@@ -26,6 +26,8 @@ pub struct Setup {
     /// A world whose named players this one takes over, with their ids and data, and whose own data
     /// it takes too. They start away. [`Snapshot::left_behind`] lists all that it does not take.
     pub players_from: Option<Snapshot>,
+    /// Whether units' ids start far above players', so that a script which takes one for the other fails.
+    pub has_distinct_ids: bool,
 }
 
 /// Why a world cannot be made.
@@ -51,7 +53,7 @@ pub struct World {
 impl World {
     /// A world at tick 0, with nobody in it.
     pub fn new(setup: Setup) -> Result<Self, SetupError> {
-        let Setup { mut settings, map, script, seed, players_from } = setup;
+        let Setup { mut settings, map, script, seed, players_from, has_distinct_ids } = setup;
         if let Some(map) = &map {
             (settings.width, settings.height) = (map.bounds().width(), map.bounds().height());
         }
@@ -69,6 +71,9 @@ impl World {
                 return Err(SettingError::Conflict(why.into()).into());
             }
             import_players(&mut store, old);
+        }
+        if has_distinct_ids {
+            store.globals.set_ids_apart();
         }
         let mut cx = Ctx::new(store, compile);
         script.iter().try_for_each(|script| cx.load(script))?;
@@ -206,7 +211,8 @@ impl World {
             && self.store().task_count(Lane::Hooks) == 0
     }
 
-    /// Who may change the settings: the lobby's first player who is connected and no bot.
+    /// Who leads the lobby, or the room with a code: its first player who is connected and no bot,
+    /// unless they have passed that on. A room keeps a dropped leader's place for a while.
     pub fn leader(&self) -> Option<PlayerId> {
         self.cx.leader()
     }
@@ -219,17 +225,17 @@ impl World {
     /// How long it can go without a tick, if no input comes: see [`Input::Slept`]. That is
     /// [`u64::MAX`] if nothing is ever due, and none if the next tick may do something.
     pub fn idle_ms(&self) -> Option<u64> {
-        None
+        self.cx.idle_ms()
     }
 
     /// Whether the lobby's leader keeps new players out.
     pub fn is_locked(&self) -> bool {
-        false
+        self.store().lobby().is_locked
     }
 
     /// What the lobby's leader may change.
     pub fn lobby(&self) -> LobbyInfo {
-        LobbyInfo { settings: Settings::LOBBY_KEYS.to_vec(), options: Vec::new() }
+        self.cx.lobby()
     }
 
     /// Says why a player would be refused now, as far as that takes neither the script nor a place

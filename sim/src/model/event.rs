@@ -57,10 +57,10 @@ pub enum Event {
     Arrived(UnitId),
     /// A player's team changed, or whether they are watching.
     Regrouped(PlayerId),
-    /// A setting has a new value.
+    /// A setting has a new value, or the lobby has a new lock, leader or option.
     SettingChanged,
-    /// The world was made anew, for a match or its lobby. Forget all units, tiles and panels: the
-    /// tick's changes do not list those that went.
+    /// The world was made anew: for a match, its lobby or a map of another size. Forget all units,
+    /// tiles and panels: the tick's changes do not list those that went.
     Rebuilt,
     /// A match started.
     MatchStarted,
@@ -175,7 +175,7 @@ pub enum Refusal {
     MatchFull,
     #[error("that cannot be done at this stage of a match, or without one")]
     WrongStage,
-    #[error("only the lobby's first player can do that")]
+    #[error("only the leader can do that: the lobby's first player, unless they pass it on")]
     NotLeader,
     #[error("too many commands are waiting already")]
     TooManyWaiting,
@@ -189,6 +189,4 @@ pub enum Refusal {
     NoSuchPlace,
     #[error("the room cannot hold the player's data (script.data_bytes)")]
     TooMuchData,
-    #[error("the room is closing")]
-    Closing,
 }

@@ -68,7 +68,7 @@ pub enum Input {
     /// A player who is away is removed for good, with their units and data.
     Forget(PlayerId),
     /// The map that the world was made from has been edited. What differs is changed in the world,
-    /// and units make way for new walls. It must be of the same size.
+    /// and units make way for new walls. One of another size keeps its bottom-left corner.
     Remap(Arc<Map>),
     /// A world that has older rules takes these, for the whole of this tick. It must be the tick's
     /// first input.
@@ -170,8 +170,8 @@ impl Command {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Join {
-    /// At least [`World::next_player`](crate::World::next_player). The caller picks it, so that
-    /// the player's first commands can be in the same tick.
+    /// At least [`World::next_player`](crate::World::next_player), or in a room any that its host has
+    /// not given. The caller picks it, so that the player's first commands can be in the same tick.
     pub player: PlayerId,
     /// Empty for a player with no name.
     pub name: String,

@@ -109,3 +109,9 @@ pub const BOARDS: usize = 256;
 
 /// The best of a leaderboard, of whom a room knows: the rows of a score table.
 pub const TOP_SCORES: usize = PANEL_ROWS;
+
+/// The options that a game adds to its lobby, and the values of each: more than a screen holds.
+pub const OPTIONS: usize = 64;
+
+/// The players whom a room's leaders have thrown out, and whom it remembers: the newest.
+pub const BANS: usize = 256;

@@ -206,6 +206,20 @@ impl Map {
         self.bounds
     }
 
+    /// The nearest place to `pos` at which a footprint of `size` lies on the map.
+    pub(crate) fn fit(&self, pos: Pos, size: u8) -> Option<Pos> {
+        let last = |end: u16| end.checked_sub(size.into());
+        Some(Pos::new(pos.x.min(last(self.bounds.end.x)?), pos.y.min(last(self.bounds.end.y)?)))
+    }
+
+    /// The map at another size. `tile` is given each place, and the tile that was there, if any.
+    pub(crate) fn resized(&self, bounds: Rect, tile: impl Fn(Pos, Option<Tile>) -> Tile) -> Self {
+        let mut map = Self::new(bounds.width(), bounds.height()).expect("the bounds are a map's");
+        map.landmarks = self.landmarks.clone();
+        bounds.tiles().for_each(|pos| map.set(pos, tile(pos, self.get(pos))));
+        map
+    }
+
     /// The tile at `pos`, if that is on the map.
     pub fn get(&self, pos: Pos) -> Option<Tile> {
         self.bounds.contains(pos).then(|| self.chunks[self.index(ChunkPos::of(pos))].get(pos))

@@ -216,6 +216,23 @@ pub struct Player {
 }
 
 impl Player {
+    pub(crate) fn new(id: PlayerId, name: &str, tenure: Tenure) -> Self {
+        Self {
+            id,
+            name: name.into(),
+            presence: Presence::Connected,
+            tenure,
+            last_command: 0,
+            is_bot: false,
+            ready: false,
+            team: 0,
+            watching: false,
+            won: false,
+            chat_due_ms: 0,
+            units: UnitList::default(),
+        }
+    }
+
     /// Their units, oldest first. Steps and turns go to the first.
     pub fn units(&self) -> &[UnitId] {
         &self.units
@@ -312,6 +329,17 @@ pub(crate) struct Timer {
     pub(crate) every_ms: u32,
     pub(crate) name: Arc<str>,
     pub(crate) data: Stored,
+    pub(crate) extras: TimerExtras,
+}
+
+/// What few timers have.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct TimerExtras {
+    /// Whom it goes with, from room to room.
+    pub(crate) player: Option<PlayerId>,
+    pub(crate) tag: Option<SmolStr>,
+    /// For one that follows the time of day, the Unix time at which it is next due.
+    pub(crate) daily_at_s: Option<u64>,
 }
 
 /// The state that belongs to no other record. It is hashed whole on every tick.
@@ -359,6 +387,11 @@ impl Globals {
             stage_ms: 0,
             matches: 0,
         }
+    }
+
+    /// No unit that is made from now on has the id of one of the first million players.
+    pub(crate) fn set_ids_apart(&mut self) {
+        self.next_unit = self.next_unit.max(UnitId(1_000_001));
     }
 
     pub(crate) fn unix_time_s(&self) -> u64 {

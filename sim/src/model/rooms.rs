@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::PlayerId;
 use super::limits::{KEY_BYTES, ZONES};
+use super::scores::Score;
 use super::traveller::Traveller;
 use super::value::Value;
 
@@ -39,7 +40,11 @@ pub struct RoomInfo {
 impl RoomInfo {
     /// The zone that it is, or is a copy of.
     pub fn zone(&self) -> Option<&str> {
-        (self.kind != RoomKind::Coded).then(|| self.name.split('-').next()).flatten()
+        match self.kind {
+            RoomKind::Zone => Some(&self.name),
+            RoomKind::Instance => self.name.rsplitn(3, '-').last(),
+            RoomKind::Coded => None,
+        }
     }
 
     pub(crate) fn is_within_limits(&self) -> bool {
@@ -87,7 +92,7 @@ pub enum Content {
         /// Which.
         zone: Arc<str>,
     },
-    /// The host is to add to a player's total.
+    /// The host is to change a player's total.
     Score {
         /// On which leaderboard.
         board: Arc<str>,
@@ -96,7 +101,7 @@ pub enum Content {
         /// What they are called.
         name: Arc<str>,
         /// How much.
-        amount: i64,
+        amount: Score,
     },
     /// The host is to empty a leaderboard.
     ClearScores {
@@ -139,13 +144,4 @@ impl Letter {
         };
         Some(Self { from: self.to, to: self.from, content })
     }
-}
-
-/// What a lobby's leader may change.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct LobbyInfo {
-    /// The keys of the rule settings.
-    pub settings: Vec<&'static str>,
-    /// The game's own options: each one's name, its value and the values that it can have.
-    pub options: Vec<(String, String, Vec<String>)>,
 }

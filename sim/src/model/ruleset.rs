@@ -33,6 +33,13 @@ pub(crate) struct Ruleset {
     pub(crate) draws_ties: bool,
     /// Whether a unit keeps its speed as its goal moves, and tries every way before it gives up.
     pub(crate) finds_every_way: bool,
+    /// Whether a world can be one of a host's rooms, and its map can change in size.
+    pub(crate) has_rooms: bool,
+    /// Whether a lobby has a leader's commands, menus and timers, and what is set there lasts into
+    /// the match.
+    pub(crate) scripts_lobbies: bool,
+    /// Whether an error says so when a player's id is given for a unit's, or the reverse.
+    pub(crate) explains_ids: bool,
 }
 
 static RULESETS: [Ruleset; RULES_VERSION as usize] = [
@@ -48,6 +55,9 @@ static RULESETS: [Ruleset; RULES_VERSION as usize] = [
         orders_obey_rules: false,
         draws_ties: false,
         finds_every_way: false,
+        has_rooms: false,
+        scripts_lobbies: false,
+        explains_ids: false,
     },
     Ruleset {
         version: 2,
@@ -61,6 +71,9 @@ static RULESETS: [Ruleset; RULES_VERSION as usize] = [
         orders_obey_rules: true,
         draws_ties: true,
         finds_every_way: true,
+        has_rooms: true,
+        scripts_lobbies: true,
+        explains_ids: true,
     },
 ];
 

@@ -12,6 +12,18 @@ use super::limits::{BOARDS, TOP_SCORES};
 /// The boards that were emptied and are remembered for that, so that rooms can be told.
 const EMPTIED_BOARDS: usize = 4 * BOARDS;
 
+/// What a room does to a player's total.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Score {
+    /// Adds to it.
+    Add(i64),
+    /// Replaces it.
+    Set(i64),
+    /// Replaces it if this is higher.
+    High(i64),
+}
+
 /// One player's total on a leaderboard.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Standing {
@@ -107,20 +119,25 @@ impl Leaderboards {
         self.version += u64::from(it.put(standing.player, Some(standing), version));
     }
 
-    /// Adds to a total, and gives the new one. It fails for one board more than [`BOARDS`].
+    /// Changes a total, and gives the new one. It fails for one board more than [`BOARDS`].
     pub fn add(
         &mut self,
         board: &str,
         player: PlayerId,
         name: &str,
-        amount: i64,
+        amount: Score,
     ) -> Result<Standing, String> {
         let old = match self.boards.get(board) {
-            Some(it) => it.totals.get(&player).map_or(0, |(it, _)| it.score),
+            Some(it) => it.totals.get(&player).map(|(it, _)| it.score),
             None if self.boards.len() >= BOARDS => return Err(too_many_boards(board)),
-            None => 0,
+            None => None,
         };
-        let standing = Standing { player, name: name.into(), score: old.saturating_add(amount) };
+        let score = match (amount, old) {
+            (Score::Add(more), Some(old)) => old.saturating_add(more),
+            (Score::High(new), Some(old)) => old.max(new),
+            (Score::Add(new) | Score::Set(new) | Score::High(new), _) => new,
+        };
+        let standing = Standing { player, name: name.into(), score };
         self.set(board, standing.clone());
         Ok(standing)
     }
@@ -194,7 +211,7 @@ fn removal(board: &str) -> Arc<ScoreUpdate> {
     Arc::new(ScoreUpdate { board: board.into(), is_whole: true, standings: Vec::new() })
 }
 
-pub(crate) fn too_many_boards(board: &str) -> String {
+fn too_many_boards(board: &str) -> String {
     format!("{board:?} would be one leaderboard more than {BOARDS}: empty one with clear_scores")
 }
 
@@ -216,7 +233,10 @@ mod tests {
                 _ => {
                     let amount = random.below(20) as i64 - 2;
                     *totals.entry(player).or_insert(0) += amount;
-                    assert_eq!(boards.add("a", player, "", amount).unwrap().score, totals[&player]);
+                    assert_eq!(
+                        boards.add("a", player, "", Score::Add(amount)).unwrap().score,
+                        totals[&player]
+                    );
                 }
             }
             if random.below(8) == 0 {

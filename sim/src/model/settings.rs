@@ -140,7 +140,7 @@ settings! {
 }
 
 impl Settings {
-    /// The settings that a lobby's first player can change.
+    /// The settings that a lobby's leader can change, unless the game names others.
     pub const LOBBY_KEYS: &[&str] = &[
         "world.shape",
         "world.width",

@@ -50,6 +50,22 @@ pub(crate) enum Task {
         player: PlayerId,
         is_heard: bool,
     },
+    /// A player is to go to another room.
+    Transfer(PlayerId, Box<Destination>),
+    /// A player has come from a room, or could not go to it for this reason.
+    Transferred(PlayerId, Arc<str>, Option<Arc<str>>),
+    /// A player is to be given to the host.
+    Recall(PlayerId),
+    ScoresChanged(Arc<str>),
+    LobbyJoined(PlayerId),
+    LobbySet(Arc<str>),
+}
+
+/// A room, and a place of its map.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Destination {
+    pub(crate) room: Arc<str>,
+    pub(crate) place: Option<Arc<str>>,
 }
 
 /// A player's command, with what it meant when it came.

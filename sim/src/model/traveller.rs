@@ -8,7 +8,7 @@ use smol_str::SmolStr;
 
 use super::ids::PlayerId;
 use super::limits::{ATTACK_RANGE, ID_END, UNIT_SIDE};
-use super::records::{Presence, Tenure, Unit};
+use super::records::{Presence, Timer, TimerExtras, Unit};
 use super::stored::Stored;
 use super::traits::Traits;
 use super::value::Value;
@@ -21,18 +21,15 @@ pub struct Traveller {
     pub(crate) name: Arc<str>,
     /// A grace period counts from 0, as do all the times in here.
     pub(crate) presence: Presence,
-    pub(crate) tenure: Tenure,
     pub(crate) last_command: u32,
     pub(crate) is_bot: bool,
     pub(crate) team: u16,
     pub(crate) watching: bool,
     pub(crate) chat_due_ms: u64,
-    /// Whether they have been a named player of a zone.
-    pub(crate) is_resident: bool,
     /// The id of the room that they left, and how many matches had started there.
     pub(crate) origin: (u64, u64),
-    /// Whether that was a zone or an instance with no matches.
-    pub(crate) is_from_a_zone: bool,
+    /// Whether they have been in a zone or an instance with no matches, and got their units there.
+    pub(crate) has_own_units: bool,
     pub(crate) baggage: Packed,
 }
 
@@ -44,7 +41,7 @@ pub(crate) struct Baggage {
     pub(crate) units: Vec<CarriedUnit>,
     /// Those that the last room lent them, in case they are sent back there.
     pub(crate) lent_units: Vec<CarriedUnit>,
-    pub(crate) timers: Vec<CarriedTimer>,
+    pub(crate) timers: Vec<(Timer, TimerExtras)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,17 +49,6 @@ pub(crate) struct CarriedUnit {
     pub(crate) unit: Unit,
     pub(crate) traits: Traits,
     pub(crate) data: Vec<(SmolStr, Stored)>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct CarriedTimer {
-    pub(crate) id: u64,
-    pub(crate) due_ms: u64,
-    pub(crate) every_ms: u32,
-    pub(crate) name: Arc<str>,
-    pub(crate) data: Stored,
-    pub(crate) tag: SmolStr,
-    pub(crate) daily_s: Option<u32>,
 }
 
 impl Baggage {
@@ -79,7 +65,7 @@ impl Baggage {
                 && traits.is_within_limits()
         };
         self.units.iter().chain(&self.lent_units).all(is_possible)
-            && self.timers.iter().all(|it| it.due_ms <= ID_END && it.daily_s < Some(86_400))
+            && self.timers.iter().all(|it| it.0.due_ms <= ID_END && it.1.daily_at_s.is_none())
     }
 }
 
@@ -133,10 +119,10 @@ impl Traveller {
         self.presence == Presence::Connected
     }
 
-    /// Whether they have no data, units or timers, and were never a named player of a zone.
+    /// Whether they have no data or timers, and were never a named player of a zone.
     pub fn has_nothing_to_keep(&self) -> bool {
-        let Baggage { data, units, timers, .. } = self.baggage.unpack();
-        !self.is_resident && data.is_empty() && units.is_empty() && timers.is_empty()
+        let Baggage { data, timers, .. } = self.baggage.unpack();
+        (self.name.is_empty() || !self.has_own_units) && data.is_empty() && timers.is_empty()
     }
 
     /// The same player under another name.

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::model::{Account, Hook, IdMap, PlayerId, Task};
+use crate::model::{Account, Hook, IdMap, PlayerId, Task, Value};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Calls {
@@ -17,6 +17,10 @@ pub(super) struct Calls {
     pub(super) ops_left: i64,
     /// Whether a join has been put off. The later ones wait too, as ids must rise.
     pub(super) joins_wait: bool,
+    /// The same for letters, which keep their order.
+    pub(super) letters_wait: bool,
+    /// What the last hook that ended well gave, if it [has an answer](Hook::has_an_answer).
+    pub(super) answer: Value,
 
     /// Who pays for what is running now.
     pub(super) account: Account,

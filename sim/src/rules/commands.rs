@@ -78,21 +78,20 @@ impl Ctx {
             Command::Ready(ready) => self.set_ready(player, *ready),
             Command::Set(setting) => self.set_as(player, &setting.0, &setting.1),
             Command::Chat(channel, text) => self.chat(player, *channel, text, at_ms),
+            Command::Kick(other) => self.kick_as(player, *other),
+            Command::Lock(is_locked) => self.lock_as(player, *is_locked),
+            Command::Lead(other) => self.pass_lead_as(player, *other),
+            Command::Choose(menu, row) if self.is_live() => self.choose(player, menu, *row),
             _ if !self.store.globals.stage.is_playing() => Err(Refusal::WrongStage),
             _ if !is_within_limits(command) => Err(Refusal::BadValue),
             Command::Order(orders) => self.order_as(player, orders),
             Command::Interact => self.interact(unit?),
             Command::Attack => self.attack(unit?, at_ms).map(drop),
             Command::Action(key) => self.offer(Hook::Action, || [player.into(), (*key).into()]),
-            Command::Choose(menu, row) => self.choose(player, menu, *row),
             Command::Message(it) => {
                 self.offer(Hook::Message, || [player.into(), (*it.0).into(), it.1.clone()])
             }
-            Command::Step(_)
-            | Command::Turn(_)
-            | Command::Kick(_)
-            | Command::Lock(_)
-            | Command::Lead(_) => Err(Refusal::BadValue),
+            Command::Step(_) | Command::Turn(_) | Command::Choose(..) => Err(Refusal::BadValue),
         }
     }
 

@@ -27,14 +27,15 @@ pub(crate) trait Hooks: Debug + Send + Sync {
     fn defines(&self, hook: Hook) -> bool;
 
     /// Runs a hook that it defines, on a budget of its own or else on that of the hook that is
-    /// running. Gives whether it returned anything but false, and what it took of its own budget.
+    /// running. Gives its [answer](Hook::has_an_answer), or else whether it returned anything but
+    /// false; and what it took of its own budget.
     fn call(
         &self,
         cx: &mut Ctx,
         hook: Hook,
         args: &[Value],
         budget: Option<Budget>,
-    ) -> (Result<bool, ScriptError>, i64);
+    ) -> (Result<Value, ScriptError>, i64);
 
     /// An error at the start of a hook that it defines.
     fn error_in(&self, hook: Hook, message: String) -> ScriptError;

@@ -124,6 +124,24 @@ impl Ctx {
         outcome
     }
 
+    /// Undoes an action that is refused, with the hooks that ran in it. What they printed is kept, and
+    /// their errors.
+    pub(super) fn or_undo(&mut self, action: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        let (events, deferred) = (self.events.len(), self.calls.deferred.len());
+        let savepoint = self.store.savepoint();
+        let outcome = action(self);
+        if outcome.is_ok() {
+            self.store.keep(savepoint);
+        } else {
+            self.store.undo(savepoint);
+            self.calls.deferred.truncate(deferred);
+            let is_undone =
+                |it: &mut Event| !matches!(it, Event::Printed { .. } | Event::ScriptFailed(_));
+            self.events.extract_if(events.., is_undone).for_each(drop);
+        }
+        outcome
+    }
+
     /// Says whether one more hook may run inside those that are running, and else reports that.
     pub(super) fn may_nest(&mut self, hook: Hook) -> bool {
         if self.calls.nesting >= NESTING {
@@ -139,8 +157,16 @@ impl Ctx {
 
     /// The budget of a hook that starts a script or a match, or ends one.
     pub(super) fn start_budget(&self, hook: Hook) -> Option<Budget> {
-        matches!(hook, Hook::Start | Hook::Reload | Hook::MatchStart | Hook::MatchEnd | Hook::Check)
-            .then(|| (self.store.settings().start_ops, "script.start_ops"))
+        matches!(
+            hook,
+            Hook::Start
+                | Hook::Reload
+                | Hook::MatchStart
+                | Hook::MatchEnd
+                | Hook::Check
+                | Hook::Lobby
+        )
+        .then(|| (self.store.settings().start_ops, "script.start_ops"))
     }
 
     /// Runs a hook, and undoes it if it fails, or if it sets something off where `overload` forbids
@@ -176,7 +202,11 @@ impl Ctx {
             });
             Failure { error, printed: printed.collect() }
         };
-        (outcome.map_err(fail), ops)
+        let verdict = outcome.map_err(fail).map(|answer| {
+            self.calls.answer = answer;
+            !matches!(self.calls.answer, Value::Bool(false))
+        });
+        (verdict, ops)
     }
 
     pub(super) fn report_failure(&mut self, Failure { error, mut printed }: Failure) {
@@ -198,6 +228,6 @@ impl Ctx {
         let Some(game) = self.game.clone().filter(|_| self.has(Hook::Check)) else { return Ok(()) };
         let refusal = game.error_in(Hook::Check, "it gave false".into());
         let budget = self.start_budget(Hook::Check);
-        game.call(self, Hook::Check, &[], budget).0?.then_some(()).ok_or(refusal)
+        (game.call(self, Hook::Check, &[], budget).0? != false.into()).then_some(()).ok_or(refusal)
     }
 }

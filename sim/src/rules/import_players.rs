@@ -3,8 +3,7 @@
 use super::placement::start_of;
 use super::units::new_unit;
 use crate::model::{
-    Account, Datum, Holder, Lane, Map, Owed, Player, Pos, Presence, Settings, Stage, Task, Tenure,
-    Unit,
+    Account, Datum, Holder, Lane, Map, Owed, Player, Presence, Settings, Stage, Task, Tenure, Unit,
 };
 use crate::store::{Snapshot, Store};
 
@@ -14,7 +13,7 @@ pub(crate) fn import_players(store: &mut Store, old: &Snapshot) {
     let globals = &mut store.globals;
     (globals.next_player, globals.next_unit, globals.next_timer) =
         (old.globals.next_player, old.globals.next_unit, old.globals.next_timer);
-    // Timported data may hold times.
+    // Imported data may hold times.
     globals.now_ms = old.globals.now_ms;
     let mut named: Vec<_> = old.players.iter().filter(|it| is_imported(it)).collect();
     named.sort_unstable_by_key(|player| player.id);
@@ -29,10 +28,8 @@ pub(crate) fn import_players(store: &mut Store, old: &Snapshot) {
             let count = store.settings().units_per_player;
             (0..count).filter_map(|_| new_unit(store, Some(player.id), start).ok()).collect()
         };
-        let end = store.map().bounds().end;
         let moved = |unit: Unit| {
-            let last = |end: u16| end.checked_sub(unit.size.into());
-            let at = Pos::new(start.x.min(last(end.x)?), start.y.min(last(end.y)?));
+            let at = store.map().fit(start, unit.size)?;
             Some(Unit { on_map: false, step_due_ms: 0, attack_due_ms: 0, ..unit.at(at) })
         };
         let units: Vec<_> = units.into_iter().filter_map(moved).collect();

@@ -6,7 +6,7 @@ use super::ctx::{Ctx, Outcome};
 use super::placement::{spawn_units, start_of};
 use crate::model::{
     Audience, Event, Hook, MatchResult, Message, Place, Player, PlayerId, Pos, Presence, Refusal,
-    SettingError, Settings, Spawn, Stage, Value,
+    SettingError, Settings, Spawn, Stage, Task, Value,
 };
 use crate::nav::Paths;
 use crate::store::{Region, Store};
@@ -18,16 +18,8 @@ const START: &str = "start";
 const NEXT_START: &str = "next start";
 const RETRY_MS: u64 = 5_000;
 
-/// The operator's cap on a setting, if its value is past that. Else a stranger would choose the load.
-fn cap_passed(key: &str, new: &Settings) -> Option<u32> {
-    let (value, most) = match key {
-        "world.width" => (new.width.into(), new.max_side.into()),
-        "world.height" => (new.height.into(), new.max_side.into()),
-        "unit.per_player" => (new.units_per_player, new.max_units),
-        _ => return None,
-    };
-    (value > most).then_some(most)
-}
+/// The note that the script wants the match to start.
+pub(super) const START_ASKED: &str = "start asked";
 
 impl Ctx {
     pub(super) fn expect_stage(&self, stage: Stage) -> Outcome {
@@ -37,12 +29,6 @@ impl Ctx {
     fn enter(&mut self, stage: Stage) {
         (self.store.globals.stage, self.store.globals.stage_ms) =
             (stage, self.store.globals.now_ms);
-    }
-
-    pub(crate) fn leader(&self) -> Option<PlayerId> {
-        self.expect_stage(Stage::Lobby).ok()?;
-        let mut players = self.store.present_players();
-        players.find(|it| it.presence == Presence::Connected && !it.is_bot).map(|it| it.id)
     }
 
     /// Checks that the armies of so many players will fit, once the match starts.
@@ -60,17 +46,6 @@ impl Ctx {
             None => settings.shape.spawn_slots(settings.width, settings.height, settings.unit_size),
         };
         settings.check_room(spawn_slots, players)
-    }
-
-    pub(super) fn admit_to_lobby(&self) -> Outcome {
-        self.expect_stage(Stage::Lobby).or(Err(Refusal::MatchUnderWay))?;
-        let (settings, players) = (self.store.settings(), self.store.present_count() + 1);
-        let fits = players <= settings.max_players as usize;
-        if fits && self.check_armies(settings, players).is_ok() {
-            Ok(())
-        } else {
-            Err(Refusal::MatchFull)
-        }
     }
 
     /// The settings with one changed, if the world can take that now.
@@ -116,44 +91,20 @@ impl Ctx {
         Ok(())
     }
 
-    /// A player who is refused is told why, as their client cannot know.
-    pub(super) fn set_as(&mut self, player: PlayerId, key: &str, value: &str) -> Outcome {
-        let (refusal, why) = if self.store.globals.stage != Stage::Lobby {
-            (Refusal::WrongStage, "settings can be changed only in the lobby".into())
-        } else if self.leader() != Some(player) {
-            (Refusal::NotLeader, Refusal::NotLeader.to_string())
-        } else if !Settings::LOBBY_KEYS.contains(&key) {
-            (Refusal::BadSetting, format!("a player can set {}", Settings::LOBBY_KEYS.join(", ")))
-        } else {
-            match self.settings_with(key, value).map(|new| cap_passed(key, &new)) {
-                Err(error) => (Refusal::BadSetting, error.to_string()),
-                Ok(Some(most)) => {
-                    (Refusal::BadSetting, format!("a player can set {key} to at most {most}"))
-                }
-                Ok(None) => return self.set(key, value),
-            }
-        };
-        self.events.push(Event::Told(Audience::Player(player), Message::Notice(why.into()).into()));
-        Err(refusal)
-    }
-
-    pub(super) fn set_ready(&mut self, player: PlayerId, ready: bool) -> Outcome {
-        self.expect_stage(Stage::Lobby)?;
-        self.store.edit_player(player, |player| player.ready = ready);
-        Ok(())
-    }
-
     /// Starts a match whose players are ready, and ends one whose players have all gone.
     pub(super) fn referee(&mut self) {
+        self.unlock_if_empty();
         match self.store.globals.stage {
             Stage::Lobby => {
                 let here =
                     || self.store.present_players().filter(|it| it.presence == Presence::Connected);
                 let is_due = self.store.noted(None, NEXT_START) <= Some(self.store.globals.now_ms);
-                if is_due
-                    && here().all(|player| player.ready)
-                    && here().count() >= self.store.settings().min_players as usize
-                {
+                let are_ready = || {
+                    here().all(|player| player.ready)
+                        && here().count() >= self.store.settings().min_players as usize
+                };
+                if is_due && (self.store.noted(None, START_ASKED).is_some() || are_ready()) {
+                    self.store.put_note(None, START_ASKED, None);
                     _ = self.start_match();
                 }
             }
@@ -210,7 +161,7 @@ impl Ctx {
         self.apart(|cx| cx.call(Hook::MatchStart, || []))
     }
 
-    fn unready_everyone(&mut self) {
+    pub(super) fn unready_everyone(&mut self) {
         for id in self.player_ids(|player| player.ready) {
             self.store.edit_player(id, |player| player.ready = false);
         }
@@ -233,17 +184,23 @@ impl Ctx {
         self.expect_stage(Stage::Ended)?;
         self.remake();
         self.enter(Stage::Lobby);
+        _ = self.start_script();
+        if self.has(Hook::LobbyJoined) {
+            self.player_ids(|_| true).into_iter().for_each(|id| self.defer(Task::LobbyJoined(id)));
+        }
         Ok(())
     }
 
     /// Makes the world anew. Before a match, those who are not connected leave.
     fn remake(&mut self) {
-        if self.store.globals.stage == Stage::Lobby {
+        let is_lobby = self.store.globals.stage == Stage::Lobby;
+        if is_lobby {
             for id in self.player_ids(|player| player.presence != Presence::Connected) {
+                _ = self.call_whole(Hook::LobbyLeft, || [id.into()]);
                 self.remove_player(id, false);
             }
         }
-        self.store.rebuild();
+        self.store.rebuild(is_lobby && self.store.rules().scripts_lobbies);
         self.paths = Paths::default();
         (self.store.globals.started, self.store.globals.start_failed) = (false, false);
         self.events.push(Event::Rebuilt);

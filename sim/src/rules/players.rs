@@ -3,20 +3,22 @@
 use std::sync::Arc;
 
 use super::ctx::{Ctx, Outcome};
+use super::matches::start_in_match;
 use super::placement::{put_back, spawn_units, start_of};
 use super::units::remove_unit;
 use crate::model::limits::{self, ID_END};
 use crate::model::{
-    Account, Event, Holder, Hook, Join, Lane, Player, PlayerId, Presence, Refusal, Spawn, Stage,
-    Task, Tenure, Unit, is_good_new_name, is_space,
+    Account, Audience, Event, Holder, Hook, Join, Lane, Message, Player, PlayerId, Pos, Presence,
+    Rect, Refusal, Spawn, Stage, Task, Tenure, Unit, Value, is_good_name, is_good_new_name,
+    is_space, limits::CHAT_CHARS,
 };
-use crate::store::Store;
+use crate::store::{Store, TimerGroup};
 
 /// The least that players get to come back after a restart, which is no fault of theirs.
 const RESTART_GRACE_MS: u32 = 30_000;
 
 /// The presence of one whose departure waits in the queue.
-const LEAVING: Presence = Presence::Dropped { until_ms: ID_END };
+pub(super) const LEAVING: Presence = Presence::Dropped { until_ms: ID_END };
 
 /// The note on a player whom the host sent away, of when their units can be hurt again.
 const SHELTERED: &str = "sheltered until";
@@ -26,31 +28,79 @@ const UNGREETED: &str = "ungreeted";
 
 impl Ctx {
     pub(super) fn join(&mut self, join: &Join) -> Outcome {
-        if !(self.store.globals.next_player.0..ID_END).contains(&join.player.0) {
+        // A host's ids are for all its rooms, and one who came from another may have a later one.
+        let first = if self.store.room().is_some() { 1 } else { self.store.globals.next_player.0 };
+        if join.player.0 < first {
             return Err(Refusal::BadId);
         }
-        self.admits(&join.name, None)?;
-        self.scheduler()
-            .admit(self, join.player, &|cx| cx.all_or_nothing(|store| add_player(store, join)))
+        self.admits(&join.name, Some(join.player))?;
+        let player = Player {
+            is_bot: join.is_bot,
+            ..Player::new(
+                join.player,
+                join.name.trim_matches(is_space),
+                self.tenure_here(join.tenure),
+            )
+        };
+        self.scheduler().admit(self, join.player, &|cx| {
+            cx.let_in(player.clone(), true, |cx| {
+                give_units(&mut cx.store, join.player, None, join.within)
+            })
+        })
     }
 
-    pub(crate) fn admits(&self, name: &str, id: Option<PlayerId>) -> Outcome {
+    /// Adds a player and `furnish`es them, unless they are `judged` and `can_join` refuses.
+    pub(super) fn let_in(
+        &mut self,
+        player: Player,
+        is_judged: bool,
+        furnish: impl FnOnce(&mut Self) -> Outcome,
+    ) -> Outcome {
+        let (id, mut reason) = (player.id, None);
+        let outcome = self.or_undo(|cx| {
+            cx.pin_leader();
+            let next = &mut cx.store.globals.next_player;
+            *next = PlayerId(id.0 + 1).max(*next);
+            cx.store.put_player(id, Some(player));
+            furnish(cx)?;
+            if is_judged && cx.has(Hook::CanJoin) {
+                cx.ask(Hook::CanJoin, || [id.into()])?;
+                if let Value::Text(text) = &cx.calls.answer {
+                    reason = Some(Message::Notice(
+                        text.chars().take(CHAT_CHARS).collect::<String>().into(),
+                    ));
+                    return Err(Refusal::Forbidden);
+                }
+            }
+            Ok(())
+        });
+        self.events.extend(reason.map(|it| Event::Told(Audience::Player(id), it.into())));
+        outcome
+    }
+
+    /// Neither a match nor a room with a code keeps anyone for good.
+    pub(super) fn tenure_here(&self, wanted: Tenure) -> Tenure {
+        if wanted == Tenure::Lasting && self.lends_units() { Tenure::Grace } else { wanted }
+    }
+
+    /// Whether a world could hold this player at all.
+    pub(super) fn can_hold(&self, name: &str, id: Option<PlayerId>) -> Outcome {
         if id.is_some_and(|id| !(1..ID_END).contains(&id.0) || self.store.player(id).is_some()) {
             return Err(Refusal::BadId);
         }
+        is_good_name(name).then_some(()).ok_or(Refusal::BadName)?;
+        (self.store.player_count() < limits::PLAYERS).then_some(()).ok_or(Refusal::Full)
+    }
+
+    pub(crate) fn admits(&self, name: &str, id: Option<PlayerId>) -> Outcome {
+        self.can_hold(name, id)?;
         if !is_good_new_name(name, self.store.rules()) {
             return Err(Refusal::BadName);
         }
         if self.store.player_named(name).is_some() {
             return Err(Refusal::NameTaken);
         }
-        if self.store.player_count() >= limits::PLAYERS {
-            return Err(Refusal::Full);
-        }
-        if self.store.globals.stage != Stage::Open {
-            self.admit_to_lobby()?;
-        }
-        Ok(())
+        self.opens_to(id)
     }
 
     pub(super) fn readmit(&mut self, id: PlayerId) -> Outcome {
@@ -64,7 +114,9 @@ impl Ctx {
                 self.events.push(Event::Returned(id));
                 Ok(())
             }
-            Presence::Away if tenure != Tenure::Lasting => Err(Refusal::UnknownPlayer),
+            Presence::Away if tenure != Tenure::Lasting && !self.is_kept_by_the_host(id) => {
+                Err(Refusal::UnknownPlayer)
+            }
             Presence::Away => self.scheduler().admit(self, id, &|cx| {
                 cx.all_or_nothing(|store| {
                     store.edit_player(id, |player| player.presence = Presence::Connected);
@@ -111,13 +163,14 @@ impl Ctx {
         if self.known(id)?.presence != Presence::Away {
             return Err(Refusal::NotAway);
         }
-        erase_player(&mut self.store, id);
+        self.erase_player(id);
         self.events.push(Event::Left(id));
         Ok(())
     }
 
     pub(super) fn lose(&mut self, id: PlayerId) -> Outcome {
-        self.drop_for(id, self.store.settings().grace_ms)
+        let grace_ms = self.store.settings().grace_ms.max(self.hold_ms(id));
+        self.drop_for(id, grace_ms)
     }
 
     fn drop_for(&mut self, id: PlayerId, grace_ms: u32) -> Outcome {
@@ -155,7 +208,7 @@ impl Ctx {
 
     /// One who had dropped already could not come back meanwhile, so their time starts again too.
     pub(super) fn send_away(&mut self, id: PlayerId) -> Outcome {
-        let grace_ms = self.store.settings().grace_ms.max(RESTART_GRACE_MS);
+        let grace_ms = self.store.settings().grace_ms.max(RESTART_GRACE_MS).max(self.hold_ms(id));
         let outcome = self.drop_for(id, grace_ms);
         let is_dropped =
             |it: &Player| matches!(it.presence, Presence::Dropped { .. }) && it.presence != LEAVING;
@@ -200,13 +253,16 @@ impl Ctx {
         }
     }
 
-    fn depart(&mut self, player: PlayerId) -> Outcome {
+    pub(super) fn depart(&mut self, player: PlayerId) -> Outcome {
         let is_heard = self.store.globals.stage.is_playing();
         self.scheduler().submit(self, Account::Player(player), Task::Depart { player, is_heard })
     }
 
     pub(super) fn run_departure(&mut self, id: PlayerId, is_heard: bool) -> Outcome {
         if self.known(id).is_ok_and(|player| player.presence != Presence::Away) {
+            if self.call_in_lobby(Hook::LobbyLeft, id) == Err(Refusal::Busy) {
+                return Err(Refusal::Busy);
+            }
             let is_kept = self.see_off(id, is_heard)?;
             self.remove_player(id, is_kept);
         }
@@ -215,7 +271,11 @@ impl Ctx {
 
     pub(super) fn finish_departure(&mut self, id: PlayerId, is_heard: bool) -> Outcome {
         let is_a_guest = self.known(id)?.tenure != Tenure::Lasting;
-        if !self.see_off(id, is_heard)? && is_a_guest { self.forget(id) } else { Ok(()) }
+        if !self.see_off(id, is_heard)? && is_a_guest && self.known(id)?.presence == Presence::Away
+        {
+            self.remove_player(id, false);
+        }
+        Ok(())
     }
 
     /// Runs `on_player_left`, if it is to be heard. Says whether even a guest must be kept for now, as
@@ -252,8 +312,10 @@ impl Ctx {
                 self.store.put_unit(unit.id, Some(Unit { on_map: false, ..unit }));
             }
             self.store.edit_player(id, |player| player.presence = Presence::Away);
+        } else if self.is_kept_by_the_host(id) {
+            self.give_to_the_host(id);
         } else {
-            erase_player(&mut self.store, id);
+            self.erase_player(id);
         }
         self.events.push(Event::Left(id));
     }
@@ -263,60 +325,55 @@ impl Ctx {
         self.store.present_players().filter(|it| wanted(it)).map(|it| it.id).collect()
     }
 
-    fn known(&self, id: PlayerId) -> Result<&Player, Refusal> {
+    pub(super) fn known(&self, id: PlayerId) -> Result<&Player, Refusal> {
         self.store.player(id).ok_or(Refusal::UnknownPlayer)
     }
 
     pub(super) fn all_or_nothing(&mut self, change: impl FnOnce(&mut Store) -> Outcome) -> Outcome {
-        let savepoint = self.store.savepoint();
-        let outcome = change(&mut self.store);
-        match outcome {
-            Ok(()) => self.store.keep(savepoint),
-            Err(_) => self.store.undo(savepoint),
+        self.or_undo(|cx| change(&mut cx.store))
+    }
+
+    pub(super) fn erase_player(&mut self, id: PlayerId) {
+        for timer in
+            self.store.timers_of(TimerGroup::Player(id)).map(|it| it.id).collect::<Vec<_>>()
+        {
+            self.remove_timer(timer);
         }
-        outcome
+        let store = &mut self.store;
+        let units = units_of(store, id);
+        store.put_player(id, None);
+        store.put_luggage(id, None);
+        if store.lobby().leader == Some(id) {
+            store.edit_lobby(|lobby| lobby.leader = None);
+        }
+        for holder in [Holder::Player(id), Holder::Screen(Some(id)), Holder::Notes(Some(id))] {
+            store.remove_values(holder);
+        }
+        units.into_iter().for_each(|unit| remove_unit(store, unit));
     }
 }
 
-fn add_player(store: &mut Store, join: &Join) -> Outcome {
-    let is_open = store.globals.stage == Stage::Open;
-    let is_random = join.within.is_some() || store.settings().spawn == Spawn::Anywhere;
-    let start = is_open.then(|| start_of(store, join.within));
-    let units = start.map(|start| spawn_units(store, join.player, start, is_random)).transpose()?;
-    let player = Player {
-        id: join.player,
-        name: join.name.trim_matches(is_space).into(),
-        presence: Presence::Connected,
-        // A match keeps nobody for good.
-        tenure: if !is_open && join.tenure == Tenure::Lasting {
-            Tenure::Grace
-        } else {
-            join.tenure
-        },
-        last_command: 0,
-        is_bot: join.is_bot,
-        ready: false,
-        team: 0,
-        watching: false,
-        won: false,
-        chat_due_ms: 0,
-        units: units.unwrap_or_default(),
+/// Gives a player who has just come their first units, if the game is being played: round `start`,
+/// or a random tile `within` an area, or else where the settings say.
+pub(super) fn give_units(
+    store: &mut Store,
+    id: PlayerId,
+    start: Option<Pos>,
+    within: Option<Rect>,
+) -> Outcome {
+    let is_random = within.is_some() || store.settings().spawn == Spawn::Anywhere;
+    let start = match store.globals.stage {
+        Stage::Open => start.unwrap_or_else(|| start_of(store, within)),
+        Stage::Running => start.unwrap_or_else(|| start_in_match(store, id)),
+        _ => return Ok(()),
     };
-    store.globals.next_player = PlayerId(join.player.0 + 1);
-    store.put_player(join.player, Some(player));
+    spawn_units(store, id, start, is_random)?
+        .iter()
+        .for_each(|unit| store.list_unit(id, *unit, true));
     Ok(())
 }
 
-fn erase_player(store: &mut Store, id: PlayerId) {
-    let units = units_of(store, id);
-    store.put_player(id, None);
-    for holder in [Holder::Player(id), Holder::Screen(Some(id)), Holder::Notes(Some(id))] {
-        store.remove_values(holder);
-    }
-    units.into_iter().for_each(|unit| remove_unit(store, unit));
-}
-
-fn units_of(store: &Store, player: PlayerId) -> Vec<Unit> {
+pub(super) fn units_of(store: &Store, player: PlayerId) -> Vec<Unit> {
     let ids = store.player(player).map_or(&[][..], Player::units);
     ids.iter().filter_map(|id| store.unit(*id)).collect()
 }

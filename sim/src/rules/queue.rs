@@ -17,7 +17,7 @@ const TURN: &str = "turn";
 const BEHIND: &str = "behind ";
 
 /// When a timer whose hook failed is due. It stays a timer, so that it can be cancelled.
-const PARKED_MS: u64 = ID_END;
+pub(super) const PARKED_MS: u64 = ID_END;
 
 /// What taking any task costs, beside its hooks, so that a tick takes only so many.
 const TASK_OPS: i64 = 10;
@@ -39,8 +39,7 @@ impl Ctx {
     pub(crate) fn backlog(&self) -> Backlog {
         let now_ms = self.store.globals.now_ms;
         let tasks = self.store.tasks().filter(|((_, lane, _), _)| *lane != Lane::Parked);
-        let timers =
-            self.store.timers_due(0, now_ms).filter(|_| self.store.globals.stage.is_playing());
+        let timers = self.store.timers_due(0, now_ms).filter(|_| self.is_live());
         let times = tasks.map(|(_, owed)| owed.since_ms).chain(timers.map(|(due_ms, _)| due_ms));
         let (waiting, oldest) =
             times.fold((0, now_ms), |(count, oldest), ms| (count + 1, ms.min(oldest)));
@@ -84,7 +83,7 @@ impl Ctx {
     pub(super) fn queue_command(&mut self, account: Account, task: &Task) -> Outcome {
         if let Task::Depart { player, .. } = task {
             self.mark_leaving(*player);
-        } else {
+        } else if !matches!(task, Task::Transfer(..) | Task::Recall(_)) {
             let part = if self.store.task_bytes() > BACKLOG_BYTES { 32 } else { 1 };
             let sizes =
                 self.store.lane(account, Lane::Commands).map(|(_, owed)| owed.bytes().len());
@@ -148,8 +147,7 @@ impl Ctx {
                 .next()
                 .map(|(key, owed)| (owed.since_ms, Work::Task(key)))
         };
-        let (now_ms, is_running) =
-            (self.store.globals.now_ms, self.store.globals.stage.is_playing() && !is_held);
+        let (now_ms, is_running) = (self.store.globals.now_ms, self.is_live() && !is_held);
         // A lobby has only the departures from its last match.
         let is_open = !is_held && self.store.globals.stage != Stage::Ended;
         let later = first(Lane::Later).filter(|(since_ms, _)| is_open && *since_ms < now_ms);
@@ -242,8 +240,13 @@ impl Ctx {
         let due_ms = next_ms.max(now_ms + u64::from(!keeps_count));
         self.store.put_note(None, &note, Some(next_ms).filter(|_| keeps_count && next_ms < due_ms));
         self.store.put_timer(id, (every_ms > 0).then(|| Timer { due_ms, ..timer.clone() }));
-        let outcome =
-            self.call(Hook::Timer, || [Value::Text(timer.name.clone()), timer.data.build()]);
+        let name = Value::Text(timer.name.clone());
+        let outcome = match timer.extras.player {
+            Some(player) => {
+                self.call(Hook::PlayerTimer, || [player.into(), name, timer.data.build()])
+            }
+            None => self.call(Hook::Timer, || [name, timer.data.build()]),
+        };
         self.charge(TASK_OPS + timer.data.size() as i64 / 8);
         if outcome == Err(Refusal::HookFailed) && every_ms == 0 {
             self.store.put_timer(id, Some(Timer { due_ms: PARKED_MS, ..timer }));

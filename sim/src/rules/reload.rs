@@ -1,16 +1,25 @@
 //! Starting a script, and putting another in its place.
 
 use super::ctx::{Ctx, Outcome};
-use crate::model::{Event, Hook, Refusal, Script, ScriptError};
+use crate::model::{Event, Hook, Refusal, Script, ScriptError, Stage};
+
+/// The note that this lobby's `on_lobby` has run.
+const OPENED: &str = "opened";
 
 impl Ctx {
+    /// Whether the script owes no `on_start` or `on_lobby`.
+    #[inline]
+    pub(super) fn has_started(&self) -> bool {
+        match self.store.globals.stage {
+            Stage::Lobby => !self.has(Hook::Lobby) || self.store.noted(None, OPENED).is_some(),
+            Stage::Ended => true,
+            _ => self.store.globals.started || self.game.is_none(),
+        }
+    }
+
     #[inline]
     pub(super) fn start_script(&mut self) -> Outcome {
-        if self.store.globals.started || self.game.is_none() {
-            Ok(())
-        } else {
-            self.apart(Self::set_up)
-        }
+        if self.has_started() { Ok(()) } else { self.apart(Self::set_up) }
     }
 
     /// All or nothing. A savepoint does here what a clone would, and costs only what the hook changes.
@@ -44,7 +53,10 @@ impl Ctx {
 
     /// A world's first script gets `on_start`, and each later one `on_reload`.
     fn set_up(&mut self) -> Outcome {
-        if !self.store.globals.stage.is_playing() {
+        if self.store.globals.stage == Stage::Lobby && self.has(Hook::Lobby) {
+            self.store.put_note(None, OPENED, Some(1));
+            return self.call(Hook::Lobby, || []);
+        } else if !self.store.globals.stage.is_playing() {
             return Ok(());
         }
         let started = std::mem::replace(&mut self.store.globals.started, true)

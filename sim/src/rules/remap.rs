@@ -2,33 +2,85 @@
 
 use super::ctx::{Ctx, Outcome};
 use super::placement::put_back;
-use crate::model::{Map, Rect, Refusal, Stage, Tile, Unit};
+use crate::model::{Event, Map, Order, Rect, Refusal, Settings, Stage, Tile, Unit};
+use crate::nav::Paths;
+use crate::store::Store;
 
 impl Ctx {
     pub(super) fn remap(&mut self, new: &Map) -> Outcome {
-        match self.store.globals.stage {
-            Stage::Open => self.edit_map(new),
-            Stage::Lobby => self.attempt(|cx| {
-                cx.edit_map(new)?;
-                cx.check_armies(cx.store.settings(), cx.store.present_count())
-                    .or(Err(Refusal::Full))
+        let stage = self.store.globals.stage;
+        let is_resized = self.store.rules().has_rooms
+            && [self.store.map().bounds(), self.store.settings().bounds()] != [new.bounds(); 2];
+        match stage {
+            Stage::Open if !is_resized => self.edit_map(new),
+            Stage::Open | Stage::Lobby => self.attempt(|cx| {
+                if is_resized { cx.resize(new) } else { cx.edit_map(new) }?;
+                let fits =
+                    || cx.check_armies(cx.store.settings(), cx.store.present_count()).is_ok();
+                (stage == Stage::Open || fits()).then_some(()).ok_or(Refusal::Full)
             }),
             _ => Err(Refusal::WrongStage),
         }
     }
 
+    /// What the world's map was before it was played on.
+    fn unplayed_map(&self) -> Map {
+        let Settings { shape, width, height, .. } = *self.store.settings();
+        match (self.store.first_map(), self.store.globals.stage) {
+            (Some(first), _) => first.clone(),
+            (None, Stage::Open) => {
+                Map::shaped(shape, width, height).expect("the settings are checked")
+            }
+            (None, _) => self.store.map().clone(),
+        }
+    }
+
+    /// The world grows to hold both maps, units make way for walls where it is to end, and it is cut there.
+    fn resize(&mut self, new: &Map) -> Outcome {
+        let (live, old) = (self.store.map().clone(), self.unplayed_map());
+        let both = live.bounds().join(new.bounds());
+        let grown = live.resized(both, |pos, tile| tile.or(new.get(pos)).unwrap_or(Tile::WALL));
+        let first = old.resized(both, |pos, tile| {
+            new.get(pos).and(tile).or(grown.get(pos)).unwrap_or(Tile::WALL)
+        });
+        self.reframe(grown, first)?;
+        self.edit_map(&new.resized(both, |_, tile| tile.unwrap_or(Tile::WALL)))?;
+        let cut = self.store.map().resized(new.bounds(), |_, tile| tile.unwrap_or(Tile::WALL));
+        self.reframe(cut, new.clone())?;
+        self.store.put_first_map(new.clone());
+        self.store.settings().check().or(Err(Refusal::BadSetting))?;
+        self.paths = Paths::default();
+        self.events.extend([Event::SettingChanged, Event::Rebuilt]);
+        Ok(())
+    }
+
+    /// Puts all that the world holds on a map of another size. Orders to go past its edge are dropped.
+    fn reframe(&mut self, map: Map, first: Map) -> Outcome {
+        let (mut it, bounds) = (self.store.snapshot(Vec::new()), map.bounds());
+        for unit in &mut it.units {
+            *unit = unit.at(map.fit(unit.pos(), unit.size).ok_or(Refusal::Full)?);
+        }
+        for state in &mut it.orders {
+            state.orders.retain(|it| !matches!(it, Order::Move(to) | Order::AttackMove(to) if !bounds.contains(*to)));
+            (state.goal, state.detour) = (state.goal.filter(|it| bounds.contains(*it)), Vec::new());
+        }
+        it.settings = Settings {
+            width: bounds.width(),
+            height: bounds.height(),
+            ..Settings::clone(&it.settings)
+        }
+        .into();
+        (it.map, it.first_map) = (map, Some(first));
+        self.store = Store::restore(&it).or(Err(Refusal::Full))?;
+        Ok(())
+    }
+
     /// Only what was edited changes, so the dye and doors of a world that has been played stay.
     fn edit_map(&mut self, new: &Map) -> Outcome {
-        let (settings, stage) = (self.store.settings().clone(), self.store.globals.stage);
-        if new.bounds() != self.store.map().bounds() || new.bounds() != settings.bounds() {
+        if [self.store.map().bounds(), self.store.settings().bounds()] != [new.bounds(); 2] {
             return Err(Refusal::BadValue);
         }
-        let old = match (self.store.first_map(), stage) {
-            (Some(first), _) => first.clone(),
-            (None, Stage::Open) => Map::shaped(settings.shape, settings.width, settings.height)
-                .expect("the settings are checked"),
-            (None, _) => self.store.map().clone(),
-        };
+        let old = self.unplayed_map();
         self.all_or_nothing(|store| {
             let (walls, mut lifted) = (store.map().clone(), Vec::new());
             for pos in new.chunks_unlike(&old).flat_map(|(at, _)| at.area().tiles()) {

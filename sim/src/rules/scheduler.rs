@@ -16,7 +16,7 @@ use crate::model::{Account, Command, Event, Hook, Input, Lane, PlayerId, Refusal
 /// Operations that cost the tick nothing, for each player who joins. A crowd can then come at once.
 const JOIN_OPS: i64 = 500;
 
-/// In one tick of so many, a join takes the place of the task that opens it.
+/// In one tick of so many, a join or a letter takes the place of the task that opens it.
 const JOIN_TURN: u64 = 4;
 
 /// A hook is whole until the tick has spent this fraction of its budget. So an endless loop is
@@ -38,6 +38,7 @@ impl Scheduler for FairShares {
         // The game is one more, for joins, departures and the operator.
         (calls.ops_left, calls.share, calls.spent) = (half, half / (senders + 1), 0);
         (calls.account, calls.joins_wait, calls.is_join_whole) = (Account::Game, false, false);
+        calls.letters_wait = false;
         calls.taken.clear();
     }
 
@@ -108,6 +109,8 @@ impl Scheduler for FairShares {
                 _ = cx.perform(&task);
             } else if chain >= cx.store.settings().chain_depth {
                 cx.put_off(Account::Game, Lane::Later, 0, task);
+            } else if let Task::Transfer(player, _) = task {
+                _ = self.submit(cx, Account::Player(player), task);
             } else if cx.store.owes(account, Lane::Hooks)
                 || cx.atomically(|cx| cx.perform(&task)) == Err(Refusal::Busy)
             {
@@ -162,6 +165,8 @@ impl Scheduler for FairShares {
             cx.events.push(Event::Joined(player));
             if cx.store.globals.stage.is_playing() {
                 _ = cx.call_on_player_joined(player, false);
+            } else {
+                _ = cx.call_in_lobby(Hook::LobbyJoined, player);
             }
             Ok(())
         });
@@ -223,9 +228,13 @@ fn allow(cx: &mut Ctx, parts: i64) {
 /// The game's work and the players' take it in turns to go first.
 fn open_with_late_work(cx: &mut Ctx, inputs: &[Input], is_held: bool) {
     let tick = cx.store.globals.tick.0;
-    let is_join = |input: &Input| matches!(input, Input::Join(_) | Input::Return(_));
-    cx.calls.is_join_whole =
-        cx.has(Hook::PlayerJoined) && tick.is_multiple_of(JOIN_TURN) && inputs.iter().any(is_join);
+    let is_heard =
+        [Hook::PlayerJoined, Hook::LobbyJoined, Hook::CanJoin].iter().any(|it| cx.has(*it));
+    let is_join = |input: &Input| match input {
+        Input::Join(_) | Input::Return(_) => is_heard,
+        other => matches!(other, Input::Receive(_)),
+    };
+    cx.calls.is_join_whole = tick.is_multiple_of(JOIN_TURN) && inputs.iter().any(is_join);
     if cx.calls.is_join_whole || !cx.has_late_work() {
         return;
     }

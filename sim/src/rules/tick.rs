@@ -17,6 +17,7 @@ impl Ctx {
         self.events.clear();
         self.work = 0;
         self.store.forget_changes();
+        let has_slept = matches!(inputs.first(), Some(&Input::Slept(ms)) if self.sleep(ms));
         let may_hold =
             self.store.rules().owes_work || matches!(inputs.first(), Some(Input::Upgrade { .. }));
         match may_hold && inputs.contains(&Input::Hold) {
@@ -24,7 +25,7 @@ impl Ctx {
             false => self.store.globals.advance(self.store.settings().tick_rate),
         }
         self.timed("movement", |cx| {
-            let first = cx.take_upgrade(inputs.first()).into();
+            let first = (has_slept || cx.take_upgrade(inputs.first())).into();
             cx.scheduler().begin_tick(cx, inputs);
             cx.scheduler().run_tick(cx, inputs, first);
         });
@@ -44,11 +45,8 @@ impl Ctx {
     pub(super) fn apply_inputs(&mut self, inputs: &[Input], first: usize) {
         for (index, input) in inputs.iter().enumerate().skip(first) {
             self.calls.account = Account::Game;
-            // `on_start` comes before all but the time of day.
-            if !matches!(
-                input,
-                Input::Time(_) | Input::Room(_) | Input::Scores(_) | Input::Slept(_)
-            ) {
+            // `on_start` comes before all but the time of day, the room and its leaderboards.
+            if !matches!(input, Input::Time(_) | Input::Room(_) | Input::Scores(_)) {
                 _ = self.start_script();
             }
             if let Err(why) = self.apply(input) {
@@ -83,18 +81,13 @@ impl Ctx {
             Input::Forget(player) => self.forget(*player),
             Input::Remap(map) => self.remap(map),
             Input::Hold if self.store.rules().owes_work => Ok(()),
-            Input::Room(room) if room.is_within_limits() => {
-                self.store.put_room(Some((**room).clone().into()));
-                Ok(())
-            }
-            Input::Room(_)
-            | Input::Receive(_)
-            | Input::Recall(_)
-            | Input::Close
-            | Input::Slept(_)
-            | Input::Scores(_)
-            | Input::Hold
-            | Input::Upgrade { .. } => Err(Refusal::BadValue),
+            Input::Slept(_) | Input::Hold | Input::Upgrade { .. } => Err(Refusal::BadValue),
+            _ if !self.store.rules().has_rooms => Err(Refusal::BadValue),
+            Input::Room(room) => self.set_room(room),
+            Input::Receive(letter) => self.receive(letter),
+            Input::Recall(player) => self.recall(*player),
+            Input::Close => self.close(),
+            Input::Scores(update) => self.take_scores(update),
         }
     }
 
@@ -129,6 +122,14 @@ impl Ctx {
             Task::Depart { player, is_heard } => self.run_departure(player, is_heard),
             Task::Joined(player) => self.call_on_player_joined(player, true),
             Task::Left { player, is_heard } => self.finish_departure(player, is_heard),
+            Task::Transfer(player, ref to) => self.run_transfer(player, to),
+            Task::Transferred(player, ref room, ref failure) => {
+                self.call_on_transfer(player, room, failure.as_deref())
+            }
+            Task::Recall(player) => self.run_recall(player),
+            Task::ScoresChanged(ref board) => self.call(Hook::ScoresChanged, || [(**board).into()]),
+            Task::LobbyJoined(player) => self.call_in_lobby(Hook::LobbyJoined, player),
+            Task::LobbySet(ref key) => self.call(Hook::LobbySet, || [(**key).into()]),
         }
     }
 

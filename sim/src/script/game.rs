@@ -48,7 +48,7 @@ impl Hooks for Game {
         hook: Hook,
         args: &[Value],
         budget: Option<Budget>,
-    ) -> (Result<bool, ScriptError>, i64) {
+    ) -> (Result<Value, ScriptError>, i64) {
         let program = self.program();
         let body = program.body(hook).expect("it has the hook");
         let call = || {
@@ -59,7 +59,11 @@ impl Hooks for Game {
             Some(budget) => meter::with_budget(budget, self.rules.meters_by_use, call),
             None => (call(), 0),
         });
-        let verdict = outcome.map(|value| value.as_bool() != Ok(false));
+        let verdict = outcome.map(|value| match value.as_int() {
+            Ok(number) if hook.has_an_answer() => number.into(),
+            _ if hook.has_an_answer() && value.is_string() => value.to_string().as_str().into(),
+            _ => Value::Bool(value.as_bool() != Ok(false)),
+        });
         (verdict.map_err(|error| error.in_hook(hook)), ops)
     }
 

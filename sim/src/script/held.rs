@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::meter;
 use super::weight::{ARRAY_BYTES, ENTRY_BYTES, MAP_BYTES, TEXT_BYTES};
-use crate::model::{Event, Message, Value};
+use crate::model::{Content, Event, Message, Value};
 use crate::rules::Ctx;
 use crate::store::Undo;
 
@@ -52,6 +52,10 @@ fn of_event(event: &Event) -> usize {
         Event::Told(_, message) => match &**message {
             Message::Data { name, value } => SLOT_BYTES + name.len() + of_value(value),
             Message::Notice(text) | Message::Chat { text, .. } => SLOT_BYTES + text.len(),
+        },
+        Event::Sent(letter) => match &letter.content {
+            Content::Message { name, data } => 2 * RECORD_BYTES + name.len() + of_value(data),
+            _ => 2 * RECORD_BYTES,
         },
         _ => 0,
     }

@@ -279,7 +279,7 @@ functions! { cx;
     /// The operator types `do` and this line.
     command(line: &str) costs 0 since 1 => insist(cx, Input::Do(words::split(line)?.into_iter().map(|word| word.text.into()).collect()));
 
-    /// So many ticks pass.
+    /// So many ticks pass: up to two million in a test.
     advance(ticks: i64) costs 0 since 1 => {
         (0..in_range::<u64>("ticks", ticks, 0..=i64::MAX)?).try_for_each(|_| tick(cx, &[]).map(drop))
     };
@@ -291,7 +291,7 @@ functions! { cx;
         }
         Ok(())
     };
-    /// The clock is set.
+    /// The clock is set, in seconds since 1970. A test starts at noon on Monday 1 January 2024.
     set_time(utc_s: i64) costs 0 since 1 => insist(cx, Input::Time(utc_s as u64));
     /// The operator changes a setting.
     set_setting(key: &str, value: Dynamic) costs 0 since 1 => {
@@ -305,9 +305,9 @@ functions! { cx;
 
     /// The notices and chat that they got since the last call.
     notices(player: i64) costs 0 since 1 => unread(cx, player, |bench| &mut bench.notices);
-    /// The messages that they got since the last call.
+    /// The messages that they got since the last call, each `#{ name, data }`.
     messages(player: i64) costs 0 since 1 => unread(cx, player, |bench| &mut bench.messages);
-    /// The score table, or `()`.
+    /// The score table, as `#{ name, title, rows }` with rows of two texts, or `()`.
     scores() costs 0 since 1 => Ok(panel(cx, PlayerId(0), PanelKind::Scores));
     /// Their status panel, or `()`.
     status_of(player: i64) costs 0 since 1 => Ok(panel(cx, cx.player(PlayerId(player as u64))?.id, PanelKind::Status));

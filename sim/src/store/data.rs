@@ -6,8 +6,9 @@ use smol_str::SmolStr;
 
 use super::hash::Kind;
 use super::state::Store;
+use super::tables::TimerGroup;
 use super::undo::Undo;
-use crate::model::{Datum, Entry, Holder, PlayerId, Stored, Timer, UnitId, Value};
+use crate::model::{Datum, Entry, Holder, PlayerId, Stored, Timer, TimerExtras, UnitId, Value};
 
 /// What a record is counted as taking, beside its key and its value.
 const RECORD_BYTES: usize = 64;
@@ -25,16 +26,6 @@ impl Store {
     pub(crate) fn keys(&self, holder: Holder) -> impl Iterator<Item = &SmolStr> {
         let from_here = self.data.values.range((holder, SmolStr::default())..);
         from_here.map_while(move |((on, key), _)| (*on == holder).then_some(key))
-    }
-
-    /// All that is kept on players, by player.
-    pub(crate) fn player_values(&self) -> impl Iterator<Item = (PlayerId, &str, &Stored)> {
-        let start = |holder| (holder, SmolStr::default());
-        let all = start(Holder::Player(PlayerId(0)))..start(Holder::Unit(UnitId(0)));
-        self.data.values.range(all).filter_map(|((on, key), value)| match on {
-            Holder::Player(id) => Some((*id, key.as_str(), value)),
-            _ => None,
-        })
     }
 
     /// The oldest unit that has a value as one that is dying, and that value.
@@ -71,6 +62,11 @@ impl Store {
     pub(crate) fn has_room_for(&self, key: &str, old: Option<usize>, new: usize) -> bool {
         let growth = record_bytes(key, Some(new)).saturating_sub(record_bytes(key, old));
         growth == 0 || self.data.bytes + growth <= self.settings.data_bytes as usize
+    }
+
+    /// What `script.data_bytes` counts.
+    pub(crate) fn data_bytes(&self) -> usize {
+        self.data.bytes
     }
 
     /// Sets or removes a value, with nothing noted to undo it.
@@ -143,16 +139,45 @@ impl Store {
         self.data.agenda.range((from_ms, 0)..=(to_ms, u64::MAX)).copied()
     }
 
+    /// By id.
+    pub(crate) fn timers_of(&self, group: TimerGroup) -> impl Iterator<Item = &Timer> {
+        let ids = self.data.groups.range((group.clone(), 0)..=(group, u64::MAX));
+        ids.filter_map(|(_, id)| self.timer(*id))
+    }
+
+    /// Counts a timer in or out of the hash, the indexes and the bytes.
+    fn count_timer(&mut self, timer: &Timer, is_in: bool) {
+        let (id, TimerExtras { player, tag, daily_at_s }) = (timer.id, &timer.extras);
+        let groups = [
+            player.map(TimerGroup::Player),
+            tag.clone().map(TimerGroup::Tag),
+            daily_at_s.map(|_| TimerGroup::Daily),
+        ];
+        let mut hash = self.sum.hash_of(Kind::Timer, timer);
+        if groups.iter().any(Option::is_some) {
+            hash = hash.wrapping_add(self.sum.hash_of(Kind::TimerExtras, &(id, &timer.extras)));
+        }
+        let groups = groups.into_iter().flatten().map(|group| (group, id));
+        let size = timer.data.size() + tag.as_ref().map_or(0, SmolStr::len);
+        let (data, bytes) = (&mut self.data, record_bytes(&timer.name, Some(size)));
+        if is_in {
+            self.sum.swap_hashes(0, hash);
+            data.agenda.insert((timer.due_ms, id));
+            data.groups.extend(groups);
+            data.bytes += bytes;
+        } else {
+            self.sum.swap_hashes(hash, 0);
+            data.agenda.remove(&(timer.due_ms, id));
+            groups.for_each(|it| _ = data.groups.remove(&it));
+            data.bytes -= bytes;
+        }
+    }
+
     pub(crate) fn put_timer(&mut self, id: u64, new: Option<Timer>) {
         let old = self.data.timers.remove(&id);
-        self.sum.swap(Kind::Timer, old.as_ref(), new.as_ref());
-        if let Some(old) = &old {
-            self.data.agenda.remove(&(old.due_ms, id));
-            self.data.bytes -= record_bytes(&old.name, Some(old.data.size()));
-        }
+        old.iter().for_each(|old| self.count_timer(old, false));
         if let Some(new) = new {
-            self.data.agenda.insert((new.due_ms, id));
-            self.data.bytes += record_bytes(&new.name, Some(new.data.size()));
+            self.count_timer(&new, true);
             self.data.timers.insert(id, new);
         }
         self.note(|| Undo::Timer(id, old));

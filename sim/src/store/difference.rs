@@ -126,7 +126,9 @@ impl Snapshot {
                 )
             })
             .or_else(|| {
-                compare_all([&a.timers, &b.timers], |it| it.id, |id| plain(&format!("timer {id}")))
+                let [a, b] =
+                    [a, b].map(|it| Vec::from_iter(it.timers.iter().map(|it| (it, &it.extras))));
+                compare_all([&a, &b], |it| it.0.id, |id| plain(&format!("timer {id}")))
             })
             .or_else(|| {
                 let name = |(goal, ..): &(crate::Pos, u8, _)| {
@@ -140,6 +142,12 @@ impl Snapshot {
                     |(key, _)| *key,
                     |_| plain("the work that is owed"),
                 )
+            })
+            .or_else(|| {
+                let mut ids = a.traits.keys().chain(b.traits.keys());
+                ids.find_map(|id| {
+                    compare((format!("unit {id}"), Some(*id)), a.traits.get(id), b.traits.get(id))
+                })
             })
             .or_else(|| compare(plain("the room"), Some(&a.shared), Some(&b.shared)))
             .or_else(|| compare(plain("the world"), Some(&a.globals), Some(&b.globals)))

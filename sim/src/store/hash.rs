@@ -52,6 +52,9 @@ pub(crate) enum Kind {
     Room = 18,
     Board = 19,
     Luggage = 20,
+    Lobby = 21,
+    TimerExtras = 22,
+    Traits = 23,
 }
 
 /// A sum of record hashes, in which order does not matter.

@@ -14,6 +14,7 @@ mod space;
 mod state;
 mod tables;
 mod tasks;
+mod traits;
 mod undo;
 mod units;
 
@@ -24,5 +25,6 @@ pub use self::snapshot::{Snapshot, SnapshotError};
 pub(crate) use self::space::Space;
 pub use self::state::Changes;
 pub(crate) use self::state::Store;
+pub(crate) use self::tables::TimerGroup;
 pub(crate) use self::undo::{Savepoint, Undo};
 pub use self::units::UnitChange;

@@ -81,6 +81,11 @@ impl Store {
         (until_ms <= self.globals.now_ms).then_some(player)
     }
 
+    /// The world times at which the dropped players' grace periods end, soonest first.
+    pub(crate) fn expiries(&self) -> impl Iterator<Item = u64> {
+        self.players.lists.expiries.iter().map(|(until_ms, _)| *until_ms)
+    }
+
     /// Whether anyone is within their grace period, or past it in a match.
     #[inline]
     pub(crate) fn has_dropped_players(&self) -> bool {

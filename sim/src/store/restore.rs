@@ -25,6 +25,7 @@ impl Store {
             timers: self.timers().cloned().collect(),
             tasks: self.tasks().map(|(key, owed)| (key, owed.clone())).collect(),
             shared: self.shared.clone(),
+            traits: self.traits.all.clone(),
             script: self.script.clone(),
         }
     }
@@ -45,6 +46,7 @@ impl Store {
             timers,
             tasks,
             shared,
+            traits,
             script,
         } = snapshot;
         let check = |good: bool, what: &dyn Fn() -> String| {
@@ -98,6 +100,11 @@ impl Store {
             })?;
             store.put_order_state(state.unit, Some(state.clone()));
         }
+        for (id, traits) in traits {
+            let is_possible = store.unit(*id).is_some() && traits.is_within_limits();
+            check(is_possible, &|| format!("the traits of unit {id} are impossible"))?;
+            store.put_traits(*id, Some(traits.clone()));
+        }
         store.space.take_changed_ground();
         for Datum { on, key, value } in data {
             check(store.can_add_value(*on, key), &|| format!("the value {key:?} is impossible"))?;
@@ -113,6 +120,7 @@ impl Store {
         }
         check(
             shared.room.as_ref().is_none_or(|room| room.is_within_limits())
+                && shared.lobby.is_within_limits()
                 && shared.luggage.keys().all(|id| store.player(*id).is_some()),
             &|| "its room is impossible".into(),
         )?;
@@ -128,7 +136,8 @@ impl Store {
                 self.player(id).is_some()
             }
             Holder::Unit(id) | Holder::Dying(id) => self.unit(id).is_some(),
-            Holder::Tile(pos) => self.map.bounds().contains(pos),
+            // A map that has shrunk keeps them, in case it grows again.
+            Holder::Tile(pos) => self.rules.has_rooms || self.map.bounds().contains(pos),
         };
         held && self.value(holder, key).is_none()
     }
@@ -166,7 +175,8 @@ impl Store {
 
     fn can_add_timer(&self, timer: &Timer) -> bool {
         timer.id < self.globals.next_timer
-            && timer.due_ms <= ID_END
+            && timer.due_ms.max(timer.extras.daily_at_s.unwrap_or(0)) <= ID_END
+            && timer.extras.player.is_none_or(|id| self.player(id).is_some())
             && self.timer(timer.id).is_none()
     }
 
@@ -210,6 +220,7 @@ impl Store {
             && self.units_on_map() == fresh.units_on_map()
             && self.orders.busy == fresh.orders.busy
             && self.tasks == fresh.tasks
+            && (&self.traits, &self.data.groups) == (&fresh.traits, &fresh.data.groups)
             && (&self.data.agenda, self.data.bytes) == (&fresh.data.agenda, fresh.data.bytes)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::hash::Kind;
 use super::state::Store;
 use super::undo::Undo;
-use crate::model::{Packed, PlayerId, RoomInfo, Standing};
+use crate::model::{Lobby, Packed, PlayerId, RoomInfo, Standing};
 
 impl Store {
     #[inline]
@@ -28,6 +28,7 @@ impl Store {
         self.shared.boards.get(name).map_or(&[], |best| best)
     }
 
+    /// Cannot be undone.
     pub(crate) fn put_board(&mut self, name: Arc<str>, new: Option<Arc<[Standing]>>) {
         let old = match new.clone() {
             Some(new) => self.shared.boards.insert(name.clone(), new),
@@ -35,7 +36,30 @@ impl Store {
         };
         let [before, after] = [&old, &new].map(|best| Some((&name, best.as_ref()?)));
         self.sum.swap(Kind::Board, before.as_ref(), after.as_ref());
-        self.note(|| Undo::Board(name, old));
+    }
+
+    #[inline]
+    pub(crate) fn lobby(&self) -> &Lobby {
+        &self.shared.lobby
+    }
+
+    /// Says whether that changed anything.
+    pub(crate) fn edit_lobby(&mut self, edit: impl FnOnce(&mut Lobby)) -> bool {
+        let mut new = self.lobby().clone();
+        edit(&mut new);
+        let has_changed = new != *self.lobby();
+        if has_changed {
+            self.put_lobby(new.into());
+        }
+        has_changed
+    }
+
+    pub(super) fn put_lobby(&mut self, new: Arc<Lobby>) {
+        let old = std::mem::replace(&mut self.shared.lobby, new.clone());
+        let [before, after] =
+            [&*old, &*new].map(|it| Some(it).filter(|it| **it != Lobby::default()));
+        self.sum.swap(Kind::Lobby, before, after);
+        self.note(|| Undo::Lobby(old));
     }
 
     /// The units that a player has brought to a room which does not use them.

@@ -1,11 +1,12 @@
 //! A copy of a world at one tick.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::tables::Shared;
 use crate::model::{
     Datum, Globals, Map, OrderState, Owed, Player, RULES_VERSION, RoomInfo, Ruleset, Script,
-    SearchState, Settings, TaskKey, Tick, Timer, Unit,
+    SearchState, Settings, TaskKey, Tick, Timer, Traits, Unit, UnitId,
 };
 
 /// All the state of a world. Taking one is a cheap copy: sorting and encoding wait until it is
@@ -27,6 +28,7 @@ pub struct Snapshot {
     pub(crate) timers: Vec<Timer>,
     pub(crate) tasks: Vec<(TaskKey, Owed)>,
     pub(crate) shared: Shared,
+    pub(crate) traits: BTreeMap<UnitId, Traits>,
     pub(crate) script: Option<Script>,
 }
 

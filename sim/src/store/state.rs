@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use super::hash::{Kind, Sum, WorldHash};
 use super::region::Region;
 use super::space::Space;
-use super::tables::{Data, OrderStates, Players, Shared, Tasks};
+use super::tables::{Data, OrderStates, Players, Shared, Tasks, TraitTable};
 use super::undo::{Savepoint, Undo};
 use super::units::{UnitChange, Units};
 use crate::model::limits::UNIT_SIDE;
@@ -45,6 +45,7 @@ pub(crate) struct Store {
     pub(super) data: Data,
     pub(super) tasks: Tasks,
     pub(super) shared: Shared,
+    pub(super) traits: TraitTable,
     /// For each size of unit, the main part of the first map, once it has been asked for.
     main_regions: [OnceLock<Arc<Region>>; UNIT_SIDE as usize],
     script_hash: u64,
@@ -82,6 +83,7 @@ impl Store {
             data: Data::default(),
             tasks: Tasks::default(),
             shared: Shared::default(),
+            traits: TraitTable::default(),
             main_regions: Default::default(),
             script_hash: 0,
             script: None,
@@ -108,24 +110,36 @@ impl Store {
         Self::new(rules, globals, settings, with_open_spawn(map), first_map)
     }
 
-    /// Starts afresh, with the players and their data, the work that is owed, the settings, the script
-    /// and the globals.
+    /// Starts afresh, with the players and their data and timers, the work that is owed, the settings,
+    /// the script and the globals; and if `keeps_lobby`, with teams, panels and the world's data.
     /// Cannot be undone.
-    pub(crate) fn rebuild(&mut self) {
+    pub(crate) fn rebuild(&mut self, keeps_lobby: bool) {
         let fresh =
             Self::fresh(self.rules, self.globals, self.settings.clone(), self.first_map.take());
         let mut old = std::mem::replace(self, fresh);
         self.put_script(old.script.take());
         self.put_shared(&old.shared);
         for player in old.players() {
-            let (units, ready, team, watching) = Default::default();
+            let (team, watching) =
+                if keeps_lobby { (player.team, player.watching) } else { (0, false) };
+            let (units, ready) = Default::default();
             self.put_player(
                 player.id,
                 Some(Player { units, ready, team, watching, ..player.clone() }),
             );
         }
-        for (player, key, value) in old.player_values() {
-            self.put_value(Holder::Player(player), key.into(), Some(value.clone()));
+        for ((holder, key), value) in &old.data.values {
+            let is_kept = match holder {
+                Holder::Player(_) => true,
+                Holder::World | Holder::Screen(_) | Holder::Notes(Some(_)) => keeps_lobby,
+                _ => false,
+            };
+            if is_kept {
+                self.put_value(*holder, key.clone(), Some(value.clone()));
+            }
+        }
+        for timer in old.timers().filter(|it| it.extras.player.is_some()) {
+            self.put_timer(timer.id, Some(timer.clone()));
         }
         for (key @ (_, lane, _), owed) in old.tasks() {
             // Of the rest, all that they were about has gone.
@@ -138,7 +152,8 @@ impl Store {
     }
 
     /// For a store that has none of these yet.
-    pub(super) fn put_shared(&mut self, Shared { room, boards, luggage }: &Shared) {
+    pub(super) fn put_shared(&mut self, Shared { room, boards, luggage, lobby }: &Shared) {
+        self.put_lobby(lobby.clone());
         self.put_room(room.clone());
         boards.iter().for_each(|(name, best)| self.put_board(name.clone(), Some(best.clone())));
         luggage.iter().for_each(|(id, units)| self.put_luggage(*id, Some(units.clone())));
@@ -314,7 +329,8 @@ impl Store {
                 Undo::Unit(id, unit) => self.put_unit(id, unit),
                 Undo::Tile(pos, tile) => self.put_tile(pos, tile),
                 Undo::Value(holder, key, value) => self.put_value(holder, key, value),
-                Undo::Board(name, best) => self.put_board(name, best),
+                Undo::Traits(id, traits) => self.put_traits(id, traits.map(|it| *it)),
+                Undo::Lobby(lobby) => self.put_lobby(lobby),
                 Undo::Luggage(id, units) => self.put_luggage(id, units),
                 Undo::Timer(id, timer) => self.put_timer(id, timer),
                 Undo::OrderState(id, state) => self.put_order_state(id, state),

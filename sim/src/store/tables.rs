@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
 use crate::model::{
-    Holder, IdMap, OrderState, Owed, Packed, Player, PlayerId, Presence, RoomInfo, Ruleset,
-    Standing, Stored, TaskKey, Tenure, Timer, UnitId, fold_name,
+    Holder, IdMap, Lobby, OrderState, Owed, Packed, Player, PlayerId, Presence, RoomInfo, Ruleset,
+    Standing, Stored, TaskKey, Tenure, Timer, Traits, UnitId, fold_name,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -17,7 +17,21 @@ pub(super) struct Data {
     pub(super) timers: BTreeMap<u64, Timer>,
     /// When each timer is due, with its id.
     pub(super) agenda: BTreeSet<(u64, u64)>,
+    /// Their ids, by what they have in common.
+    pub(super) groups: BTreeSet<(TimerGroup, u64)>,
     pub(super) bytes: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum TimerGroup {
+    Player(PlayerId),
+    Tag(SmolStr),
+    Daily,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct TraitTable {
+    pub(super) all: BTreeMap<UnitId, Traits>,
 }
 
 /// What has come from the host and its other rooms.
@@ -26,6 +40,7 @@ pub(crate) struct Shared {
     pub(super) room: Option<Arc<RoomInfo>>,
     pub(super) boards: BTreeMap<Arc<str>, Arc<[Standing]>>,
     pub(super) luggage: BTreeMap<PlayerId, Packed>,
+    pub(super) lobby: Arc<Lobby>,
 }
 
 #[derive(Clone, Debug, Default)]

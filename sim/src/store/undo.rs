@@ -5,8 +5,8 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use crate::model::{
-    Entry, Globals, Holder, OrderState, Owed, Packed, Player, PlayerId, Pos, Standing, Stored,
-    TaskKey, Tile, Timer, Unit, UnitId, Value,
+    Entry, Globals, Holder, Lobby, OrderState, Owed, Packed, Player, PlayerId, Pos, Stored,
+    TaskKey, Tile, Timer, Traits, Unit, UnitId, Value,
 };
 
 /// A record as it was before a `put`.
@@ -24,7 +24,8 @@ pub(crate) enum Undo {
     Task(TaskKey, Option<Owed>),
     Timer(u64, Option<Timer>),
     OrderState(UnitId, Option<OrderState>),
-    Board(Arc<str>, Option<Arc<[Standing]>>),
+    Traits(UnitId, Option<Box<Traits>>),
+    Lobby(Arc<Lobby>),
     Luggage(PlayerId, Option<Packed>),
 }
 

@@ -28,6 +28,8 @@ fn argument(&(name, kind): &(&str, &str)) -> &'static str {
     match (name, kind.rsplit(':').next().unwrap().trim()) {
         ("unit" | "target" | "attacker", "i64") => "a_unit()",
         ("player" | "winner", "i64") => "a_player()",
+        ("keys", _) => r#"pick([[], ["unit.hp", "world.width"], array()])"#,
+        ("lobby", _) => r#"pick([#{ a: [1, "a"] }, #{ a: value() }])"#,
         (_, "i64") => "number()",
         (_, "bool") => "truth()",
         (_, "&str" | "& str" | "ImmutableString") => "text()",

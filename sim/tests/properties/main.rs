@@ -70,6 +70,15 @@ impl Trials {
         let mut inputs = Vec::from(
             settings.map(|(key, value)| Input::Set { key: key.into(), value: value.into() }),
         );
+        let kind = [RoomKind::Zone, RoomKind::Coded][seed as usize / 4 % 2];
+        let room = RoomInfo {
+            id: 0,
+            name: "a".into(),
+            kind,
+            zones: [("a".into(), true)].into(),
+            hold_ms: 400,
+        };
+        inputs.push(Input::Room(room.into()));
         inputs.push(Input::Reload(self.scripts[[0, 0, 1, 0, 2][seed as usize % 5]].clone()));
         inputs.extend((1..=3).map(|id| {
             let mut join = Join::new(PlayerId(id));
@@ -120,6 +129,7 @@ impl Trials {
                 twin = World::restore(&Snapshot::decode(&world.snapshot().encode())?)?;
             }
             self.note(std::mem::take(&mut inputs), world.events());
+            inputs.extend(world.events().iter().filter_map(|event| echo(event, tick)));
         }
         prop_assert_eq!(world.audit(), Ok(()));
         Ok(())
@@ -144,6 +154,30 @@ impl Trials {
             }
         }
     }
+}
+
+/// What a world sends comes to it again, as from another room or on its way back.
+fn echo(event: &Event, tick: usize) -> Option<Input> {
+    let Event::Sent(letter) = event else { return None };
+    let mut letter = Letter::clone(letter);
+    match letter.content {
+        Content::Keep(traveller) => {
+            let transfer = Transfer {
+                traveller: *traveller,
+                place: None,
+                failure: None,
+                must_enter: tick.is_multiple_of(2),
+            };
+            (letter.from, letter.content) = ("".into(), Content::Player(transfer.into()));
+        }
+        Content::Score { board, player, name, .. } => {
+            let standings = vec![Standing { player, name, score: tick as i64 }];
+            return Some(Input::Scores(ScoreUpdate { board, is_whole: false, standings }.into()));
+        }
+        _ if tick.is_multiple_of(2) => letter = letter.returned("no")?,
+        _ => {}
+    }
+    Some(Input::Receive(letter.into()))
 }
 
 fn variant(name: &str, value: &impl Serialize) -> String {

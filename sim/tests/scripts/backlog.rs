@@ -182,7 +182,7 @@ fn all_that_an_explosion_sets_off_runs() {
 #[test]
 fn every_arrival_is_heard() {
     let mut game = tight(
-        "fn on_start() { for n in 0..10 { send_unit(spawn_unit(n, 0), n, 2); } }
+        "fn on_start() { for n in 0..10 { send_unit(spawn_unit(n, 0), n, 9); } }
          fn on_unit_arrived(u) { work(3000); print(u - 1); }",
         0,
     );

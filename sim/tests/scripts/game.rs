@@ -49,9 +49,42 @@ impl Game {
         self.tick(&[Input::command(player, command)])
     }
 
+    /// The operator types `do` and these words.
+    #[track_caller]
+    pub(crate) fn run(&mut self, words: &str) -> Vec<String> {
+        self.tick(&[Input::Operator(words.into())])
+    }
+
+    /// Makes it a room of a host that has a town and a cave.
+    pub(crate) fn into_room(mut self, id: u64, name: &str, kind: RoomKind) -> Self {
+        let zones = [("town".into(), false), ("cave".into(), true)].into();
+        self.tick(&[Input::Room(
+            RoomInfo { id, name: name.into(), kind, zones, hold_ms: 60_000 }.into(),
+        )]);
+        self
+    }
+
+    /// The notices of the last tick.
+    pub(crate) fn notices(&self) -> Vec<String> {
+        let text = |event: &Event| match event {
+            Event::Told(_, message) => match &**message {
+                Message::Notice(text) => Some(text.to_string()),
+                _ => None,
+            },
+            _ => None,
+        };
+        self.0.events().iter().filter_map(text).collect()
+    }
+
     pub(crate) fn unit(&self, player: PlayerId) -> Unit {
         self.0.first_unit(player).unwrap()
     }
+}
+
+pub(crate) fn named(id: PlayerId, name: &str) -> Input {
+    let mut join = Join::new(id);
+    (join.name, join.tenure) = (name.into(), Tenure::Lasting);
+    join.into()
 }
 
 /// Runs statements in a hook, and returns its lines.

@@ -33,7 +33,19 @@ pub(super) fn key(text: &str) -> Fallible<&str> {
 impl Ctx {
     #[inline]
     pub(crate) fn unit(&mut self, id: UnitId) -> Fallible<Unit> {
-        self.store.load_unit(id).ok_or_else(|| format!("there is no unit {}", id.0 as i64))
+        self.store.load_unit(id).ok_or_else(|| self.no_unit(id))
+    }
+
+    #[cold]
+    fn no_unit(&self, id: UnitId) -> String {
+        let is_a_player =
+            self.store.rules().explains_ids && self.store.player(PlayerId(id.0)).is_some();
+        let hint = if is_a_player {
+            ". There is such a player: did you mean unit_of(player)?"
+        } else {
+            ""
+        };
+        format!("there is no unit {}{hint}", id.0 as i64)
     }
 
     /// A unit that is on the map.
@@ -44,7 +56,13 @@ impl Ctx {
     }
 
     pub(crate) fn player(&self, id: PlayerId) -> Fallible<&Player> {
-        self.store.player(id).ok_or_else(|| format!("there is no player {}", id.0 as i64))
+        self.store.player(id).ok_or_else(|| {
+            let is_a_unit =
+                self.store.rules().explains_ids && self.store.unit(UnitId(id.0)).is_some();
+            let hint =
+                if is_a_unit { ". There is such a unit: did you mean owner_of(unit)?" } else { "" };
+            format!("there is no player {}{hint}", id.0 as i64)
+        })
     }
 
     pub(crate) fn on_map(&self, x: i64, y: i64) -> Option<Pos> {

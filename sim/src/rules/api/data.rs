@@ -1,8 +1,8 @@
-//! What a game keeps: data on the world, players, units and tiles, and timers.
+//! What a game keeps: data on the world, players, units and tiles.
 
-use super::checks::{in_range, key};
-use crate::model::limits::{ID_END, VALUE_BYTES, VALUE_DEPTH};
-use crate::model::{Build, Entry, Holder, Stored, Table, Timer, Value};
+use super::checks::key;
+use crate::model::limits::{VALUE_BYTES, VALUE_DEPTH};
+use crate::model::{Build, Entry, Holder, Stored, Table, Value};
 use crate::rules::budget;
 use crate::rules::ctx::{Ctx, Fallible};
 
@@ -91,34 +91,5 @@ impl Ctx {
         }
         self.store.put_entry(holder, name.into(), entry, new.as_ref());
         Ok(())
-    }
-
-    /// Gives its id. `data` is asked for once the wait is known to be good.
-    pub(crate) fn set_timer(
-        &mut self,
-        ms: i64,
-        repeats: bool,
-        name: &str,
-        data: impl FnOnce() -> Fallible<Value>,
-    ) -> Fallible<u64> {
-        // At most 49 days. Never due in the tick that sets it, so timers cannot keep a tick going.
-        let wait_ms = in_range::<u32>("a timer's wait in ms", ms, 0..=u32::MAX.into())?.max(1);
-        let (id, data) = (self.store.globals.next_timer, Stored::new(&data()?));
-        self.make_room(key(name)?, None, data.size())?;
-        if id >= ID_END {
-            return Err("there are no timer ids left".into());
-        }
-        self.store.globals.next_timer += 1;
-        let due_ms = self.store.globals.now_ms + u64::from(wait_ms);
-        let every_ms = if repeats { wait_ms } else { 0 };
-        self.store.put_timer(id, Some(Timer { id, due_ms, every_ms, name: name.into(), data }));
-        Ok(id)
-    }
-
-    /// Says whether there was one.
-    pub(crate) fn cancel_timer(&mut self, id: u64) -> Fallible<bool> {
-        let size = self.store.timer(id).map(|timer| timer.data.size());
-        self.remove_timer(id);
-        budget::pay(size.unwrap_or(0) / 16).map(|()| size.is_some())
     }
 }

@@ -6,9 +6,12 @@
 mod armies;
 mod checks;
 mod data;
+mod lobby;
 mod players;
+mod rooms;
 mod screen;
 mod tiles;
+mod timers;
 mod units;
 
 pub(crate) use self::checks::in_range;

@@ -134,9 +134,7 @@ impl Ctx {
     /// Where a unit that is out of the store goes, when it is put at `near`.
     fn room_for(&self, unit: &Unit, near: Pos) -> Fallible<Pos> {
         let (space, bounds) = (self.store.space(), self.store.map().bounds());
-        let last = |end: u16| end.checked_sub(unit.size.into());
-        let inside = last(bounds.end.x).zip(last(bounds.end.y));
-        let place = inside.map(|(x, y)| Pos::new(near.x.min(x), near.y.min(y))).and_then(|near| {
+        let place = self.store.map().fit(near, unit.size).and_then(|near| {
             let fits = !unit.solid || !unit.on_map || space.has_room(Rect::square(near, unit.size));
             if fits {
                 Some(near)

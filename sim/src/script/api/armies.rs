@@ -28,13 +28,14 @@ functions! { cx;
     stop_unit(unit: i64) costs 12 since 1 => cx.give_order(id(unit), Stop, false).map(drop);
     /// Whether it has any orders.
     has_orders(unit: i64) costs 2 since 1 => Ok(!cx.orders_of(id(unit))?.is_empty());
-    /// Its orders, each `#{ order, x, y }` or `#{ order, target }`.
+    /// Its orders, each `#{ order, x, y }` or `#{ order, target }`. `order` is `"move"`, `"attack_move"` or
+    /// `"attack"`.
     orders_of(unit: i64) costs 4 since 1 =>
         cx.orders_of(id(unit))?.iter().map(describe).collect::<Fallible<Array>>();
 
     /// Their team, or 0.
     team_of(player: i64) costs 1 since 1 => Ok(i64::from(cx.player(id(player))?.team));
-    /// Puts them in a team, which shares sight. 0 is none.
+    /// Puts them in a team, which shares sight, and whose units are not enemies. 0 is none.
     set_team(player: i64, team: i64) costs 20 since 1 => cx.set_team(id(player), team);
     /// Whether they see the whole world.
     is_watching(player: i64) costs 1 since 1 => Ok(cx.player(id(player))?.watching);

@@ -6,6 +6,7 @@ use super::table::{functions, id, ids};
 use crate::model::{Entry, Holder, Stored};
 use crate::rules::{Ctx, Fallible, MARK, budget, in_range};
 use crate::script::convert::to_value;
+use crate::store::TimerGroup;
 
 functions! { cx;
     /// A copy of what is kept on the world, or `()`.
@@ -25,7 +26,7 @@ functions! { cx;
     player_keys(player: i64) costs 4 since 1 => keys(cx, on_player(cx, player)?);
     /// The players with the highest numbers under a key, best first.
     best_players(key: &str, count: i64) costs 8 since 1 => ids(cx.best_players(key, count, false)?);
-    /// The same, with those who are away if `with_away`.
+    /// The same, with those who are away if `with_away`, at half an operation each.
     best_players(key: &str, count: i64, with_away: bool) costs 8 since 1 =>
         ids(cx.best_players(key, count, with_away)?);
 
@@ -44,14 +45,17 @@ functions! { cx;
         cx.set_data(Holder::Tile(cx.pos(x, y)?), key, to_value(&value)?);
     /// A tile's mark, or `()`.
     tile_mark(x: i64, y: i64) costs 4 since 1 => Ok(tile_data(cx, x, y, MARK));
-    /// Marks a tile, for `on_enter`. `()` removes the mark.
+    /// Marks a tile with any value, for `on_enter`. `()` removes the mark. It is the tile's data under
+    /// `"mark"`.
     mark_tile(x: i64, y: i64, mark: Dynamic) costs 12 since 1 =>
         cx.set_data(Holder::Tile(cx.pos(x, y)?), MARK, to_value(&mark)?);
 
-    /// A copy of one entry of an array or a map that is kept on the world, or `()`.
+    /// A copy of one entry, by its index or key, of an array or a map that is kept on the world, or `()`.
+    /// The rest is not copied.
     world_data(key: &str, entry: Dynamic) costs 6 since 2 =>
         entry_of(cx, Holder::World, key, &entry);
-    /// Sets that one entry.
+    /// Sets that entry, and makes the array or map if there is none. An array grows at its end. `()`
+    /// removes a map's entry, or an array's last item.
     set_world_data(key: &str, entry: Dynamic, value: Dynamic) costs 16 since 2 =>
         set_entry(cx, Holder::World, key, &entry, &value);
     /// A copy of one entry of an array or a map that is kept on a player, or `()`.
@@ -73,16 +77,26 @@ functions! { cx;
     set_tile_data(x: i64, y: i64, key: &str, entry: Dynamic, value: Dynamic) costs 16 since 2 =>
         cx.pos(x, y).map(Holder::Tile).and_then(|it| set_entry(cx, it, key, &entry, &value));
 
-    /// Has `on_timer` called once, and gives the timer's id.
-    set_timer(ms: i64, name: &str) costs 12 since 1 => timer(cx, ms, false, name, &Dynamic::UNIT);
+    /// Has `on_timer` called once, no sooner than the next tick, and gives the timer's id.
+    set_timer(ms: i64, name: &str) costs 12 since 1 => timer(cx, None, (ms, false), name, &Dynamic::UNIT);
     /// The same, with data for the hook.
-    set_timer(ms: i64, name: &str, data: Dynamic) costs 12 since 1 => timer(cx, ms, false, name, &data);
-    /// Has `on_timer` called again and again, and gives the timer's id.
-    set_interval(ms: i64, name: &str) costs 12 since 1 => timer(cx, ms, true, name, &Dynamic::UNIT);
+    set_timer(ms: i64, name: &str, data: Dynamic) costs 12 since 1 => timer(cx, None, (ms, false), name, &data);
+    /// Has `on_timer` called again and again, even if a call fails, and gives the timer's id.
+    set_interval(ms: i64, name: &str) costs 12 since 1 => timer(cx, None, (ms, true), name, &Dynamic::UNIT);
     /// The same, with data for the hook.
-    set_interval(ms: i64, name: &str, data: Dynamic) costs 12 since 1 => timer(cx, ms, true, name, &data);
+    set_interval(ms: i64, name: &str, data: Dynamic) costs 12 since 1 => timer(cx, None, (ms, true), name, &data);
     /// Cancels a timer. Gives whether there was one.
     cancel_timer(timer: i64) costs 8 since 1 => cx.cancel_timer(timer as u64);
+    /// Has `on_player_timer` called once. The timer goes with the player from room to room and from match
+    /// to match, and waits while they are in none.
+    set_player_timer(player: i64, ms: i64, name: &str, data: Dynamic) costs 16 since 2 =>
+        timer(cx, Some(player), (ms, false), name, &data);
+    /// The same, again and again.
+    set_player_interval(player: i64, ms: i64, name: &str, data: Dynamic) costs 16 since 2 =>
+        timer(cx, Some(player), (ms, true), name, &data);
+    /// Cancels a player's timers of this name, whose ids change from room to room. Gives how many there were.
+    cancel_player_timers(player: i64, name: &str) costs 4 since 2 =>
+        cx.cancel_timers(TimerGroup::Player(cx.player(id(player))?.id), Some(name));
 }
 
 fn on_player(cx: &Ctx, player: i64) -> Fallible<Holder> {
@@ -127,6 +141,12 @@ fn keys(cx: &Ctx, holder: Holder) -> Fallible<Array> {
     cx.store.keys(holder).map(|key| budget::pay(2).map(|()| key.as_str().into())).collect()
 }
 
-fn timer(cx: &mut Ctx, ms: i64, repeats: bool, name: &str, data: &Dynamic) -> Fallible<i64> {
-    cx.set_timer(ms, repeats, name, || to_value(data)).map(|id| id as i64)
+fn timer(
+    cx: &mut Ctx,
+    player: Option<i64>,
+    wait: (i64, bool),
+    name: &str,
+    data: &Dynamic,
+) -> Fallible<i64> {
+    cx.set_timer(player.map(id), wait, name, || to_value(data)).map(|id| id as i64)
 }

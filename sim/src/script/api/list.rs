@@ -3,13 +3,15 @@
 use rhai::Module;
 
 use super::table::Function;
-use super::{armies, data, screen, tiles, units, world};
+use super::{armies, data, lobby, rooms, screen, tiles, units, world};
 use crate::model::{Ruleset, Signature};
 
 const SECTIONS: &[(&str, &[Function])] = &[
     ("The world and players", world::FUNCTIONS),
     ("Units", units::FUNCTIONS),
     ("Armies and matches", armies::FUNCTIONS),
+    ("The lobby", lobby::FUNCTIONS),
+    ("Rooms and leaderboards", rooms::FUNCTIONS),
     ("Tiles", tiles::FUNCTIONS),
     ("Data and timers", data::FUNCTIONS),
     ("Telling and showing", screen::FUNCTIONS),

@@ -4,6 +4,8 @@
 mod armies;
 mod data;
 mod list;
+mod lobby;
+mod rooms;
 mod screen;
 pub(super) mod table;
 mod tiles;

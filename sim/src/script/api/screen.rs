@@ -22,7 +22,7 @@ functions! { cx;
     /// Shows everyone a notice.
     notify_all(text: Dynamic) costs 10 since 1 => cx.notify(Audience::All, words(&text)?);
 
-    /// Sends data to a player's client.
+    /// Sends data to a player's client, if it is one of your own.
     send_message(player: i64, name: &str, data: Dynamic) costs 10 since 1 =>
         cx.send_message(one(cx, player)?, name, || to_value(&data));
     /// Sends data to all who can see a tile.

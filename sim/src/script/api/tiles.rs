@@ -26,9 +26,9 @@ functions! { cx;
     /// Blocks or opens it. Gives false, and does nothing, under a solid unit.
     set_blocked(x: i64, y: i64, blocked: bool) costs 5 since 1 => cx.set_blocked(x, y, blocked);
 
-    /// All the map's objects.
+    /// All the map's objects, each `#{ name, class, x, y, width, height, properties }`.
     places() costs 2 since 1 => cx.places(None)?.map(describe).collect::<Fallible<Array>>();
-    /// The map's objects with this name or class.
+    /// Those with this name or class, in any letter case.
     places(name: &str) costs 2 since 1 => cx.places(Some(name))?.map(describe).collect::<Fallible<Array>>();
     /// The first of those, or `()`.
     place(name: &str) costs 2 since 1 => cx.places(Some(name))?.next().map_or(Ok(Dynamic::UNIT), describe);

@@ -40,7 +40,7 @@ functions! { cx;
     damage_of(unit: i64) costs 1 since 1 => Ok(i64::from(cx.unit(id(unit))?.damage(cx.store.settings())));
     /// Whether it is a building.
     is_fixed(unit: i64) costs 1 since 1 => Ok(cx.unit(id(unit))?.fixed);
-    /// Whether it keeps other solid units off its tiles.
+    /// Whether it keeps other solid units off its tiles. Version 1 clients see only solid units.
     is_solid(unit: i64) costs 1 since 1 => Ok(cx.unit(id(unit))?.solid);
 
     /// The solid unit on a tile, or `()`.
@@ -53,9 +53,10 @@ functions! { cx;
     /// All units on the map, oldest first.
     units() costs 4 since 1 => ids(cx.units()?);
 
-    /// Makes a unit at the nearest free place, and gives its id.
+    /// Makes a unit, and gives its id. A solid one goes to the nearest free place.
     spawn_unit(x: i64, y: i64) costs 15 since 1 => spawn(cx, x, y, &rhai::Map::new());
-    /// Makes a unit with these options, and gives its id.
+    /// The same, with any of `owner`, `kind`, `colour`, `hp`, `size`, `speed`, `facing`, `range`, `damage`,
+    /// `solid` and `fixed`.
     spawn_unit(x: i64, y: i64, options: rhai::Map) costs 20 since 1 => spawn(cx, x, y, &options);
     /// Removes it with its data. It does not die.
     remove_unit(unit: i64) costs 15 since 1 => cx.remove_unit(id(unit));
@@ -84,7 +85,7 @@ functions! { cx;
     set_hp(unit: i64, hp: i64) costs 4 since 1 => cx.force_hp(id(unit), hp);
     /// Sets the most hit points that it can have.
     set_max_hp(unit: i64, hp: i64) costs 4 since 1 => cx.set_option(id(unit), MaxHp(hp));
-    /// Sets its kind.
+    /// Sets its kind, from 0 to 65535.
     set_kind(unit: i64, kind: i64) costs 4 since 1 => cx.set_option(id(unit), Kind(kind));
     /// Sets its colour.
     set_colour(unit: i64, colour: i64) costs 4 since 1 => cx.set_option(id(unit), Colour(colour));
@@ -92,11 +93,11 @@ functions! { cx;
     set_color(unit: i64, color: i64) costs 4 since 1 => cx.set_option(id(unit), Colour(color));
     /// Sets its time for a step. 0 goes back to `unit.step_ms`.
     set_speed(unit: i64, ms: i64) costs 4 since 1 => cx.set_option(id(unit), Speed(ms));
-    /// Sets how far it attacks. 0 goes back to `attack.range`.
+    /// Sets how far it attacks, up to 32. 0 goes back to `attack.range`.
     set_range(unit: i64, steps: i64) costs 4 since 1 => cx.set_option(id(unit), Range(steps));
     /// Sets what its attack takes. 0 goes back to `attack.damage`.
     set_damage(unit: i64, amount: i64) costs 4 since 1 => cx.set_option(id(unit), Damage(amount));
-    /// Makes it a building, or not.
+    /// Makes it a building, or not. A building never steps, and paths go round it.
     set_fixed(unit: i64, fixed: bool) costs 6 since 1 => cx.set_option(id(unit), Fixed(fixed));
     /// Makes it solid, or not. Gives false if there is no room for that.
     set_solid(unit: i64, solid: bool) costs 6 since 1 => cx.set_solid(id(unit), solid);

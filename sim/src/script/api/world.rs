@@ -16,12 +16,13 @@ functions! { cx;
     current_ms() costs 0 since 1 => Ok(cx.store.globals.now_ms as i64);
     /// Seconds since 1970 began in UTC.
     unix_time() costs 0 since 1 => Ok(cx.store.globals.unix_time_s() as i64);
-    /// `#{ hour, minute, second, weekday, day }` in UTC.
+    /// `#{ hour, minute, second, weekday, day }` in UTC. Monday is 1, and `day` counts from 1970. The host
+    /// gives the world the time at its start and once a minute.
     time_of_day() costs 8 since 1 => Ok(time_of_day(cx.store.globals.unix_time_s() as i64));
     /// A number from 0 to n − 1.
     random(n: i64) costs 0 since 1 =>
         Ok(cx.store.globals.random.below(in_range("n in random(n)", n, 1..=i64::MAX)?) as i64);
-    /// The value of a rule setting.
+    /// The value of a rule setting, such as `"unit.step_ms"`.
     setting(key: &str) costs 4 since 1 => setting(cx, key);
     /// Tiles from west to east.
     world_width() costs 0 since 1 => Ok(i64::from(cx.store.settings().width));
@@ -29,12 +30,12 @@ functions! { cx;
     world_height() costs 0 since 1 => Ok(i64::from(cx.store.settings().height));
     /// `[x, y]`, where a new player would start.
     spawn_point() costs 8 since 1 => cx.spawn_point(None).map(|pos| pair(pos.x, pos.y));
-    /// `[x, y]`, where this player starts.
+    /// `[x, y]`, where this player starts, which differs in a match.
     spawn_point(player: i64) costs 8 since 1 => cx.spawn_point(Some(id(player))).map(|pos| pair(pos.x, pos.y));
 
     /// The players who are not away, oldest first.
     players() costs 4 since 1 => ids(cx.players()?);
-    /// The players who are away.
+    /// The players who are away. Their data and units can be read and changed.
     away_players() costs 4 since 1 => ids(cx.away_players(0, i64::MAX)?);
     /// So many of the players who are away, with ids above `after`.
     away_players(after: i64, count: i64) costs 4 since 1 => ids(cx.away_players(after, count)?);
@@ -42,7 +43,7 @@ functions! { cx;
     is_away(player: i64) costs 1 since 1 => Ok(cx.player(id(player))?.presence == Presence::Away);
     /// Whether a player is connected.
     is_connected(player: i64) costs 1 since 1 => Ok(cx.player(id(player))?.presence == Presence::Connected);
-    /// The player with a name, here or away, or `()`.
+    /// The player with a name in any letter case, here or away, or `()`.
     find_player(name: &str) costs 12 since 1 => cx.find_player(name).map(maybe);
     /// Removes a player who is away, for good.
     forget_player(player: i64) costs 40 since 1 => cx.forget_player(id(player));

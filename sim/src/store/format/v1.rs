@@ -12,7 +12,7 @@ use smol_str::SmolStr;
 use crate::model::{
     Chunk, ChunkPos, Datum, Direction, Followers, Globals, Holder, Landmarks, Map, Order,
     OrderState, Player, PlayerId, Pos, Presence, Random, Ruleset, Script, SearchState, Settings,
-    Stage, Stored, Tenure, Tick, Tile, Timer, Unit, UnitId, UnitList,
+    Stage, Stored, Tenure, Tick, Tile, Timer, TimerExtras, Unit, UnitId, UnitList,
 };
 use crate::store::snapshot::{Snapshot, SnapshotError, invalid};
 
@@ -65,7 +65,10 @@ frozen! {
         #[serde(skip)] followers: Followers, #[serde(skip)] avoided: BTreeSet<Pos>,
     }
     Datum as "Datum" { on: Holder, key: SmolStr, value: Stored }
-    Timer as "Timer" { id: u64, due_ms: u64, every_ms: u32, name: Arc<str>, data: Stored }
+    Timer as "Timer" {
+        id: u64, due_ms: u64, every_ms: u32, name: Arc<str>, data: Stored,
+        #[serde(skip)] extras: TimerExtras,
+    }
 }
 
 /// Equal worlds have equal records, whatever their history.
@@ -139,6 +142,7 @@ impl Records {
             timers: self.timers,
             tasks: Vec::new(),
             shared: Default::default(),
+            traits: Default::default(),
             script: self.script,
         })
     }

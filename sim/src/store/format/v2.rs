@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Account, Followers, Lane, Owed, Pos, UnitId};
+use crate::model::{Account, Followers, Lane, Owed, Pos, TimerExtras, Traits, UnitId};
 use crate::store::snapshot::Snapshot;
 use crate::store::tables::Shared;
 
@@ -17,6 +17,8 @@ pub(super) struct Records {
     /// they avoid.
     avoided: BTreeMap<usize, (Followers, BTreeSet<Pos>)>,
     shared: Shared,
+    timer_extras: BTreeMap<u64, TimerExtras>,
+    traits: BTreeMap<UnitId, Traits>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,6 +36,10 @@ impl Records {
         Self {
             owed: it.tasks.iter().cloned().map(record).collect(),
             shared: it.shared.clone(),
+            timer_extras: (it.timers.iter().map(|it| (it.id, it.extras.clone())))
+                .filter(|(_, extras)| *extras != TimerExtras::default())
+                .collect(),
+            traits: it.traits.clone(),
             commanded: it.orders.iter().filter(|it| it.is_commanded).map(|it| it.unit).collect(),
             avoided: searches
                 .map(|(place, it)| (place, (it.followers, it.avoided.clone())))
@@ -48,10 +54,14 @@ impl Records {
         for (place, search) in snapshot.searches.iter_mut().enumerate() {
             (search.followers, search.avoided) = self.avoided.remove(&place).unwrap_or_default();
         }
+        for timer in &mut snapshot.timers {
+            timer.extras = self.timer_extras.remove(&timer.id).unwrap_or_default();
+        }
         let task = |it: TaskRecord| ((it.account, it.lane, it.place), it.work);
         Snapshot {
             tasks: self.owed.into_iter().map(task).collect(),
             shared: self.shared,
+            traits: self.traits,
             ..snapshot
         }
     }
