@@ -38,7 +38,7 @@ pub use model::{
     ViewRange, limits, printable,
 };
 pub use rules::{Probe, step_target};
-pub use script::TestOutcome;
+pub use script::{TestOutcome, TestRooms};
 pub use store::{Changes, Difference, Snapshot, SnapshotError, UnitChange, WorldHash};
 pub use world::{Setup, SetupError, World};
 // Shared with the host, and no part of the promised API.

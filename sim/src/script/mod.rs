@@ -4,6 +4,7 @@
 //! thread, as rhai's types do, and no result depends on it.
 
 mod api;
+mod bench;
 mod captures;
 mod context;
 mod convert;
@@ -32,6 +33,7 @@ mod v1;
 mod weight;
 
 pub use self::api::functions;
+pub use self::bench::TestRooms;
 pub(crate) use self::game::compile;
 pub use self::game::hooks;
 pub use self::reference::{Section, name_meant, reference};

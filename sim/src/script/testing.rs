@@ -2,32 +2,29 @@
 //! it plays the part of the players and of time.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rhai::{Array, Dynamic, Engine, EvalAltResult, Module, Position, ScriptFuncDef};
 
-use super::api::table::{functions, record, to_direction};
+use super::api::table::{functions, id, record, to_direction};
+use super::bench::{Bench, TestRooms};
 use super::convert::{to_dynamic, to_value};
 use super::game::compile;
 use super::mentions::{self, Mentions, Parsed};
 use super::program::{Body, link, run_top_level};
-use super::{context, meter, sandbox, syntax};
+use super::{context, meter, sandbox};
 use crate::model::{
-    Channel, Command, Event, Input, Join, Message, Order, Panel, PanelKind, PlayerId, Refusal,
-    Ruleset, Script, ScriptError, Signature, UnitId, words,
+    Channel, Command, Input, Join, Message, Order, Panel, PanelKind, PlayerId, Refusal, Ruleset,
+    Script, ScriptError, Signature, Tenure, UnitId, words,
 };
-use crate::rules::{Ctx, Fallible, budget, in_range};
+use crate::rules::{Ctx, Fallible, in_range};
 use crate::store::Snapshot;
 
 /// For the test's own code. The game's hooks have their usual budgets.
 const TEST_OPS: u32 = 100_000_000;
 
-/// What a tick costs the test: it can run two million, a day and more of the game.
-const TICK_OPS: usize = 50;
-
-/// What the clock says when a test starts: noon on Monday 1 January 2024, UTC.
-const START_UTC_S: u64 = 1_704_110_400;
+/// A command waits for so many ticks at most, for the letters that it has set off to arrive.
+const MAIL_TICKS: usize = 16;
 
 /// How one test went.
 #[derive(Clone, Debug)]
@@ -41,16 +38,6 @@ pub struct TestOutcome {
     pub printed: Vec<Arc<str>>,
 }
 
-/// What the players of the running test have been told, and have not read yet.
-#[derive(Default)]
-struct Bench {
-    notices: BTreeMap<PlayerId, Array>,
-    messages: BTreeMap<PlayerId, Array>,
-    printed: Vec<Arc<str>>,
-    /// Kept here, where a `catch` cannot hide it.
-    failure: Option<ScriptError>,
-}
-
 thread_local! {
     static BENCH: RefCell<Bench> = RefCell::default();
 }
@@ -60,6 +47,15 @@ impl Script {
     /// `test` and that has no parameters is a test, and gets a world of its own: one tick on, if it is new. The
     /// statements outside the functions run before each, or are the test if there is none.
     pub fn run_as_tests(&self, start: &Snapshot) -> Result<Vec<TestOutcome>, ScriptError> {
+        self.run_as_tests_in(start, &TestRooms::default())
+    }
+
+    /// The same, for a game with several rooms, or for some of its tests.
+    pub fn run_as_tests_in(
+        &self,
+        start: &Snapshot,
+        rooms: &TestRooms,
+    ) -> Result<Vec<TestOutcome>, ScriptError> {
         let mut engine = sandbox::engine(Ruleset::newest());
         engine.register_global_module(test_functions().into());
         let files = self.metered(Ruleset::newest())?;
@@ -80,12 +76,14 @@ impl Script {
         let run = |(name, body): (String, Option<Body>)| {
             let mut cx = Ctx::restore(start, compile).map_err(|error| whole(&error))?;
             cx.upgrade()?;
-            let test = || run_test(&engine, &files, body.as_ref(), &mut cx);
+            let test = || run_test(&engine, &files, body.as_ref(), &mut cx, rooms);
             let outcome = meter::with_budget((TEST_OPS, "the limit for a test"), true, test).0;
             let Bench { printed, failure, .. } = BENCH.take();
             Ok(TestOutcome { name, failure: failure.or(outcome.err()), printed })
         };
-        tests.into_iter().map(run).chain(false_tests(main).into_iter().map(Ok)).collect()
+        let is_wanted = |name: &str| rooms.only.as_ref().is_none_or(|only| name.contains(only));
+        let others = false_tests(main).into_iter().filter(|it| is_wanted(&it.name));
+        tests.into_iter().filter(|it| is_wanted(&it.0)).map(run).chain(others.map(Ok)).collect()
     }
 }
 
@@ -113,13 +111,14 @@ fn run_test(
     files: &[Parsed],
     body: Option<&Body>,
     cx: &mut Ctx,
+    rooms: &TestRooms,
 ) -> Result<(), ScriptError> {
     let modules = context::withhold(|| link(engine, files, Ruleset::newest())).0?;
-    if cx.store.globals.tick.0 == 0 && tick(cx, &[Input::Time(START_UTC_S)]).is_err() {
-        return Ok(());
-    }
+    let main = files.last().expect("there is a main file");
+    let start = BENCH.with_borrow_mut(|bench| bench.start(cx, rooms));
+    start.map_err(|why| ScriptError::new(&main.name, Position::NONE, why))?;
     let outcome = context::lend(cx, || {
-        let global = run_top_level(engine, files.last().expect("there is a main file"), modules)?;
+        let global = run_top_level(engine, main, modules)?;
         body.map_or(Ok(()), |body| body.call(engine, &global, &[]).map(drop))
     });
     // A hook that fails here is on the bench.
@@ -127,77 +126,60 @@ fn run_test(
     outcome
 }
 
-/// Finishes what the test's own calls have set off, and hands out what was said.
 fn settle(cx: &mut Ctx) -> Fallible<()> {
-    cx.catch_up();
-    BENCH.with_borrow_mut(|bench| {
-        for event in std::mem::take(&mut cx.events) {
-            match event {
-                Event::Printed { text, .. } => bench.printed.push(text),
-                Event::ScriptFailed(error) => _ = bench.failure.get_or_insert((*error).clone()),
-                Event::Told(audience, message) => {
-                    budget::spend(cx.store.present_count());
-                    let hearers = cx.store.present_players().filter(|it| cx.hears(it.id, audience));
-                    hearers.for_each(|player| bench.deliver(player.id, &message));
-                }
-                _ => {}
-            }
-        }
-        bench.failure.as_ref().map_or(Ok(()), |error| Err(error.to_string()))
-    })
+    BENCH.with_borrow_mut(|bench| bench.settle(cx))
 }
 
-impl Bench {
-    fn deliver(&mut self, to: PlayerId, message: &Message) {
-        let (inbox, item) = match message {
-            Message::Notice(text) => (&mut self.notices, Dynamic::from(text.to_string())),
-            Message::Chat { from, name, text, .. } if name.is_empty() => {
-                (&mut self.notices, format!("Player {from}: {text}").into())
-            }
-            Message::Chat { name, text, .. } => {
-                (&mut self.notices, format!("{name}: {text}").into())
-            }
-            Message::Data { name, value } => {
-                let fields = [("name", name.to_string().into()), ("data", to_dynamic(value))];
-                (&mut self.messages, record(fields).into())
-            }
-        };
-        inbox.entry(to).or_default().push(item);
-    }
+fn tick(cx: &mut Ctx) -> Fallible<()> {
+    BENCH.with_borrow_mut(|bench| bench.tick(cx, None)).map(drop)
 }
 
-/// Runs one tick, and returns why its last input was refused, if it was.
-fn tick(cx: &mut Ctx, inputs: &[Input]) -> Fallible<Option<Refusal>> {
-    budget::pay(TICK_OPS)?;
-    settle(cx)?;
-    syntax::with_deep_stack(|| cx.tick(inputs));
-    cx.store.forget_changes();
-    let refusal = cx.events.iter().find_map(|event| match event {
-        Event::Refused { input, why } if input + 1 == inputs.len() => Some(*why),
-        _ => None,
-    });
-    settle(cx).map(|()| refusal)
+/// Runs a tick with an input, and then more while letters are on their way. Gives its refusal.
+fn apply(cx: &mut Ctx, input: &Input) -> Fallible<Option<Refusal>> {
+    let refusal = BENCH.with_borrow_mut(|bench| bench.tick(cx, Some(input)))?;
+    (0..MAIL_TICKS)
+        .take_while(|_| BENCH.with_borrow(Bench::has_mail))
+        .try_for_each(|_| tick(cx))?;
+    Ok(refusal)
 }
 
-/// Runs one tick, and fails if the input is refused.
+/// The same, and fails if the input is refused.
 fn insist(cx: &mut Ctx, input: Input) -> Fallible<()> {
-    tick(cx, &[input])?.map_or(Ok(()), |why| Err(why.to_string()))
+    apply(cx, &input)?.map_or(Ok(()), |why| Err(why.to_string()))
+}
+
+/// Takes the test to a player's room.
+fn follow(cx: &mut Ctx, player: i64) -> Fallible<PlayerId> {
+    if cx.store.player(id(player)).is_none() {
+        BENCH.with_borrow_mut(|bench| bench.follow(cx, id(player)))?;
+    }
+    cx.player(id(player)).map(|it| it.id)
 }
 
 /// Gives a command, as soon as it is not too soon. Says whether it was taken.
-fn give(cx: &mut Ctx, id: i64, command: Command) -> Fallible<bool> {
-    let input = Input::command(cx.player(PlayerId(id as u64))?.id, command);
+fn give(cx: &mut Ctx, player: i64, command: Command) -> Fallible<bool> {
+    let input = Input::command(follow(cx, player)?, command);
     loop {
-        match tick(cx, std::slice::from_ref(&input))? {
-            Some(Refusal::TooSoon) => {}
-            refusal => return Ok(refusal.is_none()),
+        let refusal = apply(cx, &input)?;
+        if refusal != Some(Refusal::TooSoon) {
+            // They may be in no room by now.
+            _ = follow(cx, player);
+            return Ok(refusal.is_none());
         }
     }
 }
 
+/// In a game with rooms, they can come back, as players of protocol 2 can.
 fn join(cx: &mut Ctx, name: &str) -> Fallible<i64> {
-    let id = cx.store.globals.next_player;
-    insist(cx, Join { name: name.to_owned(), ..Join::new(id) }.into()).map(|()| id.0 as i64)
+    let player = BENCH.with_borrow(|bench| bench.next_player).max(cx.store.globals.next_player);
+    let tenure = match cx.store.room() {
+        None => Tenure::Connection,
+        Some(_) if name.is_empty() => Tenure::Grace,
+        Some(_) => Tenure::Lasting,
+    };
+    insist(cx, Join { name: name.to_owned(), tenure, ..Join::new(player) }.into())?;
+    BENCH.with_borrow_mut(|bench| bench.next_player = PlayerId(player.0 + 1));
+    Ok(player.0 as i64)
 }
 
 fn walk(cx: &mut Ctx, id: i64, way: i64) -> Fallible<bool> {
@@ -218,13 +200,31 @@ fn panel(cx: &Ctx, player: PlayerId, kind: PanelKind) -> Dynamic {
     record([("name", text(name)), ("title", text(title)), ("rows", rows.into())]).into()
 }
 
-fn unread(
-    cx: &mut Ctx,
-    id: i64,
-    inbox: fn(&mut Bench) -> &mut BTreeMap<PlayerId, Array>,
-) -> Fallible<Array> {
+/// Takes those of a player's messages that `read` makes something of.
+fn unread(cx: &mut Ctx, player: i64, read: fn(&Message) -> Option<Dynamic>) -> Fallible<Array> {
     settle(cx)?;
-    Ok(BENCH.with_borrow_mut(|bench| inbox(bench).remove(&PlayerId(id as u64))).unwrap_or_default())
+    let mut found = Array::new();
+    BENCH.with_borrow_mut(|bench| {
+        let all = bench.unread.entry(id(player)).or_default();
+        all.retain(|message| read(message).map(|it| found.push(it)).is_none());
+    });
+    Ok(found)
+}
+
+fn as_notice(message: &Message) -> Option<Dynamic> {
+    match message {
+        Message::Notice(text) => Some(text.to_string().into()),
+        Message::Chat { from, name, text, .. } if name.is_empty() => {
+            Some(format!("Player {from}: {text}").into())
+        }
+        Message::Chat { name, text, .. } => Some(format!("{name}: {text}").into()),
+        Message::Data { .. } => None,
+    }
+}
+
+fn as_data(message: &Message) -> Option<Dynamic> {
+    let Message::Data { name, value } = message else { return None };
+    Some(record([("name", name.to_string().into()), ("data", to_dynamic(value))]).into())
 }
 
 functions! { cx;
@@ -233,7 +233,21 @@ functions! { cx;
     /// A player with this name joins.
     join(name: &str) costs 0 since 1 => join(cx, name);
     /// They leave.
-    leave(player: i64) costs 0 since 1 => insist(cx, Input::Leave(cx.player(PlayerId(player as u64))?.id));
+    leave(player: i64) costs 0 since 1 => follow(cx, player).and_then(|it| insist(cx, Input::Leave(it)));
+    /// In a game with rooms, they come back: where they are away, or else to the room that the test is in.
+    rejoin(player: i64) costs 0 since 2 =>
+        BENCH.with_borrow_mut(|bench| bench.way_back(cx, id(player))).and_then(|input| insist(cx, input));
+    /// Takes the test to another room. All other functions are of the room that it is in, and one that
+    /// has a player do something follows them.
+    visit(room: &str) costs 0 since 2 => BENCH.with_borrow_mut(|bench| bench.visit(cx, room));
+    /// The room that they are in, or `()`.
+    room_of(player: i64) costs 0 since 2 =>
+        Ok(BENCH.with_borrow(|bench| bench.room_of(cx, id(player))).map_or(Dynamic::UNIT, Dynamic::from));
+    /// Opens a room with a code, visits it, and gives the code.
+    open_room() costs 0 since 2 => BENCH.with_borrow_mut(|bench| {
+        let code = bench.open_room(cx)?;
+        bench.visit(cx, &code).and_then(|()| bench.tick(cx, None)).map(|_| code)
+    });
     /// They turn.
     face(player: i64, direction: i64) costs 0 since 1 => give(cx, player, Command::Turn(to_direction(direction)?));
     /// They turn and step.
@@ -250,7 +264,7 @@ functions! { cx;
     action(player: i64, key: i64) costs 0 since 1 => give(cx, player, Command::Action(in_range("a key", key, 0..=255)?));
     /// They choose a row of their menu.
     choose(player: i64, row: i64) costs 0 since 1 => {
-        let menu = cx.panel(cx.player(PlayerId(player as u64))?.id, PanelKind::Menu).ok_or("no menu is open")?;
+        let menu = follow(cx, player).map(|it| cx.panel(it, PanelKind::Menu))?.ok_or("no menu is open")?;
         give(cx, player, Command::Choose((*menu.name).into(), Some(in_range("a row", row, 0..=255)?)))
     };
     /// Their client sends a message.
@@ -267,6 +281,9 @@ functions! { cx;
     order_attack(player: i64, units: Array, target: i64) costs 0 since 1 => order(cx, player, &units, Order::Attack(UnitId(target as u64)));
     /// They are ready for the match.
     ready(player: i64) costs 0 since 1 => give(cx, player, Command::Ready(true));
+    /// As the lobby's leader, they change a setting, or an option, whose key is `option.NAME`.
+    set_as(player: i64, key: &str, value: Dynamic) costs 0 since 2 =>
+        give(cx, player, Command::Set((key.to_owned(), value.to_string()).into()));
     /// The operator starts the match.
     start_match() costs 0 since 1 => insist(cx, Input::StartMatch);
     /// The match that has ended gives way to a lobby.
@@ -281,13 +298,13 @@ functions! { cx;
 
     /// So many ticks pass: up to two million in a test.
     advance(ticks: i64) costs 0 since 1 => {
-        (0..in_range::<u64>("ticks", ticks, 0..=i64::MAX)?).try_for_each(|_| tick(cx, &[]).map(drop))
+        (0..in_range::<u64>("ticks", ticks, 0..=i64::MAX)?).try_for_each(|_| tick(cx))
     };
     /// So much time passes.
     advance_ms(ms: i64) costs 0 since 1 => {
         let until_ms = cx.store.globals.now_ms + in_range::<u64>("ms", ms, 0..=i64::MAX)?;
         while cx.store.globals.now_ms < until_ms {
-            tick(cx, &[])?;
+            tick(cx)?;
         }
         Ok(())
     };
@@ -304,15 +321,15 @@ functions! { cx;
     };
 
     /// The notices and chat that they got since the last call.
-    notices(player: i64) costs 0 since 1 => unread(cx, player, |bench| &mut bench.notices);
+    notices(player: i64) costs 0 since 1 => unread(cx, player, as_notice);
     /// The messages that they got since the last call, each `#{ name, data }`.
-    messages(player: i64) costs 0 since 1 => unread(cx, player, |bench| &mut bench.messages);
+    messages(player: i64) costs 0 since 1 => unread(cx, player, as_data);
     /// The score table, as `#{ name, title, rows }` with rows of two texts, or `()`.
     scores() costs 0 since 1 => Ok(panel(cx, PlayerId(0), PanelKind::Scores));
     /// Their status panel, or `()`.
-    status_of(player: i64) costs 0 since 1 => Ok(panel(cx, cx.player(PlayerId(player as u64))?.id, PanelKind::Status));
+    status_of(player: i64) costs 0 since 1 => follow(cx, player).map(|it| panel(cx, it, PanelKind::Status));
     /// Their menu, or `()`.
-    menu_of(player: i64) costs 0 since 1 => Ok(panel(cx, cx.player(PlayerId(player as u64))?.id, PanelKind::Menu));
+    menu_of(player: i64) costs 0 since 1 => follow(cx, player).map(|it| panel(cx, it, PanelKind::Menu));
 }
 
 /// The functions that need no world, so that a module's own statements can call them too.

@@ -76,12 +76,13 @@ fn test_data() {
         set_player_data(all[score[0]], "score", score[1]);
     }
     assert_eq([best_players("score", 2), best_players("score", 9)], [[2, 1], [2, 1, 3]]);
-    set_unit_data(1, "b", 1);
-    set_unit_data(1, "a", #{ x: [1] });
+    let u = unit_of(1);
+    set_unit_data(u, "b", 1);
+    set_unit_data(u, "a", #{ x: [1] });
     set_world_data("w", 1);
     set_world_data("w", ());
-    assert_eq([unit_keys(1), unit_keys(2), player_keys(1), world_keys()], [["a", "b"], [], ["score"], []]);
-    assert_eq([unit_data(1, "a").x, tile_data(-1, 0, "a"), tile_mark(0, 0)], [[1], (), ()]);
+    assert_eq([unit_keys(u), unit_keys(unit_of(2)), player_keys(1), world_keys()], [["a", "b"], [], ["score"], []]);
+    assert_eq([unit_data(u, "a").x, tile_data(-1, 0, "a"), tile_mark(0, 0)], [[1], (), ()]);
 }
 
 fn test_timers() {

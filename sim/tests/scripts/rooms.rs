@@ -246,3 +246,39 @@ fn a_map_grows_and_shrinks_with_all_that_is_on_it() {
     assert!(game.0.was_made_from(&wide));
     assert_eq!((0..5).flat_map(|_| game.tick(&[])).collect::<Vec<_>>(), ["1 9 30 true"]);
 }
+
+#[test]
+fn a_test_has_every_room_of_its_game() {
+    let world = Game::new(&format!(
+        r#"{GAME} fn on_action(p, key) {{ transfer(p, [open_instance("cave"), "nowhere", "town"][key]); add_score("doors", p, 1); }}"#
+    ));
+    let (start, mut rooms) = (world.0.snapshot(), TestRooms::default());
+    rooms.zones = vec![("town".into(), false, start.clone()), ("cave".into(), true, start.clone())];
+    (rooms.room, rooms.only) = (Some(start.clone()), Some("this".into()));
+    let tests = r#"
+        fn test_this_way() {
+            let ada = join("Ada");
+            action(ada, 1);
+            action(ada, 0);
+            assert_eq([room_name(), units_of(ada).len(), top_scores("doors", 1)[0].score], ["cave-0-2", 2, 2]);
+            visit("TOWN");
+            assert_eq([players(), join("Bo"), room_of(ada)], [[], 2, "cave-0-2"]);
+            let code = open_room();
+            let cy = join("Cy");
+            set_player_data(cy, "gold", 9);
+            leave(cy);
+            assert_eq(room_of(cy), ());
+            assert(open_room() != code);
+            rejoin(cy);
+            assert_eq(player_data(cy, "gold"), 9);
+        }
+        fn test_this_mistake() { damage(join(), 30); }
+        fn test_that() { assert(false); }"#;
+    let outcomes = Script::new(tests).unwrap().run_as_tests_in(&start, &rooms).unwrap();
+    let [way, mistake] = &outcomes[..] else { panic!("{outcomes:?}") };
+    assert_eq!(way.failure, None);
+    assert!(way.printed.contains(&"not nowhere: there is no such room".into()));
+    assert!(
+        mistake.failure.as_ref().unwrap().to_string().contains("did you mean unit_of(player)?")
+    );
+}
