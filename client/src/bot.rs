@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use mordant_protocol::{Hello, Link, Version};
+use mordant_protocol::{Hello, Link, RoomChoice, Version};
 use mordant_sim::{Channel, Command, Direction, PanelKind, Random, Stage};
 
 use crate::army::General;
@@ -139,9 +139,14 @@ impl<L: Link> Swarm<L> {
     }
 
     /// The same, for a host that has a password.
-    pub fn add_with_password(&mut self, mut link: L, password: &str) {
+    pub fn add_with_password(&mut self, link: L, password: &str) {
+        self.add_to_room(link, password, RoomChoice::Usual);
+    }
+
+    /// The same, for a host that has many rooms. An empty password is none.
+    pub fn add_to_room(&mut self, mut link: L, password: &str, room: RoomChoice) {
         let mut hello = Hello::new(self.version, "");
-        hello.password = password.into();
+        (hello.password, hello.room) = (password.into(), room);
         let mut client = Client::greeting(hello);
         let pilot = Pilot::new(self.behaviour, self.step_ms, self.seeds.below(u64::MAX));
         client.send(&mut link);

@@ -21,6 +21,6 @@ mod view;
 
 pub use bot::{Behaviour, Pilot, Swarm};
 pub use client::{Client, Ending, Status, Traffic};
-pub use mordant_protocol::{Member, Roster, Seen};
+pub use mordant_protocol::{GameOption, Listing, Member, RoomChoice, Roster, Seen};
 pub use replica::Desync;
 pub use view::View;

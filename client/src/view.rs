@@ -20,6 +20,7 @@ pub struct View {
     pub(crate) panels: BTreeMap<PanelKind, Panel>,
     pub(crate) roster: Roster,
     pub(crate) waiting_for: Option<PlayerId>,
+    pub(crate) room: Option<String>,
 }
 
 impl View {
@@ -72,6 +73,11 @@ impl View {
     /// The match and its players.
     pub fn roster(&self) -> &Roster {
         &self.roster
+    }
+
+    /// The code or the name of the client's room, if the host has many.
+    pub fn room(&self) -> Option<&str> {
+        self.room.as_deref()
     }
 
     /// The player whom the match is paused for, if it is.

@@ -16,6 +16,8 @@ from pathlib import Path
 MAGIC = b"\x11\x68"
 AHEAD = [(0, 1), (1, 0), (0, -1), (-1, 0)]
 STEP, TURN, INTERACT, CHAT = 0xA0, 0xA1, 0xA2, 0xA4
+ROOM_CHOICES = {"any": b"\x01", "new": b"\x02", "private": b"\x03", "list": b"\x06"}
+STAGES = ["open", "lobby", "running", "ended"]
 SIDE = 3
 SILENCE_S = 25  # The host pings every 10 s.
 
@@ -140,22 +142,24 @@ class Bot:
         self.settings: dict[str, str] = {}
         self.units: dict[int, Unit] = {}
 
-    def join(self, name: str, password: str) -> None:
+    def join(self, name: str, password: str, room: str | None) -> None:
         token = b""
         if self.token_file and self.token_file.exists():
             token = self.token_file.read_bytes()
             if len(token) not in (0, 16):
                 raise Failure(f"{self.token_file} does not hold a token")
-        who = b"\x01" + token if token else b"\x00\x00" + text(password)
-        self.wire.send(b"\x00\x00\x02DYEW" + text(name) + who)
-        while not self.settings:
+        fields = text(name) + (b"\x01" + token if token else b"\x00") + b"\x00" + text(password)
+        if room:
+            fields += b"\x00" + ROOM_CHOICES.get(room.strip().lower(), b"\x04" + text(room))
+        self.wire.send(b"\x00\x00\x02DYEW" + fields)
+        while not self.settings and not self.left:
             self.listen(0.05)
 
     def play(self, steps: int | None, greeting: str) -> None:
-        if greeting:
+        if greeting and not self.left:
             self.command(CHAT, b"\x01" + text(greeting))
         tried = 0
-        while steps is None or tried < steps:
+        while not self.left and (steps is None or tried < steps):
             own = [key for key, unit in self.units.items() if unit.owner == self.player]
             if not own or self.answered < self.sent:
                 self.listen(0.05)
@@ -168,8 +172,9 @@ class Bot:
             self.listen((self.units[min(own)].step_ms or int(self.settings["unit.step_ms"])) / 1000)
 
     def leave(self) -> None:
-        self.wire.send(b"\xfe")
-        self.listen(2)
+        if not self.left:
+            self.wire.send(b"\xfe")
+            self.listen(2)
 
     def command(self, opcode: int, fields: bytes = b"") -> None:
         self.sent += 1
@@ -204,6 +209,14 @@ class Bot:
                 show(f"{name or f'Player {player}'} says: {fields.text()}")
             case 0x89:
                 self.units.clear()
+            case 0x8D:
+                show(f"room {fields.text()}")
+            case 0x93:
+                for _ in range(fields.num()):
+                    name, stage = fields.text(), STAGES[fields.byte() % len(STAGES)]
+                    count, places, is_open = fields.num(), fields.num(), fields.byte()
+                    state = f"{stage}, {count} of {places}{'' if is_open else ', shut'}"
+                    show(f"{name}: {state}, led by {fields.text() or 'a guest'}")
             case 0xF1:
                 code = fields.byte()
                 raise Failure(f"refused (code {code}): {fields.text(fields.byte())}")
@@ -277,6 +290,7 @@ def main() -> None:
     add("--name", default="", help="default: a guest")
     add("--token-file", type=Path, help="keeps the token, which alone gives a name back")
     add("--password", default="", help="the host's, if it has one")
+    add("--room", metavar="new|private|any|list|CODE", help="for a host that has many rooms")
     add("--say", default="Hello!", help="a line for everyone, on joining")
     add("--steps", type=int, help="leave after this many; default: at Ctrl-C")
     args = parser.parse_args()
@@ -288,7 +302,7 @@ def main() -> None:
         with stream:
             bot = Bot(Wire(stream), args.token_file)
             with contextlib.suppress(KeyboardInterrupt):
-                bot.join(args.name, args.password)
+                bot.join(args.name, args.password, args.room)
                 bot.play(args.steps, args.say)
             bot.leave()
     except (Failure, OSError) as error:

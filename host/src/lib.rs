@@ -22,9 +22,12 @@
 //! ```
 
 pub use mordant_core::{
-    Commit, Core, Counts, Crash, Door, DoorId, Limits, Opening, Parting, ReplicaPolicy, Secret,
+    Commit, Core, Counts, Crash, Door, DoorId, Limits, Opening, Parting, ReplicaPolicy, RoomStatus,
+    Secret,
 };
 pub use mordant_runtime::{
     Beat, Bots, Config, ConfigError, GameScript, Host, HostError, Layout, Pacer, read_map,
 };
-pub use mordant_store::{FileError, History, Moment, Origin, Recording, Replayed, WorldFile};
+pub use mordant_store::{
+    FileError, History, Moment, Origin, RecordedRoom, Recording, Replayed, WorldFile,
+};

@@ -15,6 +15,7 @@ pub mod conformance;
 mod fields;
 mod frame;
 mod packing;
+mod rooms;
 mod roster;
 mod ticks;
 mod to_client;
@@ -25,7 +26,8 @@ mod update;
 pub use frame::{
     BadHeader, Deframer, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES, Parts, TooLarge, whole_frames,
 };
-pub use roster::{Member, Roster};
+pub use rooms::{Listing, RoomChoice};
+pub use roster::{GameOption, Member, Roster};
 pub use ticks::TickRecord;
 pub use to_client::{RefusalCode, ShutdownReason, Sighting, ToClient};
 pub use to_host::{Hello, Lockstep, ToHost, Token, Version};

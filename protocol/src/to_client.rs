@@ -6,7 +6,7 @@ use mordant_sim::{
 
 use crate::fields::{put, put_short_text, sized_text, take};
 use crate::frame::write_message;
-use crate::{Roster, Token};
+use crate::{Listing, Roster, Token};
 
 /// Why a handshake was refused. The text that comes with it says more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,8 @@ impl RefusalCode {
     pub const BANNED: Self = Self(8);
     /// The host has a password, and that is not it.
     pub const PASSWORD: Self = Self(9);
+    /// There is no such room, or it will not have this client.
+    pub const ROOM: Self = Self(10);
 }
 
 /// Why a host is closing its connections.
@@ -155,6 +157,10 @@ pub enum ToClient<'a> {
     Snapshot(&'a [u8]),
     /// `8C`, to a replica: the next tick, as [`TickRecord`](crate::TickRecord) writes it.
     Tick(&'a [u8]),
+    /// `8D`, version 2: the code or the name of the client's room, if the host has many.
+    Room(&'a str),
+    /// `93`, version 2: the public rooms.
+    Rooms(Vec<Listing>),
 }
 
 impl<'a> ToClient<'a> {
@@ -211,6 +217,8 @@ impl<'a> ToClient<'a> {
             (0x8A, _) => Self::Waiting(Some(take(&mut fields)?).filter(|it| *it != PlayerId(0))),
             (0x8B, _) => Self::Snapshot(fields),
             (0x8C, _) => Self::Tick(fields),
+            (0x8D, _) => Self::Room(take(&mut fields)?),
+            (0x93, _) => Self::Rooms(Listing::read_all(&mut fields)?),
             _ => return None,
         })
     }
@@ -286,6 +294,11 @@ impl<'a> ToClient<'a> {
             Self::Waiting(player) => put(out, &(0x8A_u8, player.unwrap_or_default())),
             Self::Snapshot(bytes) => plain(0x8B, bytes),
             Self::Tick(bytes) => plain(0x8C, bytes),
+            Self::Room(name) => put(out, &(0x8D_u8, name)),
+            Self::Rooms(rooms) => {
+                out.push(0x93);
+                Listing::write_all(rooms, out);
+            }
             // From a newer `sim` than this crate. The opcode is never assigned.
             Self::Message(_) => plain(0x9F, &[]),
             Self::Panel(kind, Panel { name, title, rows, .. }) => {

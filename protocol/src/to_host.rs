@@ -4,6 +4,7 @@ use mordant_sim::{Channel, Command, Direction, Group, Order, RULES_VERSION, Tick
 
 use crate::fields::{put, sized_text, take};
 use crate::frame::write_message;
+use crate::rooms::RoomChoice;
 
 const SIGNATURE: &[u8; 4] = b"DYEW";
 
@@ -95,6 +96,8 @@ pub struct Hello {
     /// Random bytes of a new player's own. If the answer to the handshake is lost, the same again
     /// gives the player that was made, whose name would else be locked to a token that nobody has.
     pub claim: Option<Token>,
+    /// Where it wants to be, if the host has many rooms.
+    pub room: RoomChoice,
 }
 
 impl std::fmt::Debug for Hello {
@@ -116,6 +119,7 @@ impl Hello {
             lockstep: None,
             password: String::new(),
             claim: None,
+            room: RoomChoice::Usual,
         }
     }
 
@@ -147,6 +151,9 @@ impl Hello {
         if let Some(lockstep) = hello.lockstep.as_mut().filter(|_| !rest.is_empty()) {
             lockstep.rules = take(&mut rest)?;
         }
+        if !rest.is_empty() {
+            hello.room = RoomChoice::read(&mut rest)?;
+        }
         Some(hello)
     }
 
@@ -159,7 +166,8 @@ impl Hello {
         }
         put(out, &self.name);
         // Fields at the end that say nothing are left out.
-        let has_claim = self.claim.is_some() || self.lockstep.is_some();
+        let has_room = self.room != RoomChoice::Usual;
+        let has_claim = has_room || self.claim.is_some() || self.lockstep.is_some();
         let has_password = has_claim || !self.password.is_empty();
         if has_password || self.token.is_some() {
             put(out, &self.token.map(|token| token.0));
@@ -171,6 +179,9 @@ impl Hello {
             put(out, &self.claim.map(|claim| claim.0));
         }
         self.lockstep.iter().for_each(|lockstep| put(out, &lockstep.rules));
+        if has_room {
+            self.room.write(out);
+        }
     }
 }
 
@@ -310,6 +321,9 @@ fn read_fields(opcode: u8, fields: &mut &[u8]) -> Option<Command> {
         }
         0xA9 => Command::Ready(take(fields)?),
         0xAA => Command::Set(take(fields)?),
+        0xAB => Command::Kick(take(fields)?),
+        0xAC => Command::Lock(take(fields)?),
+        0xAD => Command::Lead(take(fields)?),
         _ => return None,
     })
 }
@@ -336,6 +350,9 @@ fn write_command(number: u32, command: Option<&Command>, out: &mut Vec<u8>) {
         }
         Some(Command::Ready(ready)) => put(out, &(0xA9_u8, number, ready)),
         Some(Command::Set(setting)) => put(out, &(0xAA_u8, number, setting)),
+        Some(Command::Kick(player)) => put(out, &(0xAB_u8, number, player)),
+        Some(Command::Lock(is_locked)) => put(out, &(0xAC_u8, number, is_locked)),
+        Some(Command::Lead(player)) => put(out, &(0xAD_u8, number, player)),
         // The last opcode is never assigned.
         _ => put(out, &(0xDF_u8, number)),
     }

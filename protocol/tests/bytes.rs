@@ -110,6 +110,8 @@ fn messages_to_a_client() {
     (setup.settings.mode, ada.name) = (Mode::Match, "A".into());
     let mut lobby = World::new(setup).unwrap();
     lobby.tick(&[ada.into(), Input::command(PlayerId(7), Command::Ready(true))]);
+    let (mut roster, mut listing) = (Roster::of(&lobby), Listing::default());
+    (roster.settings, listing.code, listing.players) = (vec!["a".into()], "K".into(), 2);
     for (message, bytes) in [
         (ToClient::Accepted, "F0"),
         (ToClient::Refused { code: RefusalCode::FULL, text: "no" }, "F1 | 03 | 02 6E6F"),
@@ -132,7 +134,9 @@ fn messages_to_a_client() {
             },
             "80 | 07 | 8001 | A5A5A5A5A5A5A5A5A5A5A5A5A5A5A5A5 | 09",
         ),
-        (ToClient::Roster(Roster::of(&lobby)), "88 | 01 | 07 | 01 | 07 | 01 41 | 00 | 05"),
+        (ToClient::Roster(roster), "88 | 01 | 07 | 01 | 07 | 01 41 | 00 | 05 | 00 | 01 01 61 | 00"),
+        (ToClient::Room("KX7"), "8D | 03 4B5837"),
+        (ToClient::Rooms(vec![listing]), "93 | 01 | 01 4B | 00 | 02 | 00 | 00 | 00"),
         (ToClient::Reset, "89"),
         (ToClient::Waiting(Some(PlayerId(7))), "8A | 07"),
         (ToClient::Waiting(None), "8A | 00"),

@@ -3,11 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
 use argh::FromArgs;
 use mordant_client::Behaviour;
 use mordant_host::Moment;
-use mordant_protocol::{Hello, Lockstep, Token, Version};
+use mordant_protocol::{Hello, Lockstep, RoomChoice, Token, Version};
 use mordant_runtime::{arguments, game_command};
 use mordant_transport_tcp::TcpLink;
 
@@ -30,6 +30,9 @@ game_command! {
         /// the name that others see; in an open world, the server keeps a named player for good
         #[argh(option, arg_name = "NAME", default = "String::new()")]
         name: String,
+        /// a code, any, new, private or watch:CODE; with --replay, a code, a zone or an instance
+        #[argh(option, arg_name = "NAME")]
+        room: Option<String>,
         /// a token from the server's operator, in place of one that was lost
         #[argh(option, arg_name = "HEX")]
         token: Option<Token>,
@@ -129,12 +132,21 @@ impl Args {
         let art =
             Art::new(config.sheet.as_deref().map(Sheet::read).transpose()?.unwrap_or_default());
         if let Some(path) = &self.replay {
-            let replay =
-                Replay::open(path, self.to.or(self.screenshot.as_ref().map(|_| Moment::End)))?;
+            let replay = Replay::open(
+                path,
+                self.room.as_deref(),
+                self.to.or(self.screenshot.as_ref().map(|_| Moment::End)),
+            )?;
             return Ok(App::new(Source::Replay(replay.into()), path.display().to_string(), art));
         }
         let mut hello = Hello::new(Version::Two, &self.name);
         (hello.token, hello.password) = (self.token, self.password.clone());
+        hello.room =
+            self.room.as_deref().map_or(Ok(RoomChoice::Usual), str::parse).map_err(Error::msg)?;
+        ensure!(
+            hello.room != RoomChoice::List,
+            "--room takes a code, any, new, private or watch:CODE"
+        );
         let mut claim = [0; 16];
         getrandom::fill(&mut claim)?;
         hello.claim = Some(Token(claim));

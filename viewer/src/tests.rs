@@ -275,7 +275,7 @@ fn a_replay_is_dragged_stepped_and_looked_into() {
     let mut bench = Bench::new("", "");
     bench.host.submit(mordant_sim::Input::Reload(Script::new(script).unwrap()));
     bench.until(|it| it.host.world().current_tick() >= Tick(400));
-    let replay = Replay::open(&bench.folder.path().join("w"), Some(Moment::Start)).unwrap();
+    let replay = Replay::open(&bench.folder.path().join("w"), None, Some(Moment::Start)).unwrap();
     let last = replay.span().1.0;
     bench.app = App::new(Source::Replay(replay.into()), "w".into(), Art::default());
     bench.keys([]);

@@ -5,8 +5,8 @@ mod receive;
 use std::collections::VecDeque;
 
 use mordant_protocol::{
-    Deframer, Hello, Link, MAX_FRAME_BYTES, Parts, RefusalCode, Seen, ShutdownReason, ToHost,
-    Token, Version,
+    Deframer, Hello, Link, Listing, MAX_FRAME_BYTES, Parts, RefusalCode, Seen, ShutdownReason,
+    ToHost, Token, Version,
 };
 use mordant_sim::{Command, Direction, Message, Order, SnapshotError, UnitId, World, limits};
 
@@ -106,6 +106,7 @@ pub struct Client {
     /// On this connection.
     bytes_read: u64,
     replica: Option<Box<Replica>>,
+    rooms: Option<Vec<Listing>>,
 }
 
 impl Client {
@@ -143,6 +144,7 @@ impl Client {
             hello,
             redial: Redial::default(),
             bytes_read: 0,
+            rooms: None,
         }
     }
 
@@ -167,6 +169,11 @@ impl Client {
     /// The secret that gives its player back. Version 1 gets none.
     pub fn token(&self) -> Option<Token> {
         self.hello.token
+    }
+
+    /// The host's public rooms, once it has answered a handshake that asked for their list.
+    pub fn rooms(&self) -> Option<&[Listing]> {
+        self.rooms.as_deref()
     }
 
     /// A replica's world, while it is in step.

@@ -1,6 +1,6 @@
 //! What a client makes of the host's messages.
 
-use mordant_protocol::{Entry, Seen, Sighting, TickRecord, ToClient, ToHost, Version};
+use mordant_protocol::{Entry, RoomChoice, Seen, Sighting, TickRecord, ToClient, ToHost, Version};
 use mordant_sim::{Event, Message, PlayerId, UnitId};
 
 use super::{Client, Ending, Status, Steering};
@@ -140,6 +140,10 @@ impl Client {
                 *prediction = Prediction::after(last_command);
                 (view.player, view.tick) = (Some(player).filter(|it| *it != PlayerId(0)), tick);
                 (self.hello.token, self.redial.tries) = (view.player.map(|_| token), 0);
+                // From now on the token leads to the room.
+                if view.player.is_some() {
+                    self.hello.room = RoomChoice::Usual;
+                }
                 self.has_joined = true;
                 self.status = Status::Playing;
             }
@@ -152,6 +156,8 @@ impl Client {
             ToClient::Message(message) => self.deliver(message),
             ToClient::Roster(roster) => view.roster = roster,
             ToClient::Reset => view.reset(),
+            ToClient::Room(name) => view.room = Some(name.into()),
+            ToClient::Rooms(rooms) => self.rooms = Some(rooms),
             ToClient::Waiting(player) => view.waiting_for = player,
             ToClient::Update { ticks, mut entries } => {
                 let first_pos = |view: &View| view.own_units().next().map(|unit| unit.pos);

@@ -68,6 +68,9 @@ game_command! {
         /// take a stored world to the newest rules even if a hook newly fails under them
         #[argh(switch)]
         pub(crate) force_upgrade: bool,
+        /// let players open up to so many rooms of the game, each with a code
+        #[argh(option, arg_name = "N")]
+        pub(crate) rooms: Option<String>,
         /// bots to start with, spread over the map
         #[argh(option, arg_name = "N")]
         pub(crate) bots: Option<String>,
@@ -84,6 +87,9 @@ game_command! {
         /// how many bots (default: as many as fit, up to 2000; or match.max_players)
         #[argh(option, arg_name = "N")]
         pub(crate) bots: Option<usize>,
+        /// spread the bots evenly over so many rooms
+        #[argh(option, arg_name = "N")]
+        pub(crate) rooms: Option<std::num::NonZeroUsize>,
         /// how many replicas watch in lockstep, joining one by one (default: 0)
         #[argh(option, arg_name = "N", default = "0")]
         pub(crate) replicas: u16,
@@ -203,6 +209,9 @@ pub(crate) struct Replay {
     /// the world file (default: world.mordant)
     #[argh(positional, default = "\"world.mordant\".into()")]
     pub(crate) file: PathBuf,
+    /// only this room: a code, a zone or an instance
+    #[argh(option, arg_name = "NAME")]
+    pub(crate) room: Option<String>,
     /// start at this tick, or date and time (UTC unless it has an offset)
     #[argh(option, arg_name = "TICK")]
     pub(crate) from: Option<Moment>,
@@ -234,6 +243,9 @@ pub(crate) struct Diff {
     pub(crate) a: PathBuf,
     #[argh(positional, arg_name = "B")]
     pub(crate) b: PathBuf,
+    /// compare this room, and not the first
+    #[argh(option, arg_name = "NAME")]
+    pub(crate) room: Option<String>,
     /// print the result as one JSON object
     #[argh(switch)]
     pub(crate) json: bool,
@@ -247,6 +259,9 @@ pub(crate) struct Cut {
     pub(crate) file: PathBuf,
     #[argh(positional, arg_name = "OUT")]
     pub(crate) out: PathBuf,
+    /// copy only this room, by its own ticks (default: all, by the first's)
+    #[argh(option, arg_name = "NAME")]
+    pub(crate) room: Option<String>,
     /// the first tick, or date and time, or end (default: start)
     #[argh(option, arg_name = "TICK", default = "Moment::Start")]
     pub(crate) from: Moment,
@@ -263,6 +278,9 @@ pub(crate) struct Report {
     pub(crate) file: PathBuf,
     #[argh(positional, arg_name = "OUT")]
     pub(crate) out: PathBuf,
+    /// copy only this room, by its own ticks (default: all, by the first's)
+    #[argh(option, arg_name = "NAME")]
+    pub(crate) room: Option<String>,
     /// the first tick, or date and time, or end (default: start)
     #[argh(option, arg_name = "TICK", default = "Moment::Start")]
     pub(crate) from: Moment,
@@ -278,6 +296,9 @@ pub(crate) struct Info {
     /// the world file (default: world.mordant)
     #[argh(positional, default = "\"world.mordant\".into()")]
     pub(crate) file: PathBuf,
+    /// describe this room, and not the first
+    #[argh(option, arg_name = "NAME")]
+    pub(crate) room: Option<String>,
     /// print the result as one JSON object
     #[argh(switch)]
     pub(crate) json: bool,
@@ -296,6 +317,9 @@ pub(crate) struct Ctl {
     /// the socket itself, if the host has host.control
     #[argh(option, arg_name = "FILE")]
     pub(crate) socket: Option<PathBuf>,
+    /// the room that the command is for
+    #[argh(option, arg_name = "NAME")]
+    pub(crate) room: Option<String>,
     /// the command (default: stats)
     #[argh(positional, greedy, arg_name = "COMMAND")]
     pub(crate) words: Vec<String>,

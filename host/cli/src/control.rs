@@ -16,6 +16,8 @@ pub(crate) fn run(args: &args::Ctl) -> Result<()> {
         anyhow::bail!("host.control is none, so the host takes no commands")
     };
     let line = line_of(&args.words);
+    let line =
+        args.room.iter().fold(line, |line, room| format!("room {} {line}", words::quote(room)));
     #[cfg(unix)]
     return unix::ask(&path, &line);
     #[cfg(not(unix))]
@@ -33,6 +35,9 @@ fn line_of(words: &[String]) -> String {
     match words {
         [] => "stats".into(),
         [line] => line.clone(),
+        [verb, room, rest @ ..] if verb.eq_ignore_ascii_case("room") && !rest.is_empty() => {
+            format!("room {} {}", words::quote(room), line_of(rest))
+        }
         // A script gets each word just as the shell gave it, quotes and all.
         [verb, rest @ ..] if verb.eq_ignore_ascii_case("do") => {
             rest.iter().fold(verb.clone(), |line, word| line + " " + &*words::quote(word))

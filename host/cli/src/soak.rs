@@ -10,6 +10,7 @@ pub(crate) fn run(args: &args::Soak) -> Result<()> {
     let options = Options {
         config: args.config(None)?,
         bots: args.bots,
+        rooms: args.rooms,
         replicas: args.replicas,
         key: args.key.clone(),
         plant_fault: args.plant_fault,

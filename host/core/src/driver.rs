@@ -1,19 +1,22 @@
-//! The gateway, a room and the journal, joined up. It only passes things between them.
+//! The gateway, the rooms and the outbox, joined up. It only passes things between them.
 
 use std::net::IpAddr;
 
 use mordant_protocol::{Arrival, ShutdownReason, Token};
-use mordant_sim::{Input, PlayerId, Probe, Refusal, Tick, World};
+use mordant_sim::{Backlog, Input, PlayerId, Probe, Script, Tick, Traveller, World};
 
+use crate::account::Account;
+use crate::commit::Commit;
 use crate::counts::Counts;
 use crate::crash::Crash;
-use crate::gateway::{Account, Accounts, Gateway};
-use crate::journal::{Commit, Journal};
+use crate::gateway::{Accounts, Gateway};
 use crate::limits::{HELD_BYTES, Limits, UNCOMMITTED_TICKS};
 use crate::outbox::{Outbox, Output};
 use crate::parting::Parting;
 use crate::peer::{Door, DoorId, Peer};
-use crate::room::{Packed, Packing, Room};
+use crate::room::{Packed, Packing};
+use crate::rooms::{RoomStatus, Rooms};
+use crate::shared::{HostTick, Plan, RoomId, Stored};
 
 /// How a stored world carries on. A new one has the default.
 #[derive(Clone, Debug, Default)]
@@ -26,19 +29,21 @@ pub struct Opening {
     /// As they were last stored.
     #[doc(hidden)]
     pub accounts: Vec<(PlayerId, Account)>,
+    /// The other rooms, and what they share.
+    #[doc(hidden)]
+    pub stored: Stored,
+    /// What new rooms are made from.
+    #[doc(hidden)]
+    pub plan: Plan,
 }
 
-/// A world and its clients. A `Host` drives it: the methods for that are hidden.
+/// Worlds and their clients. A `Host` drives it: the methods for that are hidden.
 #[derive(Debug)]
 pub struct Core {
     gateway: Gateway,
-    room: Room,
+    rooms: Rooms,
     outbox: Outbox,
-    /// Absent if nothing is recorded. Frames then wait for nothing.
-    journal: Option<Journal>,
     crash: Option<Crash>,
-    /// The last tick that ran to its end.
-    finished: Tick,
 }
 
 impl Core {
@@ -52,20 +57,26 @@ impl Core {
         recorded: bool,
         entropy: [u8; 32],
     ) -> Self {
-        let accounts = Accounts::new(entropy, opening.accounts, &world);
-        let mut core = Self {
-            gateway: Gateway::new(&world, limits, accounts),
-            outbox: Outbox::default(),
-            journal: recorded.then(|| Journal::new(world.current_tick(), limits.snapshot_ticks)),
-            crash: None,
-            finished: world.current_tick(),
-            room: Room::new(world, opening.after_match, limits),
-        };
-        if !opening.inputs.is_empty() {
-            opening.inputs.into_iter().for_each(|input| core.submit(input));
+        let Opening { inputs, after_match, accounts, stored, plan } = opening;
+        let rooms = Rooms::new((world, after_match), (plan, stored), limits, recorded, entropy);
+        let accounts = Accounts::new(entropy, accounts, |player| rooms.exists(player));
+        let gateway = Gateway::new(&rooms, limits, accounts);
+        let mut core = Self { gateway, rooms, outbox: Outbox::default(), crash: None };
+        if !inputs.is_empty() {
+            for input in inputs {
+                match input {
+                    Input::Time(utc_s) => core.set_time(utc_s),
+                    // A room is told its name before all else but this.
+                    Input::Upgrade { .. } => core.rooms.upgrade_first(input),
+                    input => core.rooms.submit_to_first(input),
+                }
+            }
             core.tick(0);
             // Else a host that keeps crashing would have more to replay each time.
             core.checkpoint();
+        }
+        if core.crash.is_none() {
+            core.rooms.open_zones();
         }
         core
     }
@@ -73,7 +84,7 @@ impl Core {
     /// Sets what is told of the parts of a tick: the world's, and `views` and `encoding`.
     #[doc(hidden)]
     pub fn set_probe(&mut self, probe: Probe) {
-        self.room.set_probe(probe);
+        self.rooms.set_probe(probe);
     }
 
     /// The tick that panicked, if one has. No other is run, and the world is good for nothing.
@@ -83,7 +94,7 @@ impl Core {
 
     /// The script's errors that were last logged, oldest first.
     pub fn script_errors(&self) -> impl Iterator<Item = &str> {
-        self.room.script_log.recent()
+        self.rooms.script_log.recent()
     }
 
     /// How many connections have ended for each reason.
@@ -94,7 +105,7 @@ impl Core {
     /// Throws a player out and keeps them out: their token until [`unban`](Self::unban), and the
     /// address that they are at for a day, or until the host exits.
     pub fn ban(&mut self, player: PlayerId, why: &str) {
-        self.gateway.ban(player, why, &mut self.room, &mut self.outbox);
+        self.gateway.ban(player, why, &mut self.rooms, &mut self.outbox);
     }
 
     /// Lifts a ban, and says whether there was one.
@@ -116,20 +127,70 @@ impl Core {
     /// with the next commit.
     pub fn reissue_token(&mut self, player: PlayerId) -> Token {
         let why = "this player has been given a new token";
-        self.gateway.disconnect(player, why, &mut self.room, &mut self.outbox);
+        self.gateway.disconnect(player, why, &mut self.rooms, &mut self.outbox);
         self.gateway.accounts.issue(player, None)
     }
 
-    /// The world, as of the last tick.
+    /// Every room that is open, oldest first.
+    pub fn rooms(&self) -> impl Iterator<Item = RoomStatus<'_>> {
+        self.rooms.statuses()
+    }
+
+    /// The room with a code or a name, in any letter case.
+    pub fn room(&self, name: &str) -> Option<RoomStatus<'_>> {
+        self.rooms.status_of(name)
+    }
+
+    /// The room whose world has a player.
+    pub fn room_of(&self, player: PlayerId) -> Option<RoomStatus<'_>> {
+        self.rooms.status_around(player)
+    }
+
+    /// Those that ran the last tick and are still awake, in no order.
+    #[doc(hidden)]
+    pub fn rooms_run(&self) -> impl Iterator<Item = RoomStatus<'_>> {
+        self.rooms.statuses_run()
+    }
+
+    /// Whether the game has zones, or rooms with codes.
+    #[doc(hidden)]
+    pub fn has_rooms(&self) -> bool {
+        self.rooms.has_many()
+    }
+
+    /// The last of the host's ticks that has been run.
+    #[doc(hidden)]
+    pub fn host_tick(&self) -> HostTick {
+        HostTick(self.rooms.journal.now().0 - 1)
+    }
+
+    /// The players who are in no room, in no order.
+    #[doc(hidden)]
+    pub fn kept_players(&self) -> impl Iterator<Item = &Traveller> {
+        self.rooms.kept_players()
+    }
+
+    /// Whether there is such a player: in a room, between two or in none.
+    #[doc(hidden)]
+    pub fn has_player(&self, player: PlayerId) -> bool {
+        self.rooms.exists(player)
+    }
+
+    /// How much work all rooms owe. This looks at all of that.
+    pub fn backlog(&self) -> Backlog {
+        self.rooms.backlog()
+    }
+
+    /// The first room's world, as of the last tick.
     pub fn world(&self) -> &World {
-        self.room.world()
+        self.rooms.world()
     }
 
     /// What it has and has done.
     pub fn counts(&self) -> Counts {
         let (clients, bots) = self.gateway.clients_and_bots();
         let (bytes_out, writes) = (self.outbox.bytes_out, self.outbox.writes);
-        Counts { clients, bots, bytes_out, writes, ..self.room.counts() }
+        Counts { clients, bots, bytes_out, writes, ..self.rooms.counts() }
     }
 
     /// Adds a door.
@@ -142,96 +203,87 @@ impl Core {
     /// frames that are still held.
     #[doc(hidden)]
     pub fn close_door(&mut self, door: DoorId, reason: ShutdownReason) {
-        self.gateway.close_door(door, reason, &mut self.room, &mut self.outbox);
+        self.gateway.close_door(door, reason, &mut self.rooms, &mut self.outbox);
     }
 
     /// Takes what a transport reported. `now_ms` is any clock that never runs backwards.
     #[inline]
     #[doc(hidden)]
     pub fn handle(&mut self, now_ms: u64, peer: Peer, arrival: Arrival<'_>) {
-        self.gateway.handle(now_ms, peer, arrival, &mut self.room, &mut self.outbox);
+        self.gateway.handle(now_ms, peer, arrival, &mut self.rooms, &mut self.outbox);
     }
 
     /// Takes the time of day, in seconds since 1970 began in UTC. Give it before each tick: the
     /// world gets it as an input the first time, and then once a minute.
     pub fn set_time(&mut self, utc_s: u64) {
-        self.room.set_time(utc_s);
+        self.rooms.set_time(utc_s);
     }
 
-    /// Has the next tick take an operator's input, such as a new script or a setting.
+    /// Has the next tick take an operator's input, such as a new script or a setting. Those two go
+    /// to all rooms, a kick to its player's, and any other to the first.
     pub fn submit(&mut self, input: Input) {
-        self.room.submit(input);
+        self.rooms.submit(input);
+    }
+
+    /// Has one room take an input, and says whether there is such a room.
+    pub fn submit_to(&mut self, room: &str, input: Input) -> bool {
+        self.rooms.submit_to(room, input)
+    }
+
+    /// Submits a new script, unless it fails on a copy of one of several zones.
+    #[doc(hidden)]
+    pub fn reload(&mut self, script: Script) -> Result<(), String> {
+        self.rooms.reload(script)
     }
 
     /// How many inputs wait for the next tick.
     #[doc(hidden)]
     pub fn waiting_inputs(&self) -> usize {
-        self.room.waiting_inputs()
+        self.rooms.waiting_inputs()
     }
 
-    /// The words of each [`Input::Do`] that the last tick refused.
-    #[doc(hidden)]
-    pub fn refused_dos(&self) -> &[(Box<[Box<str>]>, Refusal)] {
-        &self.room.refused_dos
-    }
-
-    /// The player whom the match is paused for, if it is.
+    /// The player whom the first room's match is paused for, if it is.
     pub fn waiting_for(&self) -> Option<PlayerId> {
-        self.room.waiting_for()
+        self.rooms.waiting_for()
     }
 
     /// Whether storage has fallen so far behind that the next tick should wait for it.
     #[doc(hidden)]
     pub fn is_backed_up(&self) -> bool {
+        let journal = &self.rooms.journal;
         self.outbox.held_bytes() > HELD_BYTES
-            || self
-                .journal
-                .as_ref()
-                .is_some_and(|journal| journal.uncommitted() > UNCOMMITTED_TICKS)
+            || journal.is_recorded() && journal.uncommitted() > UNCOMMITTED_TICKS
     }
 
-    /// Runs one tick on all that has been handled since the last, and writes its frames. While the
-    /// match waits for a player and nothing is urgent, or after a crash, it runs none, and returns false.
+    /// Runs one tick on all that has been handled since the last, and writes its frames. It returns
+    /// false if no room has run one: the only match waits for a player, or there has been a crash.
     #[doc(hidden)]
     pub fn tick(&mut self, now_ms: u64) -> bool {
         if self.crash.is_some() {
             return false;
         }
-        let Self { gateway, room, outbox, .. } = self;
-        gateway.fire_timers(now_ms, room, outbox);
-        match room.tick(now_ms, outbox) {
-            Ok(has_run) => {
-                gateway.handle_reports(room, outbox);
-                self.record(has_run);
-                has_run
+        let Self { gateway, rooms, outbox, .. } = self;
+        gateway.fire_timers(now_ms, rooms, outbox);
+        let has_run = match rooms.tick(now_ms, outbox) {
+            Ok(has_run) => has_run,
+            Err((room, crash)) => {
+                self.record_crash(room, crash);
+                return false;
             }
-            Err(crash) => {
-                self.record_crash(crash);
-                false
-            }
+        };
+        gateway.handle_reports(rooms, outbox);
+        let now = rooms.journal.now();
+        rooms.end_tick(outbox.seal(now));
+        if !rooms.journal.is_recorded() {
+            outbox.release(now);
+            gateway.accounts.changes.clear();
         }
+        has_run
     }
 
-    /// Gives the journal the room's last tick, if it `has_run` one, and holds the frames for it.
-    fn record(&mut self, has_run: bool) {
-        (self.room.probe)("storage");
-        let mut inputs = std::mem::take(&mut self.room.inputs);
-        let (world, tick) = (self.room.world(), self.room.world().current_tick());
-        let has_audience = self.outbox.seal(tick);
-        match &mut self.journal {
-            Some(journal) if has_run => journal.record(world, &mut inputs, has_audience),
-            Some(journal) => journal.hurry(),
-            None => {
-                self.outbox.release(tick);
-                self.gateway.accounts.changes.clear();
-            }
-        }
-        inputs.clear();
-        (self.room.inputs, self.finished) = (inputs, tick);
-    }
-
-    fn record_crash(&mut self, crash: Crash) {
-        self.journal.iter_mut().for_each(|journal| journal.crash(crash.clone()));
+    fn record_crash(&mut self, room: RoomId, crash: Crash) {
+        self.gateway.accounts.changes.clear();
+        self.rooms.journal.crash(room, crash.clone());
         self.crash = Some(crash);
     }
 
@@ -240,44 +292,43 @@ impl Core {
     #[doc(hidden)]
     pub fn record_panic(&mut self, message: String) {
         if self.crash.is_none() {
-            self.gateway.accounts.changes.clear();
-            let (tick, inputs) = (Tick(self.finished.0 + 1), std::mem::take(&mut self.room.inputs));
-            self.record_crash(Crash { tick, message, inputs });
+            let tick = Tick(self.rooms.journal.last_of_first().0 + 1);
+            let inputs = self.rooms.take_inputs();
+            self.record_crash(RoomId::FIRST, Crash { tick, message, inputs });
         }
     }
 
     /// Asks for all ticks to be stored now, with a snapshot, as before an exit.
     #[doc(hidden)]
     pub fn checkpoint(&mut self) {
-        self.journal
-            .iter_mut()
-            .filter(|_| self.crash.is_none())
-            .for_each(|journal| journal.checkpoint(self.room.world()));
+        if self.crash.is_none() {
+            self.rooms.checkpoint();
+        }
     }
 
     /// The next snapshot to make ready for replicas, if any. There is no other until it is
     /// [`packed`](Self::packed).
     #[doc(hidden)]
     pub fn poll_packing(&mut self) -> Option<Packing> {
-        self.room.replicas.poll_packing()
+        self.rooms.poll_packing()
     }
 
     /// Takes the result of a [`Packing`].
     #[doc(hidden)]
     pub fn packed(&mut self, packed: Packed) {
-        self.room.replicas.packed(packed);
+        self.rooms.packed(packed);
     }
 
     /// The next thing to store, if any.
     #[doc(hidden)]
     pub fn poll_commit(&mut self) -> Option<Commit> {
-        self.journal.as_mut()?.poll_commit(&mut self.gateway.accounts.changes)
+        self.rooms.journal.poll_commit(&mut self.gateway.accounts.changes)
     }
 
     /// Hears that all ticks up to this one are safely stored, which releases their frames.
     #[doc(hidden)]
-    pub fn committed(&mut self, tick: Tick) {
-        self.journal.iter_mut().for_each(|journal| journal.committed(tick));
+    pub fn committed(&mut self, tick: HostTick) {
+        self.rooms.journal.committed(tick);
         self.outbox.release(tick);
     }
 

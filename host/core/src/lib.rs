@@ -2,13 +2,15 @@
 //! answers with what to send and what to store.
 //!
 //! ```text
-//! transports ─► gateway ─► room ─┬─► frames ─► outbox ─► transports
-//!                                └─► inputs ─► journal ─┘ committed
+//! transports ─► gateway ─► rooms ─┬─► frames ─► outbox ─► transports
+//!                                 └─► inputs ─► journal ─┘ committed
 //! ```
 //!
-//! The gateway has what belongs to the process, and a room what belongs to one world. [`Core`]
-//! joins them. This is a part of `mordant-host`, which exports what is promised of it.
+//! The gateway has what belongs to the process, a room what belongs to one world, and `rooms`
+//! what passes between worlds. [`Core`] joins them. This is a part of `mordant-host`, which exports what is promised of it.
 
+mod account;
+mod commit;
 mod counts;
 mod crash;
 mod driver;
@@ -19,18 +21,24 @@ mod outbox;
 mod parting;
 mod peer;
 mod room;
+mod rooms;
 mod script_log;
 mod secret;
+mod shared;
 
+pub use self::account::Account;
+pub use self::commit::{Commit, Logged, RoomChange, Run};
 pub use self::counts::Counts;
 pub use self::crash::{Crash, message_of};
 pub use self::driver::{Core, Opening};
-pub use self::gateway::Account;
-pub use self::journal::Commit;
 pub use self::limits::Limits;
 pub use self::outbox::Output;
 pub use self::parting::Parting;
 pub use self::peer::{Door, DoorId, Peer};
 pub use self::room::{Packed, Packing};
+pub use self::rooms::{RoomStatus, try_reload};
 pub use self::script_log::ScriptLog;
 pub use self::secret::{ReplicaPolicy, Secret};
+pub use self::shared::{
+    HostTick, Kept, Plan, RoomId, RoomRecord, Row, RowKey, Stored, StoredRoom, Zone, traveller_in,
+};

@@ -97,6 +97,32 @@ pub(crate) const OPERATOR_BAN_MS: u64 = 86_400_000;
 pub(crate) const ADDRESSES: usize = 100_000;
 pub(crate) const SWEEP_MS: u64 = 60_000;
 
+/// The numbers that a client's commands skip when it changes rooms. It has fewer on their way.
+pub(crate) const TRANSFER_GAP: u32 = 1_024;
+
+/// The letters that a room takes in one tick, and those that may wait for it. A message or a
+/// transfer past that goes back to its sender.
+pub(crate) const LETTERS_PER_TICK: usize = 1_024;
+pub(crate) const WAITING_LETTERS: usize = 16_384;
+
+/// The rooms that take a new script in one tick.
+pub(crate) const RELOADS_PER_TICK: usize = 8;
+
+/// The rooms that are listed, and those that a quick match tries before it opens one.
+pub(crate) const LISTED_ROOMS: usize = 100;
+pub(crate) const QUICK_TRIES: usize = 32;
+
+/// After `rooms.per_address` at once, an address may open a room this often.
+pub(crate) const NEW_ROOM_MS: u64 = 30_000;
+
+/// How long a player who is in no room and has nothing to keep can still come back, in the time that
+/// the host has run; and how many such there may be, past which the oldest goes early.
+pub(crate) const IDLE_PLAYER_MS: u64 = 86_400_000;
+pub(crate) const IDLE_PLAYERS: usize = 100_000;
+
+/// The least time between two updates of a room's leaderboards.
+pub(crate) const SCORES_MS: u64 = 1_000;
+
 /// Counts one more of what may happen `burst` times at once, and then once in `each_ms`.
 pub(crate) fn is_within_rate(due_ms: &mut u64, now_ms: u64, each_ms: u64, burst: u64) -> bool {
     let is_within = *due_ms <= now_ms + each_ms * (burst - 1);
@@ -136,6 +162,16 @@ pub struct Limits {
     pub replica_policy: ReplicaPolicy,
     /// Replicas at once. One more is refused, with the reason.
     pub replicas: usize,
+    /// The rooms with codes that players may have open at once. With 0 they can open none.
+    pub rooms: usize,
+    /// Those that one address may open at once. It may then open one each half minute.
+    pub rooms_per_address: usize,
+    /// Instances of zones at once.
+    pub instances: usize,
+    /// How long a room with a code, or an instance, lasts with nobody connected to it.
+    pub empty_room_ms: u32,
+    /// Whether anyone with a room's code may watch all of it.
+    pub rooms_can_be_watched: bool,
 }
 
 impl Default for Limits {
@@ -152,6 +188,11 @@ impl Default for Limits {
             password: None,
             replica_policy: ReplicaPolicy::Nobody,
             replicas: 64,
+            rooms: 0,
+            rooms_per_address: 16,
+            instances: 1_000,
+            empty_room_ms: 300_000,
+            rooms_can_be_watched: false,
         }
     }
 }

@@ -3,10 +3,9 @@
 
 use std::collections::VecDeque;
 
-use mordant_sim::Tick;
-
 use crate::limits::SLOW_DISK_TICKS;
 use crate::peer::Peer;
+use crate::shared::HostTick;
 
 /// What a transport is to do with a connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,8 +75,8 @@ pub(crate) struct Outbox {
     pub(crate) urgent: SendBuffer,
     /// The frames of the tick in progress.
     pub(crate) this_tick: SendBuffer,
-    held: VecDeque<(Tick, SendBuffer)>,
-    released: Tick,
+    held: VecDeque<(HostTick, SendBuffer)>,
+    released: HostTick,
     /// An emptied buffer, so that a steady tick allocates nothing.
     spare: SendBuffer,
     /// What has been handed to the transports.
@@ -87,7 +86,7 @@ pub(crate) struct Outbox {
 
 impl Outbox {
     /// Ends a tick's frames, and says whether there are any.
-    pub(crate) fn seal(&mut self, tick: Tick) -> bool {
+    pub(crate) fn seal(&mut self, tick: HostTick) -> bool {
         let audience = !self.this_tick.spans.is_empty();
         if audience {
             let next = std::mem::take(&mut self.spare);
@@ -96,7 +95,7 @@ impl Outbox {
         audience
     }
 
-    pub(crate) fn release(&mut self, up_to: Tick) {
+    pub(crate) fn release(&mut self, up_to: HostTick) {
         self.released = up_to;
     }
 

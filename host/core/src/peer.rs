@@ -27,6 +27,9 @@ pub struct Peer {
 }
 
 slotmap::new_key_type! {
-    /// Where each part keeps its state about one connection.
+    /// Where the gateway keeps its state about one connection.
     pub(crate) struct ConnectionHandle;
+
+    /// Where a room keeps its own. Each room counts for itself, so a small one takes little memory.
+    pub(crate) struct ClientId;
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use mordant_sim::{Event, ScriptError, World, printable};
+use mordant_sim::{Event, ScriptError, Tick, World, printable};
 use tracing::{info, warn};
 
 /// An error that keeps coming is logged again after this many seconds of the world's time, then
@@ -46,26 +46,34 @@ impl ScriptLog {
 
     /// Logs what the world's last tick has for it.
     pub fn hear(&mut self, world: &World) {
-        if std::mem::replace(&mut self.rules, world.hash().rules) != self.rules {
+        self.hear_at(world, world.current_tick());
+    }
+
+    /// The same for one of many rooms, whose errors count together by the host's clock.
+    pub(crate) fn hear_at(&mut self, world: &World, now: Tick) {
+        let is_first = world.room().is_none_or(|room| room.id == 0);
+        if is_first && std::mem::replace(&mut self.rules, world.hash().rules) != self.rules {
             self.seen.clear();
         }
         let mut printed = Vec::new();
         for event in world.events() {
             match event {
-                Event::Printed { text, undone: false } => say(text),
+                Event::Printed { text, undone: false } => say(text, world),
                 Event::Printed { text, undone: true } => printed.push(text),
                 Event::MatchStarted => {
                     info!(
-                        "a match of {} players has started at tick {}",
+                        "{}a match of {} players has started at tick {}",
+                        place_of(world),
                         world.players().len(),
                         world.current_tick()
                     )
                 }
-                Event::MatchEnded(result) => info!("{result}"),
+                Event::MatchEnded(result) => info!("{}{result}", place_of(world)),
                 Event::ScriptFailed(error) => {
                     // What a failed hook printed is held back along with its error.
-                    if let Some(line) = self.line_for(error, world) {
-                        printed.iter().for_each(|text| say(text));
+                    if let Some(line) = self.line_for(error, world, now) {
+                        let line = place_of(world) + &*line;
+                        printed.iter().for_each(|text| say(text, world));
                         warn!("{line}");
                         self.recent.drain(..self.recent.len().saturating_sub(RECENT - 1));
                         self.recent.push_back(line);
@@ -77,10 +85,10 @@ impl ScriptLog {
         }
     }
 
-    fn line_for(&mut self, error: &ScriptError, world: &World) -> Option<String> {
+    fn line_for(&mut self, error: &ScriptError, world: &World, now: Tick) -> Option<String> {
         self.errors += 1;
         let tick = world.current_tick();
-        let now_s = tick.0 / u64::from(world.settings().tick_rate);
+        let now_s = now.0 / u64::from(world.settings().tick_rate);
         let place = (error.file.clone(), error.line, error.hook);
         let is_known = self.seen.len() < PLACES || self.seen.contains_key(&place);
         let place = if is_known { place } else { Default::default() };
@@ -99,6 +107,11 @@ impl ScriptLog {
     }
 }
 
-fn say(text: &str) {
-    info!("script: {}", printable(text));
+/// What starts each line, in a host with many rooms.
+fn place_of(world: &World) -> String {
+    world.room().map_or(String::new(), |room| format!("[{}] ", room.name))
+}
+
+fn say(text: &str, world: &World) {
+    info!("{}script: {}", place_of(world), printable(text));
 }

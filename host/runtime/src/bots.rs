@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use mordant_client::{Behaviour, Client, Swarm};
 use mordant_core::Door;
-use mordant_protocol::Version;
+use mordant_protocol::{RoomChoice, Version};
 use mordant_sim::{Mode, Pos, Rect, Settings};
 use mordant_transport_mem::{Dialer, MemLink};
 
@@ -56,7 +56,7 @@ impl Bots {
     pub const MAX: usize = 1_000_000;
 
     /// Opens the doors for bots, whose every choice follows from `seed`. `queue_bytes` may wait
-    /// for each. With no `version`, they speak 1 in an open world and 2 in a match.
+    /// for each. With no `version`, they speak 1 in an open world, and 2 in a match or among rooms.
     pub fn new(
         host: &mut Host,
         version: Option<Version>,
@@ -73,7 +73,9 @@ impl Bots {
         });
         Self {
             swarm: Swarm::new(
-                version.unwrap_or(Self::version_for(host.world().settings())),
+                version
+                    .or(host.core().has_rooms().then_some(Version::Two))
+                    .unwrap_or(Self::version_for(host.world().settings())),
                 behaviour,
                 host.world().settings().step_ms,
                 seed,
@@ -94,10 +96,22 @@ impl Bots {
 
     /// Adds bots, which join in the host's next tick.
     pub fn add(&mut self, count: usize, layout: Layout) -> Result<(), String> {
+        self.add_to_room(count, layout, &RoomChoice::Usual)
+    }
+
+    /// The same, in a host that has many rooms.
+    pub fn add_to_room(
+        &mut self,
+        count: usize,
+        layout: Layout,
+        room: &RoomChoice,
+    ) -> Result<(), String> {
         if count > Self::MAX - self.clients().len() {
             return Err(format!("a host runs at most {} bots", Self::MAX));
         }
-        (0..count).for_each(|_| self.swarm.add(self.dialers[layout as usize].connect()));
+        (0..count).for_each(|_| {
+            self.swarm.add_to_room(self.dialers[layout as usize].connect(), "", room.clone())
+        });
         Ok(())
     }
 

@@ -7,7 +7,9 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use hdrhistogram::Histogram;
-use mordant_core::{Core, Counts, Door, DoorId, Limits, Opening, Output, Packed, Peer, message_of};
+use mordant_core::{
+    Core, Counts, Door, DoorId, HostTick, Limits, Opening, Output, Packed, Peer, message_of,
+};
 use mordant_protocol::{ShutdownReason, Transport};
 use mordant_sim::{Input, PlayerId, RULES_VERSION, World};
 use mordant_store::Writer;
@@ -42,7 +44,7 @@ pub struct Host {
 
 impl Host {
     /// A host with no doors, for a world of your own making. [`open`](Self::open) is the way to
-    /// carry on with a stored one. Here too, the tokens and bans in `file` hold, and a world under
+    /// carry on with a stored one. Here too, the rooms, tokens and bans in `file` hold, and a world under
     /// older rules goes to the newest. If that cannot be done, [`tick`](Self::tick) says why.
     ///
     /// # Panics
@@ -72,13 +74,14 @@ impl Host {
     ) -> Self {
         let mut entropy = [0; 32];
         getrandom::fill(&mut entropy).expect("the system gives random numbers");
+        let stored = opening.stored.host_tick.max(HostTick(world.current_tick().0));
         let mut core = Core::new(world, opening, limits, file.is_some(), entropy);
         core.set_probe(stopwatch::enter);
         Self {
             core,
             last_tick: Duration::ZERO,
             parts: Vec::new(),
-            writer: file.map(Writer::start),
+            writer: file.map(|file| Writer::start(file, stored)),
             packer: None,
             failure: None,
             transports: Vec::new(),
@@ -90,7 +93,7 @@ impl Host {
         }
     }
 
-    /// The world, as of the last tick.
+    /// The first room's world, as of the last tick. [`Core::rooms`] has all.
     pub fn world(&self) -> &World {
         self.core.world()
     }
@@ -298,6 +301,9 @@ fn complete(
     let Some(file) = file else { return Ok(()) };
     if opening.accounts.is_empty() {
         opening.accounts = file.take_accounts();
+    }
+    if opening.stored.host_tick == HostTick(0) {
+        opening.stored = file.take_stored();
     }
     let kept = file.waiting().iter().filter(|input| !opening.after_match.contains(input));
     opening.after_match = kept.chain(&opening.after_match).cloned().collect();

@@ -1,10 +1,10 @@
 //! The world that a host starts with: a new one, or the one in its file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::time::SystemTime;
 
-use mordant_core::{Commit, Crash, Opening};
+use mordant_core::{Commit, Crash, HostTick, Opening};
 use mordant_sim::{Input, Player, Stage, World, printable};
 use mordant_store::{Origin, Recording, WorldFile, script_of};
 use tracing::{info, warn};
@@ -49,22 +49,32 @@ impl Host {
 fn create(config: &Config) -> Result<(World, Opening, Option<WorldFile>), HostError> {
     let seed = getrandom::u64().map_err(ConfigError::new)? >> 11;
     let (mut setup, mut opening) = (config.setup(config.load_script()?, seed)?, Opening::default());
-    let mut old = None;
+    let (mut old, mut of_rooms) = (None, Vec::new());
+    opening.plan = config.plan(None)?;
     if let Some(path) = &config.players_from {
         let recording = Recording::open(path)?;
         let world = old.insert(recording.world_at(recording.last_tick())?);
         (setup.players_from, opening.accounts) = (Some(world.snapshot()), recording.accounts()?);
+        (opening.stored, of_rooms) = recording.recover()?.bequest()?;
     }
     let world = World::new(setup).map_err(ConfigError::new)?;
-    let lost = old.map_or(Ok(Vec::new()), |old| left_behind(&old, &world))?.join(", ");
+    let lost = old.map_or(Ok(Vec::new()), |old| left_behind(&old, &world))?;
+    let lost = [lost, of_rooms].concat().join(", ");
     if !lost.is_empty() && !config.leave_behind {
         Err(ConfigError(format!(
             "--players-from brings the named players and the world's data, but would drop {lost}: \
              give --leave-behind to go on without those"
         )))?;
     }
-    opening.accounts.retain(|(player, _)| world.player(*player).is_some());
+    let kept = HashSet::<_>::from_iter(
+        opening.stored.rows.iter().filter_map(|it| Some(it.1.traveller()?.player())),
+    );
+    opening.accounts.retain(|(player, _)| world.player(*player).is_some() || kept.contains(player));
     let mut start = Commit::snapshot_of(&world);
+    start.next_player = start.next_player.max(opening.stored.next_player);
+    start.rows.extend(
+        opening.stored.rows.iter().map(|(key, row)| (HostTick(0), key.clone(), Some(row.clone()))),
+    );
     start.accounts = opening.accounts.iter().map(|(id, it)| (*id, Some(it.clone()))).collect();
     let path = config.world_file.as_deref();
     let file = path.map(|path| WorldFile::create(path, start, Origin::Serve, false)).transpose()?;
@@ -73,7 +83,11 @@ fn create(config: &Config) -> Result<(World, Opening, Option<WorldFile>), HostEr
         None => info!("a new world, not recorded"),
     }
     if let Some(path) = &config.players_from {
-        info!("it has taken over {} players from {}", world.players().len(), path.display());
+        info!(
+            "it has taken over {} players from {}",
+            world.players().len() + kept.len(),
+            path.display()
+        );
     }
     if !lost.is_empty() {
         warn!("left behind: {lost}");
@@ -116,16 +130,27 @@ fn resume(config: &Config, path: &Path) -> Result<(World, Opening, Option<WorldF
     let last = recording.last_tick();
     let (world, waiting) = (recording.world_at(last)?, recording.waiting_at(last));
     let crash = recording.crashes()?.pop().filter(|it| it.tick > last);
-    let (mut opening, notes) = (config.with_waiting(waiting).and_then(|it| it.resume(&world)))
+    let (mut opening, notes) = (config.resume_all(&world, waiting, recording.recover()?))
         .map_err(|why| ConfigError(format!("cannot carry on with {}: {why}", path.display())))?;
-    let keeps_map = |input: &&Input| matches!(input, Input::Remap(_)) && config.map.is_none();
-    opening.after_match.extend(waiting.iter().filter(keeps_map).cloned());
+    let is_last = |name: &str, tick| {
+        opening.stored.rooms.iter().any(|it| {
+            name == format!("{}:{}", it.record.name, it.id.0) && tick > it.world.current_tick()
+        })
+    };
+    let crash = crash.or(recording
+        .other_crashes()?
+        .pop()
+        .filter(|(name, it)| is_last(name, it.tick))
+        .map(|it| it.1));
     opening.inputs.insert(0, Input::Time(utc_s()));
     upgrade::prepare(&world, &mut opening.inputs, Some(&recording), config.force_upgrade)?;
     let mut file = WorldFile::resume_from(recording, last, Origin::Serve)?;
     file.set_waiting(&opening.after_match)?;
     opening.accounts = file.take_accounts();
     info!("carrying on from tick {last} of {}", path.display());
+    if let count @ 1.. = opening.stored.rooms.len() {
+        info!("with {count} more rooms");
+    }
     notes.iter().for_each(|note| info!("{note}"));
     crash.inspect(|crash| warn!("last time {crash}; `mordant replay --crash` runs that again"));
     Ok((world, opening, Some(file)))

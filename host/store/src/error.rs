@@ -36,6 +36,10 @@ pub(crate) enum Cause {
     Unlinked(String),
     #[error("has {0}")]
     NoSuchTime(String),
+    #[error("has no room {0:?}: `mordant info` lists those that it has")]
+    NoSuchRoom(String),
+    #[error("{1}, in the room {0}")]
+    InRoom(String, Box<Cause>),
     #[error("does not replay: {0}")]
     Crashed(mordant_core::Crash),
     #[error("does not replay: tick {0} gives another hash than the one recorded")]

@@ -3,44 +3,108 @@
 //! Keys and values are integers and bytes alone, which redb has stored the same way in every
 //! version.
 
+use std::ops::RangeInclusive;
+
+use mordant_core::{HostTick, RoomId};
 use mordant_protocol::{TickRecord, pack, unpack};
 use mordant_sim::{Input, Script, Snapshot, WorldHash};
 use redb::{Builder, ConcurrencyMode, TableDefinition};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Cause;
 
-pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
 
 pub(super) const ABOUT: TableDefinition<'_, &[u8], u64> = TableDefinition::new("mordant");
 pub(super) const FORMAT_KEY: &[u8] = b"format";
 pub(super) const RULES_KEY: &[u8] = b"rules";
 pub(super) const ORIGIN_KEY: &[u8] = b"origin";
 pub(super) const BYTES_KEY: &[u8] = b"bytes";
+pub(super) const HOST_TICK_KEY: &[u8] = b"host_tick";
+pub(super) const SKIPPED_KEY: &[u8] = b"skipped";
+pub(super) const LOG_FROM_KEY: &[u8] = b"log_from";
+pub(super) const PLAYERS_KEY: &[u8] = b"players";
+pub(super) const ROOMS_KEY: &[u8] = b"rooms";
+
+pub(super) type Table<K = u64> = TableDefinition<'static, K, &'static [u8]>;
 
 /// By tick.
-pub(super) const SNAPSHOTS: TableDefinition<'_, u64, &[u8]> = TableDefinition::new("snapshots");
+pub(super) const SNAPSHOTS: Table = TableDefinition::new("snapshots");
 
 /// Runs of ticks, by the last tick of each.
-pub(super) const TICKS: TableDefinition<'_, u64, &[u8]> = TableDefinition::new("ticks");
+pub(super) const TICKS: Table = TableDefinition::new("ticks");
 
 /// By player.
-pub(super) const ACCOUNTS: TableDefinition<'_, u64, &[u8]> = TableDefinition::new("accounts");
+pub(super) const ACCOUNTS: Table = TableDefinition::new("accounts");
 
 /// By tick.
-pub(super) const CRASHES: TableDefinition<'_, u64, &[u8]> = TableDefinition::new("crashes");
+pub(super) const CRASHES: Table = TableDefinition::new("crashes");
 
 /// An index of what is in the other tables, by [`Mark::key`].
 pub(super) const MARKS: TableDefinition<'_, u64, u64> = TableDefinition::new("marks");
 
 /// The inputs that wait for the lobby, by the tick at which they were given. It has one row at most,
 /// and a file need not have it.
-pub(super) const WAITING: TableDefinition<'_, u64, &[u8]> = TableDefinition::new("waiting");
+pub(super) const WAITING: Table = TableDefinition::new("waiting");
 
 /// The key in [`MARKS`] of how many milliseconds the world had run at a snapshot.
 pub(super) fn run_time_key(tick: u64) -> u64 {
     tick * Mark::KINDS + 4
+}
+
+/// The key in [`MARKS`] of how many of the host's ticks the first room had sat out before one of its own.
+/// It is there when that number changes, and at a snapshot, unless it is 0.
+pub(super) fn skipped_key(tick: u64) -> u64 {
+    tick * Mark::KINDS + 5
+}
+
+/// The key in [`MARKS`] of where the other rooms' [`LOG`] was needed from, at a snapshot.
+pub(super) fn log_from_key(tick: u64) -> u64 {
+    tick * Mark::KINDS + 6
+}
+
+// The tables above are the first room's, as in format 1. A file need not have those below.
+
+/// The other rooms' ticks, by the last of the host's ticks in each commit.
+pub(super) const LOG: Table = TableDefinition::new("log");
+
+/// By room.
+pub(super) const ROOMS: Table = TableDefinition::new("rooms");
+
+/// By [`room_key`]. Each starts with the host's tick, in eight bytes.
+pub(super) const ROOM_SNAPSHOTS: Table<u128> = TableDefinition::new("room snapshots");
+
+/// By [`room_key`].
+pub(super) const ROOM_CRASHES: Table<u128> = TableDefinition::new("room crashes");
+
+/// What belongs to no room, by its encoded key.
+pub(super) const ROWS: Table<&[u8]> = TableDefinition::new("rows");
+
+/// A [`Wake`] for each commit that has one, under the same key as its log.
+pub(super) const WAKES: Table = TableDefinition::new("wakes");
+
+/// What a commit leaves behind it, for a cut and for the trimming of history.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Wake {
+    /// The rooms that got a snapshot or closed.
+    pub(super) rooms: Vec<RoomId>,
+    /// When each row was changed, its key, and what it was before.
+    pub(super) undo: Vec<(HostTick, Vec<u8>, Option<Vec<u8>>)>,
+}
+
+pub(super) fn room_key(room: RoomId, tick: u64) -> u128 {
+    u128::from(room.0) << 64 | u128::from(tick)
+}
+
+pub(super) fn room_keys(room: RoomId) -> RangeInclusive<u128> {
+    room_key(room, 0)..=room_key(room, u64::MAX)
+}
+
+/// The host's tick of a room's snapshot, and the rest.
+pub(super) fn split_snapshot(bytes: &[u8]) -> (HostTick, &[u8]) {
+    let (at, rest) = bytes.split_first_chunk().unwrap_or((&[0; 8], &[]));
+    (HostTick(u64::from_le_bytes(*at)), rest)
 }
 
 /// Something at a tick that can be found without reading the ticks.

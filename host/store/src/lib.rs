@@ -1,27 +1,34 @@
-//! The world file: a redb database with a world's snapshots and every tick since the first.
+//! The world file: a redb database with its rooms' snapshots and every tick since the first.
 //! `docs/world-file.md` describes the format.
 
 mod anchor;
+mod counted;
 mod cut;
 mod disk;
 mod draft;
 mod error;
 mod format;
 mod header;
+mod index;
+mod log;
 mod moment;
 mod open;
 mod overlay;
 mod reader;
 mod recording;
+mod room_tables;
+mod rooms;
 mod tables;
 mod thread;
 mod writer;
 
+pub use self::cut::CutReport;
 pub use self::disk::SimDisk;
 pub use self::error::FileError;
 pub use self::format::{Mark, Origin, script_of};
 pub use self::moment::{Moment, utc_text};
 pub use self::recording::{Recording, Replayed};
+pub use self::rooms::RecordedRoom;
 pub use self::tables::History;
 pub use self::thread::Writer;
 pub use self::writer::WorldFile;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::ops::Bound::Unbounded;
 use std::path::{Path, PathBuf};
 
-use mordant_core::Commit;
+use mordant_core::{Commit, Stored};
 use mordant_sim::{RULES_VERSION, Tick};
 use redb::StorageBackend;
 use redb::backends::FileBackend;
@@ -26,19 +26,27 @@ impl WorldFile {
         origin: Origin,
         replace: bool,
     ) -> Result<Self, FileError> {
-        let last = start.last;
+        let last = start.first.last;
         Self::draft(path, origin, replace, |file| file.append(&[start]).map(drop))?;
-        Self::open(&Recording::open(path)?, last, origin)
+        let recording = Recording::open(path)?;
+        Self::open(&recording, last, origin).and_then(|file| Ok(file.holding(recording.recover()?)))
     }
 
     /// Opens a file to add to it, after its `last` tick. The host that is given it takes over its
-    /// tokens and bans. If the world is under older rules, its present state is first saved beside
+    /// rooms, tokens and bans. If the world is under older rules, its present state is first saved beside
     /// it. `Host::open` does all of this, and the rest of a restart.
     pub fn resume(path: &Path, last: Tick, origin: Origin) -> Result<Self, FileError> {
-        Self::resume_from(Recording::open(path)?, last, origin)
+        let recording = Recording::open(path)?;
+        let stored = recording.recover()?;
+        Ok(Self::resume_from(recording, last, origin)?.holding(stored))
     }
 
-    /// The same, for a file that has been read already.
+    fn holding(mut self, stored: Stored) -> Self {
+        self.stored = stored;
+        self
+    }
+
+    /// The same, for a file that has been read and recovered already.
     #[doc(hidden)]
     pub fn resume_from(
         recording: Recording,

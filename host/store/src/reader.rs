@@ -4,19 +4,27 @@
 
 use std::cell::RefCell;
 use std::fs::File;
+use std::ops::{Bound, RangeInclusive};
 use std::path::Path;
 
 use redb::backends::FileBackend;
-use redb::{Builder, DatabaseError, ReadTransaction, ReadableDatabase};
+use redb::{
+    Builder, DatabaseError, Key, ReadOnlyTable, ReadTransaction, ReadableDatabase, ReadableTable,
+    TableError,
+};
+use serde::de::DeserializeOwned;
 
 use crate::disk::SimDisk;
 use crate::error::{Cause, guarded, unreadable};
-use crate::format;
+use crate::format::{self, Table};
 use crate::header::Header;
 use crate::overlay::Overlay;
 
 /// How often a file is opened again because a host has started on it meanwhile.
 const TRIES: usize = 100;
+
+/// What one transaction of a scan copies.
+const BATCH_BYTES: usize = 256 << 10;
 
 pub(crate) struct Reader(RefCell<Opened>);
 
@@ -127,4 +135,83 @@ impl Reader {
         }
         Err(Cause::InUse)
     }
+
+    /// The first or the last entry in a range.
+    pub(crate) fn entry<K: Number>(
+        &self,
+        table: Table<K>,
+        keys: RangeInclusive<K>,
+        is_last: bool,
+    ) -> Result<Option<(K, Vec<u8>)>, Cause> {
+        self.read(|transaction| {
+            let Some(table) = optional(transaction, table)? else { return Ok(None) };
+            let mut range = table.range(keys.clone()).map_err(unreadable)?;
+            let found = if is_last { range.next_back() } else { range.next() };
+            let found = found.transpose().map_err(unreadable)?;
+            Ok(found.map(|(key, value)| (key.value(), value.value().to_vec())))
+        })
+    }
+
+    /// Gives `visit` each entry from a key on, for as long as it returns true. They are read a few
+    /// at a time.
+    pub(crate) fn scan<K: Number>(
+        &self,
+        table: Table<K>,
+        from: K,
+        mut visit: impl FnMut(K, &[u8]) -> Result<bool, Cause>,
+    ) -> Result<(), Cause> {
+        let mut start = Bound::Included(from);
+        loop {
+            let batch = self.read(|transaction| {
+                let (mut batch, mut bytes) = (Vec::new(), 0);
+                let Some(table) = optional(transaction, table)? else { return Ok(batch) };
+                for entry in table.range((start, Bound::Unbounded)).map_err(unreadable)? {
+                    let (key, value) = entry.map_err(unreadable)?;
+                    batch.push((key.value(), value.value().to_vec()));
+                    bytes += value.value().len() + 1024;
+                    if bytes > BATCH_BYTES {
+                        break;
+                    }
+                }
+                Ok(batch)
+            })?;
+            let Some((last, _)) = batch.last() else { return Ok(()) };
+            start = Bound::Excluded(*last);
+            for (key, value) in batch {
+                if !visit(key, &value)? {
+                    return Ok(());
+                }
+            }
+        }
+    }
+}
+
+/// A key that is an integer.
+pub(crate) trait Number: for<'a> Key<SelfType<'a> = Self> + Copy + 'static {}
+impl Number for u64 {}
+impl Number for u128 {}
+
+/// A table that a file need not have.
+pub(crate) fn optional<K: Key + 'static>(
+    transaction: &ReadTransaction,
+    table: Table<K>,
+) -> Result<Option<ReadOnlyTable<K, &'static [u8]>>, Cause> {
+    match transaction.open_table(table) {
+        Err(TableError::TableDoesNotExist(_)) => Ok(None),
+        table => table.map(Some).map_err(unreadable),
+    }
+}
+
+/// All of such a table in a range, decoded.
+pub(crate) fn records<K: Number, T: DeserializeOwned>(
+    transaction: &ReadTransaction,
+    table: Table<K>,
+    keys: RangeInclusive<K>,
+) -> Result<Vec<(K, T)>, Cause> {
+    let Some(table) = optional(transaction, table)? else { return Ok(Vec::new()) };
+    let records = table.range(keys).map_err(unreadable)?.map(|entry| {
+        let (key, bytes) = entry.map_err(unreadable)?;
+        Ok((key.value(), format::decode(bytes.value())?))
+    });
+    records.collect()
 }

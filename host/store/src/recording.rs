@@ -1,45 +1,29 @@
 //! Reading a world file, and running it again.
 
 use std::fmt;
-use std::ops::{Bound, RangeBounds};
 use std::path::{Path, PathBuf};
 
-use mordant_core::{Account, Crash};
+use mordant_core::{Account, Crash, RoomId};
 use mordant_protocol::TickRecord;
-use mordant_sim::{
-    Input, PlayerId, RULES_VERSION, Snapshot, SnapshotError, Tick, World, WorldHash,
-};
-use redb::{ReadTransaction, ReadableTable, TableDefinition, TableError};
-use serde::de::DeserializeOwned;
+use mordant_sim::{Input, PlayerId, Snapshot, Tick, World, WorldHash};
 
 use crate::disk::SimDisk;
-use crate::error::{Cause, FileError, guarded, unreadable};
+use crate::error::{Cause, FileError, guarded};
 use crate::format::{self, Mark, Origin};
+use crate::index::{About, Index};
 use crate::reader::Reader;
-
-type Table = TableDefinition<'static, u64, &'static [u8]>;
 
 /// A world file as it was when it was opened. Opening and reading never change the file, even
 /// while a host writes it or after a crash. Nor do they hold that host up: history that it has
 /// dropped since can no longer be read.
+///
+/// Its ticks are those of the first room, unless another is chosen with [`room`](Self::room).
 pub struct Recording {
     path: PathBuf,
     pub(crate) reader: Reader,
-    index: Index,
-}
-
-/// All but the ticks and the snapshots, from one transaction.
-struct Index {
-    origin: Origin,
-    rules: u32,
-    first: Tick,
-    last: Tick,
-    /// The ticks that have one.
-    snapshots: Vec<Tick>,
-    accounts: Vec<(u64, Account)>,
-    crashes: Vec<(u64, Crash)>,
-    waiting: Option<(u64, Vec<Input>)>,
-    marks: Vec<(Tick, Mark)>,
+    pub(crate) about: About,
+    /// That of the room which is being read.
+    pub(crate) index: Index,
 }
 
 /// Where a replay got to.
@@ -50,66 +34,6 @@ pub struct Replayed {
     pub world: World,
     /// That tick, if its hash is not the one recorded.
     pub diverged_at: Option<Tick>,
-}
-
-/// A table that is absent has none.
-fn records<T: DeserializeOwned>(
-    transaction: &ReadTransaction,
-    table: Table,
-) -> Result<Vec<(u64, T)>, Cause> {
-    let table = match transaction.open_table(table) {
-        Err(TableError::TableDoesNotExist(_)) => return Ok(Vec::new()),
-        table => table.map_err(unreadable)?,
-    };
-    let records = table.iter().map_err(unreadable)?.map(|entry| {
-        let (key, bytes) = entry.map_err(unreadable)?;
-        Ok((key.value(), format::decode(bytes.value())?))
-    });
-    records.collect()
-}
-
-impl Index {
-    fn read(transaction: &ReadTransaction) -> Result<Self, Cause> {
-        let about = transaction.open_table(format::ABOUT).map_err(unreadable)?;
-        let about =
-            |key| about.get(key).map_err(unreadable)?.map(|it| it.value()).ok_or(Cause::Foreign);
-        let version = about(format::FORMAT_KEY)?;
-        if version != format::VERSION {
-            return Err(Cause::Newer { has: version, known: format::VERSION });
-        }
-        let rules = u32::try_from(about(format::RULES_KEY)?).unwrap_or(u32::MAX);
-        if rules > RULES_VERSION {
-            return Err(SnapshotError::Version(rules).into());
-        }
-        let origin = about(format::ORIGIN_KEY)?;
-        let origin = [Origin::Soak, Origin::Cut].into_iter().find(|it| *it as u64 == origin);
-
-        let snapshots = transaction.open_table(format::SNAPSHOTS).map_err(unreadable)?;
-        let snapshots = snapshots.iter().map_err(unreadable)?.map(|it| Ok(Tick(it?.0.value())));
-        let snapshots = snapshots.collect::<Result<Vec<_>, redb::Error>>().map_err(unreadable)?;
-        let first =
-            *snapshots.first().ok_or_else(|| Cause::Damaged("it has no snapshot".into()))?;
-        let ticks = transaction.open_table(format::TICKS).map_err(unreadable)?;
-        let last = ticks.last().map_err(unreadable)?.map_or(first, |(tick, _)| Tick(tick.value()));
-        let (table, mut marks) =
-            (transaction.open_table(format::MARKS).map_err(unreadable)?, Vec::new());
-        for entry in table.iter().map_err(unreadable)? {
-            let (key, value) =
-                entry.map(|(key, it)| (key.value(), it.value())).map_err(unreadable)?;
-            marks.extend(Mark::read(key, value).map(|mark| (Tick(key / Mark::KINDS), mark)));
-        }
-        Ok(Self {
-            origin: origin.unwrap_or(Origin::Serve),
-            rules,
-            first,
-            last,
-            snapshots,
-            accounts: records(transaction, format::ACCOUNTS)?,
-            crashes: records(transaction, format::CRASHES)?,
-            waiting: records(transaction, format::WAITING)?.pop(),
-            marks,
-        })
-    }
 }
 
 impl Recording {
@@ -130,13 +54,18 @@ impl Recording {
     }
 
     fn around(reader: Result<Reader, Cause>, path: &Path) -> Result<Self, FileError> {
-        let index = |reader: Reader| Ok((reader.read(Index::read)?, reader));
-        let (index, reader) = reader.and_then(index).map_err(|cause| cause.at(path))?;
-        Ok(Self { path: path.to_owned(), reader, index })
+        let index = |reader: Reader| Ok((reader.read(About::read)?, reader));
+        let ((about, index), reader) = reader.and_then(index).map_err(|cause| cause.at(path))?;
+        Ok(Self { path: path.to_owned(), reader, about, index })
     }
 
-    /// The version of its format.
+    /// The newest version of the format, in which it writes.
     pub const FORMAT_VERSION: u64 = format::VERSION;
+
+    /// The version of the format that this file has.
+    pub fn format_version(&self) -> u64 {
+        self.about.format
+    }
 
     /// Where it is.
     pub fn path(&self) -> &Path {
@@ -145,17 +74,20 @@ impl Recording {
 
     /// The newest rules that any of its ticks ran under.
     pub fn rules_version(&self) -> u32 {
-        self.index.rules
+        self.about.rules
     }
 
-    fn reading<T>(&self, work: impl FnOnce() -> Result<T, Cause>) -> Result<T, FileError> {
+    pub(crate) fn reading<T>(
+        &self,
+        work: impl FnOnce() -> Result<T, Cause>,
+    ) -> Result<T, FileError> {
         guarded(work).map_err(|cause| cause.at(&self.path))
     }
 
     /// The host's own table, as of the last tick.
     #[doc(hidden)]
     pub fn accounts(&self) -> Result<Vec<(PlayerId, Account)>, FileError> {
-        Ok(self.index.accounts.iter().map(|(id, it)| (PlayerId(*id), it.clone())).collect())
+        Ok(self.about.accounts.clone())
     }
 
     /// The settings and the map that wait for the lobby, if they were given by this tick.
@@ -166,7 +98,7 @@ impl Recording {
 
     /// The last ticks in which the host panicked, oldest first.
     pub fn crashes(&self) -> Result<Vec<Crash>, FileError> {
-        Ok(self.index.crashes.iter().map(|(_, crash)| crash.clone()).collect())
+        Ok(self.index.crashes.clone())
     }
 
     /// Its times, reloads and restarts, in order.
@@ -177,7 +109,7 @@ impl Recording {
 
     /// What last wrote it.
     pub fn origin(&self) -> Origin {
-        self.index.origin
+        self.about.origin
     }
 
     /// The tick of its starting state, which need not be 0.
@@ -213,7 +145,7 @@ impl Recording {
         self.records_after(tick).map(|record| record.map_err(|cause| cause.at(&self.path)))
     }
 
-    /// The last tick with an input that is `wanted`, among the last so many.
+    /// The first room's last tick with an input that is `wanted`, among the last so many.
     #[doc(hidden)]
     pub fn last_tick_with(
         &self,
@@ -223,7 +155,7 @@ impl Recording {
         self.reading(|| {
             let (last, mut before) = (self.last_tick().0, u64::MAX);
             while before > last.saturating_sub(within)
-                && let Some((end, run)) = self.entry(format::TICKS, ..before, true)?
+                && let Some((end, run)) = self.reader.entry(format::TICKS, 0..=before - 1, true)?
             {
                 let run = format::unpack_ticks(&run)?;
                 let mut ticks = (0..=end).rev().zip(run.iter().rev());
@@ -237,27 +169,21 @@ impl Recording {
         })
     }
 
-    /// The first or the last entry in a range.
-    fn entry(
-        &self,
-        table: Table,
-        keys: impl RangeBounds<u64>,
-        is_last: bool,
-    ) -> Result<Option<(u64, Vec<u8>)>, Cause> {
-        let keys: (Bound<u64>, Bound<u64>) =
-            (keys.start_bound().cloned(), keys.end_bound().cloned());
-        self.reader.read(|transaction| {
-            let table = transaction.open_table(table).map_err(unreadable)?;
-            let mut range = table.range(keys).map_err(unreadable)?;
-            let found = if is_last { range.next_back() } else { range.next() };
-            let found = found.transpose().map_err(unreadable)?;
-            Ok(found.map(|(key, value)| (key.value(), value.value().to_vec())))
+    /// The room's last snapshot at or before a tick, packed.
+    fn packed_before(&self, tick: u64) -> Result<Option<Vec<u8>>, Cause> {
+        Ok(match self.index.room {
+            RoomId::FIRST => self.reader.entry(format::SNAPSHOTS, 0..=tick, true)?.map(|it| it.1),
+            room => {
+                let keys = format::room_key(room, 0)..=format::room_key(room, tick);
+                let found = self.reader.entry(format::ROOM_SNAPSHOTS, keys, true)?;
+                found.map(|it| format::split_snapshot(&it.1).1.to_vec())
+            }
         })
     }
 
     /// Why something that follows a tick is not there.
     fn missing(&self, after: u64, tick: u64) -> Cause {
-        match self.entry(format::SNAPSHOTS, ..=after, false) {
+        match self.packed_before(after) {
             Ok(None) => Cause::Dropped(Tick(tick)),
             Ok(Some(_)) => Cause::Damaged(format!("tick {tick} is missing")),
             Err(cause) => cause,
@@ -285,7 +211,14 @@ impl Recording {
     /// A tick, and the rest of its run.
     fn run_from(&self, tick: u64) -> Result<Vec<TickRecord>, Cause> {
         let missing = || self.missing(tick - 1, tick);
-        let (end, run) = self.entry(format::TICKS, tick.., false)?.ok_or_else(missing)?;
+        if self.index.room != RoomId::FIRST {
+            let run = self.index.logged_from(&self.reader, Tick(tick))?;
+            return Some(Vec::from_iter(run.into_iter().map(|it| it.1)))
+                .filter(|it| !it.is_empty())
+                .ok_or_else(missing);
+        }
+        let found = self.reader.entry(format::TICKS, tick..=u64::MAX, false)?;
+        let (end, run) = found.ok_or_else(missing)?;
         let mut run = format::unpack_ticks(&run)?;
         let skipped = (run.len() as u64).checked_sub(end - tick + 1).ok_or_else(missing)?;
         run.drain(..skipped as usize);
@@ -336,8 +269,7 @@ impl Recording {
     }
 
     fn start_for(&self, tick: Tick) -> Result<(Snapshot, WorldHash), Cause> {
-        let start = self.entry(format::SNAPSHOTS, ..=tick.0, true)?;
-        format::unpack_snapshot(&start.ok_or(Cause::Dropped(tick))?.1)
+        format::unpack_snapshot(&self.packed_before(tick.0)?.ok_or(Cause::Dropped(tick))?)
     }
 }
 

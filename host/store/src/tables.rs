@@ -1,22 +1,19 @@
 //! What one transaction does to the tables: it adds commits, and keeps the file small.
 
-use mordant_core::Commit;
+use mordant_core::{Commit, HostTick, Run};
 use mordant_protocol::{pack, pack_snapshot, unpack};
 use mordant_sim::{Input, Snapshot, Tick};
 use redb::{ReadableTable, Table, WriteTransaction};
 
+use crate::counted::{CRASHES, Counted, Done};
 use crate::format::{self, Mark, encode};
+use crate::room_tables::RoomTables;
 
 /// Runs smaller than this are mostly overhead, and are joined at the next snapshot.
 const SMALL_RUN_BYTES: usize = 256;
 
 /// A joined run ends once it has this much, before it is packed.
 const JOINED_RUN_BYTES: usize = 64 << 10;
-
-/// The crash records that are kept.
-const CRASHES: usize = 16;
-
-const PAGE_BYTES: u64 = 4096;
 
 /// How much of its past a world file keeps. The last snapshot, and all that follows it, always stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,34 +28,6 @@ pub struct History {
 impl Default for History {
     fn default() -> Self {
         Self { days: 14, bytes: 4096 << 20 }
-    }
-}
-
-/// About what a value takes in the file. redb gives a large one a power of two of pages.
-fn room_for(value: &[u8]) -> u64 {
-    match value.len() as u64 + 32 {
-        large @ PAGE_BYTES.. => large.next_power_of_two(),
-        small => PAGE_BYTES / (PAGE_BYTES / small),
-    }
-}
-
-type Done<T = ()> = Result<T, redb::Error>;
-
-/// A table of history, whose size is kept count of.
-struct Counted<'a>(Table<'a, u64, &'static [u8]>);
-
-impl Counted<'_> {
-    fn put(&mut self, tick: u64, value: &[u8], bytes: &mut u64) -> Done {
-        let old = self.0.insert(tick, value)?.map_or(0, |old| room_for(old.value()));
-        *bytes = (*bytes + room_for(value)).saturating_sub(old);
-        Ok(())
-    }
-
-    fn remove(&mut self, ticks: std::ops::Range<u64>, bytes: &mut u64) -> Done {
-        Ok(self.0.retain_in(ticks, |_, value| {
-            *bytes = bytes.saturating_sub(room_for(value));
-            false
-        })?)
     }
 }
 
@@ -90,6 +59,10 @@ impl<'a> Tables<'a> {
     /// Gives what the history now takes.
     pub(super) fn close(mut self) -> Done<u64> {
         self.about.insert(format::BYTES_KEY, self.bytes)?;
+        // Format 2 only adds to format 1, so this is the whole migration. It is in the transaction of
+        // the first tick under newer rules, and until then the first release can serve the file.
+        let is_as_released = self.number(format::RULES_KEY)? == 1;
+        self.about.insert(format::FORMAT_KEY, if is_as_released { 1 } else { format::VERSION })?;
         Ok(self.bytes)
     }
 
@@ -101,44 +74,93 @@ impl<'a> Tables<'a> {
         Ok(())
     }
 
-    /// Has the file say that it needs these rules, so that an older Mordant calls it newer.
-    fn need_rules(&mut self, rules: u32) -> Done {
-        let needed = self.about.get(format::RULES_KEY)?.map_or(0, |it| it.value());
-        Ok(self.about.insert(format::RULES_KEY, needed.max(rules.into())).map(drop)?)
+    fn number(&self, key: &[u8]) -> Done<u64> {
+        Ok(self.about.get(key)?.map_or(0, |it| it.value()))
+    }
+
+    /// Sets a number that never falls.
+    pub(super) fn raise(&mut self, key: &[u8], to: u64) -> Done {
+        if self.number(key)? < to {
+            self.about.insert(key, to)?;
+        }
+        Ok(())
+    }
+
+    /// Has `change` write the other rooms' tables, which a host with one room never opens.
+    pub(super) fn with_rooms(&mut self, change: impl FnOnce(&mut RoomTables<'_>) -> Done) -> Done {
+        change(&mut RoomTables::open(self.transaction, &mut self.bytes)?)
     }
 
     pub(super) fn add(&mut self, commit: &Commit) -> Done {
-        let Commit { last, ticks, snapshot, accounts, crash, .. } = commit;
-        if !ticks.is_empty() {
-            self.ticks.put(last.0, &format::pack_ticks(ticks), &mut self.bytes)?;
+        let Commit { first, log, changes, rows, accounts, .. } = commit;
+        self.add_run(first)?;
+        if !(log.is_empty() && changes.is_empty() && rows.is_empty()) {
+            self.with_rooms(|tables| tables.add(commit))?;
+            // It is 0 only in a file that has none of their tables.
+            let next_room = changes.iter().map(|(room, _)| room.0 + 1).max();
+            self.raise(format::ROOMS_KEY, next_room.unwrap_or(1))?;
         }
-        for (record, tick) in ticks.iter().rev().zip((0..=last.0).rev()) {
-            for input in &record.inputs {
-                Mark::of(input).into_iter().try_for_each(|mark| self.mark(tick, mark))?;
-                match input {
-                    Input::Rebuild => self.set_waiting(Tick(tick), &[])?,
-                    Input::Upgrade { rules, .. } => self.need_rules(*rules)?,
-                    _ => {}
-                }
-            }
-        }
-        if let Some((snapshot, hash)) = snapshot {
-            let tick = snapshot.tick().0;
-            let before = self.snapshots.0.last()?.map_or(tick, |(tick, _)| tick.value());
-            self.join_small_runs(before, tick)?;
-            self.mark_run_time(before, snapshot)?;
-            self.need_rules(snapshot.rules_version())?;
-            self.snapshots.put(tick, &pack_snapshot(snapshot, *hash), &mut self.bytes)?;
-            snapshot
-                .unix_time()
-                .into_iter()
-                .try_for_each(|it| self.mark(tick, Mark::Snapshot(it)))?;
+        self.raise(format::PLAYERS_KEY, commit.next_player.0)?;
+        self.raise(format::HOST_TICK_KEY, commit.host_tick.0)?;
+        self.raise(format::LOG_FROM_KEY, commit.log_from.0)?;
+        if let Some((snapshot, _)) = &first.snapshot
+            && self.number(format::ROOMS_KEY)? > 0
+        {
+            let log_from = self.number(format::LOG_FROM_KEY)?;
+            self.marks.insert(format::log_from_key(snapshot.tick().0), log_from)?;
         }
         for (player, account) in accounts {
             match account {
                 Some(account) => self.accounts.insert(player.0, &*encode(account))?,
                 None => self.accounts.remove(player.0)?,
             };
+        }
+        Ok(())
+    }
+
+    fn add_run(&mut self, Run { last, ticks, host_ticks, snapshot, crash }: &Run) -> Done {
+        if !ticks.is_empty() {
+            self.ticks.put(last.0, &format::pack_ticks(ticks), &mut self.bytes)?;
+        }
+        let numbers = || last.0 + 1 - ticks.len() as u64..;
+        for (record, tick) in ticks.iter().zip(numbers()) {
+            for input in &record.inputs {
+                Mark::of(input).into_iter().try_for_each(|mark| self.mark(tick, mark))?;
+                match input {
+                    Input::Rebuild => self.set_waiting(Tick(tick), &[])?,
+                    // So that an older Mordant calls the file newer.
+                    Input::Upgrade { rules, .. } => {
+                        self.raise(format::RULES_KEY, (*rules).into())?
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let mut skipped = self.number(format::SKIPPED_KEY)?;
+        let snapshot_tick = snapshot.as_ref().map(|(it, _)| it.tick().0);
+        let mut at_snapshot = skipped;
+        for (host_tick, tick) in host_ticks.iter().zip(numbers()) {
+            if host_tick.0 > tick + skipped {
+                skipped = host_tick.0 - tick;
+                self.marks.insert(format::skipped_key(tick), skipped)?;
+            }
+            at_snapshot = if Some(tick) <= snapshot_tick { skipped } else { at_snapshot };
+        }
+        self.raise(format::SKIPPED_KEY, skipped)?;
+        if let Some((snapshot, hash)) = snapshot {
+            let tick = snapshot.tick().0;
+            let before = self.snapshots.0.last()?.map_or(tick, |(tick, _)| tick.value());
+            self.join_small_runs(before, tick)?;
+            self.mark_run_time(before, snapshot)?;
+            self.raise(format::RULES_KEY, snapshot.rules_version().into())?;
+            self.snapshots.put(tick, &pack_snapshot(snapshot, *hash), &mut self.bytes)?;
+            snapshot
+                .unix_time()
+                .into_iter()
+                .try_for_each(|it| self.mark(tick, Mark::Snapshot(it)))?;
+            if at_snapshot > 0 {
+                self.marks.insert(format::skipped_key(tick), at_snapshot)?;
+            }
         }
         if let Some(crash) = crash {
             self.crashes.insert(crash.tick.0, &*encode(crash))?;
@@ -155,7 +177,11 @@ impl<'a> Tables<'a> {
     }
 
     fn run_time_ms(&self, tick: u64) -> Done<Option<u64>> {
-        Ok(self.marks.get(format::run_time_key(tick))?.map(|it| it.value()))
+        self.marked(format::run_time_key(tick))
+    }
+
+    fn marked(&self, key: u64) -> Done<Option<u64>> {
+        Ok(self.marks.get(key)?.map(|it| it.value()))
     }
 
     /// Counts on from the snapshot `before`. Those of a file with no such marks get theirs now.
@@ -197,7 +223,7 @@ impl<'a> Tables<'a> {
     }
 
     /// Drops the first snapshot and the ticks up to the second, if they are too old or too much.
-    /// Says whether it did.
+    /// The other rooms' history goes up to the same moment. Says whether it did.
     pub(super) fn trim(&mut self, history: History) -> Done<bool> {
         let tick = |entry: Option<Result<(redb::AccessGuard<'_, u64>, _), redb::StorageError>>| {
             entry.transpose().map(|entry| entry.map(|(tick, _)| tick.value()))
@@ -210,6 +236,10 @@ impl<'a> Tables<'a> {
         let age_ms = times.map_or(0, |(now, then)| now.saturating_sub(then));
         if age_ms < history.days.saturating_mul(86_400_000) && self.bytes <= history.bytes {
             return Ok(false);
+        }
+        if let Some(log_from) = self.marked(format::log_from_key(second))? {
+            let horizon = HostTick(second + self.marked(format::skipped_key(second))?.unwrap_or(0));
+            self.with_rooms(|tables| tables.trim(horizon, HostTick(log_from)))?;
         }
         self.snapshots.remove(0..second, &mut self.bytes)?;
         self.ticks.remove(0..second + 1, &mut self.bytes)?;

@@ -4,8 +4,7 @@ use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use mordant_core::Commit;
-use mordant_sim::Tick;
+use mordant_core::{Commit, HostTick};
 
 use crate::error::{Cause, FileError};
 use crate::writer::WorldFile;
@@ -15,21 +14,21 @@ use crate::writer::WorldFile;
 pub struct Writer {
     requests: Sender<Commit>,
     /// How many requests each transaction held, its last tick and how long it took.
-    answers: Receiver<Result<(usize, Tick, Duration), FileError>>,
+    answers: Receiver<Result<(usize, HostTick, Duration), FileError>>,
     thread: JoinHandle<Result<(), FileError>>,
     unanswered: usize,
     last_time: Duration,
     /// What to say if the thread ends without a word.
     silence: FileError,
     /// The last tick that is stored. After a failure, nothing more ever is.
-    stored: Result<Tick, FileError>,
+    stored: Result<HostTick, FileError>,
 }
 
 impl Writer {
-    /// Starts the thread, which unparks this one after each transaction.
-    pub fn start(mut file: WorldFile) -> Self {
+    /// Starts the thread, which unparks this one after each transaction. The file ends at `last`.
+    pub fn start(mut file: WorldFile, last: HostTick) -> Self {
         let ((requests, inbox), (outbox, answers)) = (mpsc::channel(), mpsc::channel());
-        let (owner, stored) = (thread::current(), Ok(file.last_tick()));
+        let (owner, stored) = (thread::current(), Ok(last));
         let silence = Cause::Io("written", "its thread has failed".into()).at(&file.path);
         let thread = thread::spawn(move || {
             while let Ok(first) = inbox.recv() {
@@ -67,7 +66,7 @@ impl Writer {
     }
 
     /// The last tick that is stored.
-    pub fn poll(&mut self) -> Result<Tick, FileError> {
+    pub fn poll(&mut self) -> Result<HostTick, FileError> {
         while self.stored.is_ok() {
             match self.answers.try_recv() {
                 Ok(answer) => self.hear(answer),
@@ -87,7 +86,7 @@ impl Writer {
         self.stored.clone().map(drop)
     }
 
-    fn hear(&mut self, answer: Result<(usize, Tick, Duration), FileError>) {
+    fn hear(&mut self, answer: Result<(usize, HostTick, Duration), FileError>) {
         self.stored = answer.map(|(requests, tick, time)| {
             self.last_time = time;
             self.unanswered -= requests;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mordant_core::{Account, Commit};
+use mordant_core::{Account, Commit, HostTick, Stored};
 use mordant_sim::{Input, PlayerId, Tick};
 use redb::backends::FileBackend;
 use redb::{Database, ReadableTable};
@@ -23,6 +23,7 @@ pub struct WorldFile {
     /// As they were when it was opened, until a host takes them.
     pub(crate) accounts: Vec<(PlayerId, Account)>,
     pub(crate) waiting: Vec<Input>,
+    pub(crate) stored: Stored,
     last: Tick,
     /// What its history takes.
     bytes: u64,
@@ -79,7 +80,6 @@ impl WorldFile {
                 return Ok(Err(Cause::NotTheEnd { wanted: last.unwrap_or_default(), last: end }));
             }
             let mut about = transaction.open_table(format::ABOUT)?;
-            about.insert(format::FORMAT_KEY, format::VERSION)?;
             about.insert(format::ORIGIN_KEY, origin as u64)?;
             let bytes = about.get(format::BYTES_KEY)?.map_or(0, |bytes| bytes.value());
             drop(about);
@@ -93,6 +93,7 @@ impl WorldFile {
             anchor: None,
             accounts: Vec::new(),
             waiting: Vec::new(),
+            stored: Stored::default(),
             last: last.unwrap_or_default(),
             history: None,
             may_trim: true,
@@ -120,6 +121,12 @@ impl WorldFile {
         std::mem::take(&mut self.accounts)
     }
 
+    /// The same of its other rooms.
+    #[doc(hidden)]
+    pub fn take_stored(&mut self) -> Stored {
+        std::mem::take(&mut self.stored)
+    }
+
     /// The inputs that wait for the lobby.
     #[doc(hidden)]
     pub fn waiting(&self) -> &[Input] {
@@ -140,8 +147,8 @@ impl WorldFile {
     /// Stores commits, which follow each other and the file's last tick, all or nothing. When it
     /// returns they are on the disk.
     #[doc(hidden)]
-    pub fn append(&mut self, commits: &[Commit]) -> Result<Tick, FileError> {
-        let snapshots = commits.iter().filter(|commit| commit.snapshot.is_some()).count();
+    pub fn append(&mut self, commits: &[Commit]) -> Result<HostTick, FileError> {
+        let snapshots = commits.iter().filter(|commit| commit.first.snapshot.is_some()).count();
         let (history, mut may_trim) = (self.history, self.may_trim || snapshots > 0);
         self.write(|tables| {
             commits.iter().try_for_each(|commit| tables.add(commit))?;
@@ -152,11 +159,12 @@ impl WorldFile {
             }
             Ok(())
         })?;
-        (self.last, self.may_trim) = (commits.last().map_or(self.last, |it| it.last), may_trim);
-        self.check_name().map(|()| self.last)
+        (self.last, self.may_trim) =
+            (commits.last().map_or(self.last, |it| it.first.last), may_trim);
+        self.check_name().map(|()| commits.last().map_or(HostTick(0), |it| it.host_tick))
     }
 
-    fn write(
+    pub(crate) fn write(
         &mut self,
         change: impl FnOnce(&mut Tables<'_>) -> Result<(), redb::Error>,
     ) -> Result<(), FileError> {

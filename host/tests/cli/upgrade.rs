@@ -35,7 +35,7 @@ fn released(script: &str) -> Folder {
         TickRecord { inputs, hash: TickRecord::hash_of(&world) }
     }));
     let mut commit = Commit::snapshot_of(&world);
-    commit.ticks = ticks;
+    commit.first.ticks = ticks;
     file.append(&[commit]).unwrap();
     file.close().unwrap();
     folder
@@ -96,7 +96,7 @@ fn a_hook_that_newly_fails_on_stored_play_leaves_the_file_untouched_unless_it_is
     let newly_failing = GAME.replace("\"pressed\", key", "\"pressed\", 1 / (key - 1)");
     for (script, flags, expected) in [
         (format!("{GAME}\nfn on_reload() {{ 1 / 0; }}"), "", "main.rhai:5:"),
-        (format!("{GAME}\nfn on_tick(tick) {{ 1 / 0; }}"), "", "main.rhai:5:"),
+        (format!("{GAME}\nfn on_tick(tick) {{ if tick > 5 {{ 1 / 0; }} }}"), "", "main.rhai:5:"),
         (format!("{GAME}\nconst NONE = 1 / 0;"), "--force-upgrade", "main.rhai:5:"),
         (newly_failing, "", "in a trial, main.rhai:3:"),
     ] {

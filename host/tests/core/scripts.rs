@@ -162,7 +162,7 @@ fn the_time_of_day_enters_at_the_start_and_then_once_a_minute() {
         core.set_time(utc_s);
         core.tick(0);
         inputs.extend(
-            core.poll_commit().into_iter().flat_map(|it| it.ticks).flat_map(|it| it.inputs),
+            core.poll_commit().into_iter().flat_map(|it| it.first.ticks).flat_map(|it| it.inputs),
         );
     }
     assert_eq!(inputs, [50, 60, 120, 180].map(mordant_sim::Input::Time));

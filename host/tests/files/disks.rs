@@ -29,7 +29,8 @@ fn a_script_that_works_hard_and_changes_nothing_still_gets_snapshots() {
     let mut core = Core::new(world, Opening::default(), config.limits, true, [0; 32]);
     assert!(
         (0..200)
-            .any(|_| core.tick(0) && core.poll_commit().is_some_and(|it| it.snapshot.is_some()))
+            .any(|_| core.tick(0)
+                && core.poll_commit().is_some_and(|it| it.first.snapshot.is_some()))
     );
 }
 

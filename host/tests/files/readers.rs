@@ -41,9 +41,9 @@ impl Writing {
             TickRecord { inputs, hash: TickRecord::hash_of(&self.world) }
         });
         let (records, mut commit) = (records.collect(), Commit::snapshot_of(&self.world));
-        commit.ticks = records;
-        commit.snapshot.take_if(|_| !self.world.current_tick().0.is_multiple_of(10));
-        self.file.append(&[commit])
+        commit.first.ticks = records;
+        commit.first.snapshot.take_if(|_| !self.world.current_tick().0.is_multiple_of(10));
+        self.file.append(&[commit]).map(|_| self.file.last_tick())
     }
 
     fn run(&mut self, ticks: u64) {

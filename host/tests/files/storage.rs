@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use mordant_core::{Output, Peer};
+use mordant_core::{HostTick, Output, Peer};
 use mordant_host::*;
 use mordant_protocol::TickRecord;
 use mordant_protocol::{Arrival, ConnId};
@@ -50,10 +50,10 @@ fn frames_wait_for_their_commit_and_refusals_and_pings_do_not() {
     core.tick(10_000);
     assert_eq!(opcodes_out(&mut core), [0xF8]);
 
-    assert_eq!(core.poll_commit().unwrap().last, Tick(2));
-    core.committed(Tick(1));
+    assert_eq!(core.poll_commit().unwrap().first.last, Tick(2));
+    core.committed(HostTick(1));
     assert_eq!(opcodes_out(&mut core), [0xF0]);
-    core.committed(Tick(2));
+    core.committed(HostTick(2));
     assert_eq!(opcodes_out(&mut core), [0x12]);
 }
 
@@ -62,10 +62,10 @@ fn quiet_ticks_are_stored_together_and_a_dead_disk_pauses_the_world() {
     let (mut core, mut sizes) = (recorded_core(), Vec::new());
     while !core.is_backed_up() {
         core.tick(0);
-        sizes.extend(core.poll_commit().map(|commit| commit.ticks.len()));
+        sizes.extend(core.poll_commit().map(|commit| commit.first.ticks.len()));
     }
     assert_eq!(sizes, [200, 200]);
-    core.committed(Tick(200));
+    core.committed(HostTick(200));
     assert!(!core.is_backed_up());
 }
 
@@ -128,9 +128,9 @@ fn tampered(path: &Path, tamper: impl FnOnce(&mut Commit, &World)) {
     for player in 1..=10 {
         let inputs = vec![Input::join(PlayerId(player))];
         world.tick(&inputs);
-        commit.ticks.push(TickRecord { inputs, hash: Some(world.hash()) });
+        commit.first.ticks.push(TickRecord { inputs, hash: Some(world.hash()) });
     }
-    commit.last = world.current_tick();
+    commit.first.last = world.current_tick();
     tamper(&mut commit, &world);
     file.append(&[commit]).unwrap();
 }
@@ -140,15 +140,15 @@ fn a_replay_names_the_first_tick_that_differs() {
     let (_folder, path) = scratch();
     tampered(&path, |_, _| {});
     assert_eq!(replay_all(&path).diverged_at, None);
-    tampered(&path, |commit, _| commit.ticks[4].inputs.clear());
+    tampered(&path, |commit, _| commit.first.ticks[4].inputs.clear());
     assert_eq!(replay_all(&path).diverged_at, Some(Tick(8)));
     tampered(&path, |commit, world| {
         let mut other = config(&[]).new_world(1).unwrap();
         (0..13).for_each(|_| _ = other.tick(&[]));
-        commit.snapshot = Some((other.snapshot(), world.hash()));
+        commit.first.snapshot = Some((other.snapshot(), world.hash()));
     });
     assert_eq!(replay_all(&path).diverged_at, Some(Tick(13)));
-    tampered(&path, |commit, _| drop(commit.ticks.remove(0)));
+    tampered(&path, |commit, _| drop(commit.first.ticks.remove(0)));
     let gap = Recording::open(&path).unwrap().world_at(Tick(13)).unwrap_err();
     assert!(gap.to_string().ends_with("of it: tick 4 is missing"), "{gap}");
 }

@@ -16,6 +16,12 @@ pub(crate) fn config(settings: &[&str]) -> Config {
     Config::load(None, &settings.iter().map(|pair| pair.to_string()).collect::<Vec<_>>()).unwrap()
 }
 
+fn opening_of(config: &Config) -> Opening {
+    let mut opening = Opening::default();
+    opening.plan = config.plan(None).unwrap();
+    opening
+}
+
 pub(crate) struct Guest {
     pub(crate) player: PlayerId,
     pub(crate) client: Client,
@@ -48,7 +54,7 @@ impl Rig {
     }
 
     pub(crate) fn around(world: World, config: &Config, file: Option<WorldFile>) -> Self {
-        Self::opened(world, Opening::default(), config, file)
+        Self::opened(world, opening_of(config), config, file)
     }
 
     /// Carries on from the file on a disk, or starts one there.
@@ -57,11 +63,12 @@ impl Rig {
             let (world, mut file) =
                 (config.new_world(1).unwrap(), WorldFile::on(disk, None).unwrap());
             file.append(&[Commit::snapshot_of(&world)]).unwrap();
-            (world, Opening::default(), file)
+            (world, opening_of(config), file)
         } else {
             let recording = Recording::on(disk).unwrap();
             let world = recording.world_at(recording.last_tick()).unwrap();
-            let mut opening = config.resume(&world).unwrap().0;
+            let mut opening =
+                config.resume_all(&world, &[], recording.recover().unwrap()).unwrap().0;
             opening.accounts = recording.accounts().unwrap();
             (world, opening, WorldFile::on(disk, Some(recording.last_tick())).unwrap())
         };

@@ -15,7 +15,9 @@ use super::live::Dial;
 pub(crate) fn start(config: &Config, bot_count: usize, behaviour: Behaviour) -> Result<Dial> {
     let (world, mut limits) = (config.new_world(utc_s())?, config.limits);
     (limits.replica_policy, limits.password) = (ReplicaPolicy::Anyone, None);
-    let (seed, mut host) = (world.seed(), Host::new(world, Opening::default(), limits, None));
+    let mut opening = Opening::default();
+    opening.plan = config.plan(None)?;
+    let (seed, mut host) = (world.seed(), Host::new(world, opening, limits, None));
     let (transport, dialer) = mordant_transport_mem::listen(limits.send_queue_bytes);
     host.plug(transport, Door::default());
     let bots = Bots::new(&mut host, None, behaviour, seed, limits.send_queue_bytes);
@@ -36,7 +38,9 @@ fn run<T>(mut host: Host, mut bots: Bots, mut bots_to_add: usize, wanted: &Weak<
         let now_ms = start.elapsed().as_millis() as u64;
         host.set_time(utc_s());
         // Else they might start a match without the player.
-        if host.counts().replicas > 0 || host.world().present_players().next().is_some() {
+        if host.counts().replicas > 0
+            || host.core().rooms_run().any(|it| it.world.present_count() > 0)
+        {
             _ = bots.add(std::mem::take(&mut bots_to_add), Layout::Spread);
         }
         bots.listen().unwrap_or_else(|trouble| eprintln!("{trouble}"));

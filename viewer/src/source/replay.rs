@@ -41,8 +41,8 @@ pub(crate) struct Replay {
 
 impl Replay {
     /// From a moment that is given, it starts paused.
-    pub(crate) fn open(path: &Path, at: Option<Moment>) -> Result<Self> {
-        let recording = Recording::open(path)?;
+    pub(crate) fn open(path: &Path, room: Option<&str>, at: Option<Moment>) -> Result<Self> {
+        let recording = room.into_iter().try_fold(Recording::open(path)?, Recording::room)?;
         let target = recording.find(at.unwrap_or(Moment::Start))?;
         let (world, mut view) = (recording.world_at(target)?, View::default());
         view.mirror(&world);

@@ -23,6 +23,8 @@ set KEY=VALUE              change a rule setting, if the world can take that now
 match                      the match, and who is in it
 match start, begin         start it with those in the lobby, ready or not
 match end                  end it with no winner
+rooms [TEXT]               list the rooms, or those whose names have TEXT
+room NAME COMMAND          give a command to one room: do, set, match, players, kick, reload, bots
 players [TEXT]             list those who are here, or all whose names have TEXT
 kick WHO [REASON]          throw a player out; WHO is a name, \"a name\" or #ID
 ban WHO [REASON]           and keep their token and their address out
@@ -50,6 +52,9 @@ pub(crate) enum Command {
     Match,
     StartMatch,
     EndMatch,
+    Rooms(String),
+    /// For one room, by its name.
+    In(String, Box<Command>),
     Players(String),
     /// With whom it is about, and then any reason. Only the world can tell where a name ends.
     Moderate(Action, Vec<Word>),
@@ -76,7 +81,12 @@ impl FromStr for Command {
 
     fn from_str(line: &str) -> Result<Self, String> {
         let line = without_bom(line).trim();
-        let words = words::split(line)?;
+        Self::read(&words::split(line)?, line)
+    }
+}
+
+impl Command {
+    fn read(words: &[Word], line: &str) -> Result<Self, String> {
         let lower: Vec<_> = words.iter().map(|word| word.text.to_lowercase()).collect();
         let rest = words.get(1..).unwrap_or_default();
         let moderate = |action| match rest {
@@ -101,6 +111,10 @@ impl FromStr for Command {
             ["match", "start"] | ["start", "match"] | ["begin"] => Self::StartMatch,
             ["match", "end"] | ["end", "match"] => Self::EndMatch,
             ["players" | "list" | "who", ..] => Self::Players(words::join(rest).to_lowercase()),
+            ["rooms", ..] | ["room", _] => Self::Rooms(words::join(rest).to_lowercase()),
+            ["room", name, next, ..] if next != "room" => {
+                Self::In(name.into(), Self::read(&rest[1..], line)?.into())
+            }
             ["kick", ..] => moderate(Action::Kick)?,
             ["ban", ..] => moderate(Action::Ban)?,
             ["unban", ..] => moderate(Action::Unban)?,

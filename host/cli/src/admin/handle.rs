@@ -17,6 +17,8 @@ pub(crate) enum Task {
     Load {
         script: Script,
         is_save: bool,
+        /// The only room that is to take it, if not all are.
+        room: Option<String>,
     },
 }
 
@@ -41,14 +43,17 @@ impl Admin {
     /// Waits for the answer. There is none if the host exits first.
     pub(crate) fn run(&self, command: Command) -> Option<Answer> {
         match command {
-            Command::Reload { force } => self.reload(force, false),
+            Command::Reload { force } => self.reload(force, false, None),
+            Command::In(room, inner) if matches!(*inner, Command::Reload { .. }) => {
+                self.reload(*inner == Command::Reload { force: true }, false, Some(room))
+            }
             _ => self.send(Task::Run(command)),
         }
     }
 
     /// Reloads the script, unless it has been saved as it was.
     pub(super) fn saved(&self) -> Option<Answer> {
-        self.reload(false, true)
+        self.reload(false, true, None)
     }
 
     fn send(&self, task: Task) -> Option<Answer> {
@@ -60,7 +65,7 @@ impl Admin {
 
     /// Reads, lints and tries the script on this thread, so that the world goes on meanwhile. The
     /// log says how it went, whoever asked.
-    fn reload(&self, force: bool, is_save: bool) -> Option<Answer> {
+    fn reload(&self, force: bool, is_save: bool, room: Option<String>) -> Option<Answer> {
         let GameScript::File(path) = &self.config.script else {
             let why = "there is no script file to load: start the host with --script FILE";
             return Some(Err(why.into()));
@@ -71,8 +76,10 @@ impl Admin {
             return Some(Ok("unchanged".into()));
         }
         let answer = match if force { files.load() } else { self.config.check_reload(&files) } {
-            Ok(script) => (self.send(Task::Load { script: script.clone(), is_save })?)
-                .inspect(|_| *loaded = Some(script)),
+            Ok(script) => {
+                (self.send(Task::Load { script: script.clone(), is_save, room: room.clone() })?)
+                    .inspect(|_| *loaded = Some(script).filter(|_| room.is_none()))
+            }
             Err(why) if !force && files.checked().is_ok() => {
                 Err(format!("{why}; `reload --force` loads it all the same"))
             }

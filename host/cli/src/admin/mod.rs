@@ -3,4 +3,5 @@
 pub(crate) mod command;
 pub(crate) mod handle;
 pub(crate) mod players;
+pub(crate) mod rooms;
 pub(crate) mod watch;

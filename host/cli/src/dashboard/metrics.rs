@@ -1,4 +1,5 @@
-//! The same figures as Prometheus text. No label holds a player's text, so none needs escaping.
+//! The same figures as Prometheus text. No label holds a player's text, so none needs escaping,
+//! nor a room's name, so their number is fixed.
 
 use super::stats::Stats;
 
@@ -57,6 +58,8 @@ pub(super) fn text(stats: &Stats, is_healthy: bool) -> String {
             "How long the oldest has waited.",
             Some(stats.chat_late_ms as f64 / 1000.0),
         ),
+        ("rooms_awake", "Rooms that have work to do.", Some(stats.rooms_awake as f64)),
+        ("players_kept", "Players who are in no room.", Some(stats.players_kept as f64)),
         ("file_bytes", "The size of the world file.", stats.file_bytes.map(|it| it as f64)),
         (
             "file_lag_commits",
@@ -79,6 +82,16 @@ pub(super) fn text(stats: &Stats, is_healthy: bool) -> String {
             "Commands that never reached the world.",
             stats.refused_commands as f64,
         ),
+        (
+            "transfers_total",
+            "Players who have entered a room from outside it.",
+            stats.transfers as f64,
+        ),
+        (
+            "skipped_ticks_total",
+            "Ticks that rooms past their share have skipped.",
+            stats.skipped_ticks as f64,
+        ),
         ("bots_seconds_total", "Time spent by the host's own bots.", totals.bots.as_secs_f64()),
     ];
     let quantiles =
@@ -87,7 +100,20 @@ pub(super) fn text(stats: &Stats, is_healthy: bool) -> String {
     let sums = [("_sum".into(), totals.busy.as_secs_f64()), ("_count".into(), totals.ticks as f64)];
     let parts = totals.parts.iter().map(|(part, time)| (label("part", part), time.as_secs_f64()));
     let dropped = stats.dropped.iter().map(|(why, count)| (label("reason", why), *count as f64));
+    let kinds = || stats.rooms_by_kind.iter().map(|(kind, it)| (label("kind", kind), it));
     [
+        family(
+            "rooms",
+            "gauge",
+            "Rooms that are open.",
+            kinds().map(|(kind, it)| (kind, it.rooms as f64)),
+        ),
+        family(
+            "room_players",
+            "gauge",
+            "Players who are connected to them.",
+            kinds().map(|(kind, it)| (kind, it.players as f64)),
+        ),
         family(
             "tick_duration_seconds",
             "summary",

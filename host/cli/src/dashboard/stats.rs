@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use hdrhistogram::Histogram;
-use mordant_core::Counts;
+use mordant_core::{Counts, RoomStatus};
 use mordant_runtime::Host;
-use mordant_sim::{Presence, Stage};
+use mordant_sim::{Presence, RoomKind, Stage};
 use serde::Serialize;
+
+use crate::admin::rooms::kind_name;
 
 const SAMPLE: Duration = Duration::from_secs(1);
 
@@ -60,6 +62,14 @@ pub(super) struct Stats {
     pub(super) chat_late_ms: u64,
     pub(super) refused_commands: u64,
     players: Vec<Listed>,
+    pub(super) rooms: usize,
+    pub(super) rooms_awake: usize,
+    /// The rooms of each kind, and the players who are connected to them.
+    pub(super) rooms_by_kind: BTreeMap<&'static str, Tally>,
+    busiest_rooms: Vec<ListedRoom>,
+    pub(super) transfers: u64,
+    pub(super) skipped_ticks: u64,
+    pub(super) players_kept: usize,
     pub(super) file_bytes: Option<u64>,
     pub(super) file_lag_commits: Option<usize>,
     pub(super) file_commit_ms: Option<f64>,
@@ -72,6 +82,22 @@ struct Listed {
     id: u64,
     name: String,
     connected: bool,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+pub(super) struct Tally {
+    pub(super) rooms: usize,
+    pub(super) players: usize,
+}
+
+#[derive(Clone, Serialize)]
+struct ListedRoom {
+    /// A private room's code is left out, as it lets anyone in.
+    name: Option<String>,
+    kind: RoomKind,
+    stage: Stage,
+    players: usize,
+    skipped_ticks: u64,
 }
 
 /// Since the host started.
@@ -146,13 +172,33 @@ impl Meter {
         self.window.drain(..self.window.len().saturating_sub(WINDOW_SAMPLES - 1));
         self.window.push_back(Vec::new());
 
-        let people = world.present_players().take(SEARCHED).filter(|player| !player.is_bot);
+        let mut rooms: Vec<_> = host.core().rooms().collect();
+        let kinds = [RoomKind::Zone, RoomKind::Instance, RoomKind::Coded].map(|kind| {
+            let own = rooms.iter().filter(|it| it.kind == kind);
+            (
+                kind_name(kind),
+                Tally { rooms: own.clone().count(), players: own.map(|it| it.connected).sum() },
+            )
+        });
+        rooms.sort_by_key(|it| std::cmp::Reverse(it.connected));
+        let listed_room = |it: &RoomStatus<'_>| ListedRoom {
+            name: (!it.is_private).then(|| it.name.to_owned()),
+            kind: it.kind,
+            stage: it.world.stage(),
+            players: it.connected,
+            skipped_ticks: it.skipped_ticks,
+        };
+        let people = rooms
+            .iter()
+            .flat_map(|it| it.world.present_players())
+            .take(SEARCHED)
+            .filter(|player| !player.is_bot);
         let listed = |it: &mordant_sim::Player| Listed {
             id: it.id.0,
             name: it.label(),
             connected: it.presence == Presence::Connected,
         };
-        let backlog = world.backlog();
+        let backlog = host.core().backlog();
         Some(Stats {
             tick: world.current_tick().0,
             hash: world.hash().to_string(),
@@ -195,6 +241,13 @@ impl Meter {
             chat_late_ms: counts.chat_late_ticks * 1000 / u64::from(world.settings().tick_rate),
             refused_commands: counts.refused_commands,
             players: people.take(LISTED).map(listed).collect(),
+            rooms: counts.rooms,
+            rooms_awake: counts.rooms_awake,
+            rooms_by_kind: kinds.into(),
+            busiest_rooms: rooms.iter().take(LISTED).map(listed_room).collect(),
+            transfers: counts.transfers,
+            skipped_ticks: counts.skipped_ticks,
+            players_kept: counts.players_kept,
             file_bytes: None,
             file_lag_commits: lag.map(|(commits, _)| commits),
             file_commit_ms: lag.map(|(_, time)| ms(time)),

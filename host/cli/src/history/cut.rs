@@ -5,10 +5,12 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use indicatif::HumanBytes;
+use mordant_core::traveller_in;
 use mordant_sim::{Command, Input, Tick, printable};
 use mordant_store::{Moment, Recording};
 
 use super::info::some_of;
+use super::open::open;
 use crate::{args, output};
 
 /// A start before the file's stands for that. An end that the file has not reached is refused.
@@ -28,9 +30,21 @@ fn print_size(out: &Path, from: Tick, to: Tick) -> Result<()> {
 }
 
 pub(crate) fn cut(args: &args::Cut) -> Result<()> {
-    let (recording, out) = (Recording::open(&args.file)?, args.out.display());
+    let (recording, out) = (open(&args.file, args.room.as_deref())?, args.out.display());
     let (from, to) = span(&recording, args.from, args.to, &args.out)?;
-    for name in recording.cut(from, to, &args.out)? {
+    let report = recording.copy((from, to), &args.out, true, args.room.is_none())?;
+    if !report.erased.is_empty() {
+        let who = printable(&some_of(report.erased));
+        output::complain(format_args!(
+            "serving {out} erases the players who came after tick {to}, {who}"
+        ));
+    }
+    if args.room.is_some() && recording.rooms().len() > 1 {
+        output::complain(format_args!(
+            "{out} has this room alone: to serve the game from here, cut it with no --room"
+        ));
+    }
+    for name in report.locked_out {
         output::complain(format_args!(
             "{name:?} has left for good since: if you serve {out}, give them a new `token`"
         ));
@@ -39,9 +53,9 @@ pub(crate) fn cut(args: &args::Cut) -> Result<()> {
 }
 
 pub(crate) fn report(args: &args::Report) -> Result<()> {
-    let recording = Recording::open(&args.file)?;
+    let recording = open(&args.file, args.room.as_deref())?;
     let (from, to) = span(&recording, args.from, args.to, &args.out)?;
-    recording.cut_without_accounts(from, to, &args.out)?;
+    recording.copy((from, to), &args.out, false, args.room.is_none())?;
     print_size(&args.out, from, to)?;
     // The list is of what was written, and not of what was meant to be.
     let rows = Contents::of(&Recording::open(&args.out)?)?.rows();
@@ -52,6 +66,7 @@ pub(crate) fn report(args: &args::Report) -> Result<()> {
 /// What a file would tell whoever gets it.
 #[derive(Default)]
 struct Contents {
+    rooms: Vec<String>,
     names: BTreeSet<String>,
     scripts: BTreeSet<String>,
     script_versions: usize,
@@ -67,7 +82,8 @@ impl Contents {
         let (start, crashes) = (recording.world_at(recording.first_tick())?, recording.crashes()?);
         let mut contents = Self {
             names: start.players().iter().map(|player| player.name.to_string()).collect(),
-            crashes: crashes.len(),
+            rooms: recording.rooms().into_iter().map(|it| it.name).collect(),
+            crashes: crashes.len() + recording.other_crashes()?.len(),
             accounts: recording.accounts()?.len(),
             ..Self::default()
         };
@@ -76,6 +92,14 @@ impl Contents {
             record?.inputs.iter().for_each(|input| contents.add(input));
         }
         crashes.iter().flat_map(|crash| &crash.inputs).for_each(|input| contents.add(input));
+        recording.each_other_tick(|_, _, _, inputs| {
+            inputs.iter().for_each(|input| contents.add(input))
+        })?;
+        let others = recording.recover_at(recording.host_tick_of(recording.first_tick())?)?;
+        contents.names.extend(
+            others.rooms.iter().flat_map(|it| it.world.players()).map(|it| it.name.to_string()),
+        );
+        contents.names.extend(others.rows.iter().filter_map(|it| it.1.name()).map(str::to_owned));
         contents.names.remove("");
         Ok(contents)
     }
@@ -83,6 +107,9 @@ impl Contents {
     fn add(&mut self, input: &Input) {
         match input {
             Input::Join(join) => _ = self.names.insert(join.name.clone()),
+            Input::Receive(letter) => {
+                self.names.extend(traveller_in(letter).map(|it| it.name().to_owned()))
+            }
             Input::Command { command: Command::Chat(..), .. } => self.chat_lines += 1,
             Input::Command { command: Command::Message(_), .. } => self.messages += 1,
             Input::Operator(_) | Input::Do(_) | Input::Kick(..) => self.operator_lines += 1,
@@ -94,10 +121,11 @@ impl Contents {
         }
     }
 
-    fn rows(self) -> [(&'static str, String); 8] {
+    fn rows(self) -> [(&'static str, String); 9] {
         let scripts = Vec::from_iter(self.scripts).join(", ");
         [
             ("world", "its map, settings and units, and all data that the script keeps".into()),
+            ("rooms", some_of(self.rooms)),
             ("scripts", format!("{} versions, with their source: {scripts}", self.script_versions)),
             ("names", some_of(self.names.into_iter().collect())),
             ("chat", format!("{} lines", self.chat_lines)),

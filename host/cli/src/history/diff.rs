@@ -5,13 +5,14 @@ use mordant_sim::{Difference, Input, Tick, printable};
 use mordant_store::Recording;
 use serde_json::{Value, json};
 
+use super::open::open;
 use crate::{args, output};
 
 /// A value is cut here.
 const SHOWN_CHARS: usize = 160;
 
 pub(crate) fn run(args: &args::Diff) -> Result<()> {
-    let (a, b) = (Recording::open(&args.a)?, Recording::open(&args.b)?);
+    let (a, b) = (open(&args.a, args.room.as_deref())?, open(&args.b, args.room.as_deref())?);
     let (from, to) = (a.first_tick().max(b.first_tick()), a.last_tick().min(b.last_tick()));
     let range = |it: &Recording| {
         format!("{} has ticks {} to {}", it.path().display(), it.first_tick(), it.last_tick())
@@ -26,6 +27,9 @@ pub(crate) fn run(args: &args::Diff) -> Result<()> {
             (ours != theirs).then(|| (Tick(tick), input_difference(&ours.inputs, &theirs.inputs)));
     }
     let Some((tick, inputs)) = parting else {
+        if args.room.is_none() && a.rooms().len().max(b.rooms().len()) > 1 {
+            output::complain("only the first room is compared: give --room for another");
+        }
         return output::print(match args.json {
             true => json!({"from": from, "to": to, "diverged_at": null}).to_string(),
             false => {

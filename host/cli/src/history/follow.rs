@@ -1,20 +1,18 @@
-//! `mordant replay --follow`: the story of one unit or player.
+//! The story of one unit or player in one room.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 
-use anyhow::{Context, Result, bail, ensure};
-use mordant_core::Crash;
+use anyhow::{Context, Result, ensure};
+use mordant_core::{Crash, traveller_in};
 use mordant_sim::{
-    Audience, Command, Event, Input, Message, Order, PlayerId, Refusal, Tick, UnitId, World,
-    printable,
+    Audience, Command, Content, Event, Input, Letter, Message, Order, PlayerId, Refusal, Tick,
+    UnitId, World, printable,
 };
-use mordant_store::{Recording, utc_text};
+use mordant_store::Recording;
 use serde_json::json;
 
-use crate::output;
-
-enum Subject {
+#[derive(Clone)]
+pub(super) enum Subject {
     Unit(UnitId),
     Player(PlayerId),
     /// A name can pass from one player to another.
@@ -22,7 +20,7 @@ enum Subject {
 }
 
 impl Subject {
-    fn of(text: &str) -> Self {
+    pub(super) fn of(text: &str) -> Self {
         let lower = text.trim().to_lowercase();
         let id_after = |words: &[&str]| {
             let rest = words.iter().find_map(|word| lower.strip_prefix(word))?;
@@ -67,62 +65,35 @@ pub(super) struct Story {
 }
 
 impl Story {
-    pub(super) fn print(
+    /// Gives `tell` each line, with the world after its tick, for as long as that returns true.
+    /// Gives the world at the end, and whether the subject was there at the start.
+    pub(super) fn tell(
         recording: &Recording,
-        who: &str,
-        from: Tick,
-        to: Tick,
-        as_json: bool,
-    ) -> Result<()> {
+        subject: Subject,
+        (from, to): (Tick, Tick),
+        mut tell: impl FnMut(&World, String) -> bool,
+    ) -> Result<(World, bool)> {
         let mut world =
             recording.world_at(Tick(from.0.saturating_sub(1)).max(recording.first_tick()))?;
         world.trace(true);
-        let subject = Subject::of(who);
         let mut story = Self { members: subject.members(&world), subject };
         let is_there = story.members.player.is_some()
             || story.members.units.iter().any(|it| world.unit(*it).is_some());
-        let (mut entries, mut count, mut out) = (Vec::new(), 0, std::io::stdout().lock());
         let mut records = recording.ticks_after(world.current_tick());
         while world.current_tick() < to {
             let record = records.next().context("a tick is missing")??;
             Crash::catch(&mut world, &record.inputs)?;
-            let tick = world.current_tick();
-            ensure!(
-                record.agrees_with(&world),
-                "{} diverges at tick {tick}",
-                recording.path().display()
-            );
-            for line in story.lines_of_tick(&world, &record.inputs) {
-                let (line, time) = (printable(&line), world.unix_time().map(utc_text));
-                count += 1;
-                if as_json {
-                    entries.push(json!({"tick": tick, "utc": time, "text": line}));
-                } else if writeln!(
-                    out,
-                    "{tick:>8}  {}  {line}",
-                    time.unwrap_or_default(),
-                    tick = tick.0
-                )
-                .is_err()
-                {
-                    return Ok(());
-                }
+            let (path, tick) = (recording.path().display(), world.current_tick());
+            ensure!(record.agrees_with(&world), "{path} diverges at tick {tick}");
+            if !story
+                .lines_of_tick(&world, &record.inputs)
+                .iter()
+                .all(|line| tell(&world, printable(line)))
+            {
+                break;
             }
         }
-        if count == 0 && !is_there {
-            bail!(
-                "there is no {who:?} in ticks {from} to {to}: give a unit's id, a name or player:ID"
-            );
-        }
-        match as_json {
-            true => output::print(
-                json!({"ticks": to, "hash": world.hash().to_string(), "diverged_at": null, "story": entries}),
-            ),
-            false if count == 0 => {
-                output::print(format_args!("nothing happens to them in ticks {from} to {to}"))
-            }
-            false => Ok(()),
-        }
+        Ok((world, is_there))
     }
 
     /// What the tick that `world` has just run has of the subject: their inputs, and then what followed.
@@ -134,6 +105,10 @@ impl Story {
         let is_unit = |id: &UnitId| units.binary_search(id).is_ok();
         let is_player = |id: &PlayerId| [before.player, now.player].contains(&Some(*id));
         let is_whole = !matches!(self.subject, Subject::Unit(_));
+        let holds =
+            |letter: &Letter| traveller_in(letter).is_some_and(|it| is_player(&it.player()));
+        let is_sent =
+            world.events().iter().any(|it| matches!(it, Event::Sent(letter) if holds(letter)));
         let refusals: BTreeMap<usize, Refusal> = (world.events().iter())
             .filter_map(|it| {
                 if let Event::Refused { input, why } = it { Some((*input, *why)) } else { None }
@@ -167,6 +142,13 @@ impl Story {
                 Input::Forget(player) if is_player(player) => {
                     format!("the operator has player {player} forgotten")
                 }
+                Input::Receive(letter) if holds(letter) => match &letter.content {
+                    Content::Player(it) if it.failure.is_some() => {
+                        format!("is sent back from {}: {}", letter.from, it.failure.as_deref()?)
+                    }
+                    _ if letter.from.is_empty() => "comes in, from no room".into(),
+                    _ => format!("comes from {}", letter.from),
+                },
                 Input::Restart if before.player.is_some() => "the host starts again".into(),
                 _ => return None,
             };
@@ -177,7 +159,11 @@ impl Story {
                 Event::Joined(id) if is_player(id) => format!("player {id} joins"),
                 Event::Returned(id) if is_player(id) => format!("player {id} is back"),
                 Event::Kicked(id, why) if is_player(id) => format!("player {id} is kicked: {why}"),
-                Event::Left(id) if is_player(id) => match world.player(*id) {
+                Event::Sent(letter) if holds(letter) && letter.to.is_empty() => {
+                    "leaves the room, and the host keeps their data".into()
+                }
+                Event::Sent(letter) if holds(letter) => format!("goes to {}", letter.to),
+                Event::Left(id) if is_player(id) && !is_sent => match world.player(*id) {
                     Some(_) => format!("player {id} is away, with their units off the map"),
                     None => format!("player {id} leaves, and their units are removed"),
                 },

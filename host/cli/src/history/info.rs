@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use indicatif::HumanBytes;
 use mordant_sim::{Presence, Settings, Tick, printable};
-use mordant_store::{Mark, Recording, utc_text};
+use mordant_store::{Mark, utc_text};
 use serde_json::json;
 
+use super::open::open;
 use crate::{args, output};
 
 /// The last so many of a list are printed. JSON has them all.
@@ -22,7 +23,7 @@ pub(super) fn some_of(items: Vec<String>) -> String {
 }
 
 pub(crate) fn run(args: &args::Info) -> Result<()> {
-    let recording = Recording::open(&args.file)?;
+    let recording = open(&args.file, args.room.as_deref())?;
     let (first, last, bytes) =
         (recording.first_tick(), recording.last_tick(), args.file.metadata()?.len());
     let (world, marks, crashes) =
@@ -34,17 +35,27 @@ pub(crate) fn run(args: &args::Info) -> Result<()> {
     let (players, script) = (world.players(), world.script().map(|script| script.main()));
     let origin = format!("{:?}", recording.origin()).to_lowercase();
     let rules = recording.rules_version();
+    let (rooms, elsewhere) = (recording.rooms(), recording.other_crashes()?);
+    let elsewhere = elsewhere.iter().filter(|_| args.room.is_none());
     if args.json {
+        let rooms = rooms
+            .iter()
+            .map(|it| json!({"name": it.name, "id": it.id, "kind": it.kind, "open": it.is_open}));
         let players =
             players.iter().map(|it| json!({"id": it.id, "name": it.name, "presence": it.presence}));
         let crashes = crashes.iter().map(|it| json!({"tick": it.tick, "message": it.message}));
+        let crashes = crashes.chain(
+            elsewhere
+                .map(|(room, it)| json!({"tick": it.tick, "message": it.message, "room": room})),
+        );
         return output::print(json!({
-            "format_version": Recording::FORMAT_VERSION, "rules_version": rules, "origin": origin,
+            "format_version": recording.format_version(), "rules_version": rules, "origin": origin,
             "bytes": bytes, "first_tick": first, "last_tick": last, "utc": span,
             "hash": world.hash().to_string(), "seed": world.seed(), "script": script,
             "settings": BTreeMap::from(world.settings().clone()),
             "players": players.collect::<Vec<_>>(), "units": world.units().len(),
             "reloads": reloads, "restarts": restarts, "crashes": crashes.collect::<Vec<_>>(),
+            "rooms": rooms.collect::<Vec<_>>(),
         }));
     }
 
@@ -57,7 +68,7 @@ pub(crate) fn run(args: &args::Info) -> Result<()> {
     let rows = [
         (
             "versions",
-            format!("format {}, rules {rules}; written by {origin}", Recording::FORMAT_VERSION),
+            format!("format {}, rules {rules}; written by {origin}", recording.format_version()),
         ),
         ("size", HumanBytes(bytes).to_string()),
         ("ticks", format!("{first} to {last}, ending with hash {}", world.hash())),
@@ -78,12 +89,28 @@ pub(crate) fn run(args: &args::Info) -> Result<()> {
             "players",
             format!("{}; {away} away", some_of(players.iter().map(|it| it.label()).collect())),
         ),
+        (
+            "rooms",
+            format!(
+                "{}; {} open",
+                some_of(rooms.iter().map(|it| it.name.clone()).collect()),
+                rooms.iter().filter(|it| it.is_open).count()
+            ),
+        ),
         ("reloads", at(&reloads)),
         ("restarts", at(&restarts)),
         (
             "crashes",
             some_of(
-                crashes.iter().map(|it| format!("tick {} ({})", it.tick, it.message)).collect(),
+                crashes
+                    .iter()
+                    .map(|it| format!("tick {} ({})", it.tick, it.message))
+                    .chain(
+                        elsewhere.map(|(room, it)| {
+                            format!("tick {} of {room} ({})", it.tick, it.message)
+                        }),
+                    )
+                    .collect(),
             ),
         ),
     ];

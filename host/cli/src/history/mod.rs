@@ -4,5 +4,7 @@ pub(crate) mod cut;
 pub(crate) mod diff;
 mod follow;
 pub(crate) mod info;
+mod journey;
+mod open;
 pub(crate) mod replay;
 mod what_if;

@@ -3,12 +3,12 @@
 use anyhow::{Result, bail, ensure};
 use mordant_core::{Crash, ScriptLog};
 use mordant_sim::{Tick, World};
-use mordant_store::{Moment, Recording, Replayed};
+use mordant_store::{Moment, Replayed};
 use serde_json::json;
 use tracing::warn;
 
-use super::follow::Story;
-use super::what_if;
+use super::open::open;
+use super::{journey, what_if};
 use crate::{args, logging, output};
 
 pub(crate) fn run(args: &args::Replay) -> Result<()> {
@@ -22,7 +22,12 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
         "--from does not go with --dump, --script or --crash"
     );
     let is_whole = modes == 0 && args.from.is_none();
-    let recording = Recording::open(&args.file)?;
+    let mut recording = open(&args.file, args.room.as_deref())?;
+    let mut elsewhere = if args.room.is_none() { recording.other_crashes()? } else { Vec::new() };
+    if let Some((room, _)) = elsewhere.pop_if(|_| args.crash) {
+        recording = recording.room(&room)?;
+    }
+    let others = if args.room.is_none() { recording.rooms().len() - 1 } else { 0 };
     let mut crash = recording.crashes()?.pop();
     let (from, to) = (args.from.unwrap_or(Moment::Start), args.to.unwrap_or(Moment::End));
     let (from, to) = match (&crash, args.crash) {
@@ -37,7 +42,7 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
     let from = if has_own_start { to } else { from };
     ensure!(from <= to, "--from is tick {from}, which is after --to, tick {to}");
     if let Some(who) = &args.follow {
-        return Story::print(&recording, who, from, to, args.json);
+        return journey::print(recording, who, (from, to), others > 0, args.json);
     }
 
     let (mut log, bar) = (ScriptLog::default(), output::progress(to.0));
@@ -46,6 +51,14 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
             log.hear(world);
         }
         bar.set_position(world.current_tick().0);
+    });
+    let others = if is_whole && args.to.is_none() { others } else { 0 };
+    let replayed = replayed.and_then(|it| {
+        if others > 0 {
+            recording.replay_others(|world| log.hear(world)).map(|()| it)
+        } else {
+            Ok(it)
+        }
     });
     bar.finish_and_clear();
     let Replayed { mut world, diverged_at, .. } = replayed?;
@@ -63,15 +76,17 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
             |it| json!({"tick": it.tick, "message": it.message, "reproduced": again.is_some()}),
         );
         output::print(
-            json!({"ticks": tick, "hash": hash, "diverged_at": diverged_at, "crash": crash}),
+            json!({"ticks": tick, "hash": hash, "diverged_at": diverged_at, "crash": crash, "rooms": others + 1}),
         )?;
     } else if diverged_at.is_none() && !args.dump {
-        output::print(format_args!("ticks {from} to {tick} replay exactly, to hash {hash}"))?;
+        let more =
+            if others > 0 { format!(", and so do {others} more rooms") } else { String::new() };
+        output::print(format_args!("ticks {from} to {tick} replay exactly, to hash {hash}{more}"))?;
     }
     if let Some(tick) = diverged_at {
         bail!("{} diverges at tick {tick}: its hash is not the one recorded", args.file.display());
     }
-    if let Some(crash) = crash.filter(|_| is_whole) {
+    if let Some(crash) = elsewhere.pop().map(|it| it.1).or(crash).filter(|_| is_whole) {
         warn!("once {crash}; --crash runs that again");
     }
     again.map_or(Ok(()), |crash| bail!("as it did in the host, {crash}"))

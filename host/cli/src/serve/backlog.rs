@@ -40,7 +40,7 @@ impl BacklogLog {
             return;
         }
         self.sampled = Some(Instant::now());
-        let (backlog, counts) = (host.world().backlog(), host.counts());
+        let (backlog, counts) = (host.core().backlog(), host.counts());
         let chat_ms = counts.chat_late_ticks * 1000 / u64::from(host.world().settings().tick_rate);
         let is_late = backlog.late_ms.max(chat_ms) >= LATE_MS;
         if self.warned.is_some_and(|last| last.elapsed() < REPEAT) {

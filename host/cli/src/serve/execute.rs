@@ -1,8 +1,8 @@
 //! Carrying out an operator's commands, on the tick's thread.
 
-use mordant_protocol::Roster;
+use mordant_protocol::{RoomChoice, Roster};
 use mordant_runtime::{Config, TickTimes};
-use mordant_sim::{Input, Stage, printable};
+use mordant_sim::{Input, RoomKind, Script, Stage, World, printable};
 
 use super::backlog;
 use super::pending::Effect;
@@ -10,60 +10,104 @@ use super::ports::Bound;
 use super::server::Server;
 use crate::admin::command::{Action, Answer, Command, HELP};
 use crate::admin::handle::Task;
-use crate::admin::players;
+use crate::admin::{players, rooms};
 use crate::logging;
 
 /// The answer, and what the world must do before it is given.
 type Outcome = Result<(String, Option<Effect>), String>;
 
 impl Server {
-    pub(super) fn execute(&mut self, task: Task) -> Outcome {
-        let command = match task {
-            Task::Run(command) => command,
-            Task::Load { script, is_save: true } if self.host.world().script() == Some(&script) => {
-                return Ok(("unchanged".into(), None));
-            }
-            Task::Load { script, .. } => {
-                let text = format!("reloaded at tick {}", self.host.world().current_tick().0 + 1);
-                return self.submit(Input::Reload(script), Effect::Reload, text);
-            }
+    /// Also gives the room whose next tick has the effect.
+    pub(super) fn execute(&mut self, task: Task) -> (Outcome, Option<String>) {
+        let (room, task) = match task {
+            Task::Run(Command::In(room, command)) => (Some(room), Task::Run(*command)),
+            Task::Load { ref room, .. } => (room.clone(), task),
+            task => (None, task),
         };
+        if let Some(name) = room.as_deref().filter(|it| self.host.core().room(it).is_none()) {
+            return (Err(format!("there is no room {name:?}: `rooms` lists them")), None);
+        }
+        let outcome = match task {
+            Task::Run(command) => self.run_command(command, room.as_deref()),
+            Task::Load { script, is_save, .. } => self.load(script, is_save, room.as_deref()),
+        };
+        (outcome, room)
+    }
+
+    /// A room's, or the first's.
+    fn world(&self, room: Option<&str>) -> &World {
+        room.and_then(|it| self.host.core().room(it)).map_or(self.host.world(), |it| it.world)
+    }
+
+    fn load(&mut self, script: Script, is_save: bool, room: Option<&str>) -> Outcome {
+        if is_save && self.host.world().script() == Some(&script) {
+            return Ok(("unchanged".into(), None));
+        }
+        let text = format!("reloaded at tick {}", self.world(room).current_tick().0 + 1);
+        if room.is_some() {
+            return self.submit(room, Input::Reload(script), Effect::Reload, text);
+        }
+        self.host.core_mut().reload(script)?;
+        let text = match self.host.core().rooms().filter(|it| it.kind != RoomKind::Zone).count() {
+            0 => text,
+            count => format!(
+                "{text}; {count} more rooms follow, and `rooms` lists any that keep the old script"
+            ),
+        };
+        Ok((text, Some(Effect::Reload)))
+    }
+
+    fn run_command(&mut self, command: Command, room: Option<&str>) -> Outcome {
         let text = match command {
-            Command::Exit => unreachable!("that ends the loop"),
-            Command::Reload { .. } => unreachable!("that comes as a script to load"),
-            Command::Start => self.open_ports(false)?,
-            Command::Stop => self.close_ports()?,
-            Command::Restart => self.open_ports(true)?,
-            Command::Do(_) if !self.host.world().has_hook("on_command") => {
+            Command::Do(_) if !self.world(room).has_hook("on_command") => {
                 return Err("the script has no on_command".into());
             }
             Command::Do(words) => {
                 let words: Box<[_]> = words.into_iter().map(Into::into).collect();
-                return self.submit(Input::Do(words.clone()), Effect::Do(words), "done".into());
+                return self.submit(
+                    room,
+                    Input::Do(words.clone()),
+                    Effect::Do(words),
+                    "done".into(),
+                );
             }
-            Command::Set(key, value) => return self.set(&key, &value),
-            Command::Match => self.describe_match(),
-            Command::StartMatch => return self.start_or_end_match(true),
-            Command::EndMatch => return self.start_or_end_match(false),
-            Command::Players(part) => players::list(self.host.core(), &part),
+            Command::Set(key, value) => return self.set(room, &key, &value),
+            Command::Match => self.describe_match(room),
+            Command::StartMatch => return self.start_or_end_match(room, true),
+            Command::EndMatch => return self.start_or_end_match(room, false),
+            Command::Players(part) => players::list(self.host.core(), room, &part),
             Command::Moderate(action, words) => {
-                let (text, player) = players::moderate(&mut self.host, action, &words)?;
+                let (text, player) = players::moderate(&mut self.host, room, action, &words)?;
                 let effect = |id| match action {
                     Action::Forget => Effect::Forgotten(id),
                     _ => Effect::Kicked,
                 };
                 return Ok((text, player.map(effect)));
             }
+            Command::AddBots(count, layout) => {
+                let choice = room.map_or(RoomChoice::Usual, |code| RoomChoice::Join(code.into()));
+                self.bots.add_to_room(count, layout, &choice)?;
+                let all = self.bots.clients().len();
+                return Ok((format!("bots: added {count}, {all} in all"), Some(Effect::Bots(all))));
+            }
+            Command::Stats if room.is_some() => {
+                rooms::list(self.host.core(), &room.unwrap_or_default().to_lowercase())
+            }
+            _ if room.is_some() => {
+                return Err("that command is for the whole host: give it with no room".into());
+            }
+            Command::Exit | Command::Reload { .. } | Command::In(..) => {
+                unreachable!("those are dealt with before")
+            }
+            Command::Start => self.open_ports(false)?,
+            Command::Stop => self.close_ports()?,
+            Command::Restart => self.open_ports(true)?,
+            Command::Rooms(part) => rooms::list(self.host.core(), &part),
             Command::Stats => self.stats(),
             Command::Debug => {
                 format!("debug log {}", if logging::toggle_debug() { "on" } else { "off" })
             }
             Command::CountBots => format!("{} bots", self.bots.clients().len()),
-            Command::AddBots(count, layout) => {
-                self.bots.add(count, layout)?;
-                let all = self.bots.clients().len();
-                return Ok((format!("bots: added {count}, {all} in all"), Some(Effect::Bots(all))));
-            }
             Command::RemoveBots => {
                 let count = self.bots.clients().len();
                 self.bots.clear();
@@ -74,26 +118,41 @@ impl Server {
         Ok((text, None))
     }
 
-    fn submit(&mut self, input: Input, effect: Effect, text: String) -> Outcome {
-        self.host.submit(input);
+    fn submit(
+        &mut self,
+        room: Option<&str>,
+        input: Input,
+        effect: Effect,
+        text: String,
+    ) -> Outcome {
+        match room {
+            Some(room) => _ = self.host.core_mut().submit_to(room, input),
+            None => self.host.submit(input),
+        }
         Ok((text, Some(effect)))
     }
 
-    fn set(&mut self, key: &str, value: &str) -> Outcome {
+    fn set(&mut self, room: Option<&str>, key: &str, value: &str) -> Outcome {
         let mut config = Config::default();
         config.set(key, value).map_err(|error| error.to_string())?;
         let written = (config.rules.get(key))
             .ok_or_else(|| format!("{key} is a host setting, which is read only at the start"))?;
-        self.host.world().check_setting(key, value).map_err(|error| error.to_string())?;
+        if key == "world.tick_rate" && self.host.core().has_rooms() {
+            return Err(
+                "all of a host's rooms have one world.tick_rate, which is read only at the start"
+                    .into(),
+            );
+        }
+        self.world(room).check_setting(key, value).map_err(|error| error.to_string())?;
         let (input, text) = (
             Input::Set { key: key.into(), value: value.into() },
             format!("{key} is now {}", printable(value)),
         );
-        self.submit(input, Effect::Setting(key.into(), written), text)
+        self.submit(room, input, Effect::Setting(key.into(), written), text)
     }
 
-    fn describe_match(&self) -> String {
-        let roster = Roster::of(self.host.world());
+    fn describe_match(&self, room: Option<&str>) -> String {
+        let roster = Roster::of(self.world(room));
         let mut text = match roster.stage {
             Stage::Lobby => "in the lobby",
             Stage::Running => "the match is running",
@@ -101,6 +160,9 @@ impl Server {
             _ => "this is an open world: there are matches with --set world.mode=match",
         }
         .to_owned();
+        if room.is_none() && self.config.limits.rooms > 0 {
+            text = "players are in rooms of their own: `rooms` lists them, and `room CODE match` shows one".into();
+        }
         for it in &roster.members {
             let marks = [
                 (roster.leader == Some(it.id), "leader"),
@@ -117,17 +179,17 @@ impl Server {
         text
     }
 
-    fn start_or_end_match(&mut self, start: bool) -> Outcome {
-        let roster = Roster::of(self.host.world());
+    fn start_or_end_match(&mut self, room: Option<&str>, start: bool) -> Outcome {
+        let roster = Roster::of(self.world(room));
         let (input, answer) = match (start, roster.stage) {
             (true, Stage::Lobby) if !roster.members.iter().any(|it| it.is_connected) => {
                 return Err("nobody is in the lobby".into());
             }
             (true, Stage::Lobby) => (Input::StartMatch, "starting the match"),
             (false, Stage::Running) => (Input::EndMatch, "ending the match"),
-            _ => return Err(format!("not now: {}", self.describe_match())),
+            _ => return Err(format!("not now: {}", self.describe_match(room))),
         };
-        self.submit(input, Effect::Left(roster.stage), answer.into())
+        self.submit(room, input, Effect::Left(roster.stage), answer.into())
     }
 
     fn open_ports(&mut self, afresh: bool) -> Answer {
@@ -154,13 +216,14 @@ impl Server {
     fn stats(&mut self) -> String {
         let (counts, world) = (self.host.counts(), self.host.world());
         let (tick, hash) = (world.current_tick(), world.hash());
-        let backlog = backlog::describe(world.backlog(), counts);
+        let backlog = backlog::describe(self.host.core().backlog(), counts);
         let port = self.ports.addresses().unwrap_or("closed".into());
         let (up_s, times) = (self.start.elapsed().as_secs_f64(), self.host.tick_ns());
         format!(
             "port       {port}\n\
              tick       {tick}, {:.1} a second over {up_s:.0} s, hash {hash}\n\
              players    {} connected, {} bots, {} replicas\n\
+             rooms      {}, of which {} awake; {} transfers, {} ticks skipped\n\
              script     {} errors\n\
              backlog    {backlog}\n\
              host tick  {}\n\
@@ -169,6 +232,10 @@ impl Server {
             counts.clients,
             counts.bots,
             counts.replicas,
+            counts.rooms,
+            counts.rooms_awake,
+            counts.transfers,
+            counts.skipped_ticks,
             counts.script_errors,
             TickTimes::of(times),
             counts.bytes_out,

@@ -42,6 +42,7 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     ] {
         flag.iter().try_for_each(|value| config.set(&format!("host.{key}"), value))?;
     }
+    args.rooms.iter().try_for_each(|value| config.set("rooms.max", value))?;
     anyhow::ensure!(
         args.players_from.is_some() || !args.leave_behind,
         "--leave-behind goes with --players-from"
@@ -105,7 +106,7 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     let finished = server.host.finish();
     if is_crash_kept && finished.is_ok() {
         warn!(
-            "that tick is in the world file: `mordant replay` runs it again, and `mordant serve` carries on from the tick before"
+            "that tick is in the world file: `mordant replay --crash` runs it again, and `mordant serve` carries on from the tick before"
         );
     }
     if let Some(reply) = served? {

@@ -1,9 +1,11 @@
 //! Commands that wait for a tick. An operator hears that something is done only once the world has
 //! done it, and a crash can no longer undo it.
 
+use std::collections::HashMap;
 use std::sync::mpsc::Sender;
 
 use mordant_client::Status;
+use mordant_core::{Core, RoomRecord, RoomStatus};
 use mordant_runtime::{Bots, Host};
 use mordant_sim::{Event, PlayerId, Refusal, Stage, World, printable};
 use mordant_store::FileError;
@@ -27,15 +29,21 @@ pub(super) enum Effect {
 
 #[derive(Default)]
 pub(super) struct Pending {
-    commands: Vec<(Effect, String, Sender<Answer>)>,
+    commands: Vec<(Option<String>, Effect, String, Sender<Answer>)>,
     /// Why a bot was last turned away.
     pub(super) bot_trouble: String,
 }
 
 impl Pending {
-    /// `text` is the answer if all goes well.
-    pub(super) fn push(&mut self, effect: Effect, text: String, reply: Sender<Answer>) {
-        self.commands.push((effect, text, reply));
+    /// `text` is the answer if all goes well, in that room or else the first.
+    pub(super) fn push(
+        &mut self,
+        room: Option<String>,
+        effect: Effect,
+        text: String,
+        reply: Sender<Answer>,
+    ) {
+        self.commands.push((room, effect, text, reply));
     }
 
     /// Lets those who wait know that there will be no answer.
@@ -48,11 +56,31 @@ impl Pending {
         if self.commands.is_empty() {
             return Ok(());
         }
-        let (mut answers, mut ended) = (Vec::new(), ended_commands(host));
-        for (effect, text, reply) in std::mem::take(&mut self.commands) {
-            match self.outcome(&effect, host.world(), bots, &mut ended) {
+        let (mut answers, mut ended, core) = (Vec::new(), HashMap::new(), host.core());
+        for (name, effect, text, reply) in std::mem::take(&mut self.commands) {
+            let room = name
+                .as_deref()
+                .or(host.world().room().map(|it| &*it.name))
+                .unwrap_or(RoomRecord::MAIN);
+            let outcome = match core.room(room) {
+                None => Some(Err(format!("the room {room} has closed"))),
+                Some(room)
+                    if !room.has_run
+                        && !matches!(
+                            effect,
+                            Effect::Kicked | Effect::Forgotten(_) | Effect::Bots(_)
+                        ) =>
+                {
+                    None
+                }
+                Some(room) => {
+                    let ended = ended.entry(room.name).or_insert_with(|| ended_commands(&room));
+                    self.outcome(&effect, (core, room.world), bots, ended)
+                }
+            };
+            match outcome {
                 Some(outcome) => answers.push((outcome.map(|()| text), reply)),
-                None => self.commands.push((effect, text, reply)),
+                None => self.commands.push((name, effect, text, reply)),
             }
         }
         if !answers.is_empty() {
@@ -66,7 +94,7 @@ impl Pending {
     fn outcome(
         &self,
         effect: &Effect,
-        world: &World,
+        (core, world): (&Core, &World),
         bots: &Bots,
         ended: &mut Vec<Ended<'_>>,
     ) -> Option<Result<(), String>> {
@@ -81,7 +109,9 @@ impl Pending {
             Effect::Left(stage) => (world.stage() == *stage)
                 .then(|| last_error(world.events()).unwrap_or("the world has refused that".into())),
             Effect::Kicked => None,
-            Effect::Forgotten(id) => world.player(*id).map(|_| format!("#{id} has just come back")),
+            Effect::Forgotten(id) => {
+                core.has_player(*id).then(|| format!("#{id} has just come back"))
+            }
             Effect::Bots(_) if bots.clients().any(|(_, it)| *it.status() == Status::Joining) => {
                 return None;
             }
@@ -101,12 +131,12 @@ impl Pending {
 type Ended<'a> = (&'a [Box<str>], Option<String>);
 
 /// Those that the last tick ran, oldest first, and then those that it refused.
-fn ended_commands(host: &Host) -> Vec<Ended<'_>> {
-    let run = host.world().events().iter().filter_map(|event| match event {
+fn ended_commands<'a>(room: &RoomStatus<'a>) -> Vec<Ended<'a>> {
+    let run = room.world.events().iter().filter_map(|event| match event {
         Event::Done { words, error } => Some((&**words, error.as_deref().map(printable))),
         _ => None,
     });
-    let refused = host.core().refused_dos().iter();
+    let refused = room.refused_dos.iter();
     run.chain(refused.map(|(words, why)| (&**words, Some(format!("refused: {why}"))))).collect()
 }
 

@@ -57,8 +57,10 @@ impl Server {
             match inbox.try_recv() {
                 Ok((Task::Run(Command::Exit), reply)) => return Ok(Some(reply)),
                 Ok((task, reply)) => match self.execute(task) {
-                    Ok((text, Some(effect))) => self.pending.push(effect, text, reply),
-                    answer => _ = reply.send(answer.map(|(text, _)| text)),
+                    (Ok((text, Some(effect))), room) => {
+                        self.pending.push(room, effect, text, reply)
+                    }
+                    (answer, _) => _ = reply.send(answer.map(|(text, _)| text)),
                 },
                 Err(_) => {}
             }
@@ -95,11 +97,12 @@ impl Server {
         }
         self.pending.answer(&mut self.host, &self.bots)?;
         self.backlog_log.update(&self.host);
-        if self.host.world().stage() == Stage::Ended {
-            for event in self.host.world().events() {
+        for room in self.host.core().rooms_run().filter(|it| it.world.stage() == Stage::Ended) {
+            for event in room.world.events() {
                 if let Event::MatchEnded(result) = event {
                     // A pipe that nobody reads must not stop the ticks.
-                    let line = result.to_string();
+                    let name = room.world.room().map(|it| format!("{}: ", it.name));
+                    let line = format!("{}{result}", name.unwrap_or_default());
                     thread::spawn(|| output::print(line));
                 }
             }

@@ -3,28 +3,11 @@
 use std::fmt;
 
 use mordant_protocol::Token;
-use mordant_sim::{PlayerId, World};
+use mordant_sim::PlayerId;
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// Tokens are found by their hashes, so the time that a look-up takes tells nothing of one.
-type Hash = [u8; 32];
-
-/// One player's entry in the host's own table. It lets nobody log in.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Account {
-    token_hash: Hash,
-    /// That of the handshake's claim, until the token is first used.
-    claim_hash: Option<Hash>,
-    ban: Option<String>,
-}
-
-impl Account {
-    fn hashes(&self) -> impl Iterator<Item = Hash> {
-        [self.token_hash].into_iter().chain(self.claim_hash)
-    }
-}
+use crate::account::{Account, Hash};
 
 /// It differs from a token's, so that neither can stand in for the other.
 fn hash_of_claim(claim: Token) -> Hash {
@@ -42,10 +25,14 @@ pub(crate) struct Accounts {
 }
 
 impl Accounts {
-    /// An account whose player is not in the world is dropped: that id may be given out again.
-    pub(crate) fn new(key: [u8; 32], stored: Vec<(PlayerId, Account)>, world: &World) -> Self {
+    /// An account whose player does not exist is dropped.
+    pub(crate) fn new(
+        key: [u8; 32],
+        stored: Vec<(PlayerId, Account)>,
+        exists: impl Fn(PlayerId) -> bool,
+    ) -> Self {
         let (kept, strays): (Vec<_>, Vec<_>) =
-            stored.into_iter().partition(|(player, _)| world.player(*player).is_some());
+            stored.into_iter().partition(|(player, _)| exists(*player));
         Self {
             key,
             issued: 0,

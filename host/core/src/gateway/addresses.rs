@@ -8,8 +8,8 @@ use mordant_sim::PlayerId;
 use tracing::warn;
 
 use crate::limits::{
-    ADDRESSES, HANDSHAKES_PER_ADDRESS, Limits, NEW_NAME_MS, OFFENCE_MS, OFFENCES, OPERATOR_BAN_MS,
-    SWEEP_MS, is_within_rate,
+    ADDRESSES, HANDSHAKES_PER_ADDRESS, Limits, NEW_NAME_MS, NEW_ROOM_MS, OFFENCE_MS, OFFENCES,
+    OPERATOR_BAN_MS, SWEEP_MS, is_within_rate,
 };
 use crate::peer::ConnectionHandle;
 
@@ -53,6 +53,7 @@ struct Record {
     opening: VecDeque<ConnectionHandle>,
     offences_ms: u64,
     names_ms: u64,
+    rooms_ms: u64,
     ban_ms: u64,
     operator_ban_ms: u64,
     /// The players for whom the operator banned it.
@@ -98,7 +99,8 @@ impl AddressLimiter {
         if now_ms >= self.sweep_ms {
             self.sweep_ms = now_ms + SWEEP_MS;
             self.records.retain(|_, it| {
-                it.is_in_use(now_ms) || it.offences_ms.max(it.names_ms).max(it.ban_ms) > now_ms
+                it.is_in_use(now_ms)
+                    || it.offences_ms.max(it.names_ms).max(it.rooms_ms).max(it.ban_ms) > now_ms
             });
         }
         let is_crowded = self.records.len() > ADDRESSES;
@@ -152,7 +154,7 @@ impl AddressLimiter {
         self.check(address, |record| record.ban_ms)
     }
 
-    /// Judges a password or a key by `is_right`, unless the address has guessed too often. Then the
+    /// Judges a password, a key or a room's code by `is_right`, unless the address has guessed too often. Then the
     /// right one is refused like any other, so that the refusal tells nothing.
     pub(super) fn try_secret(
         &mut self,
@@ -207,6 +209,15 @@ impl AddressLimiter {
             .then(|| "your address has made too many players: try again in a minute".into()),
         });
         refusal.map_or(Ok(()), |text| Err((RefusalCode::FULL, text)))
+    }
+
+    /// Counts a room that an address opens, unless it has opened too many.
+    pub(super) fn open_room(&mut self, address: Address) -> Verdict {
+        let (now_ms, most) = (self.now_ms, self.limits.rooms_per_address as u64);
+        let is_within = address.is_exempt
+            || self.edit(address, |it| is_within_rate(&mut it.rooms_ms, now_ms, NEW_ROOM_MS, most));
+        let text = "your address has opened too many rooms: try again in half a minute";
+        is_within.then_some(()).ok_or((RefusalCode::FULL, text.into()))
     }
 
     /// A player who has a place keeps it, wherever they come back from. Else two addresses could

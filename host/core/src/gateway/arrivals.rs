@@ -10,7 +10,8 @@ use crate::limits::{HANDSHAKE_MS, HANDSHAKES, PING_MS, PINGS_MISSED};
 use crate::outbox::Outbox;
 use crate::parting::Parting;
 use crate::peer::{ConnectionHandle, Peer};
-use crate::room::{Reception, Room};
+use crate::room::Reception;
+use crate::rooms::Rooms;
 
 impl Gateway {
     #[inline]
@@ -19,19 +20,21 @@ impl Gateway {
         now_ms: u64,
         peer: Peer,
         arrival: Arrival<'_>,
-        room: &mut Room,
+        rooms: &mut Rooms,
         outbox: &mut Outbox,
     ) {
         self.addresses.set_time(now_ms);
         match (arrival, self.by_peer.get(&peer).copied()) {
-            (Arrival::Frame(frame), Some(handle)) => self.read(now_ms, handle, frame, room, outbox),
-            (Arrival::Opened(ip), None) => {
-                let handle = self.open(now_ms, peer, room, outbox);
-                ip.into_iter().for_each(|ip| self.locate(handle, ip, false, room, outbox));
+            (Arrival::Frame(frame), Some(handle)) => {
+                self.read(now_ms, handle, frame, rooms, outbox)
             }
-            (Arrival::Forwarded(ip), Some(handle)) => self.locate(handle, ip, true, room, outbox),
-            (Arrival::Backlog(bytes), Some(handle)) => room.note_backlog(handle, bytes),
-            (Arrival::Closed(why), Some(handle)) => self.lose(handle, why, room),
+            (Arrival::Opened(ip), None) => {
+                let handle = self.open(now_ms, peer, rooms, outbox);
+                ip.into_iter().for_each(|ip| self.locate(handle, ip, false, rooms, outbox));
+            }
+            (Arrival::Forwarded(ip), Some(handle)) => self.locate(handle, ip, true, rooms, outbox),
+            (Arrival::Backlog(bytes), Some(handle)) => rooms.note_backlog(handle, bytes),
+            (Arrival::Closed(why), Some(handle)) => self.lose(handle, why, rooms),
             // The connection is on its way out, with its last words still held.
             _ => {}
         }
@@ -41,13 +44,13 @@ impl Gateway {
         &mut self,
         now_ms: u64,
         peer: Peer,
-        room: &mut Room,
+        rooms: &mut Rooms,
         outbox: &mut Outbox,
     ) -> ConnectionHandle {
         while self.census.opening >= HANDSHAKES
             && let Some((_, oldest)) = self.handshakes_due.pop_front()
         {
-            self.give_up_on(oldest, room, outbox);
+            self.give_up_on(oldest, rooms, outbox);
         }
         let connection = Connection { peer, address: None, may_be_v1: true, session: None };
         let handle = self.connections.insert(connection);
@@ -63,7 +66,7 @@ impl Gateway {
         handle: ConnectionHandle,
         ip: IpAddr,
         is_forwarded: bool,
-        room: &mut Room,
+        rooms: &mut Rooms,
         outbox: &mut Outbox,
     ) {
         let Connection { address: known, session: None, .. } = &mut self.connections[handle] else {
@@ -74,19 +77,19 @@ impl Gateway {
             self.addresses.end_handshake(proxy, handle);
         }
         if let Err(refusal) = self.addresses.check_operator_ban(address) {
-            self.refuse(handle, refusal, room, outbox);
+            self.refuse(handle, refusal, rooms, outbox);
         } else if let Some(oldest) = self.addresses.begin_handshake(address, handle) {
-            self.give_up_on(oldest, room, outbox);
+            self.give_up_on(oldest, rooms, outbox);
         }
     }
 
     /// Ends a connection if it has given no handshake. That may be the fault of a busy host or a
     /// slow line, so it is no offence, and the client is told to try again.
-    fn give_up_on(&mut self, handle: ConnectionHandle, room: &mut Room, outbox: &mut Outbox) {
+    fn give_up_on(&mut self, handle: ConnectionHandle, rooms: &mut Rooms, outbox: &mut Outbox) {
         if self.connections.get(handle).is_some_and(|it| it.session.is_none()) {
             debug!("a connection gave no handshake in time");
             let try_again = ToClient::Shutdown(ShutdownReason::MAINTENANCE);
-            self.close(handle, Parting::Refused, &try_again, room, outbox);
+            self.close(handle, Parting::Refused, &try_again, rooms, outbox);
         }
     }
 
@@ -96,37 +99,37 @@ impl Gateway {
         now_ms: u64,
         handle: ConnectionHandle,
         frame: &[u8],
-        room: &mut Room,
+        rooms: &mut Rooms,
         outbox: &mut Outbox,
     ) {
         let Some(session) = &mut self.connections[handle].session else {
-            return self.shake_hands(now_ms, handle, frame, room, outbox);
+            return self.shake_hands(now_ms, handle, frame, rooms, outbox);
         };
         let second = (now_ms / 1000) as u32;
         let earlier = if session.frames.0 == second { session.frames.1 } else { 0 };
         (session.pings, session.frames) = (0, (second, earlier + 1));
         let reception = match earlier < self.limits.messages_per_second {
-            true => room.receive(now_ms, handle, frame, &mut outbox.this_tick),
+            true => rooms.receive(now_ms, handle, frame, &mut outbox.this_tick),
             false => Reception::Abuse("you sent too many messages"),
         };
         match reception {
             Reception::Taken => {}
-            Reception::Goodbye => _ = self.remove(handle, Parting::Goodbye, room),
+            Reception::Goodbye => _ = self.remove(handle, Parting::Goodbye, rooms),
             Reception::Abuse(why) => {
                 debug!("threw a client out: {why}");
-                self.close(handle, Parting::Flood, &ToClient::Kicked(why), room, outbox);
+                self.close(handle, Parting::Flood, &ToClient::Kicked(why), rooms, outbox);
             }
         }
     }
 
-    fn lose(&mut self, handle: ConnectionHandle, why: CloseReason, room: &mut Room) {
+    fn lose(&mut self, handle: ConnectionHandle, why: CloseReason, rooms: &mut Rooms) {
         let parting = match why {
             CloseReason::Overflow => Parting::Slow,
             CloseReason::BadHeader => Parting::Garbage,
             CloseReason::Refused => Parting::Refused,
             _ => Parting::Closed,
         };
-        match self.remove(handle, parting, room).and_then(|it| it.session?.player) {
+        match self.remove(handle, parting, rooms).and_then(|it| it.session?.player) {
             Some(player) if parting == Parting::Slow => warn!("dropped player {player}: {why}"),
             Some(player) => debug!("player {player} is gone: {why}"),
             None => debug!("a connection with no player ended: {why}"),
@@ -134,10 +137,10 @@ impl Gateway {
     }
 
     /// Gives up on late handshakes, pings, and drops those who answer no ping.
-    pub(crate) fn fire_timers(&mut self, now_ms: u64, room: &mut Room, outbox: &mut Outbox) {
+    pub(crate) fn fire_timers(&mut self, now_ms: u64, rooms: &mut Rooms, outbox: &mut Outbox) {
         self.addresses.set_time(now_ms);
         while let Some((_, handle)) = self.handshakes_due.pop_front_if(|it| it.0 <= now_ms) {
-            self.give_up_on(handle, room, outbox);
+            self.give_up_on(handle, rooms, outbox);
         }
         while let Some((_, handle)) = self.pings_due.pop_front_if(|it| it.0 <= now_ms) {
             let Some(Connection { peer, may_be_v1, session: Some(session), .. }) =
@@ -148,7 +151,7 @@ impl Gateway {
             if session.pings >= PINGS_MISSED {
                 debug!("a client answers no ping");
                 outbox.this_tick.close_with(*peer, |_| {});
-                self.remove(handle, Parting::Silent, room);
+                self.remove(handle, Parting::Silent, rooms);
             } else {
                 session.pings += u8::from(!*may_be_v1);
                 let ping = ToClient::Ping((now_ms as u32).to_be_bytes());

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use mordant_protocol::{RefusalCode, ShutdownReason, ToClient};
-use mordant_sim::{InOrder, PlayerId, World};
+use mordant_sim::{InOrder, PlayerId};
 use slotmap::SlotMap;
 use tracing::debug;
 
@@ -13,7 +13,8 @@ use crate::limits::Limits;
 use crate::outbox::Outbox;
 use crate::parting::Parting;
 use crate::peer::{ConnectionHandle, Door, DoorId, Peer};
-use crate::room::{Report, Room};
+use crate::room::Report;
+use crate::rooms::Rooms;
 
 #[derive(Debug)]
 pub(super) struct Connection {
@@ -27,7 +28,7 @@ pub(super) struct Connection {
 
 #[derive(Debug)]
 pub(super) struct Session {
-    /// Absent for a replica that only watches.
+    /// Absent if it only watches.
     pub(super) player: Option<PlayerId>,
     pub(super) is_replica: bool,
     /// Since its last frame.
@@ -66,7 +67,6 @@ pub(crate) struct Gateway {
     pub(super) pings_due: VecDeque<(u64, ConnectionHandle)>,
     pub(super) addresses: AddressLimiter,
     pub(crate) accounts: Accounts,
-    pub(super) next_player: PlayerId,
     /// The players of the last host's bots, for this one's bots to take over.
     pub(super) former_bots: Vec<PlayerId>,
     /// The players who have given the replicas' key, and so are not guessing when they give it again.
@@ -76,8 +76,7 @@ pub(crate) struct Gateway {
 }
 
 impl Gateway {
-    pub(crate) fn new(world: &World, limits: Limits, accounts: Accounts) -> Self {
-        let bots = world.players().into_iter().rev().filter(|player| player.is_bot);
+    pub(crate) fn new(rooms: &Rooms, limits: Limits, accounts: Accounts) -> Self {
         Self {
             limits,
             doors: Vec::new(),
@@ -89,9 +88,8 @@ impl Gateway {
             pings_due: VecDeque::new(),
             addresses: AddressLimiter::new(limits),
             accounts,
-            next_player: world.next_player(),
             key_holders: HashSet::new(),
-            former_bots: bots.map(|player| player.id).collect(),
+            former_bots: rooms.bots(),
             partings: Default::default(),
         }
     }
@@ -109,12 +107,12 @@ impl Gateway {
         &mut self,
         door: DoorId,
         reason: ShutdownReason,
-        room: &mut Room,
+        rooms: &mut Rooms,
         outbox: &mut Outbox,
     ) {
         let inside = self.connections.iter().filter(|(_, it)| it.peer.door == door);
         for handle in inside.map(|(handle, _)| handle).collect::<Vec<_>>() {
-            self.close(handle, Parting::Shutdown, &ToClient::Shutdown(reason), room, outbox);
+            self.close(handle, Parting::Shutdown, &ToClient::Shutdown(reason), rooms, outbox);
         }
     }
 
@@ -122,7 +120,7 @@ impl Gateway {
         &mut self,
         handle: ConnectionHandle,
         (code, text): (RefusalCode, String),
-        room: &mut Room,
+        rooms: &mut Rooms,
         outbox: &mut Outbox,
     ) {
         debug!("refused a client: {text}");
@@ -130,7 +128,7 @@ impl Gateway {
             handle,
             Parting::Refused,
             &ToClient::Refused { code, text: &text },
-            room,
+            rooms,
             outbox,
         );
     }
@@ -141,10 +139,10 @@ impl Gateway {
         handle: ConnectionHandle,
         why: Parting,
         words: &ToClient<'_>,
-        room: &mut Room,
+        rooms: &mut Rooms,
         outbox: &mut Outbox,
     ) {
-        let Some(Connection { peer, may_be_v1, .. }) = self.remove(handle, why, room) else {
+        let Some(Connection { peer, may_be_v1, .. }) = self.remove(handle, why, rooms) else {
             return;
         };
         let tells_of_the_world = !matches!(why, Parting::Refused | Parting::Shutdown);
@@ -163,7 +161,7 @@ impl Gateway {
         &mut self,
         handle: ConnectionHandle,
         why: Parting,
-        room: &mut Room,
+        rooms: &mut Rooms,
     ) -> Option<Connection> {
         let connection = self.connections.remove(handle)?;
         let Connection { peer, address, ref session, .. } = connection;
@@ -184,28 +182,28 @@ impl Gateway {
             Some(player) => _ = self.by_player.remove(&player),
             None => self.addresses.vacate(Occupant::Watcher(handle)),
         }
-        room.exit(handle, why == Parting::Shutdown);
+        rooms.exit(handle, why == Parting::Shutdown);
         Some(connection)
     }
 
     /// Acts on what a room's tick has done to its clients and players.
-    pub(crate) fn handle_reports(&mut self, room: &mut Room, outbox: &mut Outbox) {
-        while let Some(report) = room.poll_report() {
+    pub(crate) fn handle_reports(&mut self, rooms: &mut Rooms, outbox: &mut Outbox) {
+        while let Some(report) = rooms.reports.pop_front() {
             match report {
                 Report::Refused(handle, code, text) => {
-                    self.refuse(handle, (code, text), room, outbox);
+                    self.refuse(handle, (code, text), rooms, outbox);
                 }
                 Report::Dropped(handle, code, text) => {
                     self.close(
                         handle,
                         Parting::Overload,
                         &ToClient::Refused { code, text },
-                        room,
+                        rooms,
                         outbox,
                     );
                 }
                 Report::Kicked(handle, why) => {
-                    self.close(handle, Parting::Kicked, &ToClient::Kicked(&why), room, outbox);
+                    self.close(handle, Parting::Kicked, &ToClient::Kicked(&why), rooms, outbox);
                 }
                 Report::JoinRefused { player, is_lasting } => {
                     self.accounts.remove(player);
@@ -219,7 +217,7 @@ impl Gateway {
                     session.into_iter().for_each(|session| session.player = None);
                 }
                 Report::Absent(player) => {
-                    if room.world().player(player).is_none() {
+                    if !rooms.exists(player) {
                         self.accounts.remove(player);
                     }
                     if !self.by_player.contains_key(&player) {

@@ -1,18 +1,29 @@
 //! The handshake: who is let in, and as which player.
 
-use mordant_protocol::{Hello, Lockstep, RefusalCode, ToHost, Token, Version};
-use mordant_sim::{Join, PlayerId, Presence, RULES_VERSION, Stage, Tenure, World};
+use mordant_protocol::{
+    Hello, Lockstep, RefusalCode, RoomChoice, ToClient, ToHost, Token, Version,
+};
+use mordant_sim::{Join, Mode, PlayerId, Presence, RULES_VERSION, Tenure};
 
 use super::addresses::{Address, Occupant, Verdict};
 use super::connections::{Gateway, Session};
 use crate::limits::PING_MS;
 use crate::outbox::Outbox;
+use crate::parting::Parting;
 use crate::peer::{ConnectionHandle, Door};
-use crate::room::{Entrant, NO_SUCH_TOKEN, Role, Room};
+use crate::room::{Client, NO_SUCH_TOKEN};
+use crate::rooms::{Applicant, Destination, Rooms};
 use crate::secret::ReplicaPolicy;
 
 fn refusal<T>(code: RefusalCode, text: impl Into<String>) -> Verdict<T> {
     Err((code, text.into()))
+}
+
+/// A client that is let in: as which player, who is new if they have a join, and to where.
+struct Admission {
+    player: Option<PlayerId>,
+    join: Option<Join>,
+    destination: Destination,
 }
 
 impl Gateway {
@@ -22,7 +33,7 @@ impl Gateway {
         now_ms: u64,
         handle: ConnectionHandle,
         frame: &[u8],
-        room: &mut Room,
+        rooms: &mut Rooms,
         outbox: &mut Outbox,
     ) {
         let connection = &mut self.connections[handle];
@@ -30,26 +41,38 @@ impl Gateway {
         let Some(ToHost::Hello(hello)) = ToHost::read(frame) else {
             address.into_iter().for_each(|address| self.addresses.offend(address));
             let text = "the first message must be a handshake".into();
-            return self.refuse(handle, (RefusalCode::HANDSHAKE, text), room, outbox);
+            return self.refuse(handle, (RefusalCode::HANDSHAKE, text), rooms, outbox);
         };
         let (door, is_v1) = (self.doors[peer.door.0 as usize], is_v1(&hello));
         connection.may_be_v1 = is_v1;
-        let role = match self.admit(&hello, door, address, room.world()) {
-            Ok(role) => role,
-            Err(refusal) => return self.refuse(handle, refusal, room, outbox),
+        let admitted =
+            self.identify(&hello, door, address, rooms).and_then(|known| match hello.room {
+                RoomChoice::List => Ok(None),
+                _ => self.admit(&hello, known, (door, address), rooms).map(Some),
+            });
+        let Admission { player, join, destination } = match admitted {
+            Ok(Some(admission)) => admission,
+            Ok(None) => {
+                outbox.this_tick.write(peer, |out| ToClient::Rooms(rooms.list()).write(out));
+                return self.close(handle, Parting::Goodbye, &ToClient::Farewell, rooms, outbox);
+            }
+            Err(refusal) => return self.refuse(handle, refusal, rooms, outbox),
         };
 
-        let (player, is_replica) = (role.player(), hello.lockstep.is_some());
+        let is_replica = hello.lockstep.is_some();
         if let Some(player) = player {
-            self.disconnect(player, "this player has connected again from elsewhere", room, outbox);
+            self.disconnect(
+                player,
+                "this player has connected again from elsewhere",
+                rooms,
+                outbox,
+            );
             self.by_player.insert(player, handle);
             if is_replica
                 && !door.bots
                 && matches!(self.limits.replica_policy, ReplicaPolicy::Key(_))
             {
-                let world = room.world();
-                self.key_holders
-                    .retain(|it| *it >= world.next_player() || world.player(*it).is_some());
+                self.key_holders.retain(|it| self.by_player.contains_key(it) || rooms.exists(*it));
                 self.key_holders.insert(player);
             }
         }
@@ -66,38 +89,86 @@ impl Gateway {
         self.pings_due.push_back((now_ms + PING_MS, handle));
 
         let token = (!is_v1).then(|| self.token_for(&hello, player, door));
-        room.enter(handle, Entrant { peer, role, token, is_replica });
+        let client = Client::new((handle, peer), player, token, is_replica);
+        rooms.enter(client, destination, join, &hello.name);
+    }
+
+    /// Makes the checks that have nothing to do with a room, and gives the client's player, if it has one.
+    fn identify(
+        &mut self,
+        hello: &Hello,
+        door: Door,
+        address: Option<Address>,
+        rooms: &Rooms,
+    ) -> Verdict<Option<PlayerId>> {
+        check_versions(hello)?;
+        // A ban may have come since it connected.
+        address.map_or(Ok(()), |address| self.addresses.check_operator_ban(address))?;
+        let known = self.authenticate(hello, door, address, rooms)?;
+        match known.and_then(|player| self.accounts.ban_of(player)) {
+            Some(why) => refusal(RefusalCode::BANNED, format!("you are banned: {why}")),
+            // One who comes to watch leaves their player where it is.
+            None => Ok(known.filter(|_| !matches!(hello.room, RoomChoice::Watch(_)))),
+        }
     }
 
     fn admit(
         &mut self,
         hello: &Hello,
-        door: Door,
-        address: Option<Address>,
-        world: &World,
-    ) -> Verdict<Role> {
-        check_versions(hello, world)?;
-        // A ban may have come since it connected.
-        address.map_or(Ok(()), |address| self.addresses.check_operator_ban(address))?;
-        let known = self.authenticate(hello, door, address, world)?;
-        if let Some(why) = known.and_then(|player| self.accounts.ban_of(player)) {
-            return refusal(RefusalCode::BANNED, format!("you are banned: {why}"));
-        }
+        known: Option<PlayerId>,
+        (door, address): (Door, Option<Address>),
+        rooms: &mut Rooms,
+    ) -> Verdict<Admission> {
         if !door.bots {
             let guesser =
                 address.filter(|_| known.is_none_or(|it| !self.key_holders.contains(&it)));
             hello.lockstep.iter().try_for_each(|wish| self.check_replica(wish, guesser))?;
             self.check_capacity(hello, known)?;
         }
-        if let Some(player) = known {
-            return Ok(Role::Returning(player));
+        let destination = self.find_room(hello, known, address, rooms)?;
+        let (mode, has_code) = rooms.describe(destination);
+        if is_v1(hello) && mode != Mode::Open {
+            let text = "this server runs matches, which take protocol version 2";
+            return refusal(RefusalCode::VERSION, text);
         }
+        let is_new = known.is_none() && wants_a_player(hello);
+        let join = is_new.then(|| join_for(rooms.next_player, hello, door, mode));
+        if let Some(address) = address {
+            if known.is_none() {
+                let may_last =
+                    |it: &Join| it.tenure == Tenure::Lasting || has_code && !is_v1(hello);
+                self.addresses.admit(address, join.as_ref().is_some_and(may_last))?;
+            }
+            if matches!(destination, Destination::New { .. }) {
+                self.addresses.open_room(address)?;
+            }
+        }
+        let destination = rooms.reach(destination)?;
+        rooms.next_player.0 += u64::from(is_new);
+        Ok(Admission { player: known.or(join.as_ref().map(|it| it.player)), join, destination })
+    }
 
-        let join = wants_a_player(hello).then(|| self.join_for(hello, door, world));
-        let is_lasting = join.as_ref().is_some_and(|join| join.tenure == Tenure::Lasting);
-        address.map_or(Ok(()), |address| self.addresses.admit(address, is_lasting))?;
-        self.next_player.0 += u64::from(join.is_some());
-        Ok(join.map_or(Role::Watching, Role::Joining))
+    fn find_room(
+        &mut self,
+        hello: &Hello,
+        player: Option<PlayerId>,
+        address: Option<Address>,
+        rooms: &Rooms,
+    ) -> Verdict<Destination> {
+        // One who comes again with their claim has had their wish already.
+        let is_retry = player.is_some() && hello.token.is_none();
+        let choice = if is_retry { &RoomChoice::Usual } else { &hello.room };
+        let is_thin_watcher = matches!(choice, RoomChoice::Watch(_)) && hello.lockstep.is_none();
+        if is_thin_watcher && !self.limits.rooms_can_be_watched {
+            return refusal(RefusalCode::ROOM, "this game lets nobody watch (rooms.watch)");
+        }
+        if let RoomChoice::Join(code) | RoomChoice::Watch(code) = choice
+            && !player.is_some_and(|player| rooms.is_in(player, code))
+        {
+            self.addresses.try_secret(address, || !rooms.is_unknown_code(code))?;
+        }
+        let is_watcher = player.is_none() && !wants_a_player(hello);
+        rooms.choose(choice, Applicant { player, name: &hello.name, is_watcher })
     }
 
     /// The player that the client has already, if any. With a token it answers for nothing that
@@ -107,7 +178,7 @@ impl Gateway {
         hello: &Hello,
         door: Door,
         address: Option<Address>,
-        world: &World,
+        rooms: &Rooms,
     ) -> Verdict<Option<PlayerId>> {
         if let Some(token) = hello.token {
             // No offence: nobody can guess a token, and honest clients bring old ones.
@@ -115,11 +186,15 @@ impl Gateway {
             return player.map_or(refusal(RefusalCode::TOKEN, NO_SUCH_TOKEN), |it| Ok(Some(it)));
         }
         if door.bots {
-            let takes_one = wants_a_player(hello) && !is_v1(hello);
+            let takes_one =
+                wants_a_player(hello) && !is_v1(hello) && hello.room == RoomChoice::Usual;
             let mut former = std::iter::from_fn(|| self.former_bots.pop_if(|_| takes_one));
-            return Ok(
-                former.find(|id| world.player(*id).is_some_and(|it| it.presence != Presence::Away))
-            );
+            return Ok(former.find(|id| {
+                rooms
+                    .world_of(*id)
+                    .and_then(|it| it.player(*id))
+                    .is_some_and(|it| it.presence != Presence::Away)
+            }));
         }
         address.map_or(Ok(()), |address| self.addresses.check_automatic_ban(address))?;
         self.check_password(hello, address)?;
@@ -173,17 +248,6 @@ impl Gateway {
         )
     }
 
-    fn join_for(&self, hello: &Hello, door: Door, world: &World) -> Join {
-        let mut join = Join::new(self.next_player);
-        (join.name, join.within, join.is_bot) = (hello.name.clone(), door.within, door.bots);
-        join.tenure = match is_v1(hello) {
-            true => Tenure::Connection,
-            false if join.name.trim().is_empty() || world.stage() != Stage::Open => Tenure::Grace,
-            false => Tenure::Lasting,
-        };
-        join
-    }
-
     fn token_for(&mut self, hello: &Hello, player: Option<PlayerId>, door: Door) -> Token {
         match (hello.token, player) {
             (Some(token), Some(player)) => {
@@ -196,20 +260,29 @@ impl Gateway {
     }
 }
 
+fn join_for(player: PlayerId, hello: &Hello, door: Door, mode: Mode) -> Join {
+    let mut join = Join::new(player);
+    (join.name, join.within, join.is_bot) = (hello.name.clone(), door.within, door.bots);
+    join.tenure = match is_v1(hello) {
+        true => Tenure::Connection,
+        false if join.name.trim().is_empty() || mode != Mode::Open => Tenure::Grace,
+        false => Tenure::Lasting,
+    };
+    join
+}
+
 fn is_v1(hello: &Hello) -> bool {
     hello.version == Version::One as u16
 }
 
 fn wants_a_player(hello: &Hello) -> bool {
     hello.lockstep.as_ref().is_none_or(|wish| wish.plays)
+        && !matches!(hello.room, RoomChoice::Watch(_))
 }
 
-fn check_versions(hello: &Hello, world: &World) -> Verdict {
+fn check_versions(hello: &Hello) -> Verdict {
     let text = match (Version::from_number(hello.version), &hello.lockstep) {
         (None, _) => format!("this server speaks protocol versions 1 and 2, not {}", hello.version),
-        (Some(Version::One), _) if world.stage() != Stage::Open => {
-            "this server runs matches, which take protocol version 2".into()
-        }
         // A live world always has the newest rules.
         (_, Some(Lockstep { rules, .. })) if *rules < RULES_VERSION => format!(
             "this world has rules version {RULES_VERSION}, and this replica knows only {rules}: build it with a newer Mordant"

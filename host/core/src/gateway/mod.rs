@@ -1,7 +1,7 @@
 //! What belongs to the process: connections, the handshake, accounts and the limits on addresses.
 //!
-//! It knows a room only by [`Room`](crate::room::Room)'s few methods, and hears back through its
-//! reports. A room knows nothing of the gateway.
+//! It knows the rooms only by a few methods of [`Rooms`](crate::rooms::Rooms), and hears back
+//! through their reports. They know nothing of the gateway.
 
 mod accounts;
 mod addresses;
@@ -10,6 +10,5 @@ mod connections;
 mod handshake;
 mod sanctions;
 
-pub use self::accounts::Account;
 pub(crate) use self::accounts::Accounts;
 pub(crate) use self::connections::Gateway;

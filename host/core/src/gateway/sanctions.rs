@@ -8,7 +8,7 @@ use mordant_sim::{Input, PlayerId, Presence};
 use super::connections::Gateway;
 use crate::outbox::Outbox;
 use crate::parting::Parting;
-use crate::room::Room;
+use crate::rooms::Rooms;
 
 impl Gateway {
     /// Ends a player's connection, if they have one, and leaves them in the world.
@@ -16,11 +16,11 @@ impl Gateway {
         &mut self,
         player: PlayerId,
         why: &str,
-        room: &mut Room,
+        rooms: &mut Rooms,
         outbox: &mut Outbox,
     ) {
         if let Some(&handle) = self.by_player.get(&player) {
-            self.close(handle, Parting::Replaced, &ToClient::Kicked(why), room, outbox);
+            self.close(handle, Parting::Replaced, &ToClient::Kicked(why), rooms, outbox);
         }
     }
 
@@ -29,7 +29,7 @@ impl Gateway {
         &mut self,
         player: PlayerId,
         why: &str,
-        room: &mut Room,
+        rooms: &mut Rooms,
         outbox: &mut Outbox,
     ) {
         self.accounts.set_ban(player, Some(why.to_owned()));
@@ -40,13 +40,17 @@ impl Gateway {
                 .into_iter()
                 .for_each(|it| self.addresses.ban(it, player));
             // A kick would miss one who is still on their way in.
-            if room.world().player(player).is_none_or(|it| it.presence != Presence::Connected) {
-                self.refuse(handle, (RefusalCode::BANNED, text.clone()), room, outbox);
+            if rooms
+                .world_of(player)
+                .and_then(|it| it.player(player))
+                .is_none_or(|it| it.presence != Presence::Connected)
+            {
+                self.refuse(handle, (RefusalCode::BANNED, text.clone()), rooms, outbox);
             }
         } else if let Some(address) = self.addresses.place_of(player) {
             self.addresses.ban(address, player);
         }
-        room.submit(Input::Kick(player, text.into()));
+        rooms.submit(Input::Kick(player, text.into()));
     }
 
     /// Says whether there was a ban.

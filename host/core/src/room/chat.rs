@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::mailboxes::Mailboxes;
 use super::views::Views;
 use crate::limits::{CHAT_TICK_BYTES, WAITING_LINES, WAITING_LINES_EACH};
-use crate::peer::ConnectionHandle;
+use crate::peer::ClientId;
 
 #[derive(Debug)]
 struct Line {
@@ -30,7 +30,7 @@ pub(super) struct ChatQueue {
     /// The line that is going out: its tick, its frames, and who has yet to get it.
     spoken: Tick,
     frames: Vec<u8>,
-    readers: Vec<ConnectionHandle>,
+    readers: Vec<ClientId>,
     /// What this tick may still copy.
     room_bytes: usize,
 }
@@ -69,7 +69,7 @@ impl ChatQueue {
         &mut self,
         mailboxes: &mut Mailboxes,
         views: &Views,
-        is_slow: impl Fn(ConnectionHandle) -> bool,
+        is_slow: impl Fn(ClientId) -> bool,
     ) {
         while self.room_bytes > 0 {
             if self.readers.is_empty() {

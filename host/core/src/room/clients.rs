@@ -3,25 +3,30 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use mordant_protocol::ToClient;
+use mordant_protocol::{ToClient, Token};
 use mordant_sim::{InOrder, Message, PlayerId, World};
 use rustc_hash::FxHashMap;
-use slotmap::SecondaryMap;
+use slotmap::SlotMap;
 
 use super::codec::{Codec, UpdateContext};
 use super::pause::Pace;
+use super::replicas::Stream;
 use super::screening::Waste;
 use super::views::Subscriber;
 use crate::outbox::SendBuffer;
-use crate::peer::{ConnectionHandle, Peer};
+use crate::peer::{ClientId, ConnectionHandle, Peer};
 
+/// A connection that the gateway has let in. It goes from room to room with its player.
 #[derive(Debug)]
-pub(super) struct Client {
+pub(crate) struct Client {
+    pub(crate) connection: ConnectionHandle,
     pub(super) peer: Peer,
-    /// Absent for a replica that only watches.
-    pub(super) player: Option<PlayerId>,
+    /// Absent if it only watches.
+    pub(crate) player: Option<PlayerId>,
     pub(super) codec: Codec,
-    pub(super) is_replica: bool,
+    pub(crate) is_replica: bool,
+    /// Present for a replica between two rooms.
+    pub(super) stream: Option<Box<Stream>>,
     /// Whether the world has put its join off to a later tick.
     pub(super) is_join_waiting: bool,
     /// Whether it is in [`Clients::needs_ack`].
@@ -37,16 +42,19 @@ pub(super) struct Client {
 }
 
 impl Client {
-    pub(super) fn new(
-        peer: Peer,
+    /// Version 2 has a token, and version 1 none.
+    pub(crate) fn new(
+        (connection, peer): (ConnectionHandle, Peer),
         player: Option<PlayerId>,
-        codec: Codec,
+        token: Option<Token>,
         is_replica: bool,
     ) -> Self {
         Self {
+            connection,
             peer,
             player,
-            codec,
+            codec: Codec::new(token),
+            stream: None,
             is_replica,
             is_join_waiting: false,
             needs_ack: false,
@@ -56,6 +64,12 @@ impl Client {
             notice: None,
             waste: Waste::default(),
         }
+    }
+
+    /// Forgets all that had to do with its last room.
+    pub(super) fn change_rooms(&mut self) {
+        (self.needs_ack, self.is_join_waiting, self.batch, self.commands) = Default::default();
+        self.codec.change_rooms();
     }
 
     #[inline]
@@ -78,72 +92,84 @@ impl Client {
 
 #[derive(Debug, Default)]
 pub(super) struct Clients {
-    all: SecondaryMap<ConnectionHandle, Client>,
-    by_player: HashMap<PlayerId, ConnectionHandle, InOrder>,
+    all: SlotMap<ClientId, Client>,
+    by_player: HashMap<PlayerId, ClientId, InOrder>,
     /// Who must be answered, even if nothing changes in their view.
-    needs_ack: Vec<ConnectionHandle>,
+    needs_ack: Vec<ClientId>,
     /// When each codec is to be woken. A timer whose client has gone is dropped when it falls due.
-    timers: BinaryHeap<Reverse<(u64, ConnectionHandle)>>,
+    timers: BinaryHeap<Reverse<(u64, ClientId)>>,
     /// Whose view has begun or ended since the last tick.
-    pub(super) view_changes: Vec<(ConnectionHandle, Option<Subscriber>)>,
+    pub(super) view_changes: Vec<(ClientId, Option<Subscriber>)>,
     /// The replicas that have been let in since the last tick.
-    pub(super) new_replicas: Vec<ConnectionHandle>,
+    pub(super) new_replicas: Vec<ClientId>,
     /// Who has said goodbye. They are answered by the tick that has them leave.
     pub(super) leavers: Vec<Peer>,
     /// The bytes that wait in the transports, for those who are behind with their reading.
-    pub(super) backlogs: FxHashMap<ConnectionHandle, usize>,
+    pub(super) backlogs: FxHashMap<ClientId, usize>,
     /// The entries of the update being written, kept for its memory.
     scratch: Vec<u8>,
 }
 
 impl Clients {
     #[inline]
-    pub(super) fn get_mut(&mut self, handle: ConnectionHandle) -> Option<&mut Client> {
+    pub(super) fn get_mut(&mut self, handle: ClientId) -> Option<&mut Client> {
         self.all.get_mut(handle)
     }
 
-    pub(super) fn handle_of(&self, player: PlayerId) -> Option<ConnectionHandle> {
+    pub(super) fn handle_of(&self, player: PlayerId) -> Option<ClientId> {
         self.by_player.get(&player).copied()
     }
 
-    pub(super) fn backlog(&self, handle: ConnectionHandle) -> usize {
+    pub(super) fn backlog(&self, handle: ClientId) -> usize {
         self.backlogs.get(&handle).copied().unwrap_or(0)
     }
 
-    pub(super) fn insert(&mut self, handle: ConnectionHandle, client: Client) {
-        self.by_player.extend(client.player.map(|player| (player, handle)));
-        self.all.insert(handle, client);
+    /// Those that have a player.
+    pub(super) fn players(&self) -> usize {
+        self.by_player.len()
     }
 
-    pub(super) fn remove(&mut self, handle: ConnectionHandle) -> Option<Client> {
+    pub(super) fn is_empty(&self) -> bool {
+        self.all.is_empty() && self.leavers.is_empty()
+    }
+
+    pub(super) fn ids(&self) -> Vec<ClientId> {
+        self.all.keys().collect()
+    }
+
+    pub(super) fn insert(&mut self, client: Client) -> ClientId {
+        let (player, handle) = (client.player, self.all.insert(client));
+        self.by_player.extend(player.map(|player| (player, handle)));
+        handle
+    }
+
+    pub(super) fn remove(&mut self, handle: ClientId) -> Option<Client> {
         let client = self.all.remove(handle)?;
-        if let Some(player) = client.player {
-            self.by_player.remove(&player);
-            self.view_changes.push((handle, None));
-        }
+        client.player.and_then(|player| self.by_player.remove(&player));
+        self.view_changes.push((handle, None));
         Some(client)
     }
 
-    /// Starts to show the world to the client of a player who has come into it.
-    pub(super) fn welcome(&mut self, player: PlayerId) {
-        let Some(handle) = self.handle_of(player) else { return };
+    /// Starts to show the world to a client.
+    pub(super) fn welcome(&mut self, handle: ClientId) {
         let client = &mut self.all[handle];
         client.is_join_waiting = false;
         if client.is_replica {
             self.new_replicas.push(handle);
         } else {
+            let player = client.player.unwrap_or_default();
             let subscriber = Subscriber { player, sees_detail: client.codec.is_version_2() };
             self.view_changes.push((handle, Some(subscriber)));
         }
     }
 
-    pub(super) fn make_watcher(&mut self, handle: ConnectionHandle) {
+    pub(super) fn make_watcher(&mut self, handle: ClientId) {
         self.all[handle].player.take().and_then(|player| self.by_player.remove(&player));
-        self.new_replicas.push(handle);
+        self.welcome(handle);
     }
 
     #[inline]
-    pub(super) fn owe_answer(&mut self, handle: ConnectionHandle) {
+    pub(super) fn owe_answer(&mut self, handle: ClientId) {
         if self.all.get_mut(handle).is_some_and(|it| !std::mem::replace(&mut it.needs_ack, true)) {
             self.needs_ack.push(handle);
         }
@@ -166,7 +192,7 @@ impl Clients {
         &mut self,
         pace: Pace,
         world: &World,
-        mut visit: impl FnMut(ConnectionHandle, &Client),
+        mut visit: impl FnMut(ClientId, &Client),
     ) {
         self.needs_ack.retain(|&handle| {
             let Some(client) = self.all.get_mut(handle) else { return false };
@@ -183,7 +209,7 @@ impl Clients {
     #[inline]
     pub(super) fn write_update(
         &mut self,
-        handle: ConnectionHandle,
+        handle: ClientId,
         context: &UpdateContext<'_>,
         messages: &[u8],
         out: &mut SendBuffer,

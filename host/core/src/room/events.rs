@@ -1,14 +1,28 @@
 //! What a tick's events mean for the clients.
 
 use mordant_protocol::RefusalCode;
-use mordant_sim::{Command, Event, Input, Join, PlayerId, Presence, Refusal, Tenure};
+use mordant_sim::{
+    Audience, Command, Event, Input, Join, Message, PlayerId, Presence, Refusal, Tenure,
+};
+use rustc_hash::FxHashMap;
 use tracing::{debug, warn};
 
 use super::screening::chat_notice;
-use super::state::{Report, Room};
-use crate::peer::ConnectionHandle;
+use super::state::{Mail, Report, Room};
+use crate::peer::ClientId;
+use crate::shared::traveller_in;
 
 pub(crate) const NO_SUCH_TOKEN: &str = "that token is wrong, or its player has left the world";
+
+/// What a client is told if its player is not let into a world.
+pub(crate) fn code_for(why: Refusal) -> RefusalCode {
+    match why {
+        Refusal::BadName | Refusal::NameTaken => RefusalCode::NAME,
+        Refusal::MatchUnderWay => RefusalCode::MATCH,
+        Refusal::Full | Refusal::MatchFull | Refusal::BadId => RefusalCode::FULL,
+        _ => RefusalCode::ROOM,
+    }
+}
 
 impl Room {
     pub(super) fn handle_events(&mut self) {
@@ -18,16 +32,30 @@ impl Room {
                 Event::Left(player) => {
                     self.waste.remove(&player);
                     self.reports.push_back(Report::Absent(player));
+                    let is_gone = self.world.player(player).is_none();
+                    if is_gone && self.to_forget.remove(&player) {
+                        self.mail.push(Mail::Forgotten(player));
+                    }
+                }
+                Event::Sent(ref letter) => {
+                    let letter = letter.clone();
+                    let client = traveller_in(&letter).and_then(|it| self.detach(it.player()));
+                    self.mail.push(Mail::Sent(letter, client));
                 }
                 Event::Joined(player) | Event::Returned(player) => {
                     debug!("player {player} joined");
-                    self.clients.welcome(player);
+                    self.clients
+                        .handle_of(player)
+                        .into_iter()
+                        .for_each(|it| self.clients.welcome(it));
                 }
                 Event::Kicked(player, ref reason) => {
                     let Some(handle) = self.clients.handle_of(player) else { continue };
                     debug!("player {player} is kicked: {reason:?}");
-                    self.reports.push_back(Report::Kicked(handle, reason.clone()));
-                    self.remove(handle);
+                    let reason = reason.clone();
+                    let report =
+                        self.remove(handle).map(|it| Report::Kicked(it.connection, reason));
+                    self.reports.extend(report);
                     // They came back later in the same tick, on the connection that has just been closed.
                     if self
                         .world
@@ -47,6 +75,68 @@ impl Room {
                 _ => {}
             }
         }
+        self.to_forget.clear();
+    }
+
+    /// Reports the letters that the tick has dealt with. A player in one may have gained or lost their
+    /// connection on the way.
+    pub(super) fn settle_letters(&mut self) {
+        if self.queue.inbox.len() == 0 {
+            return;
+        }
+        let refusals =
+            FxHashMap::from_iter(self.world.events().iter().filter_map(|it| match *it {
+                Event::Refused { input, why } => Some((input, why)),
+                _ => None,
+            }));
+        for (envelope, refusal) in self.queue.inbox.settle(|it| refusals.get(&it).copied()) {
+            let player = traveller_in(&envelope.letter).map(|it| it.player());
+            let held: Vec<_> = self.on_arrival.extract_if(.., |it| Some(it.0) == player).collect();
+            held.into_iter().for_each(|(_, input)| self.mail.push(Mail::Resubmit(input)));
+            if let Some(why) = refusal {
+                let text = player.map_or(why.to_string(), |player| self.reason_for(player, why));
+                let client = player.and_then(|player| self.detach(player));
+                self.mail.push(Mail::Declined(envelope, why, text, client));
+                continue;
+            }
+            let is_recovered = envelope.is_recovered;
+            self.mail.push(Mail::Received(envelope));
+            let Some(player) = player.and_then(|player| self.world.player(player)) else {
+                continue;
+            };
+            let (id, handle) = (player.id, self.clients.handle_of(player.id));
+            match (
+                player.presence == Presence::Connected,
+                handle.and_then(|it| self.clients.get_mut(it)),
+            ) {
+                (true, None) if is_recovered => self.queue.push(Input::SendAway(id)),
+                (true, None) => self.queue.push(Input::Lost(id)),
+                (false, Some(client)) => {
+                    client.is_join_waiting = false;
+                    self.queue.push_return(id);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Why a player was not let in: in the script's words, if it has given any.
+    fn reason_for(&self, player: PlayerId, why: Refusal) -> String {
+        let told = |event: &Event| match event {
+            Event::Told(Audience::Player(to), message) if *to == player => match &**message {
+                Message::Notice(text) => Some(text.to_string()),
+                _ => None,
+            },
+            _ => None,
+        };
+        let words =
+            (why == Refusal::Forbidden).then(|| self.world.events().iter().rev().find_map(told));
+        words.flatten().unwrap_or_else(|| why.to_string())
+    }
+
+    fn turn_away(&mut self, handle: ClientId, code: RefusalCode, text: String) {
+        let report = self.remove(handle).map(|it| Report::Refused(it.connection, code, text));
+        self.reports.extend(report);
     }
 
     fn handle_refusal(&mut self, input: usize, why: Refusal) {
@@ -95,8 +185,7 @@ impl Room {
                 Refusal::Full => (RefusalCode::FULL, format!("{why}: try again later")),
                 _ => (RefusalCode::TOKEN, NO_SUCH_TOKEN.into()),
             };
-            self.remove(handle);
-            self.reports.push_back(Report::Refused(handle, code, text));
+            self.turn_away(handle, code, text);
         }
         self.reports.push_back(Report::Absent(player));
     }
@@ -111,19 +200,15 @@ impl Room {
         }
         self.reports.push_back(Report::JoinRefused { player, is_lasting });
         let Some((handle, client)) = handle.zip(client) else { return };
-        let (code, text) = match why {
-            Refusal::BadName | Refusal::NameTaken => (RefusalCode::NAME, why.to_string()),
-            // A replica for which the world has no place may still watch.
-            _ if client.is_replica => return self.clients.make_watcher(handle),
-            Refusal::MatchUnderWay => (RefusalCode::MATCH, why.to_string()),
-            _ => (RefusalCode::FULL, why.to_string()),
-        };
-        self.remove(handle);
-        self.reports.push_back(Report::Refused(handle, code, text));
+        // A replica for which the world has no place may still watch.
+        if client.is_replica && ![RefusalCode::NAME, RefusalCode::ROOM].contains(&code_for(why)) {
+            return self.clients.make_watcher(handle);
+        }
+        self.turn_away(handle, code_for(why), self.reason_for(player, why));
     }
 
     /// Tells a client why a command was refused. It gets one such notice a tick.
-    pub(super) fn notify(&mut self, handle: ConnectionHandle, text: &'static str) {
+    pub(super) fn notify(&mut self, handle: ClientId, text: &'static str) {
         match self.clients.get_mut(handle) {
             Some(client) if client.is_replica => self.replicas.notify(handle, text),
             Some(client) if client.codec.is_version_2() => {

@@ -3,10 +3,17 @@
 use mordant_sim::{Command, Input, PlayerId, Random, World};
 use rustc_hash::FxHashSet;
 
+use super::inbox::Inbox;
 use super::pause::Pace;
 
 #[derive(Debug)]
 pub(super) struct InputQueue {
+    /// The time that the room has slept through since its last tick.
+    pub(super) slept_ms: u64,
+    /// This too must be a tick's first input. Only a world that has never slept needs one.
+    pub(super) upgrade: Option<Input>,
+    /// These go between the two lists below.
+    pub(super) inbox: Inbox,
     /// Arrivals, departures and the operator's inputs, as they came. They go first.
     general: Vec<Input>,
     /// Players' commands, and whatever must follow them.
@@ -46,6 +53,9 @@ fn is_chat(input: &Input) -> bool {
 impl InputQueue {
     pub(super) fn new(after_match: Vec<Input>) -> Self {
         Self {
+            slept_ms: 0,
+            upgrade: None,
+            inbox: Inbox::default(),
             general: Vec::new(),
             commands: Vec::new(),
             exiting: FxHashSet::default(),
@@ -61,7 +71,7 @@ impl InputQueue {
     }
 
     pub(super) fn len(&self) -> usize {
-        self.general.len() + self.commands.len()
+        self.general.len() + self.commands.len() + self.inbox.len()
     }
 
     pub(super) fn set_time(&mut self, utc_s: u64) {
@@ -74,6 +84,13 @@ impl InputQueue {
     pub(super) fn submit(&mut self, input: Input) {
         self.has_operator_input = true;
         self.general.push(input);
+    }
+
+    /// For what the script must know before it starts.
+    pub(super) fn push_first(&mut self, input: Input) {
+        let is_earlier =
+            |it: &Input| matches!(it, Input::Room(_) | Input::Scores(_) | Input::Time(_));
+        self.general.insert(self.general.iter().take_while(|it| is_earlier(it)).count(), input);
     }
 
     /// For an input that no waiting command has to come before.
@@ -109,7 +126,7 @@ impl InputQueue {
 
     /// Whether anything waits that a pause must not hold.
     pub(super) fn has_urgent_input(&self) -> bool {
-        self.general.iter().any(|input| !matches!(input, Input::Time(_)))
+        self.general.iter().any(|input| !matches!(input, Input::Time(_) | Input::Scores(_)))
             || !self.exiting.is_empty()
             || self.commands.iter().any(is_chat)
     }
@@ -142,7 +159,12 @@ impl InputQueue {
                 .chunk_by_mut(|a, b| player_of(a) == player_of(b))
                 .for_each(<[_]>::reverse);
         }
+        inputs.extend(self.upgrade.take());
+        if self.slept_ms > 0 {
+            inputs.push(Input::Slept(std::mem::take(&mut self.slept_ms)));
+        }
         inputs.append(&mut self.general);
+        self.inbox.offer(inputs);
         inputs.append(&mut self.commands);
         self.batch = self.batch.wrapping_add(1);
     }

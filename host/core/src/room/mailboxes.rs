@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::views::{Subscriber, Views};
 use crate::limits::CHAT_BYTES;
-use crate::peer::ConnectionHandle;
+use crate::peer::ClientId;
 
 #[derive(Debug, Default)]
 struct Mailbox {
@@ -20,13 +20,13 @@ struct Mailbox {
 
 #[derive(Debug, Default)]
 pub(super) struct Mailboxes {
-    boxes: FxHashMap<ConnectionHandle, Mailbox>,
-    by_player: FxHashMap<PlayerId, ConnectionHandle>,
+    boxes: FxHashMap<ClientId, Mailbox>,
+    by_player: FxHashMap<PlayerId, ClientId>,
     /// The boxes that are not empty.
-    filled: Vec<ConnectionHandle>,
+    filled: Vec<ClientId>,
     /// The panels that have been sent in this tick. A script may change one many times.
     shown: FxHashSet<(Option<PlayerId>, u8)>,
-    readers: Vec<ConnectionHandle>,
+    readers: Vec<ClientId>,
     frames: Vec<u8>,
 }
 
@@ -34,7 +34,7 @@ impl Mailboxes {
     /// Gives a client a box, with the panels that are up already, or takes it away.
     pub(super) fn subscribe(
         &mut self,
-        handle: ConnectionHandle,
+        handle: ClientId,
         subscriber: Option<Subscriber>,
         world: &World,
     ) {
@@ -44,6 +44,19 @@ impl Mailboxes {
         let Some(Subscriber { player, sees_detail: true }) = subscriber else { return };
         self.boxes.insert(handle, Mailbox { player, ..Mailbox::default() });
         self.by_player.insert(player, handle);
+        self.show_panels(handle, player, world);
+    }
+
+    /// For a world that has been made anew, whose clients have forgotten their panels.
+    pub(super) fn show_all_panels(&mut self, world: &World) {
+        for (handle, player) in
+            Vec::from_iter(self.boxes.iter().map(|(handle, it)| (*handle, it.player)))
+        {
+            self.show_panels(handle, player, world);
+        }
+    }
+
+    fn show_panels(&mut self, handle: ClientId, player: PlayerId, world: &World) {
         for &kind in PanelKind::ALL {
             if let Some(panel) = world.panel(player, kind) {
                 self.readers.push(handle);
@@ -77,7 +90,7 @@ impl Mailboxes {
         &self,
         audience: Audience,
         views: &Views,
-        readers: &mut Vec<ConnectionHandle>,
+        readers: &mut Vec<ClientId>,
     ) {
         match audience {
             _ if self.boxes.is_empty() => {}
@@ -101,12 +114,7 @@ impl Mailboxes {
 
     /// Returns false if the line must wait, as the reader has had a tick's worth of chat. One who
     /// `is_slow` goes without, and is told so: others' chat must not cost them their connection.
-    pub(super) fn offer_chat(
-        &mut self,
-        handle: ConnectionHandle,
-        line: &[u8],
-        is_slow: bool,
-    ) -> bool {
+    pub(super) fn offer_chat(&mut self, handle: ClientId, line: &[u8], is_slow: bool) -> bool {
         let Some(mailbox) = self.boxes.get_mut(&handle) else { return true };
         if mailbox.chat_bytes >= CHAT_BYTES {
             return false;
@@ -124,12 +132,12 @@ impl Mailboxes {
         true
     }
 
-    pub(super) fn filled(&self) -> impl Iterator<Item = ConnectionHandle> {
+    pub(super) fn filled(&self) -> impl Iterator<Item = ClientId> {
         self.filled.iter().copied()
     }
 
     #[inline]
-    pub(super) fn frames_for(&self, handle: ConnectionHandle) -> &[u8] {
+    pub(super) fn frames_for(&self, handle: ClientId) -> &[u8] {
         let mailbox = if self.filled.is_empty() { None } else { self.boxes.get(&handle) };
         mailbox.map_or(&[], |mailbox| &mailbox.frames)
     }

@@ -7,7 +7,7 @@ use tracing::debug;
 use super::screening::{Class, Screen, TOO_MANY, TOO_WASTEFUL};
 use super::state::Room;
 use crate::outbox::SendBuffer;
-use crate::peer::ConnectionHandle;
+use crate::peer::ClientId;
 
 /// What a message means for its connection.
 pub(crate) enum Reception {
@@ -23,7 +23,7 @@ impl Room {
     pub(crate) fn receive(
         &mut self,
         now_ms: u64,
-        handle: ConnectionHandle,
+        handle: ClientId,
         frame: &[u8],
         out: &mut SendBuffer,
     ) -> Reception {
@@ -77,12 +77,14 @@ impl Room {
     fn take_command(
         &mut self,
         now_ms: u64,
-        handle: ConnectionHandle,
+        handle: ClientId,
         frame_bytes: usize,
         (number, mut command): (u32, Command),
     ) {
         let Some(client) = self.clients.get_mut(handle) else { return };
-        let Some(player) = client.player else { return self.refuse_command(handle, None) };
+        let Some(player) = client.player else {
+            return self.refuse_command(handle, Some("you are only watching"));
+        };
         let screen = Screen {
             world: &self.world,
             chat: &self.chat,
@@ -110,14 +112,14 @@ impl Room {
 
     /// It is acknowledged like any other, and neither the world nor its file has to do with it.
     #[cold]
-    fn refuse_command(&mut self, handle: ConnectionHandle, notice: Option<&'static str>) {
+    fn refuse_command(&mut self, handle: ClientId, notice: Option<&'static str>) {
         self.counts.refused_commands += 1;
         self.clients.owe_answer(handle);
         notice.into_iter().for_each(|text| self.notify(handle, text));
     }
 
     #[cold]
-    fn leave(&mut self, handle: ConnectionHandle, out: &mut SendBuffer) {
+    fn leave(&mut self, handle: ClientId, out: &mut SendBuffer) {
         let Some(mut client) = self.remove(handle) else { return };
         out.write(client.peer, |out| client.answer_heartbeats(out));
         self.clients.leavers.push(client.peer);

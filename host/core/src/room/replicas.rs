@@ -12,7 +12,7 @@ use tracing::warn;
 
 use super::codec::Progress;
 use crate::limits::{BASE_TICKS, HISTORY_BYTES, PACKING_TICKS, RESYNC_MS, RESYNCS, is_within_rate};
-use crate::peer::ConnectionHandle;
+use crate::peer::ClientId;
 
 /// Work that is too slow for a tick: making a snapshot ready to send. [`run`](Self::run) it on any
 /// thread, and give the result to `Core::packed`.
@@ -80,11 +80,20 @@ struct Replica {
     notice: Option<&'static str>,
 }
 
+/// What a replica's connection takes along to another room.
+#[derive(Debug, Default)]
+pub(super) struct Stream {
+    /// Frames that are still to go, which may end a message that has begun.
+    unsent: Vec<u8>,
+    bytes_sent: u64,
+    bytes_read: u64,
+}
+
 #[derive(Debug)]
 pub(crate) struct Replicas {
     /// What may be on its way to one replica.
     window_bytes: u64,
-    all: BTreeMap<ConnectionHandle, Replica>,
+    all: BTreeMap<ClientId, Replica>,
     /// The last ticks, up to `last`. There are none while there is no replica.
     history: VecDeque<Arc<[u8]>>,
     history_bytes: usize,
@@ -120,19 +129,20 @@ impl Replicas {
     /// `greeting` is its first frames.
     pub(super) fn add(
         &mut self,
-        handle: ConnectionHandle,
+        handle: ClientId,
         player: Option<PlayerId>,
+        Stream { unsent, bytes_sent, bytes_read }: Stream,
         greeting: Vec<u8>,
         now: Tick,
     ) {
-        let (state, frames, tick_run) = (State::Waiting(None), greeting, now);
+        let (state, frames, tick_run) = (State::Waiting(None), [unsent, greeting].concat(), now);
         let replica = Replica {
             player,
             state,
             frames,
             offset: 0,
-            bytes_sent: 0,
-            bytes_read: 0,
+            bytes_sent,
+            bytes_read,
             tick_run,
             resync_due_ms: 0,
             ack: None,
@@ -141,11 +151,13 @@ impl Replicas {
         self.all.insert(handle, replica);
     }
 
-    pub(super) fn remove(&mut self, handle: ConnectionHandle) {
-        self.all.remove(&handle);
+    pub(super) fn remove(&mut self, handle: ClientId) -> Option<Stream> {
+        let Replica { mut frames, offset, bytes_sent, bytes_read, .. } =
+            self.all.remove(&handle)?;
+        Some(Stream { unsent: frames.split_off(offset), bytes_sent, bytes_read })
     }
 
-    pub(super) fn handle_progress(&mut self, handle: ConnectionHandle, tick: Tick, bytes: u64) {
+    pub(super) fn handle_progress(&mut self, handle: ClientId, tick: Tick, bytes: u64) {
         if let Some(replica) = self.all.get_mut(&handle) {
             // It also counts pings, which are not counted here.
             (replica.tick_run, replica.bytes_read) = (tick, bytes.min(replica.bytes_sent));
@@ -153,12 +165,7 @@ impl Replicas {
     }
 
     /// Returns false if it has asked too often.
-    pub(super) fn handle_desync(
-        &mut self,
-        handle: ConnectionHandle,
-        tick: Tick,
-        now_ms: u64,
-    ) -> bool {
+    pub(super) fn handle_desync(&mut self, handle: ClientId, tick: Tick, now_ms: u64) -> bool {
         let following =
             self.all.get_mut(&handle).filter(|it| matches!(it.state, State::Following { .. }));
         following.is_none_or(|replica| {
@@ -169,13 +176,13 @@ impl Replicas {
     }
 
     /// A command that never reached the world is acknowledged apart from it.
-    pub(super) fn acknowledge(&mut self, handle: ConnectionHandle, progress: Progress) {
+    pub(super) fn acknowledge(&mut self, handle: ClientId, progress: Progress) {
         if let Some(replica) = self.all.get_mut(&handle) {
             replica.ack = Some((Tick(self.last.0 + 1), progress));
         }
     }
 
-    pub(super) fn notify(&mut self, handle: ConnectionHandle, text: &'static str) {
+    pub(super) fn notify(&mut self, handle: ClientId, text: &'static str) {
         self.all.entry(handle).and_modify(|replica| replica.notice = Some(text));
     }
 
@@ -249,6 +256,10 @@ impl Replicas {
         self.next_packing = Tick(self.last.0 + PACKING_TICKS);
     }
 
+    pub(crate) fn has_packing(&self) -> bool {
+        self.packing.is_some()
+    }
+
     pub(crate) fn poll_packing(&mut self) -> Option<Packing> {
         self.packing.take()
     }
@@ -270,7 +281,7 @@ impl Replicas {
     /// Gives `send` each replica's next frames, or why it cannot go on.
     pub(super) fn pump(
         &mut self,
-        mut send: impl FnMut(ConnectionHandle, Result<&[u8], (RefusalCode, &'static str)>),
+        mut send: impl FnMut(ClientId, Result<&[u8], (RefusalCode, &'static str)>),
     ) {
         let first = self.first_kept();
         for (handle, replica) in &mut self.all {

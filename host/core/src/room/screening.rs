@@ -112,7 +112,11 @@ impl Screen<'_> {
             Command::Chat(_, text) => {
                 return self.check_chat(text, waste).map_err(|why| Some(chat_notice(why)));
             }
-            Command::Ready(_) | Command::Set(_) => {
+            Command::Ready(_)
+            | Command::Set(_)
+            | Command::Kick(_)
+            | Command::Lock(_)
+            | Command::Lead(_) => {
                 // Each one that is taken is told to everyone.
                 waste.charge(Class::Text, LOBBY_COMMAND_BYTES);
                 true
@@ -123,9 +127,9 @@ impl Screen<'_> {
                 waste.charge(Class::Text, self.frame_bytes.saturating_sub(FREE_MESSAGE_BYTES));
                 false
             }
+            Command::Choose(..) => self.world.script().is_some(),
             _ if !is_playing => false,
             Command::Action(_) => self.world.has_hook("on_action"),
-            Command::Choose(..) => self.world.script().is_some(),
             Command::Order(_) => self.trim_order(command, waste),
             _ => true,
         };

@@ -1,14 +1,15 @@
 //! A room's parts, and how clients come into it and go.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use mordant_protocol::{RefusalCode, Token};
-use mordant_sim::{Input, Join, PlayerId, Presence, Probe, Refusal, World};
+use mordant_protocol::RefusalCode;
+use mordant_sim::{Input, Join, Letter, PlayerId, Presence, Probe, Refusal, World};
 
 use super::chat::ChatQueue;
 use super::clients::{Client, Clients};
-use super::codec::{Broadcast, Codec};
+use super::codec::Broadcast;
+use super::inbox::Envelope;
 use super::inputs::InputQueue;
 use super::mailboxes::Mailboxes;
 use super::pause::Pause;
@@ -17,32 +18,16 @@ use super::screening::Waste;
 use super::views::Views;
 use crate::counts::Counts;
 use crate::limits::Limits;
-use crate::peer::{ConnectionHandle, Peer};
-use crate::script_log::ScriptLog;
+use crate::peer::{ClientId, ConnectionHandle};
 
-/// A client that the gateway has let in.
-pub(crate) struct Entrant {
-    pub(crate) peer: Peer,
-    pub(crate) role: Role,
-    /// Version 2 has one, and version 1 none.
-    pub(crate) token: Option<Token>,
-    pub(crate) is_replica: bool,
-}
-
+/// How a client's player comes into the world.
+#[derive(Debug)]
 pub(crate) enum Role {
     Joining(Join),
     Returning(PlayerId),
+    /// In a letter.
+    Arriving,
     Watching,
-}
-
-impl Role {
-    pub(crate) fn player(&self) -> Option<PlayerId> {
-        match self {
-            Self::Joining(join) => Some(join.player),
-            Self::Returning(player) => Some(*player),
-            Self::Watching => None,
-        }
-    }
 }
 
 /// What the gateway must hear of a tick. A client that one names has left the room already.
@@ -62,6 +47,21 @@ pub(crate) enum Report {
     Absent(PlayerId),
 }
 
+/// What the other rooms must hear of a tick.
+#[derive(Debug)]
+pub(crate) enum Mail {
+    /// The world has sent a letter. If that holds a player, their client goes with it.
+    Sent(Arc<Letter>, Option<Box<Client>>),
+    /// The world has taken this one.
+    Received(Envelope),
+    /// It has refused this one, for this reason. The client is that of the player in it.
+    Declined(Envelope, Refusal, String, Option<Box<Client>>),
+    /// The operator has had this player removed for good.
+    Forgotten(PlayerId),
+    /// The operator's input about a player who was on their way.
+    Resubmit(Input),
+}
+
 #[derive(Debug)]
 pub(crate) struct Room {
     pub(super) limits: Limits,
@@ -76,12 +76,16 @@ pub(crate) struct Room {
     pub(super) broadcast: Broadcast,
     pub(crate) replicas: Replicas,
     pub(super) pause: Pause,
-    pub(crate) script_log: ScriptLog,
-    pub(super) reports: VecDeque<Report>,
+    pub(crate) reports: VecDeque<Report>,
+    pub(crate) mail: Vec<Mail>,
     /// The operator's commands to the script that the last tick refused.
     pub(crate) refused_dos: Vec<(Box<[Box<str>]>, Refusal)>,
     /// That of players whose connection has ended, so that a new one does not start afresh.
     pub(super) waste: HashMap<PlayerId, Waste>,
+    /// The players whom the next tick is to remove for good.
+    pub(super) to_forget: HashSet<PlayerId>,
+    pub(super) on_arrival: Vec<(PlayerId, Input)>,
+    pub(super) arriving: usize,
     pub(super) counts: Counts,
     pub(crate) probe: Probe,
 }
@@ -100,10 +104,13 @@ impl Room {
             broadcast: Broadcast::default(),
             replicas: Replicas::new(limits.send_queue_bytes / 4, world.current_tick()),
             pause: Pause::default(),
-            script_log: ScriptLog::default(),
+            mail: Vec::new(),
             reports: VecDeque::new(),
             refused_dos: Vec::new(),
             waste: HashMap::new(),
+            to_forget: HashSet::new(),
+            on_arrival: Vec::new(),
+            arriving: 0,
             counts: Counts::default(),
             probe: |_| {},
             world,
@@ -125,7 +132,67 @@ impl Room {
 
     /// Has the next tick take an operator's input.
     pub(crate) fn submit(&mut self, input: Input) {
+        if let Input::Forget(player) = input {
+            self.to_forget.insert(player);
+        }
         self.queue.submit(input);
+    }
+
+    /// The same, once a player who is in a letter has come.
+    pub(crate) fn submit_on_arrival(&mut self, player: PlayerId, input: Input) {
+        self.on_arrival.push((player, input));
+    }
+
+    /// The same, for one that comes before the script's start.
+    pub(crate) fn inform(&mut self, input: Input) {
+        self.queue.push_first(input);
+    }
+
+    pub(crate) fn submit_upgrade(&mut self, input: Input) {
+        self.queue.upgrade = Some(input);
+    }
+
+    pub(crate) fn post(&mut self, envelope: Envelope) {
+        self.queue.inbox.push(envelope);
+    }
+
+    /// Whether a letter with this player waits for it.
+    pub(crate) fn expects(&self, player: PlayerId) -> bool {
+        self.queue.inbox.holds(player)
+    }
+
+    pub(crate) fn waiting_letters(&self) -> usize {
+        self.queue.inbox.len()
+    }
+
+    /// Has the next tick make up for time in which none was run.
+    pub(crate) fn add_sleep(&mut self, ms: u64) {
+        self.queue.slept_ms += ms;
+    }
+
+    /// Hears that it runs no tick this time. Its clients' commands wait for the next.
+    pub(crate) fn skip(&mut self) {
+        self.queue.ticks_put_off += 1;
+        self.clients.backlogs.clear();
+    }
+
+    pub(crate) fn has_operator_input(&self) -> bool {
+        self.queue.has_operator_input
+    }
+
+    /// The players who are connected to it, those on their way in included.
+    pub(crate) fn connected(&self) -> usize {
+        self.clients.players()
+    }
+
+    /// Those of them who have come since the last tick, and are not in its world yet.
+    pub(crate) fn arriving(&self) -> usize {
+        self.arriving
+    }
+
+    /// Whether it has no client and no input, so that only its world's own time can bring work.
+    pub(crate) fn is_quiet(&self) -> bool {
+        self.clients.is_empty() && self.queue.len() == 0
     }
 
     pub(crate) fn waiting_inputs(&self) -> usize {
@@ -141,7 +208,6 @@ impl Room {
         let (waiting_chat, chat_late_ticks) = self.chat.backlog(self.world.current_tick());
         Counts {
             replicas: self.replicas.len(),
-            script_errors: self.script_log.errors(),
             tracked: self.views.tracked,
             waiting_chat,
             chat_late_ticks,
@@ -149,21 +215,47 @@ impl Room {
         }
     }
 
-    pub(crate) fn enter(&mut self, handle: ConnectionHandle, entrant: Entrant) {
-        let Entrant { peer, role, token, is_replica } = entrant;
-        let mut client = Client::new(peer, role.player(), Codec::new(token), is_replica);
-        client.waste = role.player().and_then(|it| self.waste.remove(&it)).unwrap_or_default();
-        self.clients.insert(handle, client);
+    /// Takes what it has done so far out of its counts.
+    pub(crate) fn take_counts(&mut self) -> Counts {
+        std::mem::take(&mut self.counts)
+    }
+
+    pub(crate) fn enter(&mut self, mut client: Client, role: Role) -> ClientId {
+        if let Some(waste) = client.player.and_then(|it| self.waste.remove(&it)) {
+            client.waste = waste;
+        }
+        client.is_join_waiting = matches!(role, Role::Arriving);
+        self.arriving += usize::from(matches!(role, Role::Joining(_) | Role::Arriving));
+        let handle = self.clients.insert(client);
         match role {
             Role::Joining(join) => self.queue.push(join.into()),
             Role::Returning(player) => self.queue.push_return(player),
-            Role::Watching => self.clients.new_replicas.push(handle),
+            Role::Arriving => {}
+            Role::Watching => self.clients.welcome(handle),
+        }
+        handle
+    }
+
+    /// Takes out the client of a player who is no longer in the world.
+    pub(super) fn detach(&mut self, player: PlayerId) -> Option<Box<Client>> {
+        let handle = self.clients.handle_of(player)?;
+        let (stream, mut client) = (self.replicas.remove(handle), self.clients.remove(handle)?);
+        client.stream = stream.map(Box::new).or(client.stream);
+        client.change_rooms();
+        Some(client.into())
+    }
+
+    /// Sends away whoever is still watching.
+    pub(crate) fn dismiss(&mut self, why: &str) {
+        for handle in self.clients.ids() {
+            let report = self.remove(handle).map(|it| Report::Kicked(it.connection, why.into()));
+            self.reports.extend(report);
         }
     }
 
     /// Hears that a connection has ended with no goodbye. If the host `has_closed` its door, the
     /// player's units are sheltered.
-    pub(crate) fn exit(&mut self, handle: ConnectionHandle, has_closed: bool) {
+    pub(crate) fn exit(&mut self, handle: ClientId, has_closed: bool) {
         if let Some(Client { player: Some(player), batch, waste, .. }) = self.remove(handle) {
             if self.world.player(player).is_some_and(|it| it.presence != Presence::Away) {
                 self.waste.insert(player, waste);
@@ -174,17 +266,13 @@ impl Room {
     }
 
     /// Forgets a client, and tells the world nothing.
-    pub(super) fn remove(&mut self, handle: ConnectionHandle) -> Option<Client> {
+    pub(super) fn remove(&mut self, handle: ClientId) -> Option<Client> {
         self.replicas.remove(handle);
         self.clients.remove(handle)
     }
 
     /// Hears how much waits in a client's transport. That holds until the next tick has run.
-    pub(crate) fn note_backlog(&mut self, handle: ConnectionHandle, bytes: usize) {
+    pub(crate) fn note_backlog(&mut self, handle: ClientId, bytes: usize) {
         self.clients.backlogs.insert(handle, bytes);
-    }
-
-    pub(crate) fn poll_report(&mut self) -> Option<Report> {
-        self.reports.pop_front()
     }
 }

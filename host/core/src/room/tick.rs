@@ -11,10 +11,10 @@ use super::state::{Report, Room};
 use crate::crash::Crash;
 use crate::limits::{TICK_BYTES, TILE_RUNS_PER_TICK};
 use crate::outbox::{Outbox, SendBuffer};
-use crate::peer::ConnectionHandle;
+use crate::peer::ClientId;
 
 /// A client that cannot go on, with what it is told.
-type Unserved = (ConnectionHandle, RefusalCode, &'static str);
+type Unserved = (ClientId, RefusalCode, &'static str);
 
 impl Room {
     /// Runs the world on all that has arrived, and writes each client's frames. It says whether the
@@ -27,6 +27,7 @@ impl Room {
         if pace != Pace::Wait {
             self.simulate()?;
             self.handle_events();
+            self.settle_letters();
             self.update_views();
             self.route_messages();
             self.answer_commands(now_ms, pace);
@@ -56,8 +57,8 @@ impl Room {
     fn simulate(&mut self) -> Result<(), Crash> {
         Crash::catch(&mut self.world, &self.inputs)?;
         (self.probe)("views");
+        self.arriving = 0;
         self.counts.changes += self.world.changes().units.len() as u64;
-        self.script_log.hear(&self.world);
         Ok(())
     }
 
@@ -68,6 +69,9 @@ impl Room {
             self.mailboxes.subscribe(handle, subscriber, &self.world);
         }
         let has_broadcast = self.broadcast.gather(&self.world);
+        if self.broadcast.is_rebuilt {
+            self.mailboxes.show_all_panels(&self.world);
+        }
         self.views.begin_tick(&self.world, self.broadcast.is_rebuilt, has_broadcast);
     }
 
@@ -141,9 +145,10 @@ impl Room {
     fn record_for_replicas(&mut self) {
         let Self { world, clients, replicas, broadcast, .. } = self;
         for handle in std::mem::take(&mut clients.new_replicas) {
-            if let Some(Client { player, codec, .. }) = clients.get_mut(handle) {
+            if let Some(Client { player, codec, stream, .. }) = clients.get_mut(handle) {
                 let greeting = codec.greeting(player.unwrap_or_default(), world, broadcast);
-                replicas.add(handle, *player, greeting, world.current_tick());
+                let stream = *stream.take().unwrap_or_default();
+                replicas.add(handle, *player, stream, greeting, world.current_tick());
             }
         }
         replicas.record(world, &self.inputs);
@@ -166,9 +171,9 @@ impl Room {
 
     fn drop_clients(&mut self, unserved: Vec<Unserved>) {
         for (handle, code, text) in unserved {
-            let player = self.remove(handle).and_then(|client| client.player);
+            let Some(Client { player, connection, .. }) = self.remove(handle) else { continue };
             player.into_iter().for_each(|player| self.queue.push(Input::Lost(player)));
-            self.reports.push_back(Report::Dropped(handle, code, text));
+            self.reports.push_back(Report::Dropped(connection, code, text));
         }
     }
 }

@@ -1,22 +1,25 @@
 //! What `mordant check` finds in a game. A reload and `mordant test` ask the same.
 
-use mordant_core::Crash;
-use mordant_sim::{Event, Input, Map, PlayerId, Script, ScriptError, Stage, World};
+use mordant_core::{Crash, Zone};
+use mordant_sim::{
+    Event, Input, Map, PlayerId, RoomInfo, RoomKind, Script, ScriptError, Stage, World,
+};
 
 use super::{Config, ConfigError, GameScript, ScriptFiles};
 
 /// The seed and the time of day of the world that a game is tried in: noon on 1 January 2024.
 const SEED: u64 = 1;
 const UTC_S: u64 = 1_704_110_400;
+const CODE: &str = "CHK47";
 
 impl Config {
-    /// Starts a new world of the game. Gives its map, before the script has changed any tile, and the
+    /// Starts a new world of the game, and one of each zone. Gives its map, before the script has changed any tile, and the
     /// script's problems.
     #[doc(hidden)]
     pub fn check_game(&self) -> Result<(Map, Vec<ScriptError>), ConfigError> {
         match &self.script {
             GameScript::File(path) => self.check_files(&ScriptFiles::read(path)),
-            _ => Ok((self.new_world(SEED)?.map().clone(), Vec::new())),
+            _ => self.plan(None).and(self.new_world(SEED)).map(|it| (it.map().clone(), Vec::new())),
         }
     }
 
@@ -39,14 +42,33 @@ impl Config {
 
     fn check_files(&self, files: &ScriptFiles) -> Result<(Map, Vec<ScriptError>), ConfigError> {
         let (script, mut problems) = files.checked()?;
-        let mut world = self.new_world_with(Some(script), SEED)?;
-        let (map, inputs) = (world.map().clone(), first_inputs(&world));
-        Crash::catch(&mut world, &inputs).map_err(ConfigError::new)?;
-        for event in world.events() {
-            if let Event::ScriptFailed(error) = event {
-                let error = files.locate((**error).clone());
-                if !problems.iter().any(|it| (&it.file, it.line) == (&error.file, error.line)) {
-                    problems.push(error);
+        let (first, plan) = (self.new_world_with(Some(script.clone()), SEED)?, self.plan(None)?);
+        let (map, zones) = (first.map().clone(), plan.zone_names());
+        let mut worlds =
+            Vec::from_iter((plan.zones.is_empty() && plan.room.is_none()).then_some((first, None)));
+        let kind =
+            |zone: &Zone| if zone.is_instanced { RoomKind::Instance } else { RoomKind::Zone };
+        let rooms = plan.zones.into_iter().map(|it| (kind(&it), it.name, it.setup));
+        for (kind, name, mut setup) in
+            rooms.chain(plan.room.map(|it| (RoomKind::Coded, CODE.into(), it)))
+        {
+            (setup.script, setup.seed) = (Some(script.clone()), SEED);
+            let info =
+                RoomInfo { id: worlds.len() as u64, name, kind, zones: zones.clone(), hold_ms: 0 };
+            worlds.push((
+                World::new(setup).map_err(ConfigError::new)?,
+                Some(Input::Room(info.into())),
+            ));
+        }
+        for (mut world, room) in worlds {
+            let inputs = Vec::from_iter(room.into_iter().chain(first_inputs(&world)));
+            Crash::catch(&mut world, &inputs).map_err(ConfigError::new)?;
+            for event in world.events() {
+                if let Event::ScriptFailed(error) = event {
+                    let error = files.locate((**error).clone());
+                    if !problems.iter().any(|it| (&it.file, it.line) == (&error.file, error.line)) {
+                        problems.push(error);
+                    }
                 }
             }
         }

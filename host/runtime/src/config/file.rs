@@ -46,6 +46,10 @@ fn flatten<'a>(
     for (key, value) in table {
         let key = format!("{prefix}{}", key.get_ref());
         match value.get_ref() {
+            // A zone need have nothing of its own.
+            DeValue::Table(inner) if inner.is_empty() && prefix.eq_ignore_ascii_case("zones.") => {
+                entries.push((key, value))
+            }
             DeValue::Table(inner) => flatten(&(key + "."), inner, entries),
             _ => entries.push((key, value)),
         }

@@ -35,11 +35,17 @@ impl Config {
         World::new(self.setup(script, seed)?).map_err(ConfigError::new)
     }
 
-    /// What such a world is made from.
+    /// What such a world is made from. In a game with zones, it is the first.
     pub fn setup(&self, script: Option<Script>, seed: u64) -> Result<Setup, ConfigError> {
-        let mut setup = Setup::default();
-        (setup.settings, setup.seed) = (self.rules.clone(), self.seed.unwrap_or(seed));
-        (setup.script, setup.map) = (script, self.load_map()?);
+        let (mut setup, own) = (Setup::default(), self.of_zone(self.zones.first())?);
+        (setup.script, setup.map) = (script, own.load_map()?);
+        (setup.settings, setup.seed) = (own.rules, self.seed.unwrap_or(seed));
         Ok(setup)
+    }
+
+    /// One with no script, from which a world is sure to be made.
+    pub(super) fn checked_setup(&self) -> Result<Setup, ConfigError> {
+        let setup = self.setup(None, 0)?;
+        World::new(setup.clone()).map(|_| setup).map_err(ConfigError::new)
     }
 }

@@ -7,6 +7,7 @@ mod game;
 mod resume;
 mod script_files;
 mod tls;
+mod zones;
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
@@ -21,6 +22,7 @@ pub use self::error::ConfigError;
 pub use self::script_files::{GameScript, ScriptFiles};
 use self::tls::Tls;
 pub use self::tls::endpoint;
+use self::zones::ZoneSettings;
 use crate::bots::Bots;
 
 /// All settings. The host's own are never recorded, hashed or sent to a client.
@@ -35,6 +37,8 @@ pub struct Config {
     pub script: GameScript,
     /// `game.map`, unless that is `none`.
     pub map: Option<PathBuf>,
+    /// Each `[zones.NAME]`, in the order given.
+    zones: Vec<ZoneSettings>,
     /// `host.listen`
     pub listen: SocketAddr,
     /// `host.websocket`, unless that is `off`.
@@ -80,6 +84,7 @@ impl Default for Config {
             seed: None,
             script: GameScript::Unsaid,
             map: None,
+            zones: Vec::new(),
             listen: mordant_transport_tcp::DEFAULT_ADDR,
             websocket: None,
             proxies: Vec::new(),
@@ -169,6 +174,19 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     }),
     ("limits.replicas", |config, text, _| {
         number(text, 1..=10_000).map(|it| config.limits.replicas = it)
+    }),
+    ("rooms.max", |config, text, _| number(text, 0..=100_000).map(|it| config.limits.rooms = it)),
+    ("rooms.per_address", |config, text, _| {
+        number(text, 1..=100_000).map(|it| config.limits.rooms_per_address = it)
+    }),
+    ("rooms.instances", |config, text, _| {
+        number(text, 0..=100_000).map(|it| config.limits.instances = it)
+    }),
+    ("rooms.empty_ms", |config, text, _| {
+        number(text, 0..=86_400_000).map(|it| config.limits.empty_room_ms = it)
+    }),
+    ("rooms.watch", |config, text, _| {
+        truth(&text.to_ascii_lowercase()).map(|it| config.limits.rooms_can_be_watched = it)
     }),
     ("replicas.allow", |config, text, _| {
         one_of(text, ["nobody", "key", "anyone"]).map(|it| config.replicas.0 = Some(it))
@@ -298,6 +316,9 @@ impl Config {
             self.given.insert(key.clone());
             let bad = |expected| SettingError::Value { key, value: value.to_owned(), expected };
             return set(self, value.trim(), folder).map_err(bad).map_err(ConfigError::new);
+        }
+        if let Some(key) = key.strip_prefix("zones.") {
+            return self.set_of_zone(folder, key, value);
         }
         self.rules.set(&key, value).map_err(|error| match error {
             SettingError::UnknownKey(_) => {

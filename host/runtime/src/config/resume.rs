@@ -2,11 +2,16 @@
 
 use std::fmt::Display;
 
-use mordant_core::Opening;
-use mordant_sim::{Input, RULES_VERSION, Refusal, Script, Settings, Stage, World, printable};
+use mordant_core::{Opening, Stored, try_reload};
+use mordant_sim::{
+    Input, RULES_VERSION, Refusal, RoomKind, Script, Settings, Stage, World, printable,
+};
 use tracing::warn;
 
 use super::{Config, ConfigError, GameScript, ScriptFiles};
+
+const NEW_SCRIPT: &str =
+    "the script has changed: it enters as a reload, so on_start does not run again";
 
 fn refuse(what: impl Display) -> ConfigError {
     ConfigError(format!(
@@ -23,18 +28,77 @@ impl Config {
     /// How a stored world carries on under these settings. It keeps those that are not given, and a
     /// change that it cannot take is an error. The texts say what changes and what is kept.
     pub fn resume(&self, world: &World) -> Result<(Opening, Vec<String>), ConfigError> {
+        self.resume_all(world, &[], Stored::default())
+    }
+
+    /// The same for the first room, which has inputs `waiting` for its lobby, and all that is `stored`
+    /// beside it. The zones take a new script together, or none does. Other rooms keep their settings and maps.
+    #[doc(hidden)]
+    pub fn resume_all(
+        &self,
+        world: &World,
+        waiting: &[Input],
+        mut stored: Stored,
+    ) -> Result<(Opening, Vec<String>), ConfigError> {
+        let first = self.of_stored(&self.name_of_first(world)?)?.with_waiting(waiting)?;
+        let own_script = world.script();
+        let script = match &self.script {
+            GameScript::Unsaid => None,
+            GameScript::None => own_script.and_then(|_| Script::new("").ok()),
+            GameScript::File(path) => self.edited_script(world, &ScriptFiles::read(path))?,
+        };
+        let script = script.filter(|script| own_script != Some(script));
+        let mut attempt = |script: Option<&Script>| {
+            let (mut opening, mut notes) = first.resume_one(world, script)?;
+            let mut failure = None;
+            for zone in stored.rooms.iter_mut().filter(|it| it.record.kind == RoomKind::Zone) {
+                let (name, mut own) = (&zone.record.name, self.of_stored(&zone.record.name)?);
+                (own.seed, own.script) = (None, GameScript::None);
+                let (opened, said) = own
+                    .resume_one(&zone.world, script)
+                    .map_err(|why| ConfigError(format!("in the zone {name}: {why}")))?;
+                notes.extend(
+                    said.into_iter()
+                        .filter(|it| it != NEW_SCRIPT)
+                        .map(|it| format!("{name}: {it}")),
+                );
+                if !self.zones.is_empty() && self.zones().all(|it| it != &**name) {
+                    warn!(
+                        "the settings have no zone {name}: it stays open, with all who are in it"
+                    );
+                }
+                (zone.inputs, zone.after_match) = (opened.inputs, opened.after_match);
+                if script.is_some() && failure.is_none() {
+                    let trials = try_reload(&zone.world, &zone.inputs)
+                        .map_err(|why| format!("in {name}: {why}"));
+                    failure = trials.and_then(|()| try_reload(world, &opening.inputs)).err();
+                }
+            }
+            let keeps_map =
+                |input: &&Input| matches!(input, Input::Remap(_)) && first.map.is_none();
+            opening.after_match.extend(waiting.iter().filter(keeps_map).cloned());
+            Ok::<_, ConfigError>((opening, notes, failure))
+        };
+        let (mut opening, mut notes, failure) = attempt(script.as_ref())?;
+        if let Some(why) = failure {
+            warn!("not reloaded: {why} (the stored script carries on)");
+            (opening, notes, _) = attempt(None)?;
+        }
+        (opening.plan, opening.stored) = (self.plan(Some(world))?, stored);
+        Ok((opening, notes))
+    }
+
+    fn resume_one(
+        &self,
+        world: &World,
+        script: Option<&Script>,
+    ) -> Result<(Opening, Vec<String>), ConfigError> {
         if let Some(seed) = self.seed.filter(|seed| *seed != world.seed()) {
             return Err(fixed("world.seed", world.seed(), seed));
         }
         let is_mid_match = matches!(world.stage(), Stage::Running | Stage::Ended);
         let mut changes = self.changed_settings(world)?;
         let remap = self.edited_map(world)?;
-        let script = match &self.script {
-            GameScript::Unsaid => None,
-            GameScript::None => world.script().and_then(|_| Script::new("").ok()),
-            GameScript::File(path) => self.edited_script(world, &ScriptFiles::read(path))?,
-        };
-        let script = script.filter(|script| world.script() != Some(script));
 
         let mut notes = self.what_is_kept(world);
         let when = if is_mid_match { ", once this match has ended" } else { "" };
@@ -50,14 +114,11 @@ impl Config {
             ));
         }
         if script.is_some() {
-            notes.push(
-                "the script has changed: it enters as a reload, so on_start does not run again"
-                    .into(),
-            );
+            notes.push(NEW_SCRIPT.into());
         }
         // `on_reload` is where a script takes in an edited map.
         let script =
-            script.or(world.script().filter(|_| remap.is_some() && !is_mid_match).cloned());
+            script.or(world.script().filter(|_| remap.is_some() && !is_mid_match)).cloned();
         changes.extend(remap);
         let mut opening = Opening::default();
         opening.inputs.push(Input::Restart);
@@ -88,7 +149,7 @@ impl Config {
 
     /// These settings, with those that an earlier start left waiting for the lobby unless they are
     /// given anew.
-    pub(crate) fn with_waiting(&self, waiting: &[Input]) -> Result<Self, ConfigError> {
+    fn with_waiting(&self, waiting: &[Input]) -> Result<Self, ConfigError> {
         let mut config = self.clone();
         for input in waiting {
             if let Input::Set { key, value } = input
@@ -137,15 +198,10 @@ impl Config {
         let Some(map) = self.load_map()?.filter(|map| !world.was_made_from(map)) else {
             return Ok(None);
         };
-        let size = |it: mordant_sim::Rect| format!("{} × {}", it.width(), it.height());
-        if map.bounds() != world.map().bounds() {
-            let (has, wanted) = (size(world.map().bounds()), size(map.bounds()));
-            return Err(refuse(format_args!(
-                "the stored world is {has} tiles, and this map {wanted}"
-            )));
-        }
         let remap = [Input::Remap(map.into())];
-        let mut trial = World::restore(&world.snapshot()).map_err(ConfigError::new)?;
+        let mut trial = world.clone();
+        // If it cannot be upgraded, that is said later.
+        _ = trial.upgrade();
         let refusal = trial.tick(&remap).iter().find_map(|event| match event {
             mordant_sim::Event::Refused { why, .. } if *why != Refusal::WrongStage => Some(*why),
             _ => None,

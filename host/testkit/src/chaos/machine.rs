@@ -134,7 +134,7 @@ impl Machine {
             file => file?,
         };
         self.disk.mend();
-        let mut opening = self.config.resume(&world)?.0;
+        let mut opening = self.config.resume_all(&world, &[], recording.recover()?)?.0;
         opening.inputs.insert(0, Input::Time(self.start_utc_s + luck.now_ms / 1000));
         opening.accounts = recording.accounts()?;
         self.start(Core::new(world, opening, self.config.limits, true, luck.bytes()), file);
@@ -191,7 +191,7 @@ impl Machine {
             *packing = Some((luck.later(0..=200), next));
         }
         let (counts, limits) = (core.counts(), self.config.limits);
-        let waiting: usize = commits.iter().map(|commit| commit.ticks.len()).sum();
+        let waiting: usize = commits.iter().map(|commit| commit.first.ticks.len()).sum();
         ensure!(waiting <= WAITING_TICKS, "{waiting} ticks wait for the disk");
         let most = limits.connections + self.judge.yet_to_greet();
         ensure!(counts.clients <= most, "there are {} connections", counts.clients);
@@ -233,12 +233,15 @@ impl Machine {
             (Err(_), Some(fault)) => return self.meet_doom(fault, luck),
             (commits, _) => commits?,
         };
-        for record in commits.iter().flat_map(|commit| &commit.ticks) {
-            self.judge.follow(record)?;
-            let tick = self.judge.world().current_tick();
-            self.core().into_iter().for_each(|core| core.committed(tick));
+        for Commit { first, host_tick, .. } in &commits {
+            for (record, at) in first.ticks.iter().zip(&first.host_ticks) {
+                self.judge.follow(record)?;
+                self.core().into_iter().for_each(|core| core.committed(*at));
+                self.send()?;
+                self.judge.check_views()?;
+            }
+            self.core().into_iter().for_each(|core| core.committed(*host_tick));
             self.send()?;
-            self.judge.check_views()?;
         }
         Ok(())
     }

@@ -1,8 +1,9 @@
 //! A host and its bots in lockstep, on a virtual clock.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Error, Result, anyhow, bail};
 use indicatif::ProgressBar;
 use mordant_client::Status;
 use mordant_core::{Commit, Opening};
@@ -11,7 +12,7 @@ use mordant_sim::{Event, Input, MatchResult, Mode, PlayerId, Refusal, Script, Wo
 use mordant_store::{Origin, Recording, WorldFile};
 use tracing::{info, warn};
 
-use super::options::{Options, bot_count};
+use super::options::{Options, bot_count, first_bots, later_bots};
 use super::replicas::Replicas;
 use super::report::Report;
 use crate::{DEFAULT_SEED, START_UTC_S, Truth};
@@ -21,10 +22,15 @@ use crate::{DEFAULT_SEED, START_UTC_S, Truth};
 const AUDIT_TICKS: u64 = 47;
 
 pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
-    let config = &args.config;
+    let mut config = args.config.clone();
+    config.limits.rooms = args.rooms.map_or(config.limits.rooms, usize::from);
     let (rules, count) = (&config.rules, bot_count(args, &config.rules));
     let players = rules.min_players as usize..=rules.max_players as usize;
-    if rules.mode == Mode::Match && !players.contains(&count) {
+    let rooms = args.rooms.map_or(1, usize::from);
+    let odd = [count / rooms, count.div_ceil(rooms)].into_iter().find(|it| !players.contains(it));
+    if let Some(count) = odd
+        .filter(|_| rules.mode == Mode::Match && (args.rooms.is_some() || config.limits.rooms == 0))
+    {
         bail!(
             "a match takes {} to {} bots, not {count}: set match.min_players or match.max_players",
             players.start(),
@@ -33,15 +39,21 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
     }
     let world = config.new_world(DEFAULT_SEED)?;
     let count = match (args.bots, rules.mode) {
-        (None, Mode::Open) => as_many_as_fit(args, &world, count)?,
+        (None, Mode::Open) if config.limits.rooms == 0 => as_many_as_fit(args, &world, count)?,
         _ => count,
     };
     let (seed, first_player) = (world.seed(), world.next_player());
     let file = args.record.as_deref().map(|path| record_to(path, &world)).transpose()?;
-    let mut host = Host::new(world, Opening::default(), config.limits, file);
+    let mut opening = Opening::default();
+    opening.plan = config.plan(None)?;
+    opening.plan.code_key = Some(std::array::from_fn(|byte| seed.to_le_bytes()[byte % 8]));
+    let mut host = Host::new(world, opening, config.limits, file);
     let mut bots =
         Bots::new(&mut host, args.protocol, args.behaviour, seed, config.limits.send_queue_bytes);
-    bots.add(count, args.layout.unwrap_or(Layout::Spread)).map_err(|why| anyhow!(why))?;
+    let (layout, (first, choice)) =
+        (args.layout.unwrap_or(Layout::Spread), first_bots(args, count));
+    bots.add_to_room(first, layout, &choice).map_err(Error::msg)?;
+    let mut has_more = first < count;
 
     let ticks = args.ticks.unwrap_or(2000);
     let mut report = Report { bots: count, replicas: args.replicas, ..Report::default() };
@@ -63,7 +75,7 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
         // Waiting for the disk keeps what the bots know, and so the hash, apart from its speed.
         host.settle()?;
         report.ticks += 1;
-        for event in host.world().events() {
+        for event in host.core().rooms_run().flat_map(|it| it.world.events()) {
             if let Event::MatchEnded(result) = event {
                 report.matches.push(MatchResult::clone(result));
             }
@@ -74,11 +86,27 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
             let advice = if is_full { ": give fewer --bots, or a larger world" } else { "" };
             bail!("at tick {}, {trouble}{advice}", report.ticks);
         }
+        if let Some(rooms) = has_more.then(|| later_bots(bots.clients(), count)).flatten() {
+            rooms
+                .iter()
+                .try_for_each(|room| bots.add_to_room(1, layout, room))
+                .map_err(Error::msg)?;
+            has_more = false;
+        }
         if report.ticks % AUDIT_TICKS == 1 || report.ticks == ticks {
-            let truth = Truth::of(host.world());
-            // The host numbers its players in the order of their handshakes.
+            let mut truths = HashMap::new();
             for (bot, client) in bots.clients().filter(|(_, it)| *it.status() == Status::Playing) {
-                report.note_view(bot, truth.check(PlayerId(first_player.0 + bot as u64), client));
+                // The host numbers its players in the order of their handshakes.
+                let player = PlayerId(first_player.0 + bot as u64);
+                let outcome = match host.core().room_of(player) {
+                    Some(room) => truths
+                        .entry(room.name)
+                        .or_insert_with(|| Truth::of(room.world))
+                        .check(player, client),
+                    None if host.core().has_player(player) => continue,
+                    None => Err("its player is in no room".into()),
+                };
+                report.note_view(bot, outcome);
             }
         }
         bar.inc(1);
@@ -91,6 +119,7 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
     }
     replicas.finish(&mut report, Some(host.world()))?;
     (report.moves, report.bytes_out) = (host.counts().moves, host.counts().bytes_out);
+    (report.rooms, report.transfers) = (host.counts().rooms, Some(host.counts().transfers));
     report.script_errors = Some(host.counts().script_errors);
     report.host_tick_us = Some(TickTimes::of(host.tick_ns()));
     let mean_us =
@@ -106,7 +135,9 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
 fn as_many_as_fit(args: &Options, world: &World, most: usize) -> Result<usize> {
     let rehearse = || {
         let (limits, copy) = (args.config.limits, world.clone());
-        let mut host = Host::new(copy, Opening::default(), limits, None);
+        let mut opening = Opening::default();
+        opening.plan = args.config.plan(None)?;
+        let mut host = Host::new(copy, opening, limits, None);
         let mut bots = Bots::new(
             &mut host,
             args.protocol,

@@ -10,6 +10,7 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
+use mordant_protocol::Version;
 use mordant_runtime::Bots;
 
 pub(crate) use self::in_memory::stamped;
@@ -26,6 +27,11 @@ pub fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
     }
     if (args.ca.is_some() || args.password.is_some()) && args.connect.is_none() {
         bail!("--ca and --password go with --connect");
+    }
+    if args.rooms.is_some_and(|rooms| {
+        args.bots.is_some_and(|bots| bots < rooms.get()) || args.protocol == Some(Version::One)
+    }) {
+        bail!("--rooms takes at least one bot for each room, and --protocol 2");
     }
     let start = Instant::now();
     let report = match &args.connect {

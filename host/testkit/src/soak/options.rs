@@ -1,10 +1,10 @@
 //! What a soak is asked to do.
 
-use std::num::NonZeroU64;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
-use mordant_client::Behaviour;
-use mordant_protocol::Version;
+use mordant_client::{Behaviour, Client};
+use mordant_protocol::{RoomChoice, Version};
 use mordant_runtime::{Config, Layout};
 use mordant_sim::{Mode, Settings};
 
@@ -14,6 +14,7 @@ use mordant_sim::{Mode, Settings};
 pub struct Options {
     pub config: Config,
     pub bots: Option<usize>,
+    pub rooms: Option<NonZeroUsize>,
     pub replicas: u16,
     pub key: String,
     pub plant_fault: Option<u64>,
@@ -29,5 +30,26 @@ pub struct Options {
 }
 
 pub(super) fn bot_count(args: &Options, rules: &Settings) -> usize {
-    args.bots.unwrap_or(if rules.mode == Mode::Open { 2000 } else { rules.max_players as usize })
+    let each = rules.max_players as usize;
+    args.bots.unwrap_or(match args.rooms {
+        Some(rooms) => each * rooms.get(),
+        None if rules.mode == Mode::Open => 2000,
+        None => each,
+    })
+}
+
+/// The bots that come first. Each opens a room, if there are to be any.
+pub(super) fn first_bots(args: &Options, count: usize) -> (usize, RoomChoice) {
+    args.rooms.map_or((count, RoomChoice::Usual), |rooms| (rooms.get(), RoomChoice::Public))
+}
+
+/// Once those are all in: the room of each of the others.
+pub(super) fn later_bots<'a>(
+    first: impl Iterator<Item = (usize, &'a Client)>,
+    count: usize,
+) -> Option<Vec<RoomChoice>> {
+    let codes: Vec<_> = first
+        .map(|(_, it)| it.view().room().map(|code| RoomChoice::Join(code.into())))
+        .collect::<Option<_>>()?;
+    Some(codes.iter().cycle().take(count - codes.len()).cloned().collect())
 }

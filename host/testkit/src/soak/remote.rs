@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Error, Result, bail};
+use anyhow::{Context, Error, Result, bail, ensure};
 use indicatif::ProgressBar;
 use mordant_client::{Client, Seen, Status, Swarm};
-use mordant_protocol::Version;
+use mordant_protocol::{RoomChoice, Version};
 use mordant_runtime::{Beat, Bots, Pacer};
 use mordant_sim::{Rect, Settings, Stage, UnitId};
 use mordant_transport_tcp::TcpLink;
 
-use super::options::{Options, bot_count};
+use super::options::{Options, bot_count, first_bots, later_bots};
 use super::replicas::Replicas;
 use super::report::Report;
 use crate::DEFAULT_SEED;
@@ -42,7 +42,8 @@ pub(super) fn run(args: &Options, addr: &str, bar: &ProgressBar) -> Result<Repor
     let password = args.password.as_deref().unwrap_or_default();
     let mut swarm = Swarm::new(
         args.protocol
-            .or(args.password.as_ref().and(Some(Version::Two)))
+            .or((args.password.is_some() || args.rooms.is_some() || config.zones().count() > 0)
+                .then_some(Version::Two))
             .unwrap_or(Bots::version_for(&config.rules)),
         args.behaviour,
         config.rules.step_ms,
@@ -53,23 +54,29 @@ pub(super) fn run(args: &Options, addr: &str, bar: &ProgressBar) -> Result<Repor
         TcpLink::connect(addr.clone())
             .with_context(|| format!("bot {bot} cannot connect to {addr}"))
     };
-    for first in (0..bots).step_by(DIALS_AT_ONCE) {
-        std::thread::scope(|scope| {
-            let batch = first..bots.min(first + DIALS_AT_ONCE);
-            let dials: Vec<_> = batch.map(|bot| scope.spawn(move || dial(bot))).collect();
-            dials.into_iter().try_for_each(|it| {
-                it.join()
-                    .expect("dialling does not panic")
-                    .map(|link| swarm.add_with_password(link, password))
-            })
-        })?;
-        swarm.listen().map_err(Error::msg)?;
-    }
-    let all_in = |swarm: &Swarm<_>| swarm.clients().all(|(_, it)| *it.status() == Status::Playing);
-    listen(&mut swarm, JOIN_TIME, all_in)?;
-    if !all_in(&swarm) {
-        bail!("{addr} did not let every bot in within {} s", JOIN_TIME.as_secs());
-    }
+    let add = |swarm: &mut Swarm<TcpLink>, rooms: &[RoomChoice]| {
+        for batch in rooms.chunks(DIALS_AT_ONCE) {
+            std::thread::scope(|scope| {
+                let numbers = (swarm.clients().len()..).take(batch.len());
+                let dials: Vec<_> = numbers.map(|bot| scope.spawn(move || dial(bot))).collect();
+                dials.into_iter().zip(batch).try_for_each(|(it, room)| {
+                    it.join()
+                        .expect("dialling does not panic")
+                        .map(|link| swarm.add_to_room(link, password, room.clone()))
+                })
+            })?;
+            swarm.listen().map_err(Error::msg)?;
+        }
+        let all_in =
+            |swarm: &Swarm<_>| swarm.clients().all(|(_, it)| *it.status() == Status::Playing);
+        listen(swarm, JOIN_TIME, all_in)?;
+        ensure!(all_in(swarm), "{addr} did not let every bot in within {} s", JOIN_TIME.as_secs());
+        Ok(())
+    };
+    let (first, choice) = first_bots(args, bots);
+    add(&mut swarm, &vec![choice; first])?;
+    let later = later_bots(swarm.clients(), bots).unwrap_or_default();
+    add(&mut swarm, &later)?;
 
     let ticks = args.ticks.unwrap_or(200);
     let mut report = Report { bots, replicas: args.replicas, ..Report::default() };
@@ -96,12 +103,18 @@ pub(super) fn run(args: &Options, addr: &str, bar: &ProgressBar) -> Result<Repor
     listen(&mut swarm, SETTLE_TIME, |_| false)?;
     report.bytes_out = swarm.clients().map(|(_, client)| client.traffic().bytes_in).sum();
 
-    let bots: BTreeMap<UnitId, Seen> =
-        swarm.clients().filter_map(|(_, client)| client.me()).map(|me| (me.id, me)).collect();
+    let mut rooms = BTreeMap::<_, BTreeMap<UnitId, Seen>>::new();
+    for (_, client) in swarm.clients() {
+        rooms.entry(client.view().room()).or_default().extend(client.me().map(|me| (me.id, me)));
+    }
+    report.rooms = rooms.len();
     // In a match, armies do not stand still to be compared.
     for (bot, client) in swarm.clients().filter(|(_, it)| it.view().roster().stage == Stage::Open) {
         let told = Some(client.view().settings()).filter(|_| client.version() != Version::One);
-        report.note_view(bot, agrees(client, &bots, told.unwrap_or(&config.rules)));
+        report.note_view(
+            bot,
+            agrees(client, &rooms[&client.view().room()], told.unwrap_or(&config.rules)),
+        );
     }
     swarm.clear();
     Ok(report)

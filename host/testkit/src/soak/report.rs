@@ -15,6 +15,8 @@ const MISMATCHES_LOGGED: u64 = 5;
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     pub(super) bots: usize,
+    pub(super) rooms: usize,
+    pub(super) transfers: Option<u64>,
     pub(super) ticks: u64,
     pub(super) moves: u64,
     pub(super) bytes_out: u64,
@@ -65,6 +67,10 @@ impl Display for Report {
             let parts: Vec<_> =
                 self.parts_us.iter().map(|(part, us)| format!("{part} {us}")).collect();
             writeln!(f, "host tick  {times}\nof which   {} µs", parts.join(", "))?;
+        }
+        if self.rooms > 1 {
+            let transfers = self.transfers.map(|count| format!(", with {count} transfers"));
+            writeln!(f, "rooms      {}{}", self.rooms, transfers.unwrap_or_default())?;
         }
         writeln!(f, "moves      {}", self.moves)?;
         writeln!(f, "bytes out  {}", self.bytes_out)?;

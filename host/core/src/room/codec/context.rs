@@ -1,7 +1,7 @@
 //! What a codec writes a tick from.
 
 use mordant_protocol::{Roster, ToClient};
-use mordant_sim::{Event, PlayerId, Stage, World};
+use mordant_sim::{Event, PlayerId, World};
 
 use crate::room::views::ViewDelta;
 
@@ -28,7 +28,7 @@ impl Broadcast {
     /// Takes in the tick that `world` has just run, and says whether there is any.
     pub(in crate::room) fn gather(&mut self, world: &World) -> bool {
         self.frames.clear();
-        self.is_rebuilt = world.stage() != Stage::Open && world.events().contains(&Event::Rebuilt);
+        self.is_rebuilt = world.events().iter().any(|event| matches!(event, Event::Rebuilt));
         if self.is_rebuilt {
             ToClient::Reset.write(&mut self.frames);
         }

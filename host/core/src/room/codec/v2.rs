@@ -4,6 +4,7 @@ use mordant_protocol::{Entry, Seen, ToClient, ToHost, Token};
 use mordant_sim::{Command, PlayerId, Stage, Tick, World};
 
 use super::context::{Broadcast, UpdateContext, write_settings};
+use crate::limits::TRANSFER_GAP;
 use crate::room::views::Change;
 
 #[derive(Debug)]
@@ -16,6 +17,8 @@ pub(in crate::room) struct V2 {
     pub(super) progress: Progress,
     /// What the client has been told of that.
     acknowledged: Progress,
+    /// The numbers that were skipped when it last changed rooms, and have not come since.
+    skipped: std::ops::Range<u32>,
 }
 
 /// How far the world has got with a client's commands.
@@ -48,7 +51,28 @@ impl V2 {
             received: 0,
             progress: Progress::default(),
             acknowledged: Progress::default(),
+            skipped: 0..0,
         }
+    }
+
+    /// Has the client welcomed anew, in another room. It is told to number its commands from past a
+    /// gap, so that those which it gave for the old room are known when they come.
+    pub(super) fn change_rooms(&mut self) {
+        if self.told.take().is_some() {
+            let first = if self.skipped.end > self.received {
+                self.skipped.start
+            } else {
+                self.received.saturating_add(1)
+            };
+            self.received = self.received.saturating_add(TRANSFER_GAP).min(u32::MAX - 1);
+            self.skipped = first..self.received + 1;
+            self.progress = Progress { all: self.received, moves: self.received };
+            self.acknowledged = self.progress;
+        }
+    }
+
+    pub(super) fn welcome_replica(&mut self, now: Tick) {
+        self.told = Some(now);
     }
 
     #[inline]
@@ -64,6 +88,14 @@ impl V2 {
                 self.received = number;
                 Some((number, command?))
             }
+            // What needs no place still counts in the new room.
+            ToHost::Command { number, command } if self.skipped.contains(&number) => {
+                self.skipped.start = number + 1;
+                let has_no_place = |it: &Command| {
+                    matches!(it, Command::Chat(..) | Command::Message(_) | Command::Action(_))
+                };
+                Some((0, command.filter(has_no_place)?))
+            }
             _ => None,
         }
     }
@@ -75,12 +107,15 @@ impl V2 {
         broadcast: &Broadcast,
         out: &mut Vec<u8>,
     ) {
-        ToClient::Accepted.write(out);
+        let has_moved = self.skipped.end > 0;
+        if has_moved { ToClient::Reset } else { ToClient::Accepted }.write(out);
         let last_command = world.player(player).map_or(0, |player| player.last_command);
+        let last_command = last_command.max(self.skipped.end.saturating_sub(1));
         ToClient::Joined { player, tick: world.current_tick(), token: self.token, last_command }
             .write(out);
         write_settings(world, out);
-        if broadcast.waiting_for.is_some() {
+        world.room().into_iter().for_each(|room| ToClient::Room(&room.name).write(out));
+        if has_moved || broadcast.waiting_for.is_some() {
             ToClient::Waiting(broadcast.waiting_for).write(out);
         }
     }
@@ -98,7 +133,7 @@ impl V2 {
             out.extend_from_slice(&broadcast.frames);
         } else {
             self.greet(delta.player(), world, broadcast, out);
-            if broadcast.roster.stage != Stage::Open {
+            if self.skipped.end > 0 || broadcast.roster.stage != Stage::Open {
                 ToClient::Roster(broadcast.roster.clone()).write(out);
             }
         }

@@ -25,7 +25,7 @@ impl Codec {
 
     /// A replica's first frames.
     pub(in crate::room) fn greeting(
-        &self,
+        &mut self,
         player: PlayerId,
         world: &World,
         broadcast: &Broadcast,
@@ -33,8 +33,16 @@ impl Codec {
         let mut out = Vec::new();
         if let Self::V2(v2) = self {
             v2.greet(player, world, broadcast, &mut out);
+            v2.welcome_replica(world.current_tick());
         }
         out
+    }
+
+    /// Only version 2 does.
+    pub(in crate::room) fn change_rooms(&mut self) {
+        if let Self::V2(v2) = self {
+            v2.change_rooms();
+        }
     }
 
     /// Has the next update acknowledge the commands so far, up to the first that waits in the world.

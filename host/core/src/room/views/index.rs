@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use slab::Slab;
 use smallvec::SmallVec;
 
-use crate::peer::ConnectionHandle;
+use crate::peer::ClientId;
 
 pub(super) const BLOCK_SIDE: u16 = 8;
 
@@ -91,7 +91,7 @@ pub(super) struct Index {
     loose: FxHashMap<usize, Vec<Slot>>,
     pub(super) units: Slab<Tracked>,
     /// By slot, the client that sees through each unit.
-    pub(super) viewers: Vec<Option<ConnectionHandle>>,
+    pub(super) viewers: Vec<Option<ClientId>>,
     /// The units that changed, came or went in this tick.
     pub(super) changed: Vec<Slot>,
     /// The blocks with a `changed` or `vacated` bit.
@@ -232,11 +232,7 @@ impl Index {
 
     /// Visits the client of each unit that touches a block.
     #[inline]
-    pub(super) fn each_viewer_in(
-        &self,
-        block: Pos,
-        mut visit: impl FnMut(ConnectionHandle, &Tracked),
-    ) {
+    pub(super) fn each_viewer_in(&self, block: Pos, mut visit: impl FnMut(ClientId, &Tracked)) {
         let mut visit = |slot: Slot| {
             self.viewers[slot as usize]
                 .into_iter()

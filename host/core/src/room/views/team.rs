@@ -8,7 +8,7 @@ use super::delta::Delta;
 use super::general::{Filter, General};
 use super::index::{Index, Slot};
 use super::tiles::{Coverage, Surroundings};
-use crate::peer::ConnectionHandle;
+use crate::peer::ClientId;
 
 /// Clients that see no detail are shown other units, and so have a view apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,7 +19,7 @@ pub(super) struct TeamKey {
 
 #[derive(Debug, Default)]
 pub(super) struct TeamView {
-    pub(super) members: BTreeSet<ConnectionHandle>,
+    pub(super) members: BTreeSet<ClientId>,
     /// The units that it sees through, while they are known.
     pub(super) sight_sources: Option<Vec<Slot>>,
     pub(super) windows: Vec<Rect>,

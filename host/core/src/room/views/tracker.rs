@@ -16,7 +16,7 @@ use super::index::{BLOCK_SIDE, Index, on_map};
 use super::team::{TeamKey, TeamView, slots_of};
 use super::tiles::{self, Coverage, Surroundings};
 use super::viewer::{Subscriber, Viewer, Visit};
-use crate::peer::ConnectionHandle;
+use crate::peer::ClientId;
 
 #[derive(Debug)]
 pub(in crate::room) struct Views {
@@ -26,18 +26,18 @@ pub(in crate::room) struct Views {
     fast: Fast,
     general: General,
     dirty: DirtyBlocks,
-    viewers: SecondaryMap<ConnectionHandle, Viewer>,
-    by_player: FxHashMap<PlayerId, ConnectionHandle>,
+    viewers: SecondaryMap<ClientId, Viewer>,
+    by_player: FxHashMap<PlayerId, ClientId>,
     /// The viewers that are shown the whole world, whatever the range.
-    spectators: BTreeSet<ConnectionHandle>,
+    spectators: BTreeSet<ClientId>,
     /// Those that have a member.
     teams: BTreeMap<TeamKey, TeamView>,
     /// The viewers whose units or team have changed.
-    stale: Vec<ConnectionHandle>,
+    stale: Vec<ClientId>,
     /// The viewers to visit in this tick.
-    queue: Vec<ConnectionHandle>,
+    queue: Vec<ClientId>,
     /// The viewers with chunks left to send.
-    behind: Vec<ConnectionHandle>,
+    behind: Vec<ClientId>,
     /// This tick's changed tiles, sorted by chunk.
     changed_tiles: Vec<Pos>,
     /// Those of the viewer in hand.
@@ -73,16 +73,12 @@ impl Views {
             changed_tiles: Vec::new(),
             windows: Vec::new(),
             tracked: 0,
-            deltas: (0..BATCH_VIEWERS).map(|_| Delta::default()).collect(),
+            deltas: Vec::new(),
         }
     }
 
     /// Starts a view from nothing, or ends one.
-    pub(in crate::room) fn subscribe(
-        &mut self,
-        handle: ConnectionHandle,
-        subscriber: Option<Subscriber>,
-    ) {
+    pub(in crate::room) fn subscribe(&mut self, handle: ClientId, subscriber: Option<Subscriber>) {
         self.set_team(handle, None);
         if let Some(old) = self.viewers.remove(handle) {
             self.by_player.remove(&old.player);
@@ -164,10 +160,11 @@ impl Views {
     }
 
     /// Finds a viewer's units and its team again.
-    fn refresh(&mut self, handle: ConnectionHandle, world: &World) {
+    fn refresh(&mut self, handle: ClientId, world: &World) {
         let Some(viewer) = self.viewers.get_mut(handle) else { return };
+        let no_player = (0, viewer.player == PlayerId::default());
         let (team, is_watching) =
-            world.player(viewer.player).map_or((0, false), |it| (it.team, it.watching));
+            world.player(viewer.player).map_or(no_player, |it| (it.team, it.watching));
         viewer.sight_sources = slots_of(viewer.player, world, &self.index).collect();
         viewer.sight_sources.iter().for_each(|it| self.index.viewers[*it as usize] = Some(handle));
         viewer.is_watching = is_watching;
@@ -181,7 +178,7 @@ impl Views {
     }
 
     /// It must come before the teams have looked.
-    fn set_team(&mut self, handle: ConnectionHandle, key: Option<TeamKey>) {
+    fn set_team(&mut self, handle: ClientId, key: Option<TeamKey>) {
         let Some(viewer) = self.viewers.get_mut(handle).filter(|it| it.team != key) else { return };
         if let Some(old_key) = std::mem::replace(&mut viewer.team, key) {
             let old = self.teams.get_mut(&old_key).expect("a team with a member has a view");
@@ -235,12 +232,12 @@ impl Views {
     }
 
     /// Has a viewer visited in this tick, whatever it can see.
-    pub(in crate::room) fn mark_dirty(&mut self, handle: ConnectionHandle) {
+    pub(in crate::room) fn mark_dirty(&mut self, handle: ClientId) {
         enqueue(handle, Visit::Write, &mut self.viewers, &mut self.queue);
     }
 
     /// Lists the viewers that can see a tile of `area`, each once.
-    pub(in crate::room) fn seeing(&self, area: Rect, handles: &mut Vec<ConnectionHandle>) {
+    pub(in crate::room) fn seeing(&self, area: Rect, handles: &mut Vec<ClientId>) {
         if self.range == ViewRange::All {
             return handles.extend(self.viewers.keys());
         }
@@ -264,8 +261,8 @@ impl Views {
         &mut self,
         world: &World,
         probe: Probe,
-        distant_runs: impl Fn(ConnectionHandle) -> usize,
-        mut write: impl FnMut(ConnectionHandle, ViewDelta<'_>),
+        distant_runs: impl Fn(ClientId) -> usize,
+        mut write: impl FnMut(ClientId, ViewDelta<'_>),
     ) {
         // In the order of their handles, what is kept about each client, here, with its connection and in
         // its transport, is read from one end to the other.
@@ -280,6 +277,7 @@ impl Views {
         }
         let (queue, mut deltas) =
             (std::mem::take(&mut self.queue), std::mem::take(&mut self.deltas));
+        deltas.resize_with(deltas.len().max(queue.len().min(BATCH_VIEWERS)), Delta::default);
         for (place, &handle) in queue.iter().enumerate() {
             let viewer = &mut self.viewers[handle];
             // A lobby's ground is not the match's.
@@ -317,7 +315,7 @@ impl Views {
     /// Adds what the fast path does not have: other kinds of unit, more windows, and tiles.
     fn look_further(
         &mut self,
-        handle: ConnectionHandle,
+        handle: ClientId,
         world: &World,
         distant_runs: impl FnOnce() -> usize,
         delta: &mut Delta,
@@ -361,10 +359,10 @@ impl Views {
 
 #[inline]
 fn enqueue(
-    handle: ConnectionHandle,
+    handle: ClientId,
     visit: Visit,
-    viewers: &mut SecondaryMap<ConnectionHandle, Viewer>,
-    queue: &mut Vec<ConnectionHandle>,
+    viewers: &mut SecondaryMap<ClientId, Viewer>,
+    queue: &mut Vec<ClientId>,
 ) {
     if let Some(viewer) = viewers.get_mut(handle) {
         queue.extend((viewer.visit == Visit::None).then_some(handle));

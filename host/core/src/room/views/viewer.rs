@@ -18,6 +18,7 @@ use super::tiles::TileView;
 /// Who a view is for.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::room) struct Subscriber {
+    /// 0 for a client that has none, and is shown the whole world.
     pub(in crate::room) player: PlayerId,
     /// Whether the client is told of tiles, and of units that are not solid.
     pub(in crate::room) sees_detail: bool,

@@ -1,0 +1,94 @@
+//! Where each player is, and those who are in no room.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+
+use mordant_sim::{PlayerId, name_key};
+use rustc_hash::FxHashMap;
+
+use crate::journal::Journal;
+use crate::shared::{HostTick, Kept, RoomId, Row, RowKey};
+
+#[derive(Clone, Debug)]
+pub(super) enum Place {
+    /// In its world, or joining it.
+    Room(RoomId),
+    /// In a letter on its way there.
+    Bound(RoomId),
+    Kept(Arc<Kept>),
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Players {
+    /// Those in the first room are left out, so that a host with no other pays nothing.
+    places: FxHashMap<PlayerId, Place>,
+    pub(super) kept: usize,
+    /// Those who had nothing to keep, and since when, oldest first. Some have moved on since.
+    pub(super) idle: VecDeque<(HostTick, PlayerId)>,
+    /// The players of the zones by their folded names, and those names. A name holds in all zones,
+    /// or a newcomer could shut the way back from one to another.
+    residents: HashMap<String, PlayerId>,
+    names: FxHashMap<PlayerId, String>,
+}
+
+impl Players {
+    pub(super) fn place_of(&self, player: PlayerId) -> Place {
+        self.places.get(&player).cloned().unwrap_or(Place::Room(RoomId::FIRST))
+    }
+
+    pub(super) fn is_elsewhere(&self, player: PlayerId) -> bool {
+        self.places.contains_key(&player)
+    }
+
+    pub(super) fn all_kept(&self) -> impl Iterator<Item = &Kept> {
+        self.places
+            .values()
+            .filter_map(|it| if let Place::Kept(kept) = it { Some(&**kept) } else { None })
+    }
+
+    /// Notes where a player is. A `journal` is told of it too.
+    pub(super) fn put(&mut self, player: PlayerId, place: Place, journal: Option<&mut Journal>) {
+        let kept = if let Place::Kept(kept) = &place { Some(kept.clone()) } else { None };
+        let old = match place {
+            Place::Room(RoomId::FIRST) => self.places.remove(&player),
+            place => self.places.insert(player, place),
+        };
+        let was_kept = matches!(old, Some(Place::Kept(_)));
+        self.kept = self.kept + usize::from(kept.is_some()) - usize::from(was_kept);
+        let idle = kept.as_ref().filter(|it| it.traveller.has_nothing_to_keep());
+        self.idle.extend(idle.map(|it| (it.since, player)));
+        if let Some(journal) = journal.filter(|_| was_kept || kept.is_some()) {
+            journal.put_row(RowKey::Kept(player), kept.map(Row::Kept));
+        }
+    }
+
+    pub(super) fn remove(&mut self, player: PlayerId, journal: &mut Journal) {
+        self.put(player, Place::Room(RoomId::FIRST), Some(journal));
+        if let Some(key) = self.names.remove(&player) {
+            self.residents.remove(&key);
+            journal.put_row(RowKey::Resident(player), None);
+        }
+    }
+
+    pub(super) fn resident_named(&self, name: &str) -> Option<PlayerId> {
+        self.residents.get(&name_key(name)).copied()
+    }
+
+    pub(super) fn is_resident(&self, player: PlayerId) -> bool {
+        self.names.contains_key(&player)
+    }
+
+    /// Has a player's name hold in all zones, if it is free.
+    pub(super) fn settle(&mut self, player: PlayerId, name: &str, journal: Option<&mut Journal>) {
+        if self.is_resident(player) {
+            return;
+        }
+        let key = name_key(name);
+        if !key.is_empty() && !self.residents.contains_key(&key) {
+            self.residents.insert(key.clone(), player);
+            self.names.insert(player, key);
+            let row = Some(Row::Resident(name.into()));
+            journal.into_iter().for_each(|it| it.put_row(RowKey::Resident(player), row.clone()));
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Letters: all that leaves one world for another. Each is a row from the commit of the tick that sent it
+//! to the commit of the tick that took it, so it arrives exactly once.
+
+use std::sync::Arc;
+
+use mordant_sim::{Content, Letter, PlayerId, Presence, Refusal, RoomKind, Traveller, printable};
+use tracing::warn;
+
+use super::directory::{RoomKey, Rooms, Waiter};
+use super::players::Place;
+use crate::limits::{IDLE_PLAYER_MS, IDLE_PLAYERS, WAITING_LETTERS};
+use crate::room::{Client, Envelope, Mail, Report, Role, code_for};
+use crate::shared::{Kept, RoomId, RoomRecord, Row, RowKey, traveller_in};
+
+impl Rooms {
+    /// Acts on what a room's tick has sent and taken, and passes the rest on to the gateway.
+    #[inline]
+    pub(super) fn handle_mail(&mut self, key: RoomKey) {
+        let room = &mut self.entries[key].room;
+        if room.mail.is_empty() && room.reports.is_empty() {
+            return;
+        }
+        let (mail, reports) = (std::mem::take(&mut room.mail), std::mem::take(&mut room.reports));
+        let mut held = Vec::new();
+        for item in mail {
+            match item {
+                Mail::Sent(letter, client) => self.route(key, letter, client),
+                Mail::Received(envelope) => self.note_receipt(key, &envelope),
+                Mail::Declined(envelope, why, text, client) => {
+                    self.journal.put_row(RowKey::Letter(envelope.number), None);
+                    self.send_back(envelope.letter, (why, text), client);
+                }
+                Mail::Forgotten(player) => self.erase_scores(player),
+                Mail::Resubmit(input) => held.push(input),
+            }
+        }
+        held.into_iter().for_each(|input| self.submit(input));
+        for report in reports {
+            if let Report::Absent(player) | Report::JoinRefused { player, .. } = report
+                && self.room_of(player) == Some(key)
+                && self.entries[key].room.world().player(player).is_none()
+            {
+                self.players.remove(player, &mut self.journal);
+            }
+            // One who has gone to another room is no less here.
+            let is_moving = |player| matches!(self.players.place_of(player), Place::Bound(_));
+            if !matches!(report, Report::Absent(player) if is_moving(player)) {
+                self.reports.push_back(report);
+            }
+        }
+    }
+
+    fn note_receipt(&mut self, key: RoomKey, envelope: &Envelope) {
+        self.journal.put_row(RowKey::Letter(envelope.number), None);
+        let Some(id) = traveller_in(&envelope.letter).map(Traveller::player) else { return };
+        let entry = &self.entries[key];
+        self.counts.transfers += 1;
+        // The same tick may have sent them on, and that was heard of first.
+        let is_here = matches!(self.players.place_of(id), Place::Bound(to) if to == entry.id);
+        match entry.room.world().player(id) {
+            Some(player) => {
+                self.players.put(id, Place::Room(entry.id), Some(&mut self.journal));
+                if entry.record.kind != RoomKind::Coded {
+                    self.players.settle(id, &player.name, Some(&mut self.journal));
+                }
+                self.reports
+                    .extend((player.presence == Presence::Away).then_some(Report::Absent(id)));
+            }
+            None if is_here && !entry.room.expects(id) => {
+                self.players.remove(id, &mut self.journal);
+                self.reports.push_back(Report::Absent(id));
+            }
+            None => {}
+        }
+    }
+
+    fn route(&mut self, from: RoomKey, letter: Arc<Letter>, client: Option<Box<Client>>) {
+        match &letter.content {
+            Content::Keep(traveller) => {
+                let entry = &self.entries[from];
+                let home = entry.record.exit.or(Some(entry.id));
+                self.keep((**traveller).clone(), home);
+                client.into_iter().for_each(|client| self.wait(*client, None));
+            }
+            Content::OpenInstance { zone } => {
+                if let Err(why) = self.open_instance(from, zone, &letter.to) {
+                    warn!("the instance {} was not opened: {why}", letter.to);
+                    self.unopened.insert(letter.to.clone(), why);
+                }
+            }
+            Content::Score { board, player, name, amount } => {
+                match self.boards.add(board, *player, name, *amount) {
+                    Ok(standing) => self
+                        .journal
+                        .put_row(RowKey::Score(board.clone(), *player), Some(Row::Score(standing))),
+                    Err(why) => {
+                        warn!("[{}] a score was not added: {}", letter.from, printable(&why))
+                    }
+                }
+            }
+            Content::ClearScores { board } => {
+                for player in self.boards.clear(board) {
+                    self.journal.put_row(RowKey::Score(board.clone(), player), None);
+                }
+            }
+            _ => self.deliver(letter, client),
+        }
+    }
+
+    fn open_instance(&mut self, from: RoomKey, zone: &str, name: &str) -> Result<(), String> {
+        let zone = self.plan.zones.iter().find(|it| it.name.eq_ignore_ascii_case(zone));
+        let setup = zone.ok_or("the game's settings no longer have that zone")?.setup.clone();
+        if self.instances >= self.limits.instances {
+            return Err(format!("{} instances are open already (rooms.instances)", self.instances));
+        } else if self.named(name).is_some() {
+            return Err("a room of that name is open already".into());
+        }
+        let opener = &self.entries[from];
+        let exit =
+            opener.record.exit.or((opener.record.kind == RoomKind::Zone).then_some(opener.id));
+        let record = RoomRecord::zone(name, self.journal.now());
+        self.open(RoomRecord { kind: RoomKind::Instance, exit, ..record }, setup).map(drop)
+    }
+
+    /// Puts a letter in the inbox of the room that it names, or else sends it back.
+    fn deliver(&mut self, letter: Arc<Letter>, client: Option<Box<Client>>) {
+        let is_a_return = match &letter.content {
+            Content::Player(transfer) => transfer.must_enter,
+            other => matches!(other, Content::Undelivered { .. }),
+        };
+        let why = match self.named(&letter.to).filter(|key| !self.entries[*key].is_closing) {
+            Some(key)
+                if is_a_return || self.entries[key].room.waiting_letters() < WAITING_LETTERS =>
+            {
+                return self.post(key, letter, client);
+            }
+            Some(_) => format!("{WAITING_LETTERS} messages and players are waiting for it already"),
+            None => {
+                self.unopened.get(&letter.to).map_or("there is no such room", |it| it).to_owned()
+            }
+        };
+        self.send_back(letter, (Refusal::Forbidden, why), client);
+    }
+
+    pub(super) fn post(&mut self, key: RoomKey, letter: Arc<Letter>, client: Option<Box<Client>>) {
+        let (number, id) = (self.next_letter, self.entries[key].id);
+        self.next_letter += 1;
+        self.journal.put_row(RowKey::Letter(number), Some(Row::Letter(id, letter.clone())));
+        if let Some(traveller) = traveller_in(&letter) {
+            self.players.put(traveller.player(), Place::Bound(id), Some(&mut self.journal));
+        }
+        self.wake(key).post(Envelope { number, letter, is_recovered: false });
+        client.into_iter().for_each(|client| self.seat(key, *client, Role::Arriving));
+    }
+
+    /// A player who has no room to go back to is kept.
+    fn send_back(
+        &mut self,
+        letter: Arc<Letter>,
+        why: (Refusal, String),
+        client: Option<Box<Client>>,
+    ) {
+        let is_from_the_gateway = letter.from.is_empty();
+        let back = Letter::clone(&letter).returned(&why.1).filter(|_| !is_from_the_gateway);
+        match (back, traveller_in(&letter)) {
+            (Some(back), _) => self.deliver(back.into(), client),
+            (None, Some(traveller)) => {
+                self.keep(traveller.clone(), None);
+                match client {
+                    Some(client) if is_from_the_gateway => {
+                        self.reports.push_back(Report::Refused(
+                            client.connection,
+                            code_for(why.0),
+                            why.1,
+                        ));
+                    }
+                    client => client.into_iter().for_each(|client| self.wait(*client, None)),
+                }
+                self.reports.push_back(Report::Absent(traveller.player()));
+            }
+            (None, None) => {
+                let (from, to) = (printable(&letter.from), printable(&letter.to));
+                warn!("a message that {from} did not take could not go back to {to}: {}", why.1);
+            }
+        }
+    }
+
+    fn keep(&mut self, traveller: Traveller, home: Option<RoomId>) {
+        let (player, since) = (traveller.player(), self.journal.now());
+        let kept = Place::Kept(Kept { traveller, home, since }.into());
+        self.players.put(player, kept, Some(&mut self.journal));
+    }
+
+    /// Has a client wait for its player to be where it can be seated.
+    pub(super) fn wait(&mut self, client: Client, wish: Option<(RoomKey, String)>) {
+        self.seats.remove(client.connection);
+        self.waiters.insert(client.connection, Waiter { client, wish, recall: self.journal.now() });
+    }
+
+    /// Forgets those who have long been in no room, and have nothing to keep.
+    pub(super) fn expire_players(&mut self) {
+        let (now, lasts) = (self.journal.now().0, self.ticks_in(IDLE_PLAYER_MS));
+        while let Some(&(since, player)) = self.players.idle.front()
+            && (since.0 + lasts <= now || self.players.idle.len() > IDLE_PLAYERS)
+        {
+            self.players.idle.pop_front();
+            let is_same = matches!(self.players.place_of(player), Place::Kept(it) if it.since == since && it.traveller.has_nothing_to_keep());
+            if is_same && !self.boards.has(player) && !self.players.is_resident(player) {
+                self.erase(player);
+            }
+        }
+    }
+
+    /// Removes a player who is in no room, for good.
+    pub(super) fn erase(&mut self, player: PlayerId) {
+        self.erase_scores(player);
+        self.players.remove(player, &mut self.journal);
+        self.reports.push_back(Report::Absent(player));
+    }
+
+    fn erase_scores(&mut self, player: PlayerId) {
+        for board in self.boards.forget(player) {
+            self.journal.put_row(RowKey::Score(board, player), None);
+        }
+    }
+}

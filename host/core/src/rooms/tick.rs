@@ -1,0 +1,224 @@
+//! A host's tick: each room that is awake runs one of its own.
+
+use std::cmp::Reverse;
+
+use mordant_sim::{Input, RoomKind};
+
+use super::directory::{Entry, RoomKey, Rooms};
+use crate::counts::Counts;
+use crate::crash::Crash;
+use crate::limits::{RELOADS_PER_TICK, SCORES_MS};
+use crate::outbox::Outbox;
+use crate::room::{Packed, Packing};
+use crate::shared::{HostTick, RoomId};
+
+/// What an input and a byte sent cost a room, against a script's operations.
+const INPUT_COST: u64 = 4;
+const BYTES_PER_COST: usize = 16;
+
+impl Rooms {
+    /// Says whether any room has run. One that has crashed ends the host's tick.
+    pub(crate) fn tick(
+        &mut self,
+        now_ms: u64,
+        outbox: &mut Outbox,
+    ) -> Result<bool, (RoomId, Crash)> {
+        self.ring_alarms();
+        self.hand_out_script();
+        self.shares.begin_tick(now_ms, self.world().settings().tick_rate);
+        let (mut awake, mut has_run) = (std::mem::take(&mut self.spare), false);
+        std::mem::swap(&mut awake, &mut self.awake);
+        for key in awake.drain(..) {
+            has_run |= self.run(key, now_ms, outbox)?;
+            self.handle_mail(key);
+            self.rank(key);
+            self.rest(key);
+        }
+        self.spare = awake;
+        self.unopened.clear();
+        self.seat_waiters();
+        self.expire_players();
+        self.save_overdue();
+        Ok(has_run)
+    }
+
+    fn ring_alarms(&mut self) {
+        while let Some(&Reverse((due, key))) = self.alarms.peek()
+            && due <= self.journal.now()
+        {
+            self.alarms.pop();
+            if self
+                .entries
+                .get_mut(key)
+                .is_some_and(|it| it.alarm.take_if(|it| *it == due).is_some())
+            {
+                self.wake(key);
+            }
+        }
+    }
+
+    /// Gives a few rooms the script that the first has taken.
+    fn hand_out_script(&mut self) {
+        if let Some(script) = &self.new_script {
+            if self.entries[self.first].room.has_operator_input() {
+                return;
+            } else if self.world().script() != Some(script) {
+                self.to_reload.clear();
+            }
+            self.new_script = None;
+        }
+        for _ in 0..RELOADS_PER_TICK {
+            let Some(key) = self.to_reload.pop_front() else { return };
+            if let Some(script) =
+                self.world().script().cloned().filter(|_| self.entries.contains_key(key))
+            {
+                self.wake(key).submit(Input::Reload(script));
+            }
+        }
+    }
+
+    /// Runs a room's tick, unless it is paused or past its share, and records it.
+    fn run(
+        &mut self,
+        key: RoomKey,
+        now_ms: u64,
+        outbox: &mut Outbox,
+    ) -> Result<bool, (RoomId, Crash)> {
+        let now = self.journal.now();
+        let Entry { id, room, share, scores, last_run, has_slept, since_snapshot, .. } =
+            &mut self.entries[key];
+        if !self.shares.allows(share, room.has_operator_input()) {
+            room.skip();
+            self.counts.skipped_ticks += 1;
+            return Ok(false);
+        }
+        let rate = u64::from(room.world().settings().tick_rate);
+        if std::mem::take(has_slept) {
+            room.add_sleep((now.0 - last_run.0 - 1) * 1000 / rate);
+        }
+        self.utc_s.into_iter().for_each(|utc_s| room.set_time(utc_s));
+        if scores.0 != self.boards.version() && scores.1 <= now {
+            self.boards.since(scores.0).into_iter().for_each(|it| room.inform(Input::Scores(it)));
+            *scores = (self.boards.version(), HostTick(now.0 + SCORES_MS * rate / 1000));
+        }
+
+        let (written, had_packing) = (outbox.this_tick.len(), room.replicas.has_packing());
+        let has_run = room.tick(now_ms, outbox).map_err(|crash| (*id, crash))?;
+        let mut cost = ((outbox.this_tick.len() - written) / BYTES_PER_COST) as u64;
+        if has_run {
+            (room.probe)("storage");
+            *last_run = now;
+            cost += room.world().work() + INPUT_COST * room.inputs.len() as u64;
+            self.script_log.hear_at(room.world(), mordant_sim::Tick(now.0));
+            let mut inputs = std::mem::take(&mut room.inputs);
+            self.journal.record((*id, since_snapshot), room.world(), &mut inputs);
+            inputs.clear();
+            room.inputs = inputs;
+        }
+        self.shares.charge(share, cost);
+        self.to_pack.extend((room.replicas.has_packing() && !had_packing).then_some(key));
+        Ok(has_run)
+    }
+
+    /// Decides what becomes of a room until the next tick: it stays awake, sleeps or closes.
+    fn rest(&mut self, key: RoomKey) {
+        let (now, entry) = (self.journal.now(), &mut self.entries[key]);
+        if entry.room.connected() > 0 || key == self.first {
+            entry.empty_since = None;
+            return self.awake.push(key);
+        }
+        let lasts = self.ticks_in(self.limits.empty_room_ms.into());
+        let Entry { room, record, empty_since, is_closing, .. } = &mut self.entries[key];
+        let closes = (record.kind != RoomKind::Zone && !*is_closing)
+            .then(|| empty_since.get_or_insert(now).0 + lasts);
+        if closes.is_some_and(|it| it <= now.0) && room.waiting_letters() == 0 {
+            *is_closing = true;
+            room.submit(Input::Close);
+        } else if *is_closing
+            && room.waiting_inputs() == 0
+            && room.world().backlog().waiting == 0
+            && room.world().players().is_empty()
+        {
+            return self.close(key);
+        }
+        let entry = &self.entries[key];
+        let may_sleep = entry.room.is_quiet() && entry.last_run == now;
+        let idle_ms = may_sleep.then(|| entry.room.world().idle_ms()).flatten();
+        let Some(ticks) = idle_ms.map(|ms| self.ticks_in(ms)).filter(|ticks| *ticks > 1) else {
+            return self.awake.push(key);
+        };
+        let due = HostTick(now.0.saturating_add(ticks).min(closes.unwrap_or(u64::MAX)));
+        let entry = &mut self.entries[key];
+        (entry.is_awake, entry.has_slept) = (false, true);
+        self.counts = self.counts.and(entry.room.take_counts());
+        // An earlier alarm only has it look again.
+        if entry.alarm.is_none_or(|alarm| due < alarm) {
+            entry.alarm = Some(due);
+            self.alarms.push(Reverse((due, key)));
+        }
+    }
+
+    /// Makes the host's tick whole. It `is_urgent` if anyone waits for it to be stored.
+    pub(crate) fn end_tick(&mut self, is_urgent: bool) {
+        self.journal.end_tick(is_urgent, self.next_player);
+    }
+
+    /// Has each room that has run since its last snapshot stored with a new one.
+    pub(crate) fn checkpoint(&mut self) {
+        let rooms = self.entries.values_mut();
+        self.journal.checkpoint(
+            rooms.map(|it| ((it.id, &mut it.since_snapshot), it.room.world(), it.last_run)),
+        );
+    }
+
+    /// Takes a snapshot of the rooms that have waited longest for one, asleep or not.
+    fn save_overdue(&mut self) {
+        while let Some((since, id)) = self.journal.pop_overdue() {
+            let entry = self.with_id(id).map(|key| &mut self.entries[key]);
+            if let Some(it) = entry.filter(|it| it.since_snapshot.first_run() == Some(since)) {
+                self.journal.snapshot((id, &mut it.since_snapshot), it.room.world(), it.last_run);
+            }
+        }
+    }
+
+    /// Takes the inputs of the first room's tick in progress.
+    pub(crate) fn take_inputs(&mut self) -> Vec<Input> {
+        std::mem::take(&mut self.entries[self.first].room.inputs)
+    }
+
+    /// There is one at a time.
+    pub(crate) fn poll_packing(&mut self) -> Option<Packing> {
+        while self.packing.is_none() {
+            let key = self.to_pack.pop_front()?;
+            if let Some(packing) =
+                self.entries.get_mut(key).and_then(|it| it.room.replicas.poll_packing())
+            {
+                self.packing = Some(key);
+                return Some(packing);
+            }
+        }
+        None
+    }
+
+    pub(crate) fn packed(&mut self, packed: Packed) {
+        if let Some(entry) = self.packing.take().and_then(|key| self.entries.get_mut(key)) {
+            entry.room.replicas.packed(packed);
+        }
+    }
+
+    /// Their part of a host's counts.
+    pub(crate) fn counts(&self) -> Counts {
+        let own = Counts {
+            rooms: self.entries.len(),
+            rooms_awake: self.awake.len(),
+            players_kept: self.players.kept,
+            script_errors: self.script_log.errors(),
+            ..self.counts
+        };
+        self.rooms_awake().fold(own, |all, it| all.and(it.room.counts()))
+    }
+
+    pub(super) fn rooms_awake(&self) -> impl Iterator<Item = &Entry> {
+        self.awake.iter().filter_map(|key| self.entries.get(*key))
+    }
+}

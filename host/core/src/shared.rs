@@ -1,0 +1,224 @@
+//! What a host has beside its worlds, as plain data: the rooms, and the rows that they share.
+
+use std::sync::Arc;
+
+use mordant_sim::{
+    Content, Event, Input, Letter, PlayerId, RoomKind, Setup, Standing, Traveller, World,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::crash::Crash;
+
+/// Counts a host's ticks, across restarts. In one of them each room runs a tick of its own, or none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct HostTick(pub u64);
+
+/// Names a room for good, as its code is given out again.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct RoomId(pub u64);
+
+impl RoomId {
+    /// The room that every host has.
+    pub const FIRST: Self = Self(0);
+}
+
+/// A room's entry in the directory.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RoomRecord {
+    /// Its code, or the name of its zone or instance.
+    pub name: Arc<str>,
+    /// Which of those it is.
+    pub kind: RoomKind,
+    /// Whether only its code leads to it.
+    pub is_private: bool,
+    /// For an instance, the zone in which its players land once it has closed.
+    pub exit: Option<RoomId>,
+    /// When it was opened.
+    pub opened: HostTick,
+    /// When it was closed, if it has been.
+    pub closed: Option<HostTick>,
+}
+
+impl RoomRecord {
+    /// What the first room is called unless it is a zone.
+    pub const MAIN: &str = "main";
+
+    /// That of a lasting room.
+    pub fn zone(name: &str, opened: HostTick) -> Self {
+        let (name, kind) = (name.into(), RoomKind::Zone);
+        Self { name, kind, is_private: false, exit: None, opened, closed: None }
+    }
+
+    /// Whether the room was open at the end of a host's tick.
+    pub fn was_open(&self, at: HostTick) -> bool {
+        self.opened <= at && self.closed.is_none_or(|closed| closed > at)
+    }
+}
+
+/// Names a [`Row`]. World files store these by variant number: add at the end.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the row of the same name says it")]
+pub enum RowKey {
+    Letter(u64),
+    Kept(PlayerId),
+    Resident(PlayerId),
+    Score(Arc<str>, PlayerId),
+}
+
+/// State that belongs to no room. It is stored in the same commit as the tick that changed it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Row {
+    /// A letter that its room has yet to take.
+    Letter(RoomId, Arc<Letter>),
+    /// A player who is in no room.
+    Kept(Arc<Kept>),
+    /// The name of a player who lives in the zones, and so has it in all of them.
+    Resident(Arc<str>),
+    /// One entry of a leaderboard.
+    Score(Standing),
+}
+
+impl Row {
+    /// The player's name that it has, if any.
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Self::Resident(name) | Self::Score(Standing { name, .. }) => Some(name),
+            _ => self.traveller().map(Traveller::name),
+        }
+    }
+
+    /// The player whom it holds, if any.
+    pub fn traveller(&self) -> Option<&Traveller> {
+        match self {
+            Self::Letter(_, letter) => traveller_in(letter),
+            Self::Kept(kept) => Some(&kept.traveller),
+            _ => None,
+        }
+    }
+}
+
+/// A player who is in no room.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kept {
+    pub(crate) traveller: Traveller,
+    /// Where their token leads, while that will have them.
+    pub(crate) home: Option<RoomId>,
+    pub(crate) since: HostTick,
+}
+
+/// The player whom a letter holds, if any.
+pub fn traveller_in(letter: &Letter) -> Option<&Traveller> {
+    match &letter.content {
+        Content::Player(transfer) => Some(&transfer.traveller),
+        Content::Keep(traveller) => Some(traveller),
+        _ => None,
+    }
+}
+
+/// What a game's rooms are made from. Each gets the first room's script, and a seed of its own.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    /// The zone that the first room is, if the game has zones.
+    pub first: Option<Arc<str>>,
+    /// New players start in the first of these.
+    pub zones: Vec<Zone>,
+    /// A room with a code, if players may open any.
+    pub room: Option<Setup>,
+    /// What the codes follow from in a test, in place of the host's entropy.
+    pub code_key: Option<[u8; 32]>,
+}
+
+impl Plan {
+    /// Each with whether it is instanced, as a world knows them.
+    pub fn zone_names(&self) -> Arc<[(Arc<str>, bool)]> {
+        self.zones.iter().map(|it| (it.name.clone(), it.is_instanced)).collect()
+    }
+}
+
+/// A zone, as a game's settings have it.
+#[derive(Clone, Debug)]
+pub struct Zone {
+    /// In lower case.
+    pub name: Arc<str>,
+    /// Whether it has no lasting world, but a copy for each party.
+    pub is_instanced: bool,
+    /// Its settings and its map.
+    pub setup: Setup,
+}
+
+/// All that a world file has beside its first room and its accounts.
+#[derive(Clone, Debug, Default)]
+pub struct Stored {
+    /// The last that it holds.
+    pub host_tick: HostTick,
+    /// As in the last commit.
+    pub log_from: HostTick,
+    /// No lower id may be given to a new player.
+    pub next_player: PlayerId,
+    /// Nor to a new room.
+    pub next_room: RoomId,
+    /// The first room's, if it has one.
+    pub first: Option<RoomRecord>,
+    /// The others that are open.
+    pub rooms: Vec<StoredRoom>,
+    /// In the order of their keys.
+    pub rows: Vec<(RowKey, Row)>,
+}
+
+impl Stored {
+    /// What a new world takes over: the scores, and each player of these rooms, who is then in none.
+    /// Also gives what cannot come along.
+    pub fn bequest(self) -> Result<(Self, Vec<String>), Crash> {
+        let (mut heirs, mut rows, mut lost) = (Vec::new(), Vec::new(), Vec::new());
+        for StoredRoom { record, mut world, .. } in self.rooms {
+            if record.kind == RoomKind::Zone {
+                lost.push(format!("the zone {}, but for its players", record.name));
+            }
+            let mut inputs: &[Input] = &[Input::Restart, Input::Close];
+            while !inputs.is_empty() || world.player_count() > 0 && world.backlog().waiting > 0 {
+                Crash::catch(&mut world, std::mem::take(&mut inputs))?;
+                heirs.extend(world.events().iter().filter_map(|event| match event {
+                    Event::Sent(letter) => traveller_in(letter).cloned(),
+                    _ => None,
+                }));
+            }
+            lost.extend(
+                (world.player_count() > 0)
+                    .then(|| format!("players whom {} does not give up", record.name)),
+            );
+        }
+        for (key, row) in self.rows {
+            match (row.traveller(), &row) {
+                (Some(traveller), _) => heirs.push(traveller.clone()),
+                (None, Row::Letter(_, letter)) => lost.push(format!("a message to {}", letter.to)),
+                _ => rows.push((key, row)),
+            }
+        }
+        rows.extend(heirs.into_iter().map(|traveller| {
+            (
+                RowKey::Kept(traveller.player()),
+                Row::Kept(Kept { traveller, home: None, since: HostTick(0) }.into()),
+            )
+        }));
+        Ok((Self { rows, next_player: self.next_player, ..Self::default() }, lost))
+    }
+}
+
+/// A room that has been recovered.
+#[derive(Clone, Debug)]
+pub struct StoredRoom {
+    /// Which.
+    pub id: RoomId,
+    /// Its entry.
+    pub record: RoomRecord,
+    /// As of its last tick.
+    pub world: World,
+    /// When that was run.
+    pub last_run: HostTick,
+    /// What has changed for it since.
+    pub inputs: Vec<Input>,
+    /// The same, of what waits for its lobby.
+    pub after_match: Vec<Input>,
+}
