@@ -7,6 +7,7 @@ use rhai::{EvalAltResult, ParseError, ParseErrorType, Position};
 use super::library::push_display;
 use super::limits::CALL_LEVELS;
 use super::metering::was_thrown_at;
+use super::names::portable;
 use super::reference::call_meant;
 use super::spelling::{did_you_mean, word_meant};
 use crate::model::{Hook, ScriptError};
@@ -99,7 +100,7 @@ impl ScriptError {
                     format!("Variable not found: {name}{}", did_you_mean(word_meant(&name)))
                 }
                 EvalAltResult::ErrorDataRace(..) => IN_USE.to_owned(),
-                other => other.to_string(),
+                other => portable(&other.to_string()),
             };
             return Self { thrown, stack: stack(calls), ..Self::new(&place.0, place.1, message) };
         }

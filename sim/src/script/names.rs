@@ -1,10 +1,7 @@
 //! Names that a script did not declare: directions, constants with a module in front, and those
 //! in the errors that it catches.
 
-use std::any::type_name;
-use std::ops::{Range, RangeInclusive};
-
-use rhai::{Dynamic, ImmutableString, Locked, Map, Module, Shared};
+use rhai::{Dynamic, ImmutableString, Map, Module};
 
 /// The names that every script has, with the number of each direction.
 pub(super) const DIRECTIONS: [&str; 4] = ["NORTH", "EAST", "SOUTH", "WEST"];
@@ -65,25 +62,31 @@ pub(super) fn without_closure_names(text: &str) -> String {
     hidden
 }
 
-/// The compiler's names for the types that an error can name, with those of Rust 1.95 and ours.
-pub(super) fn type_names() -> [(&'static str, &'static str, &'static str); 3] {
-    const SHARED: &str = "alloc::rc::Rc<core::cell::RefCell<rhai::types::dynamic::Dynamic>>";
-    [
-        (type_name::<Shared<Locked<Dynamic>>>(), SHARED, "a captured variable"),
-        (type_name::<Range<i64>>(), "core::ops::range::Range<i64>", "range"),
-        (type_name::<RangeInclusive<i64>>(), "core::ops::range::RangeInclusive<i64>", "range="),
-    ]
-}
-
-/// Takes out of an error all that could differ between builds, as a script could keep it.
-pub(super) fn hide_type_names(error: &mut Dynamic) {
-    edit_error(error, |text| {
-        let text = without_closure_names(text);
-        match text.contains("::") {
-            true => {
-                type_names().iter().fold(text, |text, (name, _, ours)| text.replace(name, ours))
-            }
-            false => text,
-        }
-    });
+/// Takes out of an error's text all that could differ between builds, as a script could keep it: the
+/// name of a closure, and the compiler's name for any type.
+pub(super) fn portable(text: &str) -> String {
+    const CRATES: [&str; 5] = ["alloc::", "core::", "std::", "rhai::", "mordant_sim::"];
+    let (text, mut kept) = (without_closure_names(text), String::new());
+    let is_in_path = |it: char| it.is_ascii_alphanumeric() || matches!(it, '_' | ':');
+    let mut rest = text.as_str();
+    while let Some(start) = rest.find(is_in_path) {
+        kept += &rest[..start];
+        rest = &rest[start..];
+        let (is_type, mut depth) = (CRATES.iter().any(|it| rest.starts_with(it)), 0);
+        let ends = |it: char| {
+            let was_inside = depth > 0;
+            depth += i32::from(is_type && it == '<') - i32::from(was_inside && it == '>');
+            !was_inside && depth == 0 && !is_in_path(it)
+        };
+        let (word, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
+        kept += match word {
+            _ if !is_type => word,
+            _ if word.contains("Dynamic") => "a captured variable",
+            _ if word.contains("Constant") => "a constant",
+            _ if word.contains("String") => "string",
+            _ => "range",
+        };
+        rest = after;
+    }
+    kept + rest
 }

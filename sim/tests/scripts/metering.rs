@@ -248,10 +248,45 @@ fn a_start_hook_has_a_bound_on_what_it_holds_and_not_on_what_it_drops() {
 
 #[test]
 fn a_caught_error_names_no_type_of_the_compilers() {
-    let lines = run(
-        "let n = 1; let f = || n; try { if n {} } catch (e) { print(e); } try { if 0..1 {} } catch (e) { print(e); }",
-    );
-    assert!(lines.len() == 2 && !lines.concat().contains("::"), "{lines:?}");
+    let values = [
+        "1",
+        "\"a\"",
+        "'a'",
+        "[1]",
+        "#{}",
+        "()",
+        "|| n",
+        "0..1",
+        "0..=1",
+        "range(0, 9, 2)",
+        "\"a\".chars()",
+        "1.bits()",
+        "TABLE",
+    ];
+    let uses = "if v {}; while v {}; v && true; !v; -v; [1][v]; #{}[v]; \"a\"[v]; 1[v]; v[0]; v[0] = 1; v.x; \
+        v.x = 1; v.missing(); missing(v); heal(v, v); v + v; v += 1; v - 1; v < 1; for i in v {}; v.call(); \
+        call(v, 1); Fn(v); is_def_var(v); is_def_fn(v, v); switch 1 { 1 if v => 1 }; [v, v].sort(); \
+        [1].filter(v); [1].filter(|i| v); throw v; print(v); debug(v); print(`${v}`); print([v, type_of(v)]); \
+        print(\"\" + v); print(v.to_string() + v.to_debug()); let t = \"ab\";t[0] = v; 1..v";
+    let tries = uses.split("; ").map(|it| format!("try {{ {it}; }} catch (e) {{ print(e); }}"));
+    let mut seen = 0;
+    for attempt in tries {
+        for value in values {
+            // Plain, captured, and from within a closure.
+            let source = format!(
+                "const TABLE = [[1]]; fn on_tick(tick) {{ let n = 1; let v = {value}; {attempt}
+                 let v = {value}; let f = || {{ {attempt} v }}; {attempt} f.call(); }}"
+            );
+            for line in Game::new(&source).tick(&[]) {
+                assert!(
+                    !line.contains("::") && !line.contains("anon$"),
+                    "{value}: {attempt}: {line}"
+                );
+                seen += 1;
+            }
+        }
+    }
+    assert!(seen > 1000, "{seen}");
 }
 
 #[test]

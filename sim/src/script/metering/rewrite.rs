@@ -17,7 +17,7 @@ use crate::script::captures;
 use crate::script::data::{self, Loaded};
 use crate::script::library::{Method, pay_to_remove};
 use crate::script::meter::{self, PARTS};
-use crate::script::names::{JOINT, hide_type_names};
+use crate::script::names::{JOINT, edit_error, portable};
 use crate::script::syntax::{statements_of, with_room_on_stack};
 use crate::script::weight::{self, ARRAY_BYTES, Constant, ENTRY_BYTES, MAP_BYTES, TEXT_BYTES};
 
@@ -399,10 +399,11 @@ fn caught(name: ImmutableString, at: Position) -> Stmt {
     let first = node(at, move |context| {
         budget::refund(2);
         if let Some(error) = context.scope_mut().get_mut(&name) {
+            // First, as the price too must not depend on the compiler.
+            edit_error(error, portable);
             let mut weight = weight::Weight::of(error)?;
             weight.parts = weight.parts.saturating_sub(LITERAL_ALLOWANCE);
             weight.pay()?;
-            hide_type_names(error);
         }
         Ok(().into())
     });

@@ -1,17 +1,18 @@
 //! What an engine of rules 1 has of its own.
 
+use std::any::type_name;
+use std::ops::{Range, RangeInclusive};
+
 use rhai::{
-    Array, Dynamic, Engine, EvalContext, FuncRegistration, ImmutableString, Map, Module,
-    NativeCallContext,
+    Array, Dynamic, Engine, EvalContext, FuncRegistration, ImmutableString, Locked, Map, Module,
+    NativeCallContext, Shared,
 };
 
 use super::meter;
 use crate::rules::budget;
 use crate::script::library::mended;
 use crate::script::limits::{ARRAY_ITEMS, MAP_ENTRIES, TEXT_BYTES};
-use crate::script::names::{
-    DIRECTIONS, edit_error, find_qualified, type_names, without_closure_names,
-};
+use crate::script::names::{DIRECTIONS, edit_error, find_qualified, without_closure_names};
 use crate::script::syntax::Outcome;
 use crate::script::{captures, unicode};
 
@@ -97,8 +98,15 @@ fn look_up(
 
 /// What `catch` is given can name a closure or a type, in a text that a script could keep.
 fn hide_names(error: &mut Dynamic) {
+    // The compiler's names, and those of Rust 1.95.
+    const SHARED: &str = "alloc::rc::Rc<core::cell::RefCell<rhai::types::dynamic::Dynamic>>";
+    let names = [
+        (type_name::<Shared<Locked<Dynamic>>>(), SHARED),
+        (type_name::<Range<i64>>(), "core::ops::range::Range<i64>"),
+        (type_name::<RangeInclusive<i64>>(), "core::ops::range::RangeInclusive<i64>"),
+    ];
     edit_error(error, |text| {
         let text = without_closure_names(text);
-        type_names().iter().fold(text, |text, (name, released, _)| text.replace(name, released))
+        names.iter().fold(text, |text, (name, released)| text.replace(name, released))
     });
 }
