@@ -36,6 +36,9 @@ impl FromStr for Behaviour {
             "interact" => Ok(Self::Interact),
             "attack" => Ok(Self::Attack),
             "play" => Ok(Self::Play),
+            "explore" => {
+                Err("only `mordant soak` explores: its guesses would harm a real world".into())
+            }
             _ => Err("it must be walk, interact, attack or play".into()),
         }
     }
@@ -191,6 +194,17 @@ impl<L: Link> Swarm<L> {
             if pilot.act(client, now_ms) {
                 client.send(link);
             }
+        }
+    }
+
+    /// The same, but `play` first has each bot's number and client, and says whether it has taken over.
+    #[doc(hidden)]
+    pub fn act_unless(&mut self, now_ms: u64, mut play: impl FnMut(usize, &mut Client) -> bool) {
+        for Bot { number, client, link, pilot } in &mut self.bots {
+            if !play(*number, client) {
+                pilot.act(client, now_ms);
+            }
+            client.send(link);
         }
     }
 }

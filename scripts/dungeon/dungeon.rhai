@@ -176,8 +176,10 @@ fn on_action(player, key) {
 // At the console: `do gold 500` gives everyone that much.
 fn on_command(name, words) {
     if name == "gold" && words.len() == 1 {
+        let amount;
+        try { amount = parse_int(words[0]); } catch { throw `${words[0]} is not an amount`; }
         for player in players() {
-            bag::give(player, "gold", parse_int(words[0]));
+            bag::give(player, "gold", amount);
         }
     } else {
         print("the dungeon knows one command: do gold AMOUNT");

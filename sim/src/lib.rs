@@ -45,5 +45,8 @@ pub use world::{Setup, SetupError, World};
 #[doc(hidden)]
 pub use {
     model::{InOrder, Signature, name_key, parse_number, parse_truth, words},
-    script::{Section, callables, functions, hooks, name_meant, reference},
+    script::{
+        Coverage, Section, Vocabulary, callables, functions, hooks, name_meant, reference,
+        with_coverage,
+    },
 };

@@ -102,9 +102,9 @@ game_command! {
         /// where they start (default: spread)
         #[argh(option, arg_name = "spread|clustered")]
         pub(crate) layout: Option<Layout>,
-        /// what bots do (default: walk)
-        #[argh(option, arg_name = "walk|interact|attack|play", default = "Behaviour::Walk")]
-        pub(crate) behaviour: Behaviour,
+        /// what bots do (default: walk); explore tries to reach every hook
+        #[argh(option, arg_name = "walk|interact|attack|play|explore", default = "Default::default()")]
+        pub(crate) behaviour: SoakBehaviour,
         /// load the script again every so many ticks
         #[argh(option, arg_name = "TICKS")]
         pub(crate) reload_every: Option<std::num::NonZeroU64>,
@@ -347,4 +347,21 @@ pub(crate) fn parse() -> Result<Option<Subcommand>> {
         }
     }
     Ok(None)
+}
+
+/// Bots of a soak can explore too, besides playing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct SoakBehaviour {
+    pub(crate) behaviour: Behaviour,
+    pub(crate) explores: bool,
+}
+
+impl std::str::FromStr for SoakBehaviour {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let explores = text.eq_ignore_ascii_case("explore");
+        let behaviour = if explores { "play" } else { text }.parse();
+        Ok(Self { behaviour: behaviour.map_err(|why| format!("{why}, or explore"))?, explores })
+    }
 }

@@ -1,12 +1,14 @@
 //! `mordant soak`.
 
 use anyhow::Result;
+use mordant_protocol::Version;
 use mordant_testkit::soak::{self, Options};
 
 use crate::{args, logging, output};
 
 pub(crate) fn run(args: &args::Soak) -> Result<()> {
     logging::start(std::io::stderr);
+    let args::SoakBehaviour { behaviour, explores } = args.behaviour;
     let options = Options {
         config: args.config(None)?,
         bots: args.bots,
@@ -15,11 +17,13 @@ pub(crate) fn run(args: &args::Soak) -> Result<()> {
         key: args.key.clone(),
         plant_fault: args.plant_fault,
         layout: args.layout,
-        behaviour: args.behaviour,
+        behaviour,
+        explores,
         reload_every: args.reload_every,
         ticks: args.ticks,
         record: args.record.clone(),
-        protocol: args.protocol,
+        // Version 1 cannot send a message, or be shown a menu.
+        protocol: args.protocol.or(explores.then_some(Version::Two)),
         connect: args.connect.clone(),
         ca: args.ca.clone(),
         password: args.password.clone(),

@@ -130,6 +130,12 @@ impl Bots {
         self.swarm.act(now_ms);
     }
 
+    /// The same, but `play` first has each bot's number and client, and says whether it has taken over.
+    #[doc(hidden)]
+    pub fn act_unless(&mut self, now_ms: u64, play: impl FnMut(usize, &mut Client) -> bool) {
+        self.swarm.act_unless(now_ms, play);
+    }
+
     /// See [`Swarm::listen`].
     pub fn listen(&mut self) -> Result<(), String> {
         self.swarm.listen()

@@ -4,6 +4,7 @@
 
 mod audit;
 pub mod chaos;
+mod explorer;
 pub mod soak;
 
 pub use crate::audit::Truth;

@@ -7,6 +7,7 @@ mod agones;
 mod chaos;
 mod crashes;
 mod dashboard;
+mod exploring;
 mod games;
 mod history;
 mod ports;

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::coverage::{self, Coverage};
 use super::program::Program;
 use super::{context, meter, sandbox};
 use crate::model::{Hook, Ruleset, Script, ScriptError, Signature, Value};
@@ -12,6 +13,12 @@ use crate::rules::{Ctx, Hooks};
 /// Every hook.
 pub fn hooks() -> impl Iterator<Item = &'static Signature> {
     Hook::ALL.iter().map(|hook| hook.signature())
+}
+
+/// Notes which functions of scripts run on this thread meanwhile.
+pub fn with_coverage<T>(run: impl FnOnce() -> T) -> (T, Coverage) {
+    Program::forget_all();
+    coverage::record(run)
 }
 
 /// A script that is known to compile under its rules.

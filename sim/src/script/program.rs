@@ -69,6 +69,10 @@ impl Program {
         Ok(program)
     }
 
+    pub(super) fn forget_all() {
+        CACHE.take();
+    }
+
     fn compile(engine: &Engine, script: &Script, rules: &Ruleset) -> Result<Self, ScriptError> {
         let files = script.metered(rules)?;
         let main = files.last().expect("there is a main file");

@@ -1,8 +1,10 @@
 //! An honest player: a real client on a bad network, who keeps coming back.
 
 use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
 
 use crate::Truth;
+use crate::explorer::{Explorer, Hints};
 use anyhow::{Context, Error, Result, bail, ensure};
 use mordant_client::{Behaviour, Client, Ending, Pilot, Status};
 use mordant_protocol::{Hello, Lockstep, RefusalCode, Token, Version};
@@ -26,6 +28,7 @@ pub(super) struct Actor {
     client: Client,
     wire: Option<Wire>,
     pilot: Pilot,
+    explorer: Explorer,
     /// The last player that it was given.
     pub(super) identity: Option<(PlayerId, Token)>,
     delay_ms: (u64, u64),
@@ -39,7 +42,13 @@ pub(super) struct Actor {
 }
 
 impl Actor {
-    pub(super) fn new(number: u8, rules: &Settings, password: &str, luck: &mut Luck) -> Self {
+    pub(super) fn new(
+        number: u8,
+        rules: &Settings,
+        hints: &Arc<Hints>,
+        password: &str,
+        luck: &mut Luck,
+    ) -> Self {
         let mut hello = Hello::new(Version::Two, "");
         match luck.within(0..=9) {
             0..=2 if rules.mode == Mode::Open && password.is_empty() => {
@@ -59,6 +68,7 @@ impl Actor {
             client,
             wire: None,
             pilot: Pilot::new(Behaviour::Play, rules.step_ms, luck.seed()),
+            explorer: Explorer::new(hints, luck.seed()),
             identity: None,
             delay_ms: (0, 0),
             stalled_until_ms: 0,
@@ -116,7 +126,7 @@ impl Actor {
             (Status::Ended(_), Some(due_ms)) if due_ms <= luck.now_ms => {
                 self.start_afresh(machine, luck)
             }
-            (Status::Playing, _) if plays => self.play(luck),
+            (Status::Playing, _) if plays => self.play(machine.judge.world(), luck),
             _ => {}
         }
         if let Some(wire) = &mut self.wire {
@@ -128,8 +138,10 @@ impl Actor {
         Ok(())
     }
 
-    fn play(&mut self, luck: &mut Luck) {
-        if self.hello.lockstep.as_ref().is_some_and(|it| !it.plays) {
+    fn play(&mut self, stored: &World, luck: &mut Luck) {
+        if self.hello.lockstep.as_ref().is_some_and(|it| !it.plays)
+            || self.explorer.play(&mut self.client, stored, luck.now_ms)
+        {
             return;
         }
         self.pilot.act(&mut self.client, luck.now_ms);

@@ -21,14 +21,15 @@ use std::time::Instant;
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 use mordant_runtime::Config;
-use mordant_sim::printable;
+use mordant_sim::{Coverage, printable};
 use mordant_store::{Origin, Recording};
 use serde::Serialize;
 
 use self::faults::Fault;
-use self::plan::Games;
+use self::plan::{BROKEN, Games};
 use self::trial::Outcome;
 use crate::DEFAULT_SEED;
+use crate::explorer::describe_never_ran;
 
 /// No run is started after so many have failed: each leaves a file, and one is enough to go on.
 const FAILURES: usize = 5;
@@ -79,6 +80,9 @@ pub struct Report {
     digest: String,
     games: BTreeMap<&'static str, u64>,
     faults: BTreeMap<&'static str, u64>,
+    never_ran: Vec<String>,
+    #[serde(skip)]
+    coverage: Coverage,
     failed: Vec<Failure>,
 }
 
@@ -92,6 +96,7 @@ impl Display for Report {
                 .collect::<String>()
         };
         write!(f, "games\n{}faults\n{}", list(&self.games), list(&self.faults))?;
+        f.write_str(&describe_never_ran(&self.never_ran))?;
         writeln!(f, "{ticks} ticks, {views_checked} views checked, digest {}", self.digest)?;
         if let Some((seed, error)) = &self.first_script_error {
             let (count, error) = (self.script_errors, printable(error));
@@ -121,6 +126,7 @@ impl Report {
 
     fn add(&mut self, args: &Options, seed: u64, outcome: Outcome) {
         self.runs += 1;
+        self.coverage.merge(outcome.coverage);
         self.simulated_s += outcome.simulated_ms / 1000;
         self.ticks += outcome.ticks;
         self.views_checked += outcome.views_checked;
@@ -190,6 +196,7 @@ pub fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
 
     let mut report = std::mem::take(&mut *lock());
     report.failed.sort_by_key(|failure| failure.seed);
+    report.never_ran = report.coverage.never_ran().filter(|it| !it.starts_with(BROKEN)).collect();
     report.digest = format!("{:016x}", digest.into_inner());
     report.elapsed_s = start.elapsed().as_millis() as f64 / 1000.0;
     Ok(report)

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use mordant_protocol::Token;
-use mordant_sim::{Input, PlayerId, Presence, Stage};
+use mordant_sim::{Coverage, Input, PlayerId, Presence, Stage, with_coverage};
 use tracing::info;
 
 use super::actor::{Actor, Wire};
@@ -13,6 +13,7 @@ use super::faults::{Fault, Luck, Tally};
 use super::machine::Machine;
 use super::plan::{Plan, broken_script};
 use super::rogue::Rogue;
+use crate::explorer::{Explorer, Hints};
 use crate::soak::stamped;
 
 /// The time in which every honest client must be playing again: 25 s to notice a silence, 10 s for
@@ -33,6 +34,7 @@ pub(super) struct Outcome {
     pub(super) first_script_error: Option<String>,
     pub(super) digest: u64,
     pub(super) faults: Tally,
+    pub(super) coverage: Coverage,
     /// What went wrong, and the world file.
     pub(super) failure: Option<(String, Vec<u8>)>,
 }
@@ -42,6 +44,7 @@ struct Trial<'a> {
     luck: &'a mut Luck,
     password: &'static str,
     actors: Vec<Actor>,
+    operator: Explorer,
     rogues: Vec<Rogue>,
     /// Connections that are open at the host's end alone.
     half_open: Vec<Wire>,
@@ -59,28 +62,34 @@ enum Phase {
 
 pub(super) fn run(plan: Plan, faults_ms: u64) -> Outcome {
     let Plan { seed, game, config, password, mut luck } = plan;
-    let cast = 1..=luck.within(2..=7) as u8;
-    let actors =
-        cast.map(|number| Actor::new(number, &config.rules, password, &mut luck)).collect();
     let mut machine = None;
-    let verdict = catch_unwind(AssertUnwindSafe(|| {
-        let machine = machine.insert(Machine::new(config, seed, &mut luck)?);
-        let describe = |(key, value)| format!("{key}={value}");
-        let settings: Vec<_> = machine.judge.world().settings().pairs().map(describe).collect();
-        info!("seed {seed} plays {game} with {}", settings.join(" "));
-        let (rogues, half_open, identities) = Default::default();
-        Trial {
-            machine,
-            luck: &mut luck,
-            password,
-            actors,
-            rogues,
-            half_open,
-            identities,
-            reloads: 0,
-        }
-        .run(faults_ms)
-    }));
+    let (verdict, coverage) = with_coverage(|| {
+        catch_unwind(AssertUnwindSafe(|| {
+            let machine = machine.insert(Machine::new(config, seed, &mut luck)?);
+            let describe = |(key, value)| format!("{key}={value}");
+            let settings: Vec<_> = machine.judge.world().settings().pairs().map(describe).collect();
+            info!("seed {seed} plays {game} with {}", settings.join(" "));
+            let (rules, hints) =
+                (machine.judge.world().settings(), Hints::of(machine.judge.world()));
+            let cast = 1..=luck.within(2..=7) as u8;
+            let actors =
+                cast.map(|it| Actor::new(it, rules, &hints, password, &mut luck)).collect();
+            let operator = Explorer::new(&hints, luck.seed());
+            let (rogues, half_open, identities) = Default::default();
+            Trial {
+                machine,
+                luck: &mut luck,
+                password,
+                actors,
+                operator,
+                rogues,
+                half_open,
+                identities,
+                reloads: 0,
+            }
+            .run(faults_ms)
+        }))
+    });
     let verdict = verdict.unwrap_or_else(|_| Err(anyhow!("it panicked, as said above")));
     let judge = machine.as_ref().map(|machine| &machine.judge);
     let ticks = judge.map_or(0, |judge| judge.world().current_tick().0);
@@ -94,6 +103,7 @@ pub(super) fn run(plan: Plan, faults_ms: u64) -> Outcome {
         first_script_error: judge.and_then(|judge| judge.first_script_error.clone()),
         digest: judge.map_or(0, |judge| judge.world().hash().game),
         faults: luck.tally,
+        coverage,
         failure: verdict.err().map(|error| {
             let what = format!("{game}, tick {ticks} ({seconds:.2} s): {error:#}");
             (what, machine.map(Machine::salvage).unwrap_or_default())
@@ -137,6 +147,11 @@ impl Trial<'_> {
         self.luck.now_ms += step_ms;
         if phase == Phase::Faults {
             self.luck.deal(step_ms).into_iter().try_for_each(|fault| self.inflict(fault))?;
+            if let Some(core) = self.machine.core()
+                && let Some(command) = self.operator.operate(core.world(), self.luck.now_ms)
+            {
+                core.submit(command);
+            }
         }
         for actor in &mut self.actors {
             actor.act(self.machine, phase != Phase::Rest, self.luck)?;

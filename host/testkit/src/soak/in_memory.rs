@@ -1,6 +1,7 @@
 //! A host and its bots in lockstep, on a virtual clock.
 
 use std::collections::HashMap;
+use std::num::NonZeroU64;
 use std::path::Path;
 
 use anyhow::{Context, Error, Result, anyhow, bail};
@@ -15,6 +16,7 @@ use tracing::{info, warn};
 use super::options::{Options, bot_count, first_bots, later_bots};
 use super::replicas::Replicas;
 use super::report::Report;
+use super::tour::Tour;
 use crate::{DEFAULT_SEED, START_UTC_S, Truth};
 
 /// Views are checked this often, and at the end. It is prime, so that it does not keep time with
@@ -58,11 +60,15 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
     let ticks = args.ticks.unwrap_or(2000);
     let mut report = Report { bots: count, replicas: args.replicas, ..Report::default() };
     let mut replicas = Replicas::new(args, ticks);
+    let mut tour = Tour::new(args, host.world(), ticks);
+    // For `on_reload`.
+    let halfway = NonZeroU64::new(ticks / 2 + 1).filter(|_| host.world().script().is_some());
+    let reload_every = args.reload_every.or(halfway.filter(|_| args.explores));
     bar.set_length(ticks);
     while report.ticks < ticks {
         let now_ms = report.ticks * 1000 / u64::from(config.rules.tick_rate);
         host.set_time(START_UTC_S + now_ms / 1000);
-        if args.reload_every.is_some_and(|every| report.ticks > 0 && report.ticks % every == 0) {
+        if reload_every.is_some_and(|every| report.ticks > 0 && report.ticks % every == 0) {
             report.reloads += 1;
             let script = match &config.script {
                 GameScript::File(path) => ScriptFiles::read(path).source()?,
@@ -70,7 +76,10 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
             };
             host.submit(Input::Reload(stamped(&script, report.reloads)?));
         }
-        bots.act(now_ms);
+        match &mut tour {
+            Some(tour) => tour.act(&mut host, &mut bots, report.ticks, now_ms),
+            None => bots.act(now_ms),
+        }
         host.tick(now_ms)?;
         // Waiting for the disk keeps what the bots know, and so the hash, apart from its speed.
         host.settle()?;
@@ -109,6 +118,7 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
                 report.note_view(bot, outcome);
             }
         }
+        tour.iter().try_for_each(|tour| tour.check(host.world(), report.ticks))?;
         bar.inc(1);
     }
     bar.finish_and_clear();

@@ -5,6 +5,7 @@ mod options;
 mod remote;
 mod replicas;
 mod report;
+mod tour;
 
 use std::time::Instant;
 
@@ -33,9 +34,16 @@ pub fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
     }) {
         bail!("--rooms takes at least one bot for each room, and --protocol 2");
     }
+    if args.explores && args.connect.is_some() {
+        bail!("--behaviour explore does not go with --connect: it needs a host of its own");
+    }
     let start = Instant::now();
     let report = match &args.connect {
         Some(addr) => remote::run(args, addr, bar),
+        None if args.explores => {
+            let (report, coverage) = mordant_sim::with_coverage(|| in_memory::run(args, bar));
+            report.map(|it| Report { never_ran: Some(coverage.never_ran().collect()), ..it })
+        }
         None => in_memory::run(args, bar),
     };
     bar.finish_and_clear();

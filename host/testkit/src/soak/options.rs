@@ -20,6 +20,8 @@ pub struct Options {
     pub plant_fault: Option<u64>,
     pub layout: Option<Layout>,
     pub behaviour: Behaviour,
+    /// `--behaviour explore`, which is more than the bots' own.
+    pub explores: bool,
     pub reload_every: Option<NonZeroU64>,
     pub ticks: Option<u64>,
     pub record: Option<PathBuf>,

@@ -8,6 +8,8 @@ use mordant_sim::MatchResult;
 use serde::Serialize;
 use tracing::error;
 
+use crate::explorer::describe_never_ran;
+
 /// The mismatches that are described in the log. The rest are only counted.
 const MISMATCHES_LOGGED: u64 = 5;
 
@@ -33,6 +35,8 @@ pub struct Report {
     pub(super) matches: Vec<MatchResult>,
     pub(super) reloads: u64,
     pub(super) script_errors: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) never_ran: Option<Vec<String>>,
     pub(super) hash: Option<String>,
     pub(super) elapsed_s: f64,
 }
@@ -77,6 +81,7 @@ impl Display for Report {
         if let Some(errors) = self.script_errors {
             writeln!(f, "script     {errors} errors, {} reloads", self.reloads)?;
         }
+        self.never_ran.iter().try_for_each(|names| f.write_str(&describe_never_ran(names)))?;
         self.matches.iter().try_for_each(|result| writeln!(f, "{result}"))?;
         if self.replicas > 0 {
             let Self { replicas, replicas_in_step, replica_mismatches, replica_bytes, .. } = self;

@@ -13,13 +13,13 @@ use super::chain::{Action, Chain, Operand, Root, Step};
 use super::node::{BodyMaker, eval, node};
 use super::{loops, operators, variables};
 use crate::rules::budget;
-use crate::script::captures;
 use crate::script::data::{self, Loaded};
 use crate::script::library::{Method, pay_to_remove};
 use crate::script::meter::{self, PARTS};
 use crate::script::names::{JOINT, edit_error, portable};
 use crate::script::syntax::{statements_of, with_room_on_stack};
 use crate::script::weight::{self, ARRAY_BYTES, Constant, ENTRY_BYTES, MAP_BYTES, TEXT_BYTES};
+use crate::script::{captures, coverage};
 
 /// What a literal text or a caught error is let off, in parts. An array or map gets half.
 const LITERAL_ALLOWANCE: usize = 4 * PARTS;
@@ -85,7 +85,9 @@ impl Rewriter {
             }
             self.block(&mut body);
             let body = Expr::Stmt(body.into());
+            let has_run = coverage::flag(ast.source().unwrap_or_default(), function);
             functions.set_script_fn(self.bodies.replace(function, move |context| {
+                has_run.set(true);
                 budget::refund(2);
                 with_room_on_stack(|| eval(context, &body))
             }));
