@@ -35,12 +35,18 @@ fn after<'a>(module: &str, name: &'a str) -> Option<&'a str> {
     name.strip_prefix(module)?.strip_prefix(JOINT)
 }
 
+pub(super) fn is_rhais_error(caught: &Dynamic) -> bool {
+    caught
+        .read_lock::<Map>()
+        .is_some_and(|it| it.contains_key("error") && it.contains_key("message"))
+}
+
 /// Changes each text that could name a closure or a type, if `catch` was given one of rhai's errors.
 pub(super) fn edit_error(error: &mut Dynamic, edit: impl Fn(&str) -> String) {
-    let is_error = |it: &Map| it.contains_key("error") && it.contains_key("message");
-    let Some(mut fields) = error.write_lock::<Map>().filter(|it| is_error(it)) else { return };
+    let is_error = is_rhais_error(error);
+    let Some(mut fields) = error.write_lock::<Map>().filter(|_| is_error) else { return };
     for mut text in fields.values_mut().filter_map(Dynamic::write_lock::<ImmutableString>) {
-        if text.contains(['$', ':']) {
+        if text.contains('$') || text.contains("::") {
             *text = edit(&text).into();
         }
     }

@@ -50,7 +50,8 @@ pub(super) fn register(module: &mut Module) {
     changing("fill_with")
         .set_into_module(module, |entries: &mut Map, more: Map| merge(entries, more, false));
     module.set_native_fn("+", |mut entries: Map, more: Map| {
-        merge(&mut entries, more, true).map(|()| entries)
+        // rhai would build a bare map anew.
+        merge(&mut entries, more, true).map(|()| Dynamic::from_map(entries))
     });
     changing("pad").set_into_module(module, pad);
     for (sort_name, order_name, is_descending) in
@@ -147,7 +148,7 @@ fn equal(a: &Dynamic, b: &Dynamic) -> Result<bool, String> {
 
 /// It goes through `entries` only if `more`, which is paid for, is of much the same size.
 fn merge(entries: &mut Map, mut more: Map, overwrites: bool) -> Outcome<()> {
-    budget::pay(more.len().saturating_sub(8))?;
+    budget::pay(if entries.len() > 32 { 2 * more.len() } else { more.len().saturating_sub(8) })?;
     if more.len() < entries.len().max(32) / 2 {
         more.retain(|key, _| overwrites || !entries.contains_key(key));
         entries.extend(more);

@@ -210,10 +210,13 @@ fn fit_text(bytes: u64) -> Outcome<()> {
 }
 
 fn replace(text: &mut ImmutableString, old: &str, new: &str) -> Outcome<()> {
-    let count = text.matches(old).count() as u64;
+    // Preparing a search takes long for a long pattern.
+    let count = if old.len() > text.len() { 0 } else { text.matches(old).count() as u64 };
     fit_text(text.len() as u64 - count * old.len() as u64 + count * new.len() as u64)?;
     budget::pay(count as usize / 2)?;
-    *text = text.as_str().replace(old, new).into();
+    if count > 0 {
+        *text = text.as_str().replace(old, new).into();
+    }
     Ok(())
 }
 

@@ -25,7 +25,7 @@ use crate::script::weight::{Constant, Weight, pay_for, text_parts};
 /// What the first method on a result is let off, as making that result was paid for.
 const RESULT_ALLOWANCE: usize = 16 * PARTS;
 /// In parts. To change a part of a text, rhai builds it anew, a character at a time.
-const REBUILT_BYTE: usize = 16;
+const REBUILT_BYTE: usize = 64;
 
 pub(super) enum Root {
     Variable(Expr),
@@ -263,7 +263,7 @@ impl Chain {
             let passes = rest.iter().position(is_call).map_or(rest.len(), |call| call + 1);
             let is_changed = self.assignment.is_some();
             let rebuilding =
-                if is_changed { REBUILT_BYTE * text.len().saturating_sub(16) } else { 0 };
+                if is_changed { REBUILT_BYTE * text.len().saturating_sub(24) } else { 0 };
             meter::make(passes * text.len());
             budget::pay_parts(passes * text_parts(&text) + rebuilding)?;
         } else if ends_here {

@@ -16,7 +16,7 @@ use crate::rules::budget;
 use crate::script::data::{self, Loaded};
 use crate::script::library::{Method, pay_to_remove};
 use crate::script::meter::{self, PARTS};
-use crate::script::names::{JOINT, edit_error, portable};
+use crate::script::names::{JOINT, edit_error, is_rhais_error, portable};
 use crate::script::syntax::{statements_of, with_room_on_stack};
 use crate::script::weight::{self, ARRAY_BYTES, Constant, ENTRY_BYTES, MAP_BYTES, TEXT_BYTES};
 use crate::script::{captures, coverage};
@@ -25,6 +25,8 @@ use crate::script::{captures, coverage};
 const LITERAL_ALLOWANCE: usize = 4 * PARTS;
 /// A text of up to so many bytes is in the price of an operation.
 const SHORT_TEXT: usize = 24;
+/// For the map in which rhai describes one of its errors to a `catch`.
+const CAUGHT_OPS: usize = 14;
 
 pub(in crate::script) struct Rewriter {
     /// The names of the functions of all the script's files.
@@ -110,16 +112,10 @@ impl Rewriter {
                 [&mut flow.body, &mut flow.branch].into_iter().for_each(|it| self.block(it));
             }
             Stmt::While(..) | Stmt::Do(..) | Stmt::For(..) => {
-                let flow = match statement {
-                    Stmt::While(flow, _) | Stmt::Do(flow, ..) => &mut **flow,
-                    Stmt::For(each, _) => &mut each.2,
-                    _ => return,
-                };
+                let Some(flow) = loops::flow(statement) else { return };
                 self.expression(&mut flow.expr);
                 self.block(&mut flow.body);
                 if !flow.body.is_empty() {
-                    let turn = loops::turn(flow.body.position());
-                    flow.body.statements_mut().insert(0, turn);
                     *statement = loops::enclose(statement.take());
                 }
             }
@@ -132,6 +128,10 @@ impl Rewriter {
                 let parts = 2 * cases.ranges.len().saturating_sub(32);
                 *subject = after(subject.take(), move |value| {
                     budget::spend_parts(parts);
+                    if value.is_array() || value.is_map() {
+                        // It is hashed too.
+                        weight::pay_for(&value)?;
+                    }
                     // rhai would hash all that a closure has captured, and it matches no case.
                     let value = value.flatten();
                     let plain = || FnPtr::new("closure").map(Dynamic::from).unwrap_or_default();
@@ -188,7 +188,10 @@ impl Rewriter {
                     None => self.expression(&mut variable.1),
                 }
             }
-            Stmt::Var(variable, ..) => self.expression(&mut variable.1),
+            Stmt::Var(variable, ..) => {
+                self.expression(&mut variable.1);
+                variable.1 = variables::copied(variable.1.take());
+            }
             Stmt::Block(block) => self.block(block),
             Stmt::Expr(expression)
             | Stmt::BreakLoop(Some(expression), ..)
@@ -405,6 +408,7 @@ fn caught(name: ImmutableString, at: Position) -> Stmt {
             edit_error(error, portable);
             let mut weight = weight::Weight::of(error)?;
             weight.parts = weight.parts.saturating_sub(LITERAL_ALLOWANCE);
+            budget::spend(if is_rhais_error(error) { CAUGHT_OPS } else { 0 });
             weight.pay()?;
         }
         Ok(().into())

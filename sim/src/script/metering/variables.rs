@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use rhai::{Dynamic, Expr, FnPtr, Ident, Module, Position, Stmt, StmtBlock};
+use rhai::{Array, Dynamic, Expr, FnPtr, Ident, Module, Position, Stmt, StmtBlock};
 
 use super::node::{Context, eval, node};
 use crate::rules::budget;
@@ -166,6 +166,29 @@ pub(super) fn on_use(
         Found::Value(value) => Ok(pay_for(&value).map(|()| Some(value))?),
         Found::Nothing => function_named(&context, name).map(|()| None),
     }
+}
+
+/// The same expression at the same price. If it is a variable with an array, its numbers are copied
+/// several times as fast as rhai would.
+pub(super) fn copied(expression: Expr) -> Expr {
+    let Expr::Variable(variable, _, at) = &expression else { return expression };
+    let (name, index) = (variable.1.clone(), variable.0.map_or(0, usize::from));
+    if !(1..=NEAR_VARIABLES).contains(&index) {
+        return expression;
+    }
+    node(*at, move |context| {
+        let own = context.scope().get(&name).filter(|it| !it.is_shared() && it.tag() == 0);
+        let Some((value, items)) = own.and_then(|it| Some((it, it.read_lock::<Array>()?))) else {
+            budget::refund(1);
+            return eval(context, &expression);
+        };
+        pay_for(value)?;
+        let copy = |item: &Dynamic| match item.as_int() {
+            Ok(number) if item.tag() == 0 && !item.is_shared() => Dynamic::from_int(number),
+            _ => item.clone(),
+        };
+        Ok(Dynamic::from_array(items.iter().map(copy).collect()))
+    })
 }
 
 /// Makes a closure. It shares the variables that it names, and copies no constant.
