@@ -9,9 +9,11 @@ use mordant_sim::{
 };
 
 /// The most time between two things that an explorer does.
-const PAUSE_MS: u64 = 800;
+const PAUSE_MS: u64 = 400;
 /// The most steps that it waits for an order to be carried out.
 const ERRAND_STEPS: u64 = 100;
+/// How long it stays in a lobby before it is ready.
+const LOBBY_MS: u64 = 2000;
 /// The most keys in a message's data.
 const KEYS: usize = 8;
 
@@ -53,13 +55,20 @@ pub(crate) struct Explorer {
     hints: Arc<Hints>,
     guess: Guess,
     due_ms: u64,
-    /// A step by hand would end its unit's order, so the pilot waits until then.
-    errand_ends_ms: u64,
+    stage: Stage,
+    /// The pilot waits until then, as it would end a unit's order, or be ready at once.
+    busy_until_ms: u64,
 }
 
 impl Explorer {
     pub(crate) fn new(hints: &Arc<Hints>, seed: u64) -> Self {
-        Self { hints: hints.clone(), guess: Guess(Random::new(seed)), due_ms: 0, errand_ends_ms: 0 }
+        Self {
+            hints: hints.clone(),
+            guess: Guess(Random::new(seed)),
+            due_ms: 0,
+            stage: Stage::Open,
+            busy_until_ms: 0,
+        }
     }
 
     fn is_due(&mut self, now_ms: u64) -> bool {
@@ -82,13 +91,18 @@ impl Explorer {
 
     /// Has the client do what is due, and says whether its pilot should wait.
     pub(crate) fn play(&mut self, client: &mut Client, world: &World, now_ms: u64) -> bool {
-        if *client.status() == Status::Playing
-            && self.is_due(now_ms)
+        let stage = client.view().roster().stage;
+        if *client.status() != Status::Playing {
+            return false;
+        } else if std::mem::replace(&mut self.stage, stage) != stage {
+            self.busy_until_ms = if stage == Stage::Lobby { now_ms + LOBBY_MS } else { 0 };
+        }
+        if self.is_due(now_ms)
             && let Some(command) = self.command(client, world, now_ms)
         {
             client.command(command);
         }
-        now_ms < self.errand_ends_ms && client.view().roster().stage == Stage::Open
+        now_ms < self.busy_until_ms && stage != Stage::Running
     }
 
     fn command(&mut self, client: &mut Client, world: &World, now_ms: u64) -> Option<Command> {
@@ -96,6 +110,16 @@ impl Explorer {
         if let Some(menu) = client.view().panel(PanelKind::Menu).filter(|_| guess.below(4) > 0) {
             let row = guess.below(menu.rows.len()) as u8;
             return Some(Command::Choose((*menu.name).into(), Some(row)));
+        }
+        if self.stage == Stage::Lobby
+            && now_ms < self.busy_until_ms
+            && client.view().player() == world.leader()
+            && let Some((name, _, values)) = guess.any(&world.lobby().options)
+        {
+            return Some(Command::Set(Box::new((
+                format!("option.{name}"),
+                guess.any(values)?.clone(),
+            ))));
         }
         Some(match guess.below(16) {
             0..=3 => {
@@ -117,7 +141,7 @@ impl Explorer {
             8..=10 => Command::Action(guess.byte(&hints.action)),
             11 => Command::Interact,
             12 => Command::Attack,
-            _ if now_ms < self.errand_ends_ms => return None,
+            _ if now_ms < self.busy_until_ms => return None,
             13 => {
                 client.walk(Direction::ALL[guess.below(4)], now_ms);
                 return None;
@@ -139,7 +163,7 @@ impl Explorer {
             _ => return None,
         };
         let steps = ERRAND_STEPS.min(10 + 2 * u64::from(own.pos.distance(goal)));
-        self.errand_ends_ms = now_ms + steps * u64::from(view.settings().step_ms);
+        self.busy_until_ms = now_ms + steps * u64::from(view.settings().step_ms);
         Some(Command::order([own.id], order, false))
     }
 }

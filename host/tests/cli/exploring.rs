@@ -27,6 +27,11 @@ fn on_menu(player, menu, choice) { if choice == 1 { second_row(); } if choice ==
 fn second_row() { 1 }
 fn third_row() { 1 }
 "#;
+const MATCH: &str = r#"fn on_lobby() { set_lobby_options(#{ pace: ["slow", "fast"] }); }
+fn on_lobby_set(key) { 1 }
+fn on_lobby_left(player) { 1 }
+fn on_match_end(winners) { 1 }
+"#;
 const SHOP: &str = r#"const WARES = load_data("wares.csv", "name");
 fn buy(data) { if type_of(data.ware) == "string" && data.ware in WARES { sold(); } }
 fn sold() { 1 }
@@ -43,7 +48,7 @@ fn folder(more: &str) -> Folder {
 
 #[test]
 fn all_that_can_run_does_and_the_rest_is_listed() {
-    for (more, mode) in [("", "open"), ("fn on_match_end(winners) { 1 }", "match")] {
+    for (more, mode) in [("", "open"), (MATCH, "match")] {
         let folder = folder(more);
         for command in ["soak --behaviour explore --bots 8 --ticks 1500", "chaos --runs 12"] {
             let report = folder.json(&format!("{command} --set world.mode={mode} --json"));

@@ -13,6 +13,8 @@ use crate::model::Script;
 const WORDS: usize = 200;
 /// A longer text is a sentence, and no name.
 const NAME_BYTES: usize = 32;
+/// What `type_of` gives, which a careful hook mentions most.
+const TYPES: [&str; 7] = ["map", "array", "string", "i64", "bool", "char", "()"];
 
 /// What some hooks mention, and then what the functions and constants that they use do.
 #[derive(Clone, Debug, Default)]
@@ -78,7 +80,7 @@ impl Script {
                     own.keys.push(key.to_string());
                     own.texts.push(key.to_string());
                 }
-                (_, Token::StringConstant(text), _) => {
+                (_, Token::StringConstant(text), _) if !TYPES.contains(&text.as_str()) => {
                     let data = resolve_path(file, text).ok().and_then(|name| self.file(&name));
                     let cells = data.map(|it| it.split(|c| ",;|\t\r\n\"'=:[]{}".contains(c)));
                     let cells = cells.into_iter().flatten().map(str::trim_ascii);

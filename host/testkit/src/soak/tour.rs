@@ -12,6 +12,9 @@ use crate::explorer::{Explorer, Hints};
 /// `on_check` runs this often, and at the end.
 const CHECK_TICKS: u64 = 97;
 
+/// By then all are in the lobby, and none is ready.
+const LOBBY_TICKS: u64 = 5;
+
 pub(super) struct Tour {
     hints: Arc<Hints>,
     seeds: Random,
@@ -42,8 +45,11 @@ impl Tour {
         });
         // These end things, so they come late.
         let is_at = |percent: u64| done > 0 && done == self.ticks * percent / 100;
-        let last = is_at(90).then(|| world.present_players().last()).flatten();
-        let kick = last.map(|it| Input::Kick(it.id, "to see on_player_left run".into()));
+        let has_one_to_spare = world.present_count() > world.settings().min_players as usize;
+        let is_in_lobby = done == LOBBY_TICKS && world.stage() == Stage::Lobby && has_one_to_spare;
+        let kicks = is_at(90) || is_in_lobby && world.has_hook("on_lobby_left");
+        let last = kicks.then(|| world.present_players().last()).flatten();
+        let kick = last.map(|it| Input::Kick(it.id, "to see a player leave".into()));
         let end = (is_at(95) && world.stage() == Stage::Running).then_some(Input::EndMatch);
         let inputs = [self.operator.operate(world, now_ms), kick, end];
         inputs.into_iter().flatten().for_each(|input| _ = host.submit(input));
