@@ -52,11 +52,10 @@ fn all_that_can_run_does_and_the_rest_is_listed() {
         let folder = folder(more);
         for command in ["soak --behaviour explore --bots 8 --ticks 1500", "chaos --runs 12"] {
             let report = folder.json(&format!("{command} --set world.mode={mode} --json"));
-            assert_eq!(
-                report["never_ran"],
-                json!(["game.rhai:21: third_row"]),
-                "{command}, {mode}"
-            );
+            let mut expected = vec!["game.rhai:21: third_row"];
+            let has_no_leader = mode == "match" && command.starts_with("soak");
+            expected.extend(has_no_leader.then_some("game.rhai:23: on_lobby_set"));
+            assert_eq!(report["never_ran"], json!(expected), "{command}, {mode}");
             assert_eq!(report["script_errors"], 0);
         }
     }

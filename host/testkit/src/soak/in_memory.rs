@@ -118,7 +118,7 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
                 report.note_view(bot, outcome);
             }
         }
-        tour.iter().try_for_each(|tour| tour.check(host.world(), report.ticks))?;
+        tour.iter().try_for_each(|tour| tour.check(&host, report.ticks))?;
         bar.inc(1);
     }
     bar.finish_and_clear();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Error, Result};
+use anyhow::{Result, anyhow};
 use mordant_runtime::{Bots, Host};
 use mordant_sim::{Input, Random, Stage, World};
 
@@ -36,30 +36,40 @@ impl Tour {
 
     /// Does what comes before a tick, of which `done` have run.
     pub(super) fn act(&mut self, host: &mut Host, bots: &mut Bots, done: u64, now_ms: u64) {
-        let world = host.world();
+        let core = host.core();
         bots.act_unless(now_ms, |number, client| {
             while self.players.len() <= number {
                 self.players.push(Explorer::new(&self.hints, self.seeds.below(u64::MAX)));
             }
-            self.players[number].play(client, world, now_ms)
+            let room = client.view().player().and_then(|player| core.room_of(player));
+            self.players[number].play(client, room.map_or(core.world(), |it| it.world), now_ms)
         });
-        // These end things, so they come late.
+        let (mut inputs, chosen) = (Vec::new(), self.seeds.below(core.rooms().count() as u64));
+        for (number, room) in (0..).zip(core.rooms()) {
+            let command = (number == chosen).then(|| self.operator.operate(room.world, now_ms));
+            let all = self.endings(room.world, done).chain(command.flatten());
+            inputs.extend(all.map(|input| (room.name.to_owned(), input)));
+        }
+        inputs.into_iter().for_each(|(room, input)| _ = host.core_mut().submit_to(&room, input));
+    }
+
+    /// Has a player leave, and a match end.
+    fn endings(&self, world: &World, done: u64) -> impl Iterator<Item = Input> + use<> {
         let is_at = |percent: u64| done > 0 && done == self.ticks * percent / 100;
-        let has_one_to_spare = world.present_count() > world.settings().min_players as usize;
-        let is_in_lobby = done == LOBBY_TICKS && world.stage() == Stage::Lobby && has_one_to_spare;
+        let is_in_lobby = done == LOBBY_TICKS
+            && world.stage() == Stage::Lobby
+            && world.present_count() > world.settings().min_players as usize;
         let kicks = is_at(90) || is_in_lobby && world.has_hook("on_lobby_left");
         let last = kicks.then(|| world.present_players().last()).flatten();
         let kick = last.map(|it| Input::Kick(it.id, "to see a player leave".into()));
         let end = (is_at(95) && world.stage() == Stage::Running).then_some(Input::EndMatch);
-        let inputs = [self.operator.operate(world, now_ms), kick, end];
-        inputs.into_iter().flatten().for_each(|input| _ = host.submit(input));
+        kick.into_iter().chain(end)
     }
 
-    pub(super) fn check(&self, world: &World, done: u64) -> Result<()> {
+    /// Runs `on_check` in each room, if it is time to.
+    pub(super) fn check(&self, host: &Host, done: u64) -> Result<()> {
         let is_due = done.is_multiple_of(CHECK_TICKS) || done == self.ticks;
-        match is_due && world.has_hook("on_check") {
-            true => world.audit().map_err(|why| Error::msg(why).context(format!("at tick {done}"))),
-            false => Ok(()),
-        }
+        let mut rooms = host.core().rooms().filter(|it| is_due && it.world.has_hook("on_check"));
+        rooms.try_for_each(|it| it.world.audit().map_err(|why| anyhow!("at tick {done}: {why}")))
     }
 }
