@@ -12,11 +12,14 @@ macro_rules! files {
 /// The files of the other games, each with its path. Each folder has a `mordant.toml`.
 pub const FILES: &[(&str, &str)] = files![
     "dungeon/bag.rhai",
+    "dungeon/cave.tmx",
     "dungeon/dungeon.rhai",
     "dungeon/dungeon.tmx",
+    "dungeon/inn.tmx",
     "dungeon/kinds.rhai",
     "dungeon/monsters.rhai",
     "dungeon/mordant.toml",
+    "dungeon/portals.rhai",
     "dungeon/shop.rhai",
     "skirmish/mordant.toml",
     "skirmish/skirmish.rhai",

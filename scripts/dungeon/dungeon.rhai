@@ -1,9 +1,11 @@
 // A dungeon. Slay monsters for gold, and spend it in town. The keeper, far to the north-east,
-// carries the key to the vault. The richest player leads.
+// carries the key to the vault. The richest player leads. The inn heals, and each party that enters
+// the cave has one to itself.
 
 import "bag" as bag;
 import "kinds" as kinds;
 import "monsters" as monsters;
+import "portals" as portals;
 import "shop" as shop;
 
 const TRAP_DAMAGE = 20;
@@ -12,8 +14,9 @@ const SWORD_DAMAGE = 5;
 
 fn on_start() {
     set_world_data("lairs", []);
-    let stall = place("shop");
-    spawn_unit(stall.x, stall.y, #{ kind: kinds::MERCHANT, colour: 0xCC79A7 });
+    for stall in places("shop") {
+        spawn_unit(stall.x, stall.y, #{ kind: kinds::MERCHANT, colour: 0xCC79A7 });
+    }
     follow_the_map();
     set_interval(1000, "scores");
 }
@@ -42,10 +45,15 @@ fn follow_the_map() {
         mark_tile(gate.x, gate.y, "teleporter");
         set_tile_data(gate.x, gate.y, "to", gate.properties.to);
     }
-    let town = place("town");
-    for y in town.y..town.y + town.height {
-        for x in town.x..town.x + town.width {
-            set_tile_data(x, y, "safe", true);
+    for portal in places("portal") {
+        mark_tile(portal.x, portal.y, "portal");
+        set_tile_data(portal.x, portal.y, "to", portal.properties.to);
+    }
+    for town in places("town") {
+        for y in town.y..town.y + town.height {
+            for x in town.x..town.x + town.width {
+                set_tile_data(x, y, "safe", true);
+            }
         }
     }
     let stall = place("shop");
@@ -57,7 +65,11 @@ fn follow_the_map() {
 
 fn on_player_joined(player) {
     bag::show(player);
-    notify(player, "The town is safe. Monsters and gold lie to the north and east.");
+    portals::greet(player);
+}
+
+fn on_transfer_failed(player, room, reason) {
+    notify(player, `The way is shut: ${reason}.`);
 }
 
 fn on_player_left(player) {
@@ -101,6 +113,7 @@ fn on_enter(unit, x, y, mark) {
     switch mark {
         "trap" => damage(unit, TRAP_DAMAGE),
         "ice" => set_timer(SLIDE_MS, "slide", [unit, x, y, facing_of(unit)]),
+        "portal" if owner_of(unit) != () => portals::enter(owner_of(unit), tile_data(x, y, "to")),
         "teleporter" => {
             let far_end = place(tile_data(x, y, "to"));
             teleport(unit, far_end.x, far_end.y);
@@ -150,6 +163,9 @@ fn on_death(unit, killer) {
     }
     notify(player, `You wake up in town. ${lost} gold lies where you fell.`);
     heal(unit, max_hp_of(unit));
+    if zone_name() == "cave" {
+        return transfer(player, "town");
+    }
     let start = spawn_point();
     teleport(unit, start[0], start[1]);
 }
@@ -190,6 +206,7 @@ fn on_timer(name, data) {
     switch name {
         "think" => monsters::think(data),
         "hatch" if data in places("lair") => monsters::hatch(data),
+        "party is in" => set_world_data("party's cave", ()),
         "slide" => slide(data[0], data[1], data[2], data[3]),
         "rot" if unit_exists(data) => remove_unit(data),
         "scores" if world_data("scores are stale") == true => {

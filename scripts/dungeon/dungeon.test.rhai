@@ -204,3 +204,37 @@ fn test_an_order_neither_opens_the_vault_nor_destroys_its_key() {
     let key = spawn_unit(place_of(ada)[0] + 1, place_of(ada)[1], #{ kind: kinds::KEY, solid: false });
     assert(!order_attack(ada, units_of(ada), key));
 }
+
+fn enter(player, way) {
+    let portal = place(way);
+    teleport(unit_of(player), portal.x, portal.y + 1);
+    walk(player, SOUTH);
+}
+
+fn test_the_inn_heals_and_its_door_leads_back() {
+    let ada = alone_at(5, 5);
+    command("gold 30");
+    set_hp(unit_of(ada), 10);
+    enter(ada, "way to the inn");
+    visit("inn");
+    assert_eq([hp_of(unit_of(ada)), player_data(ada, "gold")], [100, 30]);
+    walk(ada, SOUTH);
+    visit("town");
+    assert_eq(place_of(ada), [place("from inn").x, place("from inn").y]);
+}
+
+fn test_a_party_shares_a_cave_and_the_next_has_its_own() {
+    let party = [join("Ada"), join("Bo"), join("Cy")];
+    for player in party {
+        visit("town");
+        if player == party[2] { advance_ms(11000); }
+        enter(player, "way to the cave");
+    }
+    assert_eq(room_of(party[0]), room_of(party[1]));
+    assert(room_of(party[2]).starts_with("cave-") && room_of(party[2]) != room_of(party[0]));
+
+    visit(room_of(party[2]));
+    set_hp(unit_of(party[2]), 0);
+    advance_ms(500);
+    assert_eq(room_of(party[2]), "town");
+}

@@ -1,5 +1,5 @@
 // A skirmish. Each player has a base that turns out troops. Lose it and you are out, and may watch.
-// The last one standing wins.
+// The last one standing wins. With `mordant serve --rooms 100`, all rooms share one table of wins.
 
 const BASE = 7;
 const SOLDIER = 8;
@@ -174,4 +174,22 @@ fn show_table() {
         if base_of(player) == () { `${name_of(player)} (out)` } else { name_of(player) },
         player_data(player, "kills"),
     ]));
+}
+
+fn on_match_end(winners) {
+    for player in winners {
+        add_score("wins", player, 1);
+    }
+}
+
+fn on_lobby() {
+    show_wins();
+}
+
+fn on_scores_changed(board) {
+    if match_stage() == "lobby" { show_wins(); }
+}
+
+fn show_wins() {
+    show_scores("Most wins", top_scores("wins", 10).map(|it| [it.name, it.score]));
 }

@@ -85,3 +85,10 @@ fn test_a_base_trains_nobody_while_the_map_is_full() {
     advance_ms(60000);
     assert_eq([match_stage(), units().len()], ["running", 12 * 4 - 2 * 8]);
 }
+
+fn test_a_win_counts_on_the_leaderboard() {
+    let all = begin(2);
+    leave(all[1]);
+    advance_ms(1000);
+    assert_eq(top_scores("wins", 10).map(|it| [it.player, it.score]), [[all[0], 1]]);
+}

@@ -145,6 +145,9 @@ game_command! {
         /// runs at once (default: one for each core)
         #[argh(option, arg_name = "N")]
         pub(crate) jobs: Option<std::num::NonZeroU8>,
+        /// have the world file keep each transfer that has arrived, to see a duplication found
+        #[argh(switch)]
+        pub(crate) plant_fault: bool,
         /// log each fault, and what the host logs
         #[argh(switch)]
         pub(crate) verbose: bool,

@@ -14,6 +14,7 @@ pub(crate) fn run(args: &args::Chaos) -> Result<()> {
         config: args.config(None)?,
         runs: args.runs.map_or(if args.has_seed() { 1 } else { 100 }, u64::from),
         seconds: args.seconds,
+        plants_fault: args.plant_fault,
         jobs: args.jobs.map_or(if args.verbose { 1 } else { cores }, |it| it.get().into()),
         command: command_line()?,
         complain: output::complain,

@@ -58,7 +58,7 @@ impl RoomRecord {
 }
 
 /// Names a [`Row`]. World files store these by variant number: add at the end.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the row of the same name says it")]
 pub enum RowKey {
     Letter(u64),

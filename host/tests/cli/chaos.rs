@@ -8,7 +8,8 @@ fn a_fixed_set_of_seeds_passes_and_has_every_fault_and_every_game() {
         report["simulated_s"].as_u64() > Some(1200)
             && report["views_checked"].as_u64() > Some(1000)
     );
-    assert_eq!(report["games"].as_object().unwrap().len(), 5);
+    assert_eq!(report["games"].as_object().unwrap().len(), 6);
+    assert!(report["transfers"].as_u64() > Some(100));
     for (fault, count) in report["faults"].as_object().unwrap() {
         assert_ne!(count, 0, "{fault}");
     }
@@ -70,4 +71,15 @@ fn a_hook_that_fails_other_than_by_its_own_throw_fails_the_run() {
         "{report}"
     );
     assert_eq!(output.status.code(), Some(1));
+}
+
+#[test]
+fn a_transfer_that_is_stored_twice_is_found() {
+    let folder = Folder::new();
+    folder.write("game.rhai", r#"fn on_interact(unit, x, y) { if room_name() == "a" { transfer(owner_of(unit), "b"); } }"#);
+    folder.write("mordant.toml", "game.script = 'game.rhai'\n[zones.a]\n[zones.b]");
+    folder.succeeds("chaos --seed 1 --runs 2 --seconds 10");
+    let output = folder.run("chaos --seed 1 --runs 2 --seconds 10 --plant-fault");
+    let report = String::from_utf8(output.stdout).unwrap();
+    assert!(report.contains("exists twice"), "{report}");
 }

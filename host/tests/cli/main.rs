@@ -12,6 +12,7 @@ mod games;
 mod history;
 mod ports;
 mod process;
+mod rooms;
 mod serve;
 mod soak;
 mod upgrade;

@@ -12,9 +12,11 @@ mod reconnection;
 mod replicas;
 #[path = "../rig/mod.rs"]
 mod rig;
+mod rooms;
 mod scripts;
 mod step_crosses_a_correction_in_a_long_stall;
 mod teams;
 mod version_1;
 mod views;
 mod waiting;
+mod zones;

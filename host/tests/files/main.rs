@@ -7,4 +7,5 @@ mod opening;
 mod readers;
 #[path = "../rig/mod.rs"]
 mod rig;
+mod rooms;
 mod storage;

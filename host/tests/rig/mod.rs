@@ -5,7 +5,7 @@
 use mordant_client::{Client, Ending, Status};
 use mordant_host::{Commit, Config, Door, DoorId, Host, Opening, Recording, WorldFile};
 use mordant_protocol::{Deframer, Hello, Link, ToHost, Version};
-use mordant_sim::{Command, Direction, Message, PlayerId, Random, Script, World};
+use mordant_sim::{Command, Direction, Message, PlayerId, Random, Script, Value, World};
 use mordant_store::SimDisk;
 use mordant_testkit::Truth;
 use mordant_transport_mem::{Dialer, MemLink};
@@ -14,6 +14,14 @@ pub(crate) const TICK_MS: u64 = 50;
 
 pub(crate) fn config(settings: &[&str]) -> Config {
     Config::load(None, &settings.iter().map(|pair| pair.to_string()).collect::<Vec<_>>()).unwrap()
+}
+
+/// Settings with a script, which is in a folder that must be kept.
+pub(crate) fn game(source: &str, settings: &[&str]) -> (Config, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("main.rhai"), source).unwrap();
+    let script = format!("game.script={}", folder.path().join("main.rhai").display());
+    (config(&[&[&*script, "world.width=16", "world.height=16"], settings].concat()), folder)
 }
 
 fn opening_of(config: &Config) -> Opening {
@@ -103,6 +111,41 @@ impl Rig {
         self.tick();
         client.receive(&mut link);
         (client, link)
+    }
+
+    /// Adds a client that asks for a room, with the token of another guest's if it is `as_guest`, and
+    /// runs the ticks that this takes.
+    pub(crate) fn enter(&mut self, name: &str, room: &str, as_guest: Option<usize>) -> usize {
+        let mut hello = Hello::new(Version::Two, name);
+        hello.room = room.parse().unwrap_or_default();
+        hello.token = as_guest.and_then(|it| self.guests[it].client.token());
+        let guest = self.add_with(hello);
+        self.wait_ms(3 * TICK_MS);
+        self.guests[guest].player = self.guests[guest].client.view().player().unwrap_or_default();
+        guest
+    }
+
+    pub(crate) fn room_of(&self, guest: usize) -> String {
+        self.guests[guest].client.view().room().unwrap_or_default().into()
+    }
+
+    /// What the script keeps on a guest's player, in whichever room.
+    pub(crate) fn data_of(&self, guest: usize, key: &str) -> Option<Value> {
+        let player = self.guests[guest].player;
+        let mut data = self.host.core().room_of(player)?.world.player_data(player);
+        data.find(|it| it.0 == key).map(|it| it.1.clone())
+    }
+
+    /// Ends a guest's connection with no goodbye.
+    pub(crate) fn unplug(&mut self, guest: usize) {
+        self.guests[guest].link = mordant_transport_mem::listen(1).1.connect();
+    }
+
+    /// Kills the host, and starts another on what its disk holds. The guests keep their tokens.
+    pub(crate) fn restart(&mut self, disk: &mut SimDisk, config: &Config) {
+        *disk = SimDisk::holding(disk.bytes());
+        let guests = std::mem::take(&mut self.guests);
+        *self = Self { guests, ..Self::on(disk, config) };
     }
 
     /// Adds a client that has joined.
@@ -195,6 +238,15 @@ impl Raw {
 
     pub(crate) fn opcodes(&mut self) -> Vec<u8> {
         self.frames().iter().map(|frame| frame[0]).collect()
+    }
+}
+
+/// The text that a guest was refused with.
+#[track_caller]
+pub(crate) fn refusal(rig: &Rig, guest: usize) -> &str {
+    match rig.guests[guest].client.status() {
+        Status::Ended(Ending::Refused(_, text)) => text,
+        other => panic!("{other:?}"),
     }
 }
 

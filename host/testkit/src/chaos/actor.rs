@@ -7,12 +7,14 @@ use crate::Truth;
 use crate::explorer::{Explorer, Hints};
 use anyhow::{Context, Error, Result, bail, ensure};
 use mordant_client::{Behaviour, Client, Ending, Pilot, Status};
-use mordant_protocol::{Hello, Lockstep, RefusalCode, Token, Version};
-use mordant_sim::{Mode, Order, Player, PlayerId, Pos, Presence, Settings, Stage, Tenure, World};
+use mordant_protocol::{Hello, Lockstep, RefusalCode, RoomChoice, Token, Version};
+use mordant_runtime::Config;
+use mordant_sim::{Mode, Order, Player, PlayerId, Pos, Presence, RoomKind, Stage, Tenure, World};
 use mordant_transport_mem::{Lagged, MemLink};
 
 use super::faults::{Fault, Luck};
 use super::judge::{Judge, check_client};
+use super::ledger::Ledger;
 use super::machine::Machine;
 
 /// A client that is turned away so often is meant to be.
@@ -25,6 +27,7 @@ pub(super) struct Actor {
     address: IpAddr,
     /// Its handshake as a new player.
     hello: Hello,
+    chooses_rooms: bool,
     client: Client,
     wire: Option<Wire>,
     pilot: Pilot,
@@ -44,12 +47,12 @@ pub(super) struct Actor {
 impl Actor {
     pub(super) fn new(
         number: u8,
-        rules: &Settings,
+        config: &Config,
         hints: &Arc<Hints>,
         password: &str,
         luck: &mut Luck,
     ) -> Self {
-        let mut hello = Hello::new(Version::Two, "");
+        let (mut hello, rules) = (Hello::new(Version::Two, ""), &config.rules);
         match luck.within(0..=9) {
             0..=2 if rules.mode == Mode::Open && password.is_empty() => {
                 hello.version = Version::One as u16
@@ -64,6 +67,9 @@ impl Actor {
         Self {
             number,
             address: Ipv4Addr::new(10, 0, 0, number).into(),
+            chooses_rooms: config.limits.rooms > 0
+                && hello.version == Version::Two as u16
+                && hello.lockstep.as_ref().is_none_or(|it| it.plays),
             hello,
             client,
             wire: None,
@@ -91,12 +97,36 @@ impl Actor {
     fn start_afresh(&mut self, machine: &Machine, luck: &mut Luck) {
         let mut hello = self.hello.clone();
         hello.token = self.identity.map(|(_, token)| token);
+        if self.chooses_rooms {
+            let rooms = machine
+                .judge
+                .ledger
+                .worlds()
+                .filter_map(World::room)
+                .filter(|it| it.kind == RoomKind::Coded);
+            let mut choices =
+                Vec::from_iter(rooms.map(|it| RoomChoice::Join(it.name.to_lowercase())).take(3));
+            choices.extend([
+                RoomChoice::Usual,
+                RoomChoice::Usual,
+                RoomChoice::Quick,
+                RoomChoice::Public,
+                RoomChoice::Private,
+            ]);
+            hello.room = choices.swap_remove(luck.place_in(choices.len()));
+        }
         (self.client, self.retry_ms, self.heartbeats) = (Client::greeting(hello), None, 0);
         self.dial(machine, luck);
     }
 
+    /// Forgets all that it has seen, as the world is back at an earlier tick, in which those players have a token.
+    pub(super) fn go_back(&mut self, kept: &[PlayerId], machine: &Machine, luck: &mut Luck) {
+        self.identity.take_if(|(player, _)| !kept.contains(player));
+        self.start_afresh(machine, luck);
+    }
+
     /// Takes in what has arrived.
-    pub(super) fn listen(&mut self, stored: &World, luck: &Luck) -> Result<()> {
+    pub(super) fn listen(&mut self, stored: &Ledger, luck: &Luck) -> Result<()> {
         if let Some(wire) = self.wire.as_mut().filter(|_| luck.now_ms >= self.stalled_until_ms) {
             wire.advance(luck.now_ms);
             self.client.receive(wire);
@@ -111,7 +141,7 @@ impl Actor {
                 given.0
             );
         }
-        check_client(&self.client, stored)
+        check_client(&self.client, stored.latest_tick())
     }
 
     pub(super) fn act(&mut self, machine: &Machine, plays: bool, luck: &mut Luck) -> Result<()> {
@@ -122,7 +152,7 @@ impl Actor {
         }
         match (self.client.status().clone(), self.retry_ms) {
             (Status::Ended(_), _) if self.client.is_reconnecting() => self.wire = None,
-            (Status::Ended(ending), None) => self.give_up(&ending, machine.judge.world(), luck)?,
+            (Status::Ended(ending), None) => self.give_up(&ending, &machine.judge.ledger, luck)?,
             (Status::Ended(_), Some(due_ms)) if due_ms <= luck.now_ms => {
                 self.start_afresh(machine, luck)
             }
@@ -154,7 +184,7 @@ impl Actor {
         }
     }
 
-    fn give_up(&mut self, ending: &Ending, stored: &World, luck: &mut Luck) -> Result<()> {
+    fn give_up(&mut self, ending: &Ending, stored: &Ledger, luck: &mut Luck) -> Result<()> {
         (self.wire, self.retry_ms) = (None, Some(luck.later(100..=2000)));
         match *ending {
             // A refusal does not wait for the disk, so a crash may yet bring the player back.
@@ -162,12 +192,12 @@ impl Actor {
                 // A guest who is kept only for a parked hook has left for good.
                 let may_return =
                     |it: &Player| it.presence != Presence::Away || it.tenure == Tenure::Lasting;
-                self.identity =
-                    self.identity.filter(|(id, _)| stored.player(*id).is_some_and(may_return));
+                self.identity = self.identity.filter(|(id, _)| {
+                    stored.is_outside(*id) || stored.find(*id).is_some_and(|it| may_return(it.1))
+                });
             }
-            Ending::Refused(RefusalCode::MATCH | RefusalCode::FULL, _) | Ending::Kicked(_) => {
-                self.rebuffs += 1
-            }
+            Ending::Refused(RefusalCode::MATCH | RefusalCode::FULL | RefusalCode::ROOM, _)
+            | Ending::Kicked(_) => self.rebuffs += 1,
             Ending::Refused(
                 RefusalCode::PASSWORD | RefusalCode::VERSION | RefusalCode::REPLICA,
                 _,
@@ -238,13 +268,14 @@ impl Actor {
     /// With nothing on its way, all that it believes must be so. Gives its player.
     pub(super) fn check_at_rest(&self, judge: &Judge) -> Result<Option<PlayerId>> {
         let player = self.client.view().player().or(judge.player_at(self.address));
+        let stored = player.and_then(|it| judge.ledger.find(it)).map_or(judge.world(), |it| it.0);
         if self.hello.lockstep.is_some() {
             // It may have been kicked just now, and be waiting for its snapshot again.
             let Some(world) = self.client.world() else { return Ok(player) };
-            ensure!(world.hash() == judge.world().hash(), "a replica ends with another world");
+            ensure!(world.hash() == stored.hash(), "a replica ends with another world");
         }
         if let Some(player) = player {
-            let checked = Truth::of(judge.world()).check(player, &self.client).map_err(Error::msg);
+            let checked = Truth::of(stored).check(player, &self.client).map_err(Error::msg);
             checked.with_context(|| format!("at rest, player {player} is wrong"))?;
         }
         Ok(player)

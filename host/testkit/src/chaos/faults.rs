@@ -49,6 +49,7 @@ faults! {
     LostWrite = "lost_write" every 0,
     RecoveryCrash = "crash_in_recovery" every 0,
     Restart = "clean_restart" every 90,
+    Cut = "served_cut" every 90,
     FullDisk = "full_disk" every 40,
     SlowDisk = "slow_disk" every 25,
     ClockJump = "clock_jump" every 40,

@@ -1,5 +1,5 @@
-//! The judge runs a world of its own on the ticks that are stored, and on no others. It hears all
-//! that the host sends, as it leaves, and holds each view against that world. So a view that is
+//! The judge runs worlds of its own on the ticks that are stored, and on no others. It hears all
+//! that the host sends, as it leaves, and holds each view against those. So a view that is
 //! wrong, and one that has run ahead of the disk, both fail.
 
 use std::collections::BTreeMap;
@@ -9,17 +9,13 @@ use crate::Truth;
 use anyhow::{Context, Error, Result, ensure};
 use mordant_client::{Client, Ending, Status};
 use mordant_core::Output;
-use mordant_protocol::{Arrival, ConnId, TickRecord, ToHost, Version};
-use mordant_sim::{Event, PlayerId, UnitId, World, limits};
+use mordant_protocol::{Arrival, ConnId, ToHost, Version};
+use mordant_sim::{Event, PlayerId, Presence, Tenure, Tick, UnitId, World, limits};
 
-use super::guarantees::Guarantees;
-use super::laws::Laws;
-use super::plan::BROKEN;
+use super::ledger::Ledger;
 
-/// How often all views are compared, and how often the world is rebuilt from a snapshot and the
-/// game's own check run. They are prime, so as not to keep time with anything.
+/// How often all views are compared. It is prime, so as not to keep time with anything.
 const VIEW_TICKS: u64 = 7;
-const AUDIT_TICKS: u64 = 97;
 
 /// The port's number, which rises each time that it is opened, and a connection to it.
 pub(super) type Line = (u64, ConnId);
@@ -35,37 +31,19 @@ struct Shadow {
 
 #[derive(Debug)]
 pub(super) struct Judge {
-    world: World,
-    laws: Laws,
-    guarantees: Guarantees,
+    pub(super) ledger: Ledger,
     shadows: BTreeMap<Line, Shadow>,
     pub(super) views_checked: u64,
-    pub(super) script_errors: u64,
-    pub(super) first_script_error: Option<String>,
 }
 
 impl Judge {
     pub(super) fn new(world: World) -> Self {
-        Self {
-            laws: Laws::new(&world),
-            guarantees: Guarantees::default(),
-            world,
-            shadows: BTreeMap::new(),
-            views_checked: 0,
-            script_errors: 0,
-            first_script_error: None,
-        }
+        Self { ledger: Ledger::new(world), shadows: BTreeMap::new(), views_checked: 0 }
     }
 
-    /// The world as it is stored.
+    /// The first room's world as it is stored.
     pub(super) fn world(&self) -> &World {
-        &self.world
-    }
-
-    /// Goes on from a later world, if the ticks up to it are no longer kept.
-    pub(super) fn skip_to(&mut self, world: World) {
-        (self.laws, self.guarantees, self.world) =
-            (Laws::new(&world), Guarantees::default(), world);
+        self.ledger.world()
     }
 
     pub(super) fn player_at(&self, address: IpAddr) -> Option<PlayerId> {
@@ -104,6 +82,7 @@ impl Judge {
 
     pub(super) fn hear_output(&mut self, line: Line, output: Output<'_>) -> Result<()> {
         let Output::Send(bytes) = output else { return Ok(_ = self.shadows.remove(&line)) };
+        let taken = Vec::from_iter(self.shadows.values().filter_map(|it| it.player));
         let Some(Shadow { client: Some(client), player, .. }) = self.shadows.get_mut(&line) else {
             return Ok(());
         };
@@ -114,56 +93,43 @@ impl Judge {
             // Version 1 is told only of its unit, or else an id that is made from its player's.
             let owner = |id: UnitId| match id.0.checked_sub(limits::ID_END) {
                 Some(player) => Some(PlayerId(player)),
-                None => self.world.unit(id)?.owner,
+                None => {
+                    // Of the units with that id, it is the one whose player has just joined.
+                    let owner = |world: &World| {
+                        world.unit(id)?.owner.filter(|it| {
+                            world.player(*it).is_some_and(|it| it.tenure == Tenure::Connection)
+                                && world.events().contains(&Event::Joined(*it))
+                        })
+                    };
+                    let mut owners =
+                        self.ledger.worlds().filter_map(owner).filter(|it| !taken.contains(it));
+                    owners.next().or_else(|| self.ledger.world().unit(id)?.owner)
+                }
             };
             *player = client.view().player().or_else(|| owner(client.me()?.id));
         }
-        check_client(client, &self.world)
-    }
-
-    /// Runs a tick that has been stored.
-    pub(super) fn follow(&mut self, record: &TickRecord) -> Result<()> {
-        for event in self.world.tick(&record.inputs) {
-            if let Event::ScriptFailed(error) = event
-                && error.file != BROKEN
-            {
-                ensure!(error.thrown, "a hook failed: {error}");
-                self.script_errors += 1;
-                self.first_script_error.get_or_insert_with(|| error.to_string());
-            }
-        }
-        ensure!(record.agrees_with(&self.world), "the same inputs gave another hash");
-        self.laws.check(&self.world, &record.inputs)?;
-        self.guarantees.check(&self.world, &record.inputs)?;
-        if self.world.current_tick().0.is_multiple_of(AUDIT_TICKS) {
-            self.audit()?;
-        }
-        Ok(())
-    }
-
-    /// Once all have stood still for a while.
-    pub(super) fn check_at_rest(&self) -> Result<()> {
-        self.guarantees.check_at_rest(&self.world)
-    }
-
-    /// It goes on with a restored world, which the host's must then keep agreeing with.
-    pub(super) fn audit(&mut self) -> Result<()> {
-        self.world.audit().map_err(Error::msg)?;
-        self.world = World::restore(&self.world.snapshot())?;
-        Ok(())
+        let world = client.view().room().and_then(|name| self.ledger.world_named(Some(name)));
+        check_client(client, world.map_or(self.ledger.latest_tick(), World::current_tick))
     }
 
     /// Call it once a tick's frames have left.
     pub(super) fn check_views(&mut self) -> Result<()> {
-        if !self.world.current_tick().0.is_multiple_of(VIEW_TICKS) {
+        if !self.ledger.host_tick.0.is_multiple_of(VIEW_TICKS) {
             return Ok(());
         }
-        let truth = Truth::of(&self.world);
         for Shadow { client, player, .. } in self.shadows.values() {
-            if let Some(client) = client.as_ref().filter(|it| *it.status() == Status::Playing) {
-                let player =
-                    player.context("a client was welcomed as a unit that is not stored")?;
-                let checked = truth.check_view(player, client).map_err(Error::msg);
+            let Some(client) = client.as_ref().filter(|it| *it.status() == Status::Playing) else {
+                continue;
+            };
+            let player = player.context("a client was welcomed as a unit that is not stored")?;
+            let (world, record) = match self.ledger.find(player) {
+                None if self.ledger.is_outside(player) => continue,
+                found => found
+                    .with_context(|| format!("player {player} has a client, and is in no room"))?,
+            };
+            // One who has come from another room without their connection is greeted a tick later.
+            if world.room().is_none() || record.presence == Presence::Connected {
+                let checked = Truth::of(world).check_view(player, client).map_err(Error::msg);
                 checked.with_context(|| format!("the view of player {player} is not the truth"))?;
                 self.views_checked += 1;
             }
@@ -173,9 +139,9 @@ impl Judge {
 }
 
 /// What holds of any client at any time, whatever is on its way to it.
-pub(super) fn check_client(client: &Client, stored: &World) -> Result<()> {
+pub(super) fn check_client(client: &Client, stored: Tick) -> Result<()> {
     let tick = client.view().tick();
-    ensure!(tick <= stored.current_tick(), "a client has seen tick {tick}, which is not stored");
+    ensure!(tick <= stored, "a client has seen tick {tick}, which is not stored");
     ensure!(client.traffic().desyncs == 0, "a replica fell out of step");
     match client.status() {
         Status::Ended(why @ (Ending::Garbled | Ending::BadSnapshot(_))) => {

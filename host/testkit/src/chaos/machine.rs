@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use std::net::IpAddr;
 
 use anyhow::{Context, Result, ensure};
-use mordant_core::{Commit, Core, Door, DoorId, Opening, Output, Packing, Peer};
+use mordant_core::{Commit, Core, Door, DoorId, HostTick, Opening, Output, Packing, Peer, RowKey};
 use mordant_protocol::{Arrival, ShutdownReason, Transport};
 use mordant_runtime::Config;
-use mordant_sim::{Input, Random, Tick};
+use mordant_sim::{Input, PlayerId, Random, Tick, World};
 use mordant_store::{FileError, Recording, SimDisk, WorldFile};
 use mordant_transport_mem::{Dialer, MemLink, MemTransport};
 
@@ -40,6 +40,10 @@ pub(super) struct Machine {
     config: Config,
     pub(super) judge: Judge,
     disk: SimDisk,
+    /// What was being written when the process last ended. Any of it may have been stored.
+    in_doubt: Vec<Commit>,
+    /// Whether the file is to keep each letter that has been delivered, so that the judge has something to find.
+    plants_fault: bool,
     process: Option<Process>,
     /// After a power cut, clients hear nothing until the machine is back.
     dead_port: Option<Port>,
@@ -57,12 +61,23 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    pub(super) fn new(config: Config, seed: u64, luck: &mut Luck) -> Result<Self> {
-        let (world, disk) = (config.new_world(seed)?, SimDisk::default());
+    pub(super) fn new(
+        config: Config,
+        seed: u64,
+        plants_fault: bool,
+        luck: &mut Luck,
+    ) -> Result<Self> {
+        let mut setup = config.setup(config.load_script()?, seed)?;
+        setup.has_distinct_ids = true;
+        let (world, disk, mut opening) =
+            (World::new(setup)?, SimDisk::default(), Opening::default());
         let mut file = WorldFile::on(&disk, None)?;
         file.append(&[Commit::snapshot_of(&world)])?;
+        opening.plan = config.plan(None)?;
         let mut machine = Self {
-            judge: Judge::new(config.new_world(seed)?),
+            judge: Judge::new(world.clone()),
+            in_doubt: Vec::new(),
+            plants_fault,
             config,
             disk,
             process: None,
@@ -75,10 +90,7 @@ impl Machine {
             jumped_ms: 0,
             start_utc_s: START_UTC_S,
         };
-        machine.start(
-            Core::new(world, Opening::default(), machine.config.limits, true, luck.bytes()),
-            file,
-        );
+        machine.start(world, opening, file, luck);
         Ok(machine)
     }
 
@@ -90,7 +102,11 @@ impl Machine {
         Some(self.process.as_ref()?.port.as_ref()?.dialer.connect_from(Some(from)))
     }
 
-    fn start(&mut self, core: Core, file: WorldFile) {
+    fn start(&mut self, world: World, mut opening: Opening, file: WorldFile, luck: &mut Luck) {
+        let setups =
+            opening.plan.zones.iter_mut().map(|it| &mut it.setup).chain(&mut opening.plan.room);
+        setups.for_each(|setup| setup.has_distinct_ids = true);
+        let core = Core::new(world, opening, self.config.limits, true, luck.bytes());
         let file = file.keeping(self.config.history);
         self.process =
             Some(Process { core, file, port: None, commits: VecDeque::new(), packing: None });
@@ -111,15 +127,10 @@ impl Machine {
     fn recover(&mut self, luck: &mut Luck, is_calm: bool) -> Result<()> {
         self.dead_port = None;
         let recording = Recording::on(&self.disk)?;
-        let (seen, last) = (self.judge.world().current_tick(), recording.last_tick());
-        ensure!(seen <= last, "the file ends at tick {last}, and clients have seen tick {seen}");
+        let (last, stored) = (recording.last_tick(), recording.recover()?);
         let world = recording.world_at(last)?;
-        // A commit that was cut short may have been stored all the same.
-        match seen >= recording.first_tick() {
-            true => recording.ticks_after(seen).try_for_each(|it| self.judge.follow(&it?))?,
-            false => self.judge.skip_to(recording.world_at(last)?),
-        }
-        ensure!(world.hash() == self.judge.world().hash(), "the host has recovered another world");
+        self.catch_up(stored.host_tick)?;
+        self.judge.ledger.check_recovered(&world, &stored)?;
 
         let is_doomed = !is_calm && luck.one_in(6);
         if is_doomed {
@@ -134,11 +145,43 @@ impl Machine {
             file => file?,
         };
         self.disk.mend();
-        let mut opening = self.config.resume_all(&world, &[], recording.recover()?)?.0;
+        let mut opening = self.config.resume_all(&world, &[], stored)?.0;
         opening.inputs.insert(0, Input::Time(self.start_utc_s + luck.now_ms / 1000));
         opening.accounts = recording.accounts()?;
-        self.start(Core::new(world, opening, self.config.limits, true, luck.bytes()), file);
+        self.start(world, opening, file, luck);
         Ok(())
+    }
+
+    /// Has the judge follow what was stored with no word of it, in a file that ends at `last`.
+    fn catch_up(&mut self, last: HostTick) -> Result<()> {
+        let seen = self.judge.ledger.host_tick;
+        ensure!(
+            seen <= last,
+            "the file ends at tick {}, and clients have seen tick {}",
+            last.0,
+            seen.0
+        );
+        for commit in std::mem::take(&mut self.in_doubt).iter().filter(|it| it.host_tick <= last) {
+            while self.judge.ledger.follow(commit)? {}
+        }
+        Ok(())
+    }
+
+    /// Kills the host, and puts a cut from some earlier tick in place of its file. Gives the players
+    /// who have a token in that.
+    pub(super) fn serve_a_cut(&mut self, luck: &mut Luck) -> Result<Vec<PlayerId>> {
+        self.end_process(SimDisk::holding(self.disk.bytes()), luck);
+        let (recording, folder) = (Recording::on(&self.disk)?, tempfile::tempdir()?);
+        self.catch_up(recording.recover()?.host_tick)?;
+        let (first, last, path) =
+            (recording.first_tick().0, recording.last_tick().0, folder.path().join("cut"));
+        let to = luck.within(first.max(last.saturating_sub(200))..=last);
+        recording.cut(Tick(luck.within(first..=to)), Tick(to), &path)?;
+        self.disk = SimDisk::holding(std::fs::read(path)?);
+        let cut = Recording::on(&self.disk)?;
+        self.judge.ledger.check_recovered(&cut.world_at(Tick(to))?, &cut.recover()?)?;
+        luck.count(Fault::Cut);
+        Ok(cut.accounts()?.into_iter().map(|it| it.0).collect())
     }
 
     /// Does what the host does in the time of one tick.
@@ -169,9 +212,9 @@ impl Machine {
             self.judge.hear_arrival((self.ports, conn), arrival);
             core.handle(luck.now_ms + self.jumped_ms, Peer { door: port.door, conn }, arrival);
         });
-        // Besides its commands, each may come, take another's place and go.
+        // Besides its commands, each may open a room, come, take another's place and go.
         let (inputs, each) =
-            (core.waiting_inputs() - waiting, self.config.limits.commands_per_tick + 3);
+            (core.waiting_inputs() - waiting, self.config.limits.commands_per_tick + 5);
         ensure!(
             inputs <= clients * each as usize,
             "{clients} clients gave one tick {inputs} inputs"
@@ -216,32 +259,36 @@ impl Machine {
     }
 
     /// Writes all that waits, in one transaction.
-    fn write(&mut self) -> Result<Vec<Commit>, FileError> {
-        let Some(Process { core, file, commits, .. }) = &mut self.process else {
-            return Ok(Vec::new());
+    fn write(&mut self) -> Result<(), FileError> {
+        let Some(Process { core, file, commits, .. }) = &mut self.process else { return Ok(()) };
+        self.in_doubt = commits.drain(..).chain(core.poll_commit()).collect();
+        let is_receipt = |it: &mut (_, RowKey, Option<_>)| {
+            matches!(it, (_, RowKey::Letter(_), None)) && self.plants_fault
         };
-        let commits: Vec<_> = commits.drain(..).chain(core.poll_commit()).collect();
-        if !commits.is_empty() {
-            file.append(&commits)?;
-        }
-        Ok(commits)
+        let hidden = Vec::from_iter(
+            self.in_doubt.iter_mut().map(|it| Vec::from_iter(it.rows.extract_if(.., is_receipt))),
+        );
+        let written =
+            if self.in_doubt.is_empty() { Ok(()) } else { file.append(&self.in_doubt).map(drop) };
+        self.in_doubt.iter_mut().zip(hidden).for_each(|(commit, rows)| commit.rows.extend(rows));
+        written
     }
 
     /// Writes, and then lets the frames go a tick at a time, for the judge to check each.
     fn store(&mut self, luck: &mut Luck) -> Result<()> {
-        let commits = match (self.write(), self.doom) {
+        match (self.write(), self.doom) {
             (Err(_), Some(fault)) => return self.meet_doom(fault, luck),
-            (commits, _) => commits?,
-        };
-        for Commit { first, host_tick, .. } in &commits {
-            for (record, at) in first.ticks.iter().zip(&first.host_ticks) {
-                self.judge.follow(record)?;
-                self.core().into_iter().for_each(|core| core.committed(*at));
+            (written, _) => written?,
+        }
+        for commit in
+            self.in_doubt.split_off(if self.process.is_some() { 0 } else { self.in_doubt.len() })
+        {
+            while self.judge.ledger.follow(&commit)? {
+                let tick = self.judge.ledger.host_tick;
+                self.core().into_iter().for_each(|core| core.committed(tick));
                 self.send()?;
                 self.judge.check_views()?;
             }
-            self.core().into_iter().for_each(|core| core.committed(*host_tick));
-            self.send()?;
         }
         Ok(())
     }
@@ -346,11 +393,9 @@ impl Machine {
         if let Some(Tick(tick)) = replayed.diverged_at {
             anyhow::bail!("the file does not replay: it diverges at tick {tick}");
         }
-        ensure!(
-            replayed.world.hash() == self.judge.world().hash(),
-            "the file replays to another world"
-        );
-        self.judge.audit()
+        recording.replay_others(|_| {})?;
+        self.judge.ledger.check_recovered(&replayed.world, &recording.recover()?)?;
+        self.judge.ledger.audit()
     }
 
     /// The world file, with all that can still be written to it.

@@ -5,6 +5,7 @@ mod faults;
 mod guarantees;
 mod judge;
 mod laws;
+mod ledger;
 mod machine;
 mod plan;
 mod rogue;
@@ -48,6 +49,8 @@ pub struct Options {
     pub seconds: u32,
     /// Runs at once.
     pub jobs: u64,
+    /// Whether the world file keeps letters that were delivered, which must be found.
+    pub plants_fault: bool,
     /// The command line that runs one seed again, but for its `--seed`.
     pub command: String,
     /// Tells the user of something that is no finding.
@@ -72,6 +75,7 @@ pub struct Report {
     elapsed_s: f64,
     jobs: u64,
     ticks: u64,
+    transfers: u64,
     views_checked: u64,
     script_errors: u64,
     /// That of the lowest seed, with the seed.
@@ -97,7 +101,7 @@ impl Display for Report {
         };
         write!(f, "games\n{}faults\n{}", list(&self.games), list(&self.faults))?;
         f.write_str(&describe_never_ran(&self.never_ran))?;
-        writeln!(f, "{ticks} ticks, {views_checked} views checked, digest {}", self.digest)?;
+        writeln!(f, "{ticks} ticks, {} transfers, {views_checked} views checked, digest {}", self.transfers, self.digest)?;
         if let Some((seed, error)) = &self.first_script_error {
             let (count, error) = (self.script_errors, printable(error));
             writeln!(f, "hooks that threw and were undone: {count}. With seed {seed}: {error}")?;
@@ -129,6 +133,7 @@ impl Report {
         self.coverage.merge(outcome.coverage);
         self.simulated_s += outcome.simulated_ms / 1000;
         self.ticks += outcome.ticks;
+        self.transfers += outcome.transfers;
         self.views_checked += outcome.views_checked;
         self.script_errors += outcome.script_errors;
         let errors =
@@ -178,7 +183,8 @@ pub fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
             && number < runs
         {
             let seed = first.wrapping_add(number);
-            let outcome = trial::run(games.plan(seed)?, u64::from(args.seconds) * 1000);
+            let outcome =
+                trial::run(games.plan(seed)?, u64::from(args.seconds) * 1000, args.plants_fault);
             digest.fetch_add(outcome.digest, Ordering::Relaxed);
             lock().add(args, seed, outcome);
             bar.inc(1);

@@ -9,6 +9,10 @@ use tempfile::TempDir;
 use super::faults::Luck;
 
 const HAVOC: &str = include_str!("havoc.rhai");
+const CARAVAN: [(&str, &str); 2] = [
+    ("caravan/main.rhai", include_str!("caravan.rhai")),
+    ("caravan/mordant.toml", include_str!("caravan.toml")),
+];
 
 /// Each is left alone if the user has given it.
 const HOST_CHOICES: &[(&str, &[&str])] = &[
@@ -18,11 +22,14 @@ const HOST_CHOICES: &[(&str, &[&str])] = &[
     ("limits.replicas", &["1", "64"]),
     ("limits.commands_per_tick", &["4", "32", "32"]),
     ("limits.messages_per_second", &["300", "5000"]),
+    ("rooms.empty_ms", &["0", "2000", "300000"]),
+    ("rooms.instances", &["2", "1000"]),
 ];
 
 /// For the built-in games alone. With no history, a failure's file may not show its cause.
 const RULE_CHOICES: &[(&str, &[&str])] = &[
     ("history.days", &["14", "14", "14", "0"]),
+    ("rooms.max", &["0", "0", "0", "2", "50"]),
     ("world.view_range", &["1", "3", "5", "5", "7", "12", "all"]),
     ("world.tick_rate", &["20", "20", "20", "10", "30"]),
     ("unit.step_ms", &["100", "200", "280", "400"]),
@@ -65,9 +72,9 @@ pub(super) struct Games {
 impl Games {
     pub(super) fn find(config: Config, complain: fn(String)) -> Result<Self> {
         let mut keys = Settings::KEYS.iter().chain(&["game.script", "game.map"]);
-        if keys.any(|key| config.is_given(key)) {
+        if keys.any(|key| config.is_given(key)) || config.zones().count() > 0 {
             // A game that cannot start is bad input, and no finding.
-            config.new_world(0)?;
+            config.plan(None).and(config.new_world(0))?;
             if let GameScript::File(path) = &config.script {
                 // Such as a misspelt `on_check`, with which every run would pass.
                 ScriptFiles::read(path).checked()?.1.iter().for_each(|it| complain(it.to_string()));
@@ -79,7 +86,9 @@ impl Games {
             });
         }
         let folder = tempfile::tempdir()?;
-        for (name, text) in mordant_games::FILES.iter().chain(&[("havoc.rhai", HAVOC)]) {
+        for (name, text) in
+            mordant_games::FILES.iter().chain(&[("havoc.rhai", HAVOC)]).chain(&CARAVAN)
+        {
             let path = folder.path().join(name);
             path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
             std::fs::write(path, text)?;
@@ -94,6 +103,7 @@ impl Games {
             (1, "dungeon", sample("dungeon")?),
             (5, "skirmish", sample("skirmish")?),
             (7, "havoc", havoc),
+            (6, "caravan", sample("caravan")?),
         ];
         let mut all: Vec<_> =
             games.into_iter().flat_map(|(times, name, game)| vec![(name, game); times]).collect();

@@ -73,7 +73,14 @@ impl Rogue {
             self.client.send(&mut self.link);
         }
         if is_playing {
-            self.strike(machine.judge.world(), luck);
+            self.strike(
+                machine
+                    .judge
+                    .ledger
+                    .world_named(self.client.view().room())
+                    .unwrap_or(machine.judge.world()),
+                luck,
+            );
         }
         let is_done = is_playing || is_forged || self.fault == Fault::Silence;
         if is_done && !std::mem::replace(&mut self.has_struck, true) {

@@ -29,6 +29,7 @@ pub(super) struct Outcome {
     pub(super) game: &'static str,
     pub(super) simulated_ms: u64,
     pub(super) ticks: u64,
+    pub(super) transfers: u64,
     pub(super) views_checked: u64,
     pub(super) script_errors: u64,
     pub(super) first_script_error: Option<String>,
@@ -60,20 +61,19 @@ enum Phase {
     Rest,
 }
 
-pub(super) fn run(plan: Plan, faults_ms: u64) -> Outcome {
+pub(super) fn run(plan: Plan, faults_ms: u64, plants_fault: bool) -> Outcome {
     let Plan { seed, game, config, password, mut luck } = plan;
     let mut machine = None;
     let (verdict, coverage) = with_coverage(|| {
         catch_unwind(AssertUnwindSafe(|| {
-            let machine = machine.insert(Machine::new(config, seed, &mut luck)?);
+            let machine = machine.insert(Machine::new(config.clone(), seed, plants_fault, &mut luck)?);
             let describe = |(key, value)| format!("{key}={value}");
             let settings: Vec<_> = machine.judge.world().settings().pairs().map(describe).collect();
             info!("seed {seed} plays {game} with {}", settings.join(" "));
-            let (rules, hints) =
-                (machine.judge.world().settings(), Hints::of(machine.judge.world()));
+            let hints = Hints::of(machine.judge.world());
             let cast = 1..=luck.within(2..=7) as u8;
             let actors =
-                cast.map(|it| Actor::new(it, rules, &hints, password, &mut luck)).collect();
+                cast.map(|it| Actor::new(it, &config, &hints, password, &mut luck)).collect();
             let operator = Explorer::new(&hints, luck.seed());
             let (rogues, half_open, identities) = Default::default();
             Trial {
@@ -98,10 +98,11 @@ pub(super) fn run(plan: Plan, faults_ms: u64) -> Outcome {
         game,
         simulated_ms: luck.now_ms,
         ticks,
+        transfers: judge.map_or(0, |judge| judge.ledger.transfers),
         views_checked: judge.map_or(0, |judge| judge.views_checked),
-        script_errors: judge.map_or(0, |judge| judge.script_errors),
-        first_script_error: judge.and_then(|judge| judge.first_script_error.clone()),
-        digest: judge.map_or(0, |judge| judge.world().hash().game),
+        script_errors: judge.map_or(0, |judge| judge.ledger.script_errors),
+        first_script_error: judge.and_then(|judge| judge.ledger.first_script_error.clone()),
+        digest: judge.map_or(0, |judge| judge.ledger.digest()),
         faults: luck.tally,
         coverage,
         failure: verdict.err().map(|error| {
@@ -163,7 +164,7 @@ impl Trial<'_> {
         }
         self.machine.run(self.luck, phase != Phase::Faults)?;
         for actor in &mut self.actors {
-            actor.listen(self.machine.judge.world(), self.luck)?;
+            actor.listen(&self.machine.judge.ledger, self.luck)?;
             self.identities.extend(actor.identity.map(|(player, token)| (player, token.0)));
         }
         Ok(())
@@ -180,12 +181,19 @@ impl Trial<'_> {
             Storm => actors.iter_mut().for_each(|actor| _ = actor.suffer(fault, machine, luck)),
             Flood | Garbage | Silence | WrongToken | StaleToken | ForeignOrder | Repeat
             | Speeding | Deaf => {
-                let is_gone =
-                    |(player, _): &&(PlayerId, _)| machine.judge.world().player(*player).is_none();
+                let is_gone = |(player, _): &&(PlayerId, _)| {
+                    machine.judge.ledger.find(*player).is_none()
+                        && !machine.judge.ledger.is_outside(*player)
+                };
                 let stale = self.identities.iter().rfind(is_gone).map(|(_, token)| Token(*token));
                 if self.rogues.len() < ROGUES {
                     self.rogues.extend(Rogue::new(fault, self.password, stale, machine, luck));
                 }
+            }
+            Cut if machine.core().is_some() => {
+                let kept = machine.serve_a_cut(luck)?;
+                actors.iter_mut().for_each(|actor| actor.go_back(&kept, machine, luck));
+                self.rogues.clear();
             }
             Reload | BrokenReload | Kick | Setting | Referee => self.operate(fault)?,
             _ => machine.suffer(fault, luck)?,
@@ -196,7 +204,12 @@ impl Trial<'_> {
     /// Gives one of the operator's orders.
     fn operate(&mut self, fault: Fault) -> Result<()> {
         let (Some(core), luck) = (self.machine.core(), &mut *self.luck) else { return Ok(()) };
-        let (world, players) = (core.world(), core.world().players());
+        let rooms =
+            Vec::from_iter(core.rooms().filter(|_| matches!(fault, Fault::Kick | Fault::Referee)));
+        let room =
+            rooms.get(luck.place_in(rooms.len().max(1))).map(|it| (it.name.to_owned(), it.world));
+        let world = room.as_ref().map_or(core.world(), |it| it.1);
+        let (players, room) = (world.players(), room.map(|it| it.0));
         let input = match (fault, world.script(), world.stage()) {
             (Fault::Reload, Some(script), _) => {
                 self.reloads += 1;
@@ -217,7 +230,10 @@ impl Trial<'_> {
             (Fault::Referee, _, Stage::Running) if luck.one_in(2) => Input::EndMatch,
             _ => return Ok(()),
         };
-        core.submit(input);
+        match room.filter(|_| fault == Fault::Referee) {
+            Some(room) => _ = core.submit_to(&room, input),
+            None => core.submit(input),
+        }
         luck.count(fault);
         Ok(())
     }
@@ -228,8 +244,11 @@ impl Trial<'_> {
         for actor in connected.clone() {
             players.extend(actor.check_at_rest(judge)?);
         }
-        for player in
-            judge.world().present_players().filter(|it| it.presence == Presence::Connected)
+        for player in judge
+            .ledger
+            .worlds()
+            .flat_map(|it| it.present_players())
+            .filter(|it| it.presence == Presence::Connected)
         {
             ensure!(
                 players.contains(&player.id),
@@ -237,7 +256,7 @@ impl Trial<'_> {
                 player.id
             );
         }
-        judge.check_at_rest()?;
+        judge.ledger.check_at_rest()?;
         let (known, real) =
             (self.machine.core().map_or(0, |it| it.counts().clients), connected.count());
         ensure!(known == real, "the host counts {known} connections, and there are {real}");

@@ -1,0 +1,160 @@
+//! Zones, instances and transfers.
+
+use mordant_sim::{Command, Direction, Input, Script};
+use mordant_store::SimDisk;
+use mordant_testkit::Truth;
+
+use crate::rig::{Rig, game, notices, refusal};
+
+const GAME: &str = r#"
+    fn on_action(player, key) {
+        set_player_data(player, "trips", (player_data(player, "trips") ?? 0) + 1);
+        transfer(player, switch key { 1 => "town", 2 => "inn", 3 => open_instance("cave"), _ => "moon" });
+    }
+    fn on_transfer_failed(player, room, reason) { notify(player, `${room}: ${reason}`); }
+"#;
+
+const ZONES: &[&str] = &[
+    "zones.town.unit.hp=50",
+    "zones.inn.world.width=5",
+    "zones.cave.instanced=true",
+    "rooms.empty_ms=1000",
+];
+
+#[track_caller]
+fn assert_view_is_true(rig: &Rig, guest: usize) {
+    let guest = &rig.guests[guest];
+    Truth::of(rig.host.core().room_of(guest.player).unwrap().world)
+        .check(guest.player, &guest.client)
+        .unwrap();
+}
+
+#[test]
+fn a_transfer_takes_two_ticks_on_the_same_connection_and_steps_for_the_old_room_are_void() {
+    let (config, _folder) = game(GAME, ZONES);
+    let mut rig = Rig::on(&SimDisk::default(), &config);
+    let ada = rig.enter("Ada", "", None);
+    assert_eq!(rig.room_of(ada), "town");
+    rig.client(ada).command(Command::Action(2));
+    rig.tick();
+    rig.client(ada).turn_and_step(Direction::East);
+    rig.tick();
+    assert_eq!((&*rig.room_of(ada), rig.client(ada).view().settings().width), ("inn", 5));
+    assert_view_is_true(&rig, ada);
+    let me = rig.client(ada).me().unwrap();
+    assert_eq!((me.hp, me.facing, rig.host.world().player_count()), (50, Direction::South, 0));
+    rig.client(ada).turn_and_step(Direction::North);
+    rig.tick();
+    assert_eq!(rig.client(ada).me().unwrap().pos.y, me.pos.y + 1);
+    assert_view_is_true(&rig, ada);
+
+    let twin = rig.enter("ADA", "", None);
+    assert!(refusal(&rig, twin).contains("name"));
+}
+
+#[test]
+fn a_transfer_that_cannot_be_made_puts_the_player_back_and_tells_the_script() {
+    let (config, _folder) = game(GAME, ZONES);
+    let mut rig = Rig::on(&SimDisk::default(), &config);
+    let ada = rig.enter("Ada", "", None);
+    rig.client(ada).turn_and_step(Direction::East);
+    rig.client(ada).command(Command::Action(9));
+    let before = rig.client(ada).me().unwrap();
+    rig.wait_ms(200);
+    assert_eq!((&*rig.room_of(ada), rig.client(ada).me()), ("town", Some(before)));
+    assert!(notices(rig.client(ada))[0].starts_with("moon: "));
+    assert_view_is_true(&rig, ada);
+}
+
+#[test]
+fn an_empty_instance_closes_and_its_player_comes_back_where_they_went_in() {
+    let (config, _folder) = game(GAME, ZONES);
+    let mut rig = Rig::on(&SimDisk::default(), &config);
+    let ada = rig.enter("Ada", "", None);
+    for key in [2, 3] {
+        rig.client(ada).command(Command::Action(key));
+        rig.wait_ms(150);
+    }
+    assert!(rig.room_of(ada).starts_with("cave-"));
+    rig.unplug(ada);
+    rig.wait_ms(1500);
+    assert_eq!(rig.host.counts().rooms, 2);
+    let back = rig.enter("", "", Some(ada));
+    assert_eq!((&*rig.room_of(back), rig.data_of(back, "trips")), ("inn", Some(2.into())));
+    assert_view_is_true(&rig, back);
+}
+
+#[test]
+fn a_kill_after_any_tick_of_a_transfer_leaves_the_player_in_one_place() {
+    for (key, ticks) in [2, 3, 9].into_iter().flat_map(|key| (1..5).map(move |ticks| (key, ticks)))
+    {
+        let ((config, _folder), mut disk) = (game(GAME, ZONES), SimDisk::default());
+        let mut rig = Rig::on(&disk, &config);
+        let ada = rig.enter("Ada", "", None);
+        rig.client(ada).command(Command::Action(key));
+        (0..ticks).for_each(|_| rig.tick());
+        rig.restart(&mut disk, &config);
+        let back = rig.enter("", "", Some(ada));
+        let worlds = || rig.host.core().rooms().map(|it| it.world);
+        assert_eq!(
+            worlds()
+                .map(|it| (it.player_count(), it.units().len()))
+                .filter(|it| *it != (0, 0))
+                .collect::<Vec<_>>(),
+            [(1, 1)]
+        );
+        assert_eq!(
+            (rig.room_of(back) == "town", rig.data_of(back, "trips")),
+            (key == 9, Some(1.into()))
+        );
+    }
+}
+
+#[test]
+fn zones_are_added_to_a_stored_game_and_take_changed_settings() {
+    let ((plain, _folder), mut disk) = (game(GAME, &[]), SimDisk::default());
+    let mut rig = Rig::on(&disk, &plain);
+    let ada = rig.enter("Ada", "", None);
+    let (mut config, _folder) = game(GAME, &["zones.town.map=none", "zones.inn.map=none"]);
+    rig.restart(&mut disk, &config);
+    let ada = rig.enter("", "", Some(ada));
+    assert_eq!(rig.room_of(ada), "town");
+    rig.client(ada).command(Command::Action(2));
+    rig.wait_ms(100);
+
+    config.set("zones.inn.world.view_range", "2").unwrap();
+    rig.restart(&mut disk, &config);
+    let ada = rig.enter("", "", Some(ada));
+    let range = rig.client(ada).view().settings().view_range.to_string();
+    assert_eq!((&*rig.room_of(ada), &*range), ("inn", "2"));
+    assert_ne!(rig.host.world().settings().view_range.to_string(), range);
+}
+
+#[test]
+fn a_reload_that_fails_on_a_copy_of_one_zone_reaches_none() {
+    let (config, _folder) = game(GAME, ZONES);
+    let mut rig = Rig::on(&SimDisk::default(), &config);
+    rig.tick();
+    let script =
+        Script::new(r#"fn on_reload() { if room_name() == "inn" { throw "no"; } }"#).unwrap();
+    assert!(rig.host.core_mut().reload(script.clone()).unwrap_err().starts_with("in inn: "));
+    rig.host.submit(Input::Reload(script.clone()));
+    rig.wait_ms(100);
+    assert!(rig.host.core().rooms().all(|it| it.world.script() != Some(&script)));
+}
+
+#[test]
+fn a_timer_in_an_empty_zone_runs_on_time_across_a_restart() {
+    let source = r#"fn on_start() { set_timer(20000, "bell"); } fn on_timer(name, data) { set_world_data("rung", true); }"#;
+    let ((config, _folder), mut disk) = (game(source, ZONES), SimDisk::default());
+    let mut rig = Rig::on(&disk, &config);
+    let rung =
+        |rig: &Rig| Vec::from_iter(rig.host.core().rooms().map(|it| it.world.world_data().count()));
+    rig.wait_ms(15_000);
+    rig.enter("", "", None);
+    rig.restart(&mut disk, &config);
+    rig.wait_ms(4500);
+    assert_eq!((rung(&rig), rig.host.counts().rooms_awake), (vec![0, 0], 1));
+    rig.wait_ms(600);
+    assert_eq!(rung(&rig), [1, 1]);
+}
