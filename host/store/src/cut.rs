@@ -128,6 +128,12 @@ impl Recording {
                     others.rows.into_iter().map(|(key, row)| (HostTick(0), key, Some(row))),
                 );
             }
+            if let Some(room) = start.room().or(end.room()).filter(|_| !is_whole) {
+                opening.changes.push((
+                    RoomId::FIRST,
+                    RoomChange::Record(RoomRecord::zone(&room.name, HostTick(0))),
+                ));
+            }
             file.append(&[opening])?;
             self.copy_ticks((from, to), when, file)?;
             if others.next_room > RoomId::FIRST {

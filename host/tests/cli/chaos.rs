@@ -76,7 +76,7 @@ fn a_hook_that_fails_other_than_by_its_own_throw_fails_the_run() {
 #[test]
 fn a_transfer_that_is_stored_twice_is_found() {
     let folder = Folder::new();
-    folder.write("game.rhai", r#"fn on_interact(unit, x, y) { if room_name() == "a" { transfer(owner_of(unit), "b"); } }"#);
+    folder.write("game.rhai", r#"fn on_transfer_failed(player, room, why) {} fn on_interact(unit, x, y) { if room_name() == "a" { transfer(owner_of(unit), "b"); } }"#);
     folder.write("mordant.toml", "game.script = 'game.rhai'\n[zones.a]\n[zones.b]");
     folder.succeeds("chaos --seed 1 --runs 2 --seconds 10");
     let output = folder.run("chaos --seed 1 --runs 2 --seconds 10 --plant-fault");

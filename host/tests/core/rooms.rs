@@ -103,7 +103,7 @@ fn an_empty_room_sleeps_keeps_its_leader_and_then_closes_and_the_data_lasts() {
     assert_ne!(rig.room_of(back), code);
     assert_eq!(
         (rig.guests[back].player, rig.data_of(back, "gold")),
-        (rig.guests[ada].player, Some(7.into()))
+        (rig.guests[ada].player, Some(Value::Int(7)))
     );
 }
 
@@ -122,7 +122,7 @@ fn a_token_leads_back_after_a_kill_and_takes_its_data_and_score_to_another_room(
     let moved = rig.enter("Countess", &codes[1], Some(ada));
     assert_eq!(
         (rig.room_of(moved), rig.data_of(moved, "gold")),
-        (codes[1].clone(), Some(Value::from(5)))
+        (codes[1].clone(), Some(Value::Int(5)))
     );
     assert_eq!(rig.host.core().room(&codes[0]).unwrap().world.player_count(), 0);
     let best = rig.client(bo).view().panel(mordant_sim::PanelKind::Scores).unwrap();
@@ -162,7 +162,7 @@ fn a_costly_room_skips_ticks_once_the_host_is_late_and_the_others_do_not() {
         rig.now_ms += 30;
         rig.tick();
     }
-    assert!(matches!(skipped(&rig), [15.., 0, 0]), "{:?}", skipped(&rig));
+    assert!(matches!(skipped(&rig), [(15..), 0, 0]), "{:?}", skipped(&rig));
 }
 
 #[test]

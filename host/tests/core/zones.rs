@@ -1,6 +1,6 @@
 //! Zones, instances and transfers.
 
-use mordant_sim::{Command, Direction, Input, Script};
+use mordant_sim::{Channel, Command, Direction, Input, Script, Value};
 use mordant_store::SimDisk;
 use mordant_testkit::Truth;
 
@@ -21,6 +21,11 @@ const ZONES: &[&str] = &[
     "rooms.empty_ms=1000",
 ];
 
+fn walk(rig: &mut Rig, guest: usize, way: Direction) {
+    rig.client(guest).command(Command::Turn(way));
+    rig.client(guest).command(Command::Step(way));
+}
+
 #[track_caller]
 fn assert_view_is_true(rig: &Rig, guest: usize) {
     let guest = &rig.guests[guest];
@@ -37,13 +42,13 @@ fn a_transfer_takes_two_ticks_on_the_same_connection_and_steps_for_the_old_room_
     assert_eq!(rig.room_of(ada), "town");
     rig.client(ada).command(Command::Action(2));
     rig.tick();
-    rig.client(ada).turn_and_step(Direction::East);
+    walk(&mut rig, ada, Direction::East);
     rig.tick();
     assert_eq!((&*rig.room_of(ada), rig.client(ada).view().settings().width), ("inn", 5));
     assert_view_is_true(&rig, ada);
     let me = rig.client(ada).me().unwrap();
     assert_eq!((me.hp, me.facing, rig.host.world().player_count()), (50, Direction::South, 0));
-    rig.client(ada).turn_and_step(Direction::North);
+    walk(&mut rig, ada, Direction::North);
     rig.tick();
     assert_eq!(rig.client(ada).me().unwrap().pos.y, me.pos.y + 1);
     assert_view_is_true(&rig, ada);
@@ -53,11 +58,30 @@ fn a_transfer_takes_two_ticks_on_the_same_connection_and_steps_for_the_old_room_
 }
 
 #[test]
+fn chat_that_crosses_a_transfer_is_heard_once_in_the_new_room() {
+    let (config, _folder) = game(GAME, ZONES);
+    let mut rig = Rig::on(&SimDisk::default(), &config);
+    let ada = rig.enter("Ada", "", None);
+    rig.client(ada).command(Command::Action(2));
+    for line in ["one", "two", "three"] {
+        rig.client(ada).command(Command::Chat(Channel(1), line.into()));
+        rig.tick();
+    }
+    let heard = Vec::from_iter(
+        std::iter::from_fn(|| rig.client(ada).poll_message()).map(|it| format!("{it:?}")),
+    );
+    assert!(
+        heard.len() == 3 && heard[0].contains("one") && heard[2].contains("three"),
+        "{heard:?}"
+    );
+}
+
+#[test]
 fn a_transfer_that_cannot_be_made_puts_the_player_back_and_tells_the_script() {
     let (config, _folder) = game(GAME, ZONES);
     let mut rig = Rig::on(&SimDisk::default(), &config);
     let ada = rig.enter("Ada", "", None);
-    rig.client(ada).turn_and_step(Direction::East);
+    walk(&mut rig, ada, Direction::East);
     rig.client(ada).command(Command::Action(9));
     let before = rig.client(ada).me().unwrap();
     rig.wait_ms(200);
@@ -80,7 +104,7 @@ fn an_empty_instance_closes_and_its_player_comes_back_where_they_went_in() {
     rig.wait_ms(1500);
     assert_eq!(rig.host.counts().rooms, 2);
     let back = rig.enter("", "", Some(ada));
-    assert_eq!((&*rig.room_of(back), rig.data_of(back, "trips")), ("inn", Some(2.into())));
+    assert_eq!((&*rig.room_of(back), rig.data_of(back, "trips")), ("inn", Some(Value::Int(2))));
     assert_view_is_true(&rig, back);
 }
 
@@ -105,7 +129,7 @@ fn a_kill_after_any_tick_of_a_transfer_leaves_the_player_in_one_place() {
         );
         assert_eq!(
             (rig.room_of(back) == "town", rig.data_of(back, "trips")),
-            (key == 9, Some(1.into()))
+            (key == 9, Some(Value::Int(1)))
         );
     }
 }

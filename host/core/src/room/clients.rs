@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
 use mordant_protocol::{ToClient, Token};
-use mordant_sim::{InOrder, Message, PlayerId, World};
+use mordant_sim::{Command, InOrder, Message, PlayerId, World};
 use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
@@ -39,6 +39,8 @@ pub(crate) struct Client {
     /// Why a command of this tick was refused.
     pub(super) notice: Option<&'static str>,
     pub(super) waste: Waste,
+    /// What it gave in the tick in which its player left a room, for the next.
+    pub(super) carried: Vec<Command>,
 }
 
 impl Client {
@@ -63,6 +65,7 @@ impl Client {
             heartbeats: 0,
             notice: None,
             waste: Waste::default(),
+            carried: Vec::new(),
         }
     }
 

@@ -7,6 +7,7 @@ use mordant_sim::{
 use rustc_hash::FxHashMap;
 use tracing::{debug, warn};
 
+use super::codec::needs_no_place;
 use super::screening::chat_notice;
 use super::state::{Mail, Report, Room};
 use crate::peer::ClientId;
@@ -141,6 +142,17 @@ impl Room {
 
     fn handle_refusal(&mut self, input: usize, why: Refusal) {
         match &self.inputs[input] {
+            Input::Command { player, command, .. }
+                if why == Refusal::UnknownPlayer && self.clients.handle_of(*player).is_none() =>
+            {
+                for mail in self.mail.iter_mut().filter(|_| needs_no_place(command)) {
+                    if let Mail::Sent(_, Some(client)) = mail
+                        && client.player == Some(*player)
+                    {
+                        client.carried.push(command.clone());
+                    }
+                }
+            }
             refused @ Input::Command { player, command, .. } => {
                 let Some(handle) = self.clients.handle_of(*player) else { return };
                 let Some(client) = self.clients.get_mut(handle) else { return };

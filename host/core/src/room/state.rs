@@ -226,6 +226,9 @@ impl Room {
         }
         client.is_join_waiting = matches!(role, Role::Arriving);
         self.arriving += usize::from(matches!(role, Role::Joining(_) | Role::Arriving));
+        for (command, player) in client.carried.drain(..).zip(client.player.into_iter().cycle()) {
+            self.queue.push_command(player, true, Input::command(player, command));
+        }
         let handle = self.clients.insert(client);
         match role {
             Role::Joining(join) => self.queue.push(join.into()),

@@ -92,7 +92,7 @@ pub(crate) struct Rooms {
     pub(super) players: Players,
     pub(super) boards: Leaderboards,
     pub(super) next_letter: u64,
-    /// The instances that could not be opened in this tick, and why.
+    /// The last instances that could not be opened, and why.
     pub(super) unopened: HashMap<std::sync::Arc<str>, String>,
     pub(crate) next_player: PlayerId,
     pub(crate) journal: Journal,

@@ -8,7 +8,7 @@ use tracing::warn;
 
 use super::directory::{RoomKey, Rooms, Waiter};
 use super::players::Place;
-use crate::limits::{IDLE_PLAYER_MS, IDLE_PLAYERS, WAITING_LETTERS};
+use crate::limits::{IDLE_PLAYER_MS, IDLE_PLAYERS, LETTERS_PER_TICK, WAITING_LETTERS};
 use crate::room::{Client, Envelope, Mail, Report, Role, code_for};
 use crate::shared::{Kept, RoomId, RoomRecord, Row, RowKey, traveller_in};
 
@@ -85,6 +85,9 @@ impl Rooms {
             Content::OpenInstance { zone } => {
                 if let Err(why) = self.open_instance(from, zone, &letter.to) {
                     warn!("the instance {} was not opened: {why}", letter.to);
+                    if self.unopened.len() >= LETTERS_PER_TICK {
+                        self.unopened.clear();
+                    }
                     self.unopened.insert(letter.to.clone(), why);
                 }
             }

@@ -35,7 +35,6 @@ impl Rooms {
             self.rest(key);
         }
         self.spare = awake;
-        self.unopened.clear();
         self.seat_waiters();
         self.expire_players();
         self.save_overdue();

@@ -7,6 +7,7 @@ mod game;
 mod resume;
 mod script_files;
 mod tls;
+mod zone_settings;
 mod zones;
 
 use std::collections::BTreeSet;
@@ -22,7 +23,7 @@ pub use self::error::ConfigError;
 pub use self::script_files::{GameScript, ScriptFiles};
 use self::tls::Tls;
 pub use self::tls::endpoint;
-use self::zones::ZoneSettings;
+use self::zone_settings::{ZoneSettings, set_of_zone};
 use crate::bots::Bots;
 
 /// All settings. The host's own are never recorded, hashed or sent to a client.
@@ -318,7 +319,7 @@ impl Config {
             return set(self, value.trim(), folder).map_err(bad).map_err(ConfigError::new);
         }
         if let Some(key) = key.strip_prefix("zones.") {
-            return self.set_of_zone(folder, key, value);
+            return set_of_zone(&mut self.zones, folder, key, value);
         }
         self.rules.set(&key, value).map_err(|error| match error {
             SettingError::UnknownKey(_) => {

@@ -268,7 +268,11 @@ impl Actor {
     /// With nothing on its way, all that it believes must be so. Gives its player.
     pub(super) fn check_at_rest(&self, judge: &Judge) -> Result<Option<PlayerId>> {
         let player = self.client.view().player().or(judge.player_at(self.address));
-        let stored = player.and_then(|it| judge.ledger.find(it)).map_or(judge.world(), |it| it.0);
+        let stored = judge
+            .ledger
+            .world_named(self.client.view().room())
+            .context("a client is in a room that has closed")?;
+        let stored = player.and_then(|it| judge.ledger.find(it)).map_or(stored, |it| it.0);
         if self.hello.lockstep.is_some() {
             // It may have been kicked just now, and be waiting for its snapshot again.
             let Some(world) = self.client.world() else { return Ok(player) };

@@ -59,6 +59,11 @@ fn on_transfer_in(player, from) {
     slip(15);
 }
 
+fn on_transfer_failed(player, room, reason) {
+    notify(player, reason);
+    slip(15);
+}
+
 fn on_death(unit, killer) {
     set_hp(unit, 20);
 }

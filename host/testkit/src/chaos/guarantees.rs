@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
+use mordant_core::traveller_in;
 use mordant_sim::{Event, Input, Panel, PanelKind, PlayerId, Presence, Refusal, UnitChange, World};
 
 use super::plan::BROKEN;
@@ -37,7 +38,7 @@ impl Guarantees {
         self.check_menus(world)
     }
 
-    /// A command that waits is answered once, in its turn, unless its player is kicked.
+    /// A command that waits is answered once, in its turn, unless its player is kicked or leaves the room.
     fn check_waiting_commands(&mut self, world: &World) -> Result<()> {
         for event in world.events() {
             match *event {
@@ -50,6 +51,9 @@ impl Guarantees {
                     );
                 }
                 Event::Kicked(player, _) => _ = self.waiting.remove(&player),
+                Event::Sent(ref letter) => {
+                    _ = traveller_in(letter).map(|it| self.waiting.remove(&it.player()))
+                }
                 _ => {}
             }
         }

@@ -10,7 +10,7 @@ use anyhow::{Context, Error, Result, ensure};
 use mordant_client::{Client, Ending, Status};
 use mordant_core::Output;
 use mordant_protocol::{Arrival, ConnId, ToHost, Version};
-use mordant_sim::{Event, PlayerId, Presence, Tenure, Tick, UnitId, World, limits};
+use mordant_sim::{PlayerId, Presence, Tenure, Tick, UnitId, World, limits};
 
 use super::ledger::Ledger;
 
@@ -94,16 +94,13 @@ impl Judge {
             let owner = |id: UnitId| match id.0.checked_sub(limits::ID_END) {
                 Some(player) => Some(PlayerId(player)),
                 None => {
-                    // Of the units with that id, it is the one whose player has just joined.
-                    let owner = |world: &World| {
-                        world.unit(id)?.owner.filter(|it| {
-                            world.player(*it).is_some_and(|it| it.tenure == Tenure::Connection)
-                                && world.events().contains(&Event::Joined(*it))
-                        })
-                    };
-                    let mut owners =
-                        self.ledger.worlds().filter_map(owner).filter(|it| !taken.contains(it));
-                    owners.next().or_else(|| self.ledger.world().unit(id)?.owner)
+                    // Of the units with that id, it is the newest player's that no other client has.
+                    let owners =
+                        self.ledger.worlds().filter_map(|it| it.player(it.unit(id)?.owner?));
+                    owners
+                        .filter(|it| it.tenure == Tenure::Connection && !taken.contains(&it.id))
+                        .map(|it| it.id)
+                        .max()
                 }
             };
             *player = client.view().player().or_else(|| owner(client.me()?.id));

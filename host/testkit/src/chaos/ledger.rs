@@ -44,8 +44,9 @@ pub(super) struct Ledger {
     pub(super) host_tick: HostTick,
     rooms: BTreeMap<RoomId, Room>,
     rows: BTreeMap<RowKey, Row>,
-    /// Each player as they last left a room.
-    departed: BTreeMap<PlayerId, Traveller>,
+    /// The players who are in no world, as they left their last; and those whom one has just taken in.
+    departed: Vec<Traveller>,
+    arrived: Vec<Traveller>,
     /// Those who must never be lost.
     lasting: BTreeSet<PlayerId>,
     /// Every id that a player has had, in a past that was cut off too.
@@ -167,15 +168,7 @@ impl Ledger {
                     );
                 }
                 Input::Receive(letter) if !is_refused() => {
-                    let Some(now) = traveller_in(letter) else { continue };
-                    let is_same =
-                        |then: Traveller| (then.data(), then.units()) == (now.data(), now.units());
-                    ensure!(
-                        self.departed.remove(&now.player()).is_some_and(is_same),
-                        "player {} arrived, and not as they had left",
-                        now.player()
-                    );
-                    self.transfers += 1;
+                    self.arrived.extend(traveller_in(letter).cloned());
                 }
                 _ => {}
             }
@@ -187,9 +180,7 @@ impl Ledger {
                     self.script_errors += 1;
                     self.first_script_error.get_or_insert_with(|| error.to_string());
                 }
-                Event::Sent(letter) => {
-                    self.departed.extend(traveller_in(letter).map(|it| (it.player(), it.clone())))
-                }
+                Event::Sent(letter) => self.departed.extend(traveller_in(letter).cloned()),
                 _ => {}
             }
         }
@@ -200,6 +191,14 @@ impl Ledger {
     }
 
     fn check_players(&mut self) -> Result<()> {
+        for now in self.arrived.drain(..) {
+            let things = |it: &Traveller| (it.player(), it.data(), it.units());
+            let place = self.departed.iter().position(|then| things(then) == things(&now));
+            self.departed.remove(place.with_context(|| {
+                format!("player {} arrived, and not as they had left", now.player())
+            })?);
+            self.transfers += 1;
+        }
         let inside = self
             .rooms
             .values()
@@ -213,7 +212,13 @@ impl Ledger {
             ensure!(found.insert(id), "player {id} exists twice");
             self.lasting.extend((!name.is_empty()).then_some(id));
         }
-        match self.lasting.iter().chain(self.departed.keys()).find(|id| !found.contains(id)) {
+        match self
+            .lasting
+            .iter()
+            .copied()
+            .chain(self.departed.iter().map(Traveller::player))
+            .find(|id| !found.contains(id))
+        {
             Some(id) => bail!("player {id} is lost: in no room, and on the way to none"),
             None => Ok(()),
         }
@@ -233,7 +238,7 @@ impl Ledger {
         );
         if stored.host_tick < self.host_tick {
             let outside = found.rows.values().filter_map(Row::traveller);
-            self.departed = outside.map(|it| (it.player(), it.clone())).collect();
+            self.departed = outside.cloned().collect();
             (self.host_tick, self.rooms, self.rows, self.lasting) =
                 (stored.host_tick, found.rooms, found.rows, found.lasting);
         }

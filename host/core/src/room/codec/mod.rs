@@ -7,4 +7,5 @@ mod versions;
 
 pub(super) use self::context::{Broadcast, UpdateContext};
 pub(super) use self::v2::Progress;
+pub(super) use self::v2::needs_no_place;
 pub(super) use self::versions::Codec;

@@ -7,6 +7,11 @@ use super::context::{Broadcast, UpdateContext, write_settings};
 use crate::limits::TRANSFER_GAP;
 use crate::room::views::Change;
 
+/// Whether a command that was given for one room still counts in the next.
+pub(in crate::room) fn needs_no_place(command: &Command) -> bool {
+    matches!(command, Command::Chat(..) | Command::Message(_) | Command::Action(_))
+}
+
 #[derive(Debug)]
 pub(in crate::room) struct V2 {
     /// The tick of the last message that named one. Absent until the client is welcomed.
@@ -88,13 +93,9 @@ impl V2 {
                 self.received = number;
                 Some((number, command?))
             }
-            // What needs no place still counts in the new room.
             ToHost::Command { number, command } if self.skipped.contains(&number) => {
                 self.skipped.start = number + 1;
-                let has_no_place = |it: &Command| {
-                    matches!(it, Command::Chat(..) | Command::Message(_) | Command::Action(_))
-                };
-                Some((0, command.filter(has_no_place)?))
+                Some((0, command.filter(needs_no_place)?))
             }
             _ => None,
         }
