@@ -38,6 +38,7 @@ class Host:
     port: int
     dashboard: str
     folder: str
+    websocket: str
 
     def order(self, line: str) -> None:
         subprocess.run([MORDANT, "ctl", line], cwd=self.folder, check=True, capture_output=True)
@@ -81,15 +82,17 @@ def serve(flags: Sequence[str], files: int = MOST_FILES) -> Iterator[Host]:
                 time.sleep(0.1)
                 said = Path(log.name).read_text()
                 if found := re.search(r"dashboard at (\S+).*listening on \S+:(\d+)", said, re.S):
-                    yield Host(process.pid, int(found[2]), found[1], folder)
+                    websocket = "".join(re.findall(r"ws://[\d.:]+", said)[:1])
+                    yield Host(process.pid, int(found[2]), found[1], folder, websocket)
                     return
             raise RuntimeError(f"the host did not start: {said}")
 
 
 @contextmanager
-def crowd(host: Host, bots: int, flags: Sequence[str] = ()) -> Iterator[None]:
+def crowd(host: Host, bots: int, flags: Sequence[str] = (), url: str = "") -> Iterator[None]:
     """Fails if any of its bots is dropped."""
-    command = [str(MORDANT), "soak", "--connect", str(host.port), "--bots", str(bots), *flags]
+    url = url or str(host.port)
+    command = [str(MORDANT), "soak", "--connect", url, "--bots", str(bots), *flags]
     with running([*command, "--ticks", "6000"]) as process:
         while process.poll() is None and host.stats()["real_clients"] < bots:
             time.sleep(0.25)

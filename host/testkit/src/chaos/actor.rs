@@ -156,7 +156,10 @@ impl Actor {
             (Status::Ended(_), Some(due_ms)) if due_ms <= luck.now_ms => {
                 self.start_afresh(machine, luck)
             }
-            (Status::Playing, _) if plays => self.play(machine.judge.world(), luck),
+            (Status::Playing, _) if plays => {
+                let room = machine.judge.ledger.world_named(self.client.view().room());
+                self.play(room.unwrap_or(machine.judge.world()), luck)
+            }
             _ => {}
         }
         if let Some(wire) = &mut self.wire {

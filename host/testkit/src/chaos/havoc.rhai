@@ -17,7 +17,8 @@ fn on_player_joined(player) {
 
 fn on_player_left(player) {
     move_gold(player, -(player_data(player, "gold") ?? 0));
-    slip(8);
+    // A player who goes to another room does not wait for this to be mended.
+    if room_name() == "" { slip(8); }
 }
 
 // Fails now and then, whatever has been undone.

@@ -101,7 +101,11 @@ impl Display for Report {
         };
         write!(f, "games\n{}faults\n{}", list(&self.games), list(&self.faults))?;
         f.write_str(&describe_never_ran(&self.never_ran))?;
-        writeln!(f, "{ticks} ticks, {} transfers, {views_checked} views checked, digest {}", self.transfers, self.digest)?;
+        writeln!(
+            f,
+            "{ticks} ticks, {} transfers, {views_checked} views checked, digest {}",
+            self.transfers, self.digest
+        )?;
         if let Some((seed, error)) = &self.first_script_error {
             let (count, error) = (self.script_errors, printable(error));
             writeln!(f, "hooks that threw and were undone: {count}. With seed {seed}: {error}")?;

@@ -66,7 +66,8 @@ pub(super) fn run(plan: Plan, faults_ms: u64, plants_fault: bool) -> Outcome {
     let mut machine = None;
     let (verdict, coverage) = with_coverage(|| {
         catch_unwind(AssertUnwindSafe(|| {
-            let machine = machine.insert(Machine::new(config.clone(), seed, plants_fault, &mut luck)?);
+            let machine =
+                machine.insert(Machine::new(config.clone(), seed, plants_fault, &mut luck)?);
             let describe = |(key, value)| format!("{key}={value}");
             let settings: Vec<_> = machine.judge.world().settings().pairs().map(describe).collect();
             info!("seed {seed} plays {game} with {}", settings.join(" "));
