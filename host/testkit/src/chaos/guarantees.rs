@@ -9,6 +9,7 @@ use anyhow::{Result, bail, ensure};
 use mordant_core::traveller_in;
 use mordant_sim::{Event, Input, Panel, PanelKind, PlayerId, Presence, Refusal, UnitChange, World};
 
+use super::laws::slept_ms;
 use super::plan::BROKEN;
 
 /// The least time for which a restart shelters a player's units, less a tick.
@@ -31,7 +32,7 @@ pub(super) struct Guarantees {
 impl Guarantees {
     /// Checks the tick that `world` has just run on `inputs`.
     pub(super) fn check(&mut self, world: &World, inputs: &[Input]) -> Result<()> {
-        self.now_ms += 1000_u64.div_ceil(world.settings().tick_rate.into());
+        self.now_ms += slept_ms(inputs) + 1000_u64.div_ceil(world.settings().tick_rate.into());
         check_failures(world, inputs)?;
         self.check_waiting_commands(world)?;
         self.check_shelter(world, inputs)?;

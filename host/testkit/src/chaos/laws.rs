@@ -22,6 +22,11 @@ fn solid(unit: &Option<Unit>) -> Option<&Unit> {
     unit.as_ref().filter(|unit| unit.on_map && unit.solid)
 }
 
+/// The time that a world makes up for, before a tick.
+pub(super) fn slept_ms(inputs: &[Input]) -> u64 {
+    if let [Input::Slept(ms), ..] = inputs { *ms } else { 0 }
+}
+
 fn refusal_of(number: usize, world: &World) -> Option<Refusal> {
     world.events().iter().find_map(|event| match *event {
         Event::Refused { input, why } if input == number => Some(why),
@@ -40,6 +45,7 @@ impl Laws {
 
     /// Checks the tick that `world` has just run on `inputs`.
     pub(super) fn check(&mut self, world: &World, inputs: &[Input]) -> Result<()> {
+        self.now_us += slept_ms(inputs) * 1000;
         self.check_ground(world)?;
         self.check_speed(world)?;
         self.check_commands(world, inputs)

@@ -114,7 +114,8 @@ impl Games {
 
     pub(super) fn plan(&self, seed: u64) -> Result<Plan> {
         let mut luck = Luck::new(seed);
-        let (game, mut config) = self.all[luck.place_in(self.all.len())].clone();
+        // Seeds in a row come round to every game.
+        let (game, mut config) = self.all[(seed % self.all.len() as u64) as usize].clone();
         let (is_ours, is_bare) = (self.folder.is_some(), !config.is_given("world.view_range"));
         let choices =
             [(HOST_CHOICES, true), (RULE_CHOICES, is_ours), (FIELD_CHOICES, is_ours && is_bare)];
