@@ -30,12 +30,12 @@ mod script;
 mod world;
 
 pub use model::{
-    Audience, Backlog, Channel, Chunk, ChunkPos, Command, Content, Direction, Event, Group, Input,
-    Join, Leaderboards, Letter, LobbyInfo, Map, MatchResult, Message, Mode, Order, Orders, Panel,
-    PanelKind, Place, Player, PlayerId, Pos, Presence, RULES_VERSION, Random, Rect, Refusal,
-    RoomInfo, RoomKind, Score, ScoreUpdate, Script, ScriptError, SettingError, Settings, Shape,
-    Spawn, Stage, Standing, Tenure, Tick, Tile, Trace, Transfer, Traveller, Unit, UnitId, Value,
-    ViewRange, limits, printable,
+    Audience, Backlog, Channel, Chunk, ChunkPos, Command, Content, Direction, Event, FieldOfView,
+    Group, Input, Join, Leaderboards, Letter, LobbyInfo, Map, MatchResult, Message, Mode, Opacity,
+    Order, Orders, Panel, PanelKind, Place, Player, PlayerId, Pos, Presence, RULES_VERSION, Random,
+    Rect, Refusal, RoomInfo, RoomKind, Score, ScoreUpdate, Script, ScriptError, SettingError,
+    Settings, Shape, Sight, Spawn, Stage, Standing, Tenure, Tick, Tile, Trace, Transfer, Traveller,
+    Unit, UnitId, Value, ViewRange, limits, printable,
 };
 pub use rules::{Probe, step_target};
 pub use script::{TestOutcome, TestRooms};

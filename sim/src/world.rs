@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::model::{
-    Audience, Backlog, Event, Globals, Holder, Hook, Input, Lane, LobbyInfo, Map, Order, Panel,
-    PanelKind, Player, PlayerId, Refusal, RoomInfo, Ruleset, Script, ScriptError, SettingError,
-    Settings, Stage, Tick, Unit, UnitId, Value,
+    Audience, Backlog, Event, Globals, Holder, Hook, Input, Lane, LobbyInfo, Map, Opacity, Order,
+    Panel, PanelKind, Player, PlayerId, Pos, Refusal, RoomInfo, Ruleset, Script, ScriptError,
+    SettingError, Settings, Stage, Tick, Unit, UnitId, Value,
 };
 use crate::rules::{Ctx, Probe, import_players};
 use crate::script::{compile, with_deep_stack};
@@ -324,6 +324,71 @@ impl World {
     /// Whether a player is told what is said to an audience.
     pub fn hears(&self, player: PlayerId, audience: Audience) -> bool {
         self.cx.hears(player, audience)
+    }
+
+    /// Whether a player sees a unit. A client is to be sent just these.
+    pub fn sees(&self, player: PlayerId, unit: &Unit) -> bool {
+        self.cx.sees_unit(player, unit, &mut 0)
+    }
+
+    /// Whether a player sees a tile, and so may be sent it as it is.
+    pub fn sees_tile(&self, player: PlayerId, pos: Pos) -> bool {
+        self.cx.sees_tile(player, pos, &mut 0)
+    }
+
+    /// Whether they see all tiles, wherever their units are.
+    pub fn sees_every_tile(&self, player: PlayerId) -> bool {
+        self.cx.sees_every_tile(player)
+    }
+
+    /// The tiles that block sight, if `world.sight` is `line`.
+    pub fn opacity(&self) -> Option<&Opacity> {
+        self.store().opacity()
+    }
+
+    /// How many tiles each way a unit sees. A range of `all` is [`VIEW_RANGE`](crate::limits::VIEW_RANGE).
+    pub fn view_range_of(&self, unit: UnitId) -> u16 {
+        self.cx.view_range_of(unit)
+    }
+
+    /// No unit sees further than this.
+    pub fn longest_view_range(&self) -> u16 {
+        self.cx.longest_view_range()
+    }
+
+    /// Whether any unit is hidden.
+    pub fn has_hidden_units(&self) -> bool {
+        self.store().has_hidden_units()
+    }
+
+    /// Whether a unit is hidden from some.
+    pub fn is_hidden(&self, unit: UnitId) -> bool {
+        self.cx.is_hidden(unit)
+    }
+
+    /// Whether a player does not see a unit even where it is in their sight.
+    pub fn is_hidden_from(&self, unit: &Unit, player: PlayerId) -> bool {
+        self.cx.is_hidden_from(unit, Some(player))
+    }
+
+    /// Whether the game tells each player only of their own team.
+    pub fn has_secret_teams(&self) -> bool {
+        self.store().lobby().has_secret_teams
+    }
+
+    /// A player's team, as far as a viewer is told of it. One that is kept from them is 0.
+    pub fn team_known_to(&self, viewer: Option<PlayerId>, player: &Player) -> u16 {
+        self.cx.team_known_to(viewer, player)
+    }
+
+    /// The name that the script has given a unit, if any.
+    pub fn unit_name(&self, unit: UnitId) -> Option<&str> {
+        self.store().traits(unit).map(|it| it.name.as_str()).filter(|it| !it.is_empty())
+    }
+
+    /// Its map as it was made or last edited, before any play. For a shape, it is made anew.
+    pub fn unplayed_map(&self) -> Map {
+        self.cx.unplayed_map()
     }
 
     /// The unit that a player steers.

@@ -32,6 +32,12 @@ impl Pos {
         u32::from(self.x.abs_diff(other.x)) + u32::from(self.y.abs_diff(other.y))
     }
 
+    /// The tiles each way that a square round it needs to hold another.
+    #[inline]
+    pub(crate) fn reach(self, other: Self) -> u16 {
+        self.x.abs_diff(other.x).max(self.y.abs_diff(other.y))
+    }
+
     /// All four directions, from the one that points most nearly at `other` to the opposite.
     #[inline]
     pub(crate) fn ways_toward(self, other: Self) -> [Direction; 4] {

@@ -24,6 +24,8 @@ pub(crate) struct Lobby {
     pub(crate) settings: Option<Vec<Arc<str>>>,
     pub(crate) options: Vec<LobbyOption>,
     pub(crate) allows_late_joins: bool,
+    /// Whether only its own members are told who is in a team.
+    pub(crate) has_secret_teams: bool,
     /// How many instances it has opened.
     pub(crate) instances: u64,
 }

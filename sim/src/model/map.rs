@@ -168,12 +168,25 @@ impl Shape {
     }
 }
 
-/// A grid of tiles, and its named places.
+pub(crate) const BLOCK_SIDE: u16 = 8;
+
+/// The block of 8 × 8 that holds a tile, and the tile's bit in that block's word.
+#[inline]
+pub(crate) fn block_and_bit(pos: Pos) -> (Pos, u64) {
+    (
+        Pos::new(pos.x / BLOCK_SIDE, pos.y / BLOCK_SIDE),
+        1 << (pos.y % BLOCK_SIDE * BLOCK_SIDE + pos.x % BLOCK_SIDE),
+    )
+}
+
+/// A grid of tiles, which of them block sight, and its named places.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Map {
     pub(crate) landmarks: Arc<Landmarks>,
     bounds: Rect,
     chunks: Vec<Chunk>,
+    /// For each block that has any, the tiles whose opacity is stated, and those of them that are opaque.
+    pub(crate) opacity: Arc<BTreeMap<Pos, [u64; 2]>>,
 }
 
 impl Map {
@@ -183,6 +196,7 @@ impl Map {
         let bounds = Rect::new(Pos::default(), width, height);
         (fits(width) && fits(height)).then(|| Self {
             landmarks: Arc::default(),
+            opacity: Arc::default(),
             bounds,
             chunks: ChunkPos::covering(bounds).map(|_| Chunk::default()).collect(),
         })
@@ -217,6 +231,7 @@ impl Map {
         let mut map = Self::new(bounds.width(), bounds.height()).expect("the bounds are a map's");
         map.landmarks = self.landmarks.clone();
         bounds.tiles().for_each(|pos| map.set(pos, tile(pos, self.get(pos))));
+        self.stated_opacity().for_each(|(pos, is_opaque)| map.set_opaque(pos, Some(is_opaque)));
         map
     }
 
@@ -231,6 +246,45 @@ impl Map {
             let index = self.index(ChunkPos::of(pos));
             self.chunks[index].set(pos, tile);
         }
+    }
+
+    /// Whether a tile blocks sight: as it was [said](Self::set_opaque) to, or else if it is blocked.
+    pub fn is_opaque(&self, pos: Pos) -> bool {
+        self.opacity_of(pos).unwrap_or_else(|| self.get(pos).is_none_or(|tile| tile.blocked))
+    }
+
+    /// Says whether a tile of the map blocks sight. With none, it does for as long as it is blocked.
+    pub fn set_opaque(&mut self, pos: Pos, is_opaque: Option<bool>) {
+        if self.bounds.contains(pos) && self.opacity_of(pos) != is_opaque {
+            let ((block, bit), all) = (block_and_bit(pos), Arc::make_mut(&mut self.opacity));
+            let words = all.entry(block).or_default();
+            for (word, is_set) in
+                words.iter_mut().zip([is_opaque.is_some(), is_opaque == Some(true)])
+            {
+                *word = if is_set { *word | bit } else { *word & !bit };
+            }
+            if words[0] == 0 {
+                all.remove(&block);
+            }
+        }
+    }
+
+    /// What [`set_opaque`](Self::set_opaque) last said of a tile.
+    pub fn opacity_of(&self, pos: Pos) -> Option<bool> {
+        let (block, bit) = block_and_bit(pos);
+        self.opacity.get(&block).filter(|it| it[0] & bit != 0).map(|it| it[1] & bit != 0)
+    }
+
+    pub(crate) fn stated_opacity(&self) -> impl Iterator<Item = (Pos, bool)> {
+        self.opacity.iter().flat_map(|(at, [stated, opaque])| {
+            let tiles =
+                Rect::new(Pos::new(at.x * BLOCK_SIDE, at.y * BLOCK_SIDE), BLOCK_SIDE, BLOCK_SIDE)
+                    .tiles();
+            tiles
+                .zip(0..)
+                .filter(move |(_, bit)| stated >> bit & 1 == 1)
+                .map(move |(pos, bit)| (pos, opaque >> bit & 1 == 1))
+        })
     }
 
     /// The chunk at `at`, if that is on the map.

@@ -18,6 +18,7 @@ mod rooms;
 mod ruleset;
 mod scores;
 mod settings;
+mod sight;
 mod source;
 mod stored;
 mod task;
@@ -40,7 +41,7 @@ pub use self::ids::{PlayerId, Tick, UnitId};
 pub use self::input::{Command, Input, Join};
 pub use self::lobby::LobbyInfo;
 pub(crate) use self::lobby::{Lobby, LobbyOption, OPTION};
-pub(crate) use self::map::Landmarks;
+pub(crate) use self::map::{BLOCK_SIDE, Landmarks};
 pub use self::map::{Chunk, ChunkPos, Map, Place, Tile};
 pub use self::message::{Audience, Channel, Message, Panel, PanelKind};
 pub use self::names::name_key;
@@ -56,8 +57,10 @@ pub use self::ruleset::RULES_VERSION;
 pub(crate) use self::ruleset::Ruleset;
 pub use self::scores::{Leaderboards, Score, ScoreUpdate, Standing};
 pub use self::settings::{
-    Mode, SettingError, Settings, Shape, Spawn, ViewRange, parse_number, parse_truth,
+    Mode, SettingError, Settings, Shape, Sight, Spawn, ViewRange, parse_number, parse_truth,
 };
+pub(crate) use self::sight::is_line_clear;
+pub use self::sight::{FieldOfView, Opacity};
 pub use self::source::{Script, ScriptError};
 pub(crate) use self::stored::{Entry, Stored, Table};
 pub use self::task::Backlog;

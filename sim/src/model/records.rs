@@ -131,7 +131,7 @@ pub(crate) struct OrderState {
     pub(crate) orders: SmallVec<[Order; 2]>,
     /// The tile that it is walking to.
     pub(crate) goal: Option<Pos>,
-    /// The enemy that an attack-move has turned aside for.
+    /// The enemy that an attack-move has turned aside for, or that an attack has lost sight of.
     pub(crate) prey: Option<UnitId>,
     /// The tiles by which it is going round other units, last first.
     pub(crate) detour: Vec<Pos>,

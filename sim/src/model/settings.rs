@@ -89,6 +89,8 @@ settings! {
     "world.spawn" spawn: Spawn = Spawn::Map, Spawn::parse, Always;
     /// How far a unit sees.
     "world.view_range" view_range: ViewRange = ViewRange::Tiles(5), ViewRange::parse, Always;
+    /// Whether opaque tiles hide what is behind them.
+    "world.sight" sight: Sight = Sight::Square, Sight::parse, Always;
     /// Ticks a second.
     "world.tick_rate" tick_rate: u16 = 20, number(1..=1000), Always;
     /// The side of a new unit's footprint.
@@ -207,7 +209,11 @@ impl Settings {
 
 impl From<Settings> for BTreeMap<String, String> {
     fn from(settings: Settings) -> Self {
-        settings.pairs().map(|(key, value)| (key.to_owned(), value)).collect()
+        // The first release refuses a key that it does not know.
+        let pairs = settings
+            .pairs()
+            .filter(|(key, _)| *key != "world.sight" || settings.sight != Sight::Square);
+        pairs.map(|(key, value)| (key.to_owned(), value)).collect()
     }
 }
 
@@ -317,6 +323,16 @@ words! {
     }
 }
 
+words! {
+    /// What a unit sees of all that is within its range.
+    Sight {
+        /// All of it.
+        Square = "square",
+        /// What no opaque tile hides.
+        Line = "line",
+    }
+}
+
 /// Where players start. Each of their units gets the nearest free place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -366,7 +382,9 @@ impl ViewRange {
     fn parse(text: &str) -> Result<Self, String> {
         match text {
             "all" => Ok(Self::All),
-            _ => number(0..=256)(text).map(Self::Tiles).map_err(|range| range + ", or all"),
+            _ => number(0..=limits::VIEW_RANGE)(text)
+                .map(Self::Tiles)
+                .map_err(|range| range + ", or all"),
         }
     }
 

@@ -39,6 +39,11 @@ pub(crate) struct Wander {
 }
 
 impl Traits {
+    /// The part of them that decides what clients are sent.
+    pub(crate) fn looks(&self) -> impl PartialEq {
+        (&self.name, self.is_hidden, &self.revealed_to, &self.revealed_to_teams, self.view_range)
+    }
+
     pub(crate) fn is_within_limits(&self) -> bool {
         let mut homes = self.wander.map(|it| it.home).into_iter().chain(self.leash.map(|it| it.0));
         is_good_name(&self.name)

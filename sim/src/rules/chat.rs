@@ -1,12 +1,12 @@
-//! Chat, and who hears what is said.
+//! Chat.
 
 use std::sync::Arc;
 
 use super::ctx::{Ctx, Outcome};
+use super::sight::WORK_PER_OP;
 use crate::model::limits::{CHAT_BURST, CHAT_CHARS};
 use crate::model::{
-    Audience, Channel, Event, Hook, Message, PlayerId, Rect, Refusal, UnitId, Value, ViewRange,
-    is_space, steers,
+    Audience, Channel, Event, Hook, Message, PlayerId, Refusal, Value, is_space, steers,
 };
 
 impl Ctx {
@@ -35,37 +35,32 @@ impl Ctx {
 
         let player = self.store.player(from).ok_or(Refusal::UnknownPlayer)?;
         let unit = player.units().first().and_then(|id| self.store.unit(*id));
-        let audience = match (channel, unit) {
-            (Channel::NEAR, _) if !self.store.globals.stage.is_playing() => Some(Audience::All),
-            (Channel::NEAR, Some(unit)) => Some(Audience::Near(unit.footprint())),
-            (Channel::NEAR, None) => Some(Audience::Player(from)),
-            (Channel::ALL, _) => Some(Audience::All),
-            _ => None,
+        let line = Arc::new(Message::Chat {
+            from,
+            name: player.name.clone(),
+            channel,
+            text: text.clone(),
+        });
+        let audiences = match (channel, unit) {
+            (Channel::NEAR, _) if !self.store.globals.stage.is_playing() => vec![Audience::All],
+            (Channel::NEAR, Some(unit)) if self.is_hidden(unit.id) => {
+                let mut work = WORK_PER_OP * self.store.present_count() / 2;
+                let players = self.store.present_players().map(|it| it.id);
+                let hearers = players
+                    .filter(|id| self.sees_unit(*id, &unit, &mut work))
+                    .map(Audience::Player)
+                    .collect();
+                self.afford((work / WORK_PER_OP) as i64)?;
+                hearers
+            }
+            (Channel::NEAR, Some(unit)) => vec![Audience::Near(unit.footprint())],
+            (Channel::NEAR, None) => vec![Audience::Player(from)],
+            (Channel::ALL, _) => vec![Audience::All],
+            _ => Vec::new(),
         };
-        let line = Message::Chat { from, name: player.name.clone(), channel, text: text.clone() };
-        self.events.extend(audience.map(|audience| Event::Told(audience, line.into())));
+        self.events.extend(audiences.into_iter().map(|it| Event::Told(it, line.clone())));
         // The line has been said, whatever comes of this.
         _ = self.call(Hook::Chat, args);
         Ok(())
-    }
-
-    pub(crate) fn hears(&self, player: PlayerId, audience: Audience) -> bool {
-        match audience {
-            Audience::Player(id) => id == player,
-            Audience::Near(area) => self.sees(player, area),
-            Audience::All => true,
-        }
-    }
-
-    /// Whether a player or their team has a tile of `area` in sight.
-    pub(super) fn sees(&self, player: PlayerId, area: Rect) -> bool {
-        let range = self.store.settings().view_range;
-        let is_ours = |id: UnitId| {
-            self.store.unit(id).is_some_and(|it| self.store.are_allies(Some(player), it.owner))
-        };
-        // Sight goes both ways.
-        range == ViewRange::All
-            || self.store.player(player).is_some_and(|player| player.watching)
-            || self.store.space().units_in(range.around(area)).into_iter().any(is_ours)
     }
 }

@@ -3,7 +3,8 @@
 use super::placement::start_of;
 use super::units::new_unit;
 use crate::model::{
-    Account, Datum, Holder, Lane, Map, Owed, Player, Presence, Settings, Stage, Task, Tenure, Unit,
+    Account, Datum, Holder, Lane, Map, Owed, Player, Presence, Settings, Stage, Task, Tenure,
+    Traits, Unit,
 };
 use crate::store::{Snapshot, Store};
 
@@ -33,7 +34,11 @@ pub(crate) fn import_players(store: &mut Store, old: &Snapshot) {
             Some(Unit { on_map: false, step_due_ms: 0, attack_due_ms: 0, ..unit.at(at) })
         };
         let units: Vec<_> = units.into_iter().filter_map(moved).collect();
-        units.iter().for_each(|unit| store.put_unit(unit.id, Some(*unit)));
+        for unit in &units {
+            store.put_unit(unit.id, Some(*unit));
+            let traits = old.traits.get(&unit.id).cloned();
+            store.put_traits(unit.id, traits.map(|it| Traits { wander: None, leash: None, ..it }));
+        }
         let imported = Player {
             presence: Presence::Away,
             tenure: Tenure::Lasting,

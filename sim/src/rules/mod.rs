@@ -22,6 +22,7 @@ mod queue;
 mod reload;
 mod remap;
 mod scheduler;
+mod sight;
 mod sleep;
 mod tick;
 mod trace;

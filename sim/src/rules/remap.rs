@@ -24,7 +24,7 @@ impl Ctx {
     }
 
     /// What the world's map was before it was played on.
-    fn unplayed_map(&self) -> Map {
+    pub(crate) fn unplayed_map(&self) -> Map {
         let Settings { shape, width, height, .. } = *self.store.settings();
         match (self.store.first_map(), self.store.globals.stage) {
             (Some(first), _) => first.clone(),
@@ -104,6 +104,11 @@ impl Ctx {
                     lifted.push(unit);
                 }
                 store.put_tile(pos, tile);
+            }
+            for (pos, _) in old.stated_opacity().chain(new.stated_opacity()) {
+                if old.opacity_of(pos) != new.opacity_of(pos) {
+                    store.put_opacity(pos, new.opacity_of(pos));
+                }
             }
             put_back(store, lifted, Some(&walls))
         })?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rhai::{Array, Dynamic, Engine, EvalAltResult, Module, Position, ScriptFuncDef};
 
-use super::api::table::{functions, id, record, to_direction};
+use super::api::table::{functions, id, ids, record, to_direction};
 use super::bench::{Bench, TestRooms};
 use super::convert::{to_dynamic, to_value};
 use super::game::compile;
@@ -324,6 +324,15 @@ functions! { cx;
     notices(player: i64) costs 0 since 1 => unread(cx, player, as_notice);
     /// The messages that they got since the last call, each `#{ name, data }`.
     messages(player: i64) costs 0 since 1 => unread(cx, player, as_data);
+    /// The units that their client is sent, oldest first. `can_see` and `can_see_tile` ask of one thing.
+    seen_by(player: i64) costs 0 since 2 => {
+        let (player, mut seen) = (follow(cx, player)?, Vec::new());
+        settle(cx)?;
+        for unit in cx.units()? {
+            seen.extend(cx.can_see(player, unit)?.then_some(unit));
+        }
+        ids(seen)
+    };
     /// The score table, as `#{ name, title, rows }` with rows of two texts, or `()`.
     scores() costs 0 since 1 => Ok(panel(cx, PlayerId(0), PanelKind::Scores));
     /// Their status panel, or `()`.

@@ -105,6 +105,17 @@ impl Snapshot {
             })
             .or_else(tiles)
             .or_else(|| {
+                a.map.stated_opacity().chain(b.map.stated_opacity()).find_map(|(pos, _)| {
+                    let [ours, theirs] = [a, b].map(|it| it.map.opacity_of(pos));
+                    (ours != theirs).then_some(())?;
+                    compare(
+                        plain(&format!("the opacity of tile ({}, {})", pos.x, pos.y)),
+                        ours.as_ref(),
+                        theirs.as_ref(),
+                    )
+                })
+            })
+            .or_else(|| {
                 compare_all(
                     [&a.data, &b.data],
                     |it| (it.on, it.key.clone()),

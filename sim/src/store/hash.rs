@@ -55,6 +55,7 @@ pub(crate) enum Kind {
     Lobby = 21,
     TimerExtras = 22,
     Traits = 23,
+    Opacity = 24,
 }
 
 /// A sum of record hashes, in which order does not matter.
@@ -70,6 +71,7 @@ impl Sum {
         let mut sum = Self::default();
         sum.swap(Kind::Landmarks, None, Some(&(map.bounds(), &map.landmarks)));
         map.other_than_floor().for_each(|tile| sum.swap(Kind::Tile, None, Some(&tile)));
+        map.stated_opacity().for_each(|tile| sum.swap(Kind::Opacity, None, Some(&tile)));
         sum
     }
 

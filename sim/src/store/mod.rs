@@ -4,6 +4,7 @@ mod data;
 mod difference;
 mod format;
 mod hash;
+mod opacity;
 mod orders;
 mod players;
 mod region;

@@ -215,7 +215,7 @@ impl Store {
 
     /// Whether the caches are what they would be if they were built afresh.
     pub(crate) fn has_the_caches_of(&self, fresh: &Self) -> bool {
-        self.space == fresh.space
+        (&self.space, &self.opacity) == (&fresh.space, &fresh.opacity)
             && self.players.lists == fresh.players.lists
             && self.units_on_map() == fresh.units_on_map()
             && self.orders.busy == fresh.orders.busy

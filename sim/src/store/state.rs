@@ -14,8 +14,8 @@ use super::undo::{Savepoint, Undo};
 use super::units::{UnitChange, Units};
 use crate::model::limits::UNIT_SIDE;
 use crate::model::{
-    Followers, Globals, Holder, Lane, Map, Player, Pos, Ruleset, Script, SearchState, Settings,
-    Task, Tile, Unit, UnitId,
+    Followers, Globals, Holder, Lane, Map, Opacity, Player, Pos, Ruleset, Script, SearchState,
+    Settings, Sight, Task, Tile, Unit, UnitId,
 };
 
 /// DyeWars's Unity client draws only the first 10 × 10 tiles, and this is their middle.
@@ -29,6 +29,10 @@ pub struct Changes<'a> {
     pub units: &'a [UnitChange],
     /// Each tile that was written, once.
     pub tiles: &'a [Pos],
+    /// Each unit whose name or view range was written, or who may see it, once. It may have gone.
+    pub looks: &'a [UnitId],
+    /// With line of sight, each tile that became opaque or clear, once. It may have changed back.
+    pub opacity: &'a [Pos],
 }
 
 #[derive(Clone, Debug)]
@@ -51,10 +55,13 @@ pub(crate) struct Store {
     script_hash: u64,
     pub(super) script: Option<Script>,
     pub(super) space: Space,
+    pub(super) opacity: Option<Opacity>,
 
     pub(super) rules_hash: u64,
     pub(super) sum: Sum,
     pub(super) changed_tiles: Vec<Pos>,
+    pub(super) changed_looks: Vec<UnitId>,
+    changed_opacity: Vec<Pos>,
     pub(super) journal: Vec<Undo>,
     pub(super) open_savepoints: usize,
 }
@@ -87,12 +94,15 @@ impl Store {
             main_regions: Default::default(),
             script_hash: 0,
             script: None,
+            opacity: (settings.sight == Sight::Line).then(|| Opacity::of(&map)),
             settings,
             space: Space::new(&map),
             map,
             players: Players::default(),
             units: Units::default(),
             changed_tiles: Vec::new(),
+            changed_looks: Vec::new(),
+            changed_opacity: Vec::new(),
             journal: Vec::new(),
             open_savepoints: 0,
         }
@@ -247,6 +257,9 @@ impl Store {
     /// Cannot be undone, so it is not for use inside a savepoint.
     pub(crate) fn put_settings(&mut self, settings: Settings) {
         self.rules_hash = rules_hash(self.rules, &settings, self.script.as_ref());
+        if settings.sight != self.settings.sight {
+            self.opacity = (settings.sight == Sight::Line).then(|| Opacity::of(&self.map));
+        }
         self.settings = Arc::new(settings);
     }
 
@@ -273,9 +286,19 @@ impl Store {
         self.map.set(pos, new);
         if old.blocked != new.blocked {
             self.space.set_open(pos, !new.blocked);
+            self.update_opacity(pos);
         }
         self.changed_tiles.push(pos);
         self.note(|| Undo::Tile(pos, old));
+    }
+
+    pub(super) fn update_opacity(&mut self, pos: Pos) {
+        if let Some(grid) =
+            self.opacity.as_mut().filter(|it| it.is_opaque(pos) != self.map.is_opaque(pos))
+        {
+            grid.set(pos, self.map.is_opaque(pos));
+            self.changed_opacity.push(pos);
+        }
     }
 
     /// A unit often changes several times in a tick, so its hash waits for [`Self::end_tick`].
@@ -328,6 +351,7 @@ impl Store {
                 Undo::Task(key, owed) => _ = self.put_task(key, owed),
                 Undo::Unit(id, unit) => self.put_unit(id, unit),
                 Undo::Tile(pos, tile) => self.put_tile(pos, tile),
+                Undo::Opacity(pos, is_opaque) => self.put_opacity(pos, is_opaque),
                 Undo::Value(holder, key, value) => self.put_value(holder, key, value),
                 Undo::Traits(id, traits) => self.put_traits(id, traits.map(|it| *it)),
                 Undo::Lobby(lobby) => self.put_lobby(lobby),
@@ -343,6 +367,8 @@ impl Store {
     pub(crate) fn forget_changes(&mut self) {
         self.units.forget_changes();
         self.changed_tiles.clear();
+        self.changed_looks.clear();
+        self.changed_opacity.clear();
     }
 
     /// Settles the tick's changes, and returns the hash that results.
@@ -352,8 +378,12 @@ impl Store {
     ) -> WorldHash {
         self.hash_players();
         self.units.drop_idle_changes();
-        self.changed_tiles.sort_unstable();
-        self.changed_tiles.dedup();
+        for tiles in [&mut self.changed_tiles, &mut self.changed_opacity] {
+            tiles.sort_unstable();
+            tiles.dedup();
+        }
+        self.changed_looks.sort_unstable();
+        self.changed_looks.dedup();
         for change in self.units.changes() {
             self.sum.swap_unit(change.before.as_ref(), change.after.as_ref());
         }
@@ -373,7 +403,12 @@ impl Store {
     }
 
     pub(crate) fn changes(&self) -> Changes<'_> {
-        Changes { units: self.units.changes(), tiles: &self.changed_tiles }
+        Changes {
+            units: self.units.changes(),
+            tiles: &self.changed_tiles,
+            looks: &self.changed_looks,
+            opacity: &self.changed_opacity,
+        }
     }
 }
 

@@ -32,6 +32,11 @@ pub(crate) enum TimerGroup {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct TraitTable {
     pub(super) all: BTreeMap<UnitId, Traits>,
+    pub(super) hidden: usize,
+    /// The units that have a view range of their own, by that.
+    pub(super) ranges: BTreeSet<(u16, UnitId)>,
+    /// Those that wander, by when they next may.
+    pub(super) wanderers: BTreeSet<(u64, UnitId)>,
 }
 
 /// What has come from the host and its other rooms.

@@ -19,6 +19,7 @@ pub(crate) enum Undo {
     Listed(PlayerId, UnitId, bool),
     Unit(UnitId, Option<Unit>),
     Tile(Pos, Tile),
+    Opacity(Pos, Option<bool>),
     Value(Holder, SmolStr, Option<Stored>),
     Entry(Holder, SmolStr, Entry, Option<Value>),
     Task(TaskKey, Option<Owed>),

@@ -48,6 +48,7 @@ impl Trials {
         for (key, value) in [
             ("world.mode", mode),
             ("unit.size", size),
+            ("world.sight", ["square", "line"][seed as usize / 8 % 2]),
             ("world.width", "32"),
             ("world.height", "24"),
         ] {
@@ -191,7 +192,7 @@ fn variant(name: &str, value: &impl Serialize) -> String {
 fn no_input_and_no_call_breaks_a_world_and_each_is_seen_to_work() {
     let mut config = ProptestConfig::default();
     (config.rng_seed, config.failure_persistence) = (RngSeed::Fixed(1), None);
-    config.cases = std::env::var("PROPTEST_CASES").map_or(60, |it| it.parse().unwrap());
+    config.cases = std::env::var("PROPTEST_CASES").map_or(250, |it| it.parse().unwrap());
     let trials = RefCell::new(Trials::new());
     let case = (0..1_000_u64, vec(vec(any::<Bytes>(), 0..12), 0..80));
     let run = |(seed, ticks): (u64, Vec<_>)| trials.borrow_mut().run(seed, &ticks);

@@ -1,5 +1,3 @@
-use mordant_sim::*;
-
 use crate::game::*;
 
 /// The script functions are tested in their own language.
@@ -8,12 +6,7 @@ fn the_functions_do_what_the_manual_says() {
     let game = Game::new(
         r#"fn on_timer(name, data) { set_world_data(name, (world_data(name) ?? []) + [current_ms()]); }"#,
     );
-    let tests = Script::new(include_str!("api.test.rhai")).unwrap();
-    let outcomes = tests.run_as_tests(&game.0.snapshot()).unwrap();
-    assert!(outcomes.len() > 5);
-    let failures: Vec<_> =
-        outcomes.iter().filter_map(|it| Some(it.failure.as_ref()?.to_string())).collect();
-    assert!(failures.is_empty(), "{failures:#?}");
+    assert_passes(&game, include_str!("api.test.rhai"));
 }
 
 #[test]

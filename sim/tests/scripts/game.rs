@@ -87,6 +87,15 @@ pub(crate) fn named(id: PlayerId, name: &str) -> Input {
     join.into()
 }
 
+/// Runs tests that are written in rhai.
+#[track_caller]
+pub(crate) fn assert_passes(game: &Game, tests: &str) {
+    let outcomes = Script::new(tests).unwrap().run_as_tests(&game.0.snapshot()).unwrap();
+    let failures: Vec<_> =
+        outcomes.iter().filter_map(|it| Some(it.failure.as_ref()?.to_string())).collect();
+    assert!(outcomes.len() > 1 && failures.is_empty(), "{failures:#?}");
+}
+
 /// Runs statements in a hook, and returns its lines.
 #[track_caller]
 pub(crate) fn run(statements: &str) -> Vec<String> {

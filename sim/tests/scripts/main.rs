@@ -14,4 +14,5 @@ mod metering;
 mod parking;
 mod rooms;
 mod sandbox;
+mod sight;
 mod teaching;

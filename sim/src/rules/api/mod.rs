@@ -10,6 +10,7 @@ mod lobby;
 mod players;
 mod rooms;
 mod screen;
+mod sight;
 mod tiles;
 mod timers;
 mod units;

@@ -20,8 +20,8 @@ impl Ctx {
         let players = self.store.present_count();
         let most = match (audience, self.store.settings().view_range) {
             (Audience::Player(_), _) => 1,
-            (Audience::Near(_), ViewRange::Tiles(range)) => {
-                players.min((2 * usize::from(range) + 1).pow(2))
+            (Audience::Near(_), ViewRange::Tiles(_)) => {
+                players.min((2 * usize::from(self.longest_view_range()) + 1).pow(2))
             }
             _ => players,
         };

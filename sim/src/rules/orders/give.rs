@@ -45,6 +45,8 @@ impl Ctx {
         let mut units = Vec::new();
         for id in group.runs_below(end).flatten().map(UnitId) {
             match self.store.load_unit(id) {
+                // A refusal would tell of a unit that they may not know of.
+                Some(unit) if unit.owner != Some(player) && self.may_be_secret(id) => {}
                 Some(unit) if unit.owner != Some(player) => return Err(Refusal::NotYours),
                 unit => units.extend(unit.map(|_| id)),
             }
@@ -52,12 +54,12 @@ impl Ctx {
         if let Order::Attack(target) = order {
             // Else the chase would give away where it is.
             let target = self.store.load_unit(target).filter(|target| target.on_map);
-            let area = target.ok_or(Refusal::OutOfSight)?.footprint();
-            let view =
-                self.store.settings().view_range.around(area).clip(self.store.map().bounds());
+            let target = target.ok_or(Refusal::OutOfSight)?;
+            let view = self.store.settings().view_range.around(target.footprint());
+            let view = view.clip(self.store.map().bounds());
             let tiles = (u64::from(view.width()) * u64::from(view.height())).min(1 << 18);
             self.afford((tiles / TILES_PER_OP) as i64)?;
-            self.sees(player, area).then_some(()).ok_or(Refusal::OutOfSight)?;
+            self.sees_unit(player, &target, &mut 0).then_some(()).ok_or(Refusal::OutOfSight)?;
         }
         if !units.is_empty() {
             let args = || [player.into(), units.iter().copied().collect(), describe(order, queued)];

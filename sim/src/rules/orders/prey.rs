@@ -35,29 +35,46 @@ impl Ctx {
         self.store.load_unit(id).filter(|it| it.on_map && it.hp > 0 && self.can_be_hit(it))
     }
 
-    /// The same, unless the hunter is under its player's orders and they cannot see it.
+    /// The same, unless it is hidden from the hunter's side, or the hunter is under its player's orders
+    /// and they cannot see it.
     pub(super) fn quarry(&mut self, hunter: UnitId, id: UnitId) -> Option<Unit> {
         let target = self.target_of_order(id)?;
         let is_commanded = self.store.order_state(hunter).is_some_and(|it| it.is_commanded);
-        let hunter = if is_commanded { self.store.load_unit(hunter) } else { None };
-        let Some((hunter, player)) = hunter.and_then(|it| Some((it, it.owner?))) else {
+        if !is_commanded && !self.is_hidden(id) {
             return Some(target);
-        };
-        if self.store.settings().view_range.around(hunter.footprint()).overlaps(target.footprint())
-        {
+        }
+        let hunter =
+            self.store.load_unit(hunter).filter(|it| !self.is_hidden_from(&target, it.owner))?;
+        let Some(player) = hunter.owner.filter(|_| is_commanded) else { return Some(target) };
+        if self.has_in_view(
+            hunter.footprint(),
+            self.view_range_of(hunter.id),
+            target.footprint(),
+            &mut 0,
+        ) {
             return Some(target);
         }
         let known = self.marching.sightings.get(&(player, id)).copied();
-        let is_seen = known.unwrap_or_else(|| self.sees(player, target.footprint()));
+        let is_seen = known.unwrap_or_else(|| self.sees_unit(player, &target, &mut 0));
         self.marching.sightings.insert((player, id), is_seen);
         is_seen.then_some(target)
+    }
+
+    /// The same for one that it picks by itself. Under the script's orders it looks with its own eyes.
+    fn prey(&mut self, hunter: UnitId, id: UnitId) -> Option<Unit> {
+        let target = self.quarry(hunter, id)?;
+        if self.store.opacity().is_none() || self.store.order_state(hunter)?.is_commanded {
+            return Some(target);
+        }
+        let eyes = self.store.load_unit(hunter)?.footprint();
+        self.has_in_view(eyes, u16::MAX, target.footprint(), &mut 0).then_some(target)
     }
 
     /// The enemy that a unit on an attack-move is after. It keeps to one that it can hit, and else
     /// takes the nearest each time that it looks round.
     pub(super) fn choose_prey(&mut self, id: UnitId, may_look: bool) -> Option<UnitId> {
         let &OrderState { prey: old, goal, calm_ms, .. } = self.store.order_state(id)?;
-        let alive = old.and_then(|prey| self.quarry(id, prey));
+        let alive = old.and_then(|prey| self.prey(id, prey));
         let is_time = may_look && self.is_time_to_look(id)
             || goal.is_none() && old.is_none()
             || old.is_some() && alive.is_none();
@@ -93,7 +110,7 @@ impl Ctx {
         enemies.retain(|(gap, ..)| !is_calm || *gap <= range.into());
         enemies.sort_unstable();
         enemies.dedup();
-        enemies.retain(|(.., enemy)| self.quarry(id, *enemy).is_some());
+        enemies.retain(|(.., enemy)| self.prey(id, *enemy).is_some());
         let new = enemies.into_iter().take(CANDIDATES).map(|(.., enemy)| enemy).find(|enemy| {
             [id, *enemy].iter().all(|id| self.store.load_unit(*id).is_some())
                 && self.ask(Hook::CanAttack, || [id.into(), (*enemy).into()]).is_ok()

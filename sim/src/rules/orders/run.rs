@@ -77,6 +77,11 @@ impl Ctx {
             _ => None,
         };
         let target = target.and_then(|target| self.quarry(id, target));
+        if matches!((order, target), (Order::Attack(_), Some(_)))
+            && self.store.order_state(id).is_some_and(|it| it.prey.is_some())
+        {
+            self.store.edit_order_state(id, |state| state.prey = None);
+        }
         // `can_attack` may have changed anything by now.
         let unit = self
             .store
@@ -160,13 +165,19 @@ impl Ctx {
         self.head_for(unit, goal, Some(target))
     }
 
-    /// Goes to where a target that is out of sight was last seen.
+    /// Goes to where a target that is out of sight was last seen, whatever becomes of it meanwhile.
     fn seek(&mut self, unit: Unit, lost: UnitId) -> Progress {
-        let last_seen = self.store.order_state(unit.id).and_then(|state| state.goal);
-        match last_seen.filter(|_| self.target_of_order(lost).is_some()) {
-            Some(goal) => self.head_for(unit, goal, None),
-            None => Progress::Done,
+        let state = self.store.order_state(unit.id);
+        let Some((Some(goal), prey)) = state.map(|it| (it.goal, it.prey)) else {
+            return Progress::Done;
+        };
+        if prey.is_none() {
+            if self.target_of_order(lost).is_none() {
+                return Progress::Done;
+            }
+            self.store.edit_order_state(unit.id, |state| state.prey = Some(lost));
         }
+        self.head_for(unit, goal, None)
     }
 
     /// A unit that has been kept waiting is still owed a way past, but has its patience anew.

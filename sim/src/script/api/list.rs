@@ -3,7 +3,7 @@
 use rhai::Module;
 
 use super::table::Function;
-use super::{armies, data, lobby, rooms, screen, tiles, units, world};
+use super::{armies, data, lobby, rooms, screen, sight, tiles, units, world};
 use crate::model::{Ruleset, Signature};
 
 const SECTIONS: &[(&str, &[Function])] = &[
@@ -13,6 +13,7 @@ const SECTIONS: &[(&str, &[Function])] = &[
     ("The lobby", lobby::FUNCTIONS),
     ("Rooms and leaderboards", rooms::FUNCTIONS),
     ("Tiles", tiles::FUNCTIONS),
+    ("Sight", sight::FUNCTIONS),
     ("Data and timers", data::FUNCTIONS),
     ("Telling and showing", screen::FUNCTIONS),
 ];

@@ -7,6 +7,7 @@ mod list;
 mod lobby;
 mod rooms;
 mod screen;
+mod sight;
 pub(super) mod table;
 mod tiles;
 mod units;

@@ -93,7 +93,7 @@ pub(super) fn maybe(id: Option<impl Id>) -> Dynamic {
     id.map_or(Dynamic::UNIT, |id| id.number().into())
 }
 
-pub(super) fn ids(ids: impl IntoIterator<Item = impl Id>) -> Fallible<Array> {
+pub(in crate::script) fn ids(ids: impl IntoIterator<Item = impl Id>) -> Fallible<Array> {
     let ids: Array = ids.into_iter().map(|id| id.number().into()).collect();
     budget::pay(ids.len()).map(|()| ids)
 }

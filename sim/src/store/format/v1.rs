@@ -10,9 +10,9 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use crate::model::{
-    Chunk, ChunkPos, Datum, Direction, Followers, Globals, Holder, Landmarks, Map, Order,
-    OrderState, Player, PlayerId, Pos, Presence, Random, Ruleset, Script, SearchState, Settings,
-    Stage, Stored, Tenure, Tick, Tile, Timer, TimerExtras, Unit, UnitId, UnitList,
+    BLOCK_SIDE, Chunk, ChunkPos, Datum, Direction, Followers, Globals, Holder, Landmarks, Map,
+    Order, OrderState, Player, PlayerId, Pos, Presence, Random, Rect, Ruleset, Script, SearchState,
+    Settings, Stage, Stored, Tenure, Tick, Tile, Timer, TimerExtras, Unit, UnitId, UnitList,
 };
 use crate::store::snapshot::{Snapshot, SnapshotError, invalid};
 
@@ -109,9 +109,10 @@ impl Records {
             orders: it.orders.clone(),
             searches: it.searches.clone(),
             size: (it.map.bounds().width(), it.map.bounds().height()),
-            chunks: ChunkRecord::list(it.map.used_chunks()),
-            first_map: (it.first_map.as_ref())
-                .map(|first| (ChunkRecord::list(first.chunks_unlike(&it.map)), first.spawn())),
+            chunks: ChunkRecord::list(&it.map, it.map.used_chunks()),
+            first_map: (it.first_map.as_ref()).map(|first| {
+                (ChunkRecord::list(first, first.chunks_unlike(&it.map)), first.spawn())
+            }),
         };
         records.players.sort_unstable_by_key(|player| player.id);
         records.units.sort_unstable_by_key(|unit| unit.id);
@@ -154,13 +155,39 @@ struct ChunkRecord {
     runs: Vec<(u16, Tile)>,
 }
 
+/// A map is an input too, and has no place for more. So its stated opacity, of which the first release
+/// had none, is in records with this added to their column. Each is a block of tiles, of kind 1 where
+/// it is stated, and blocked where they are opaque.
+const OPACITY: u16 = 0x8000;
+
 impl ChunkRecord {
-    fn list<'a>(chunks: impl Iterator<Item = (ChunkPos, &'a Chunk)>) -> Vec<Self> {
-        chunks.map(|(at, chunk)| Self { at: at.0, runs: chunk.runs().collect() }).collect()
+    fn list<'a>(map: &Map, chunks: impl Iterator<Item = (ChunkPos, &'a Chunk)>) -> Vec<Self> {
+        let blocks = map.opacity.iter().map(|(at, [stated, opaque])| {
+            let tiles: [_; 64] = std::array::from_fn(|bit| {
+                Tile::new((stated >> bit & 1) as u16, opaque >> bit & 1 == 1, 0)
+            });
+            let runs = tiles.chunk_by(PartialEq::eq).map(|run| (run.len() as u16, run[0]));
+            Self { at: Pos::new(at.x + OPACITY, at.y), runs: runs.collect() }
+        });
+        chunks
+            .map(|(at, chunk)| Self { at: at.0, runs: chunk.runs().collect() })
+            .chain(blocks)
+            .collect()
     }
 
     fn paint(records: Vec<Self>, mut map: Map) -> Result<Map, SnapshotError> {
+        map.opacity = Arc::default();
         for Self { at, runs } in records {
+            if let Some(x) = at.x.checked_sub(OPACITY) {
+                let corner =
+                    Pos::new(x.saturating_mul(BLOCK_SIDE), at.y.saturating_mul(BLOCK_SIDE));
+                let tiles =
+                    runs.into_iter().flat_map(|(count, tile)| (0..count).map(move |_| tile));
+                for (pos, tile) in Rect::new(corner, BLOCK_SIDE, BLOCK_SIDE).tiles().zip(tiles) {
+                    map.set_opaque(pos, (tile.kind == 1).then_some(tile.blocked));
+                }
+                continue;
+            }
             let chunk = Chunk::from_runs(runs).ok_or_else(|| invalid("a chunk is not full"))?;
             ChunkPos(at).area().tiles().for_each(|pos| map.set(pos, chunk.get(pos)));
         }
@@ -179,7 +206,7 @@ impl Serialize for Map {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (size, landmarks) =
             ((self.bounds().width(), self.bounds().height()), self.landmarks.clone());
-        MapRecord { size, chunks: ChunkRecord::list(self.used_chunks()), landmarks }
+        MapRecord { size, chunks: ChunkRecord::list(self, self.used_chunks()), landmarks }
             .serialize(serializer)
     }
 }
