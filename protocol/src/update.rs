@@ -49,7 +49,7 @@ pub struct Seen {
     pub facing: Direction,
     /// Its player, unless it belongs to the game.
     pub owner: Option<PlayerId>,
-    /// Its player's name, if they have one.
+    /// The name that the game has given it, or else its player's, if they have one.
     pub name: Option<Arc<str>>,
     /// What it is, in the game's terms.
     pub kind: u16,
@@ -81,10 +81,12 @@ impl Seen {
     /// What clients are told of a unit in a world.
     pub fn in_world(unit: &Unit, world: &World) -> Self {
         let name = unit.owner.and_then(|owner| world.player(owner)).map(|player| &player.name);
-        Self { name: name.filter(|name| !name.is_empty()).cloned(), ..Self::nameless(unit) }
+        let name =
+            world.unit_name(unit.id).map(Arc::from).or(name.filter(|it| !it.is_empty()).cloned());
+        Self { name, ..Self::nameless(unit) }
     }
 
-    /// The same, but for its player's name.
+    /// The same, but for its name.
     #[inline]
     #[doc(hidden)]
     pub fn nameless(unit: &Unit) -> Self {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use mordant_runtime::{Config, GameScript, ScriptFiles};
-use mordant_sim::{Event, Input, RULES_VERSION, TestOutcome, World, printable};
+use mordant_sim::{Event, Input, RULES_VERSION, Setup, TestOutcome, TestRooms, World, printable};
 use mordant_store::{Moment, Recording};
 use mordant_testkit::DEFAULT_SEED;
 use walkdir::WalkDir;
@@ -32,10 +32,12 @@ pub(crate) fn run(args: &args::Test) -> Result<()> {
             found.iter().for_each(output::complain);
             problems += found.len();
         }
-        let start = start_of(path, &config, args)?.snapshot();
+        let start = start_of(path, &config, args)?;
+        let (mut rooms, start) = (rooms_of(&config, &start)?, start.snapshot());
+        rooms.only.clone_from(&args.only);
         let source = ScriptFiles::read(path);
         let outcomes =
-            source.source()?.run_as_tests(&start).map_err(|error| source.locate(error))?;
+            source.source()?.run_as_tests_in(&start, &rooms).map_err(|error| source.locate(error))?;
         for TestOutcome { name, failure, printed, .. } in outcomes {
             printed.iter().for_each(|line| output::complain(printable(line)));
             let verdict = if failure.is_none() { "ok    " } else { "FAILED" };
@@ -44,12 +46,29 @@ pub(crate) fn run(args: &args::Test) -> Result<()> {
             *(if failure.is_none() { &mut passed } else { &mut failed }) += 1;
         }
     }
+    if let Some(only) = args.only.as_ref().filter(|_| passed + failed == 0) {
+        bail!("no test has {only:?} in its name");
+    }
     output::print(format_args!("{passed} passed, {failed} failed"))?;
     if failed > 0 {
         bail!("{failed} of {} tests failed", passed + failed);
     }
     anyhow::ensure!(problems == 0, "problems in the script: {problems}");
     Ok(())
+}
+
+/// The game's other rooms, with the script of the world that a test starts in.
+fn rooms_of(config: &Config, start: &World) -> Result<TestRooms> {
+    let (plan, mut rooms) = (config.plan(None)?, TestRooms::default());
+    let world = |mut setup: Setup| {
+        (setup.script, setup.seed) = (start.script().cloned(), start.seed());
+        World::new(setup).map(|world| world.snapshot())
+    };
+    for zone in plan.zones {
+        rooms.zones.push((zone.name, zone.is_instanced, world(zone.setup)?));
+    }
+    rooms.room = plan.room.map(world).transpose()?;
+    Ok(rooms)
 }
 
 /// A new world; or a recorded one, which takes the game as it now is by a reload.

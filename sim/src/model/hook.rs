@@ -129,6 +129,14 @@ hooks! {
     LobbyLeft: on_lobby_left(player) since 2,
     /// The leader has changed a setting, or an option, whose key is `option.NAME`.
     LobbySet: on_lobby_set(key) since 2,
+    /// Gives the damage that is to be done in place of `amount`, or `()` to leave it. It comes before
+    /// `can_damage`, and is held to the same: if it fails, there is none.
+    AdjustDamage: adjust_damage(unit, amount, attacker) since 2,
+    /// An attack hit nothing.
+    Miss: on_miss(attacker) since 2,
+    /// A player typed `/NAME TEXT`, which is then never said aloud. `name` is in lower case. If this
+    /// gives false, they are told that there is no such command.
+    ChatCommand: on_chat_command(player, name, text) since 2,
 }
 
 impl Hook {
@@ -138,7 +146,7 @@ impl Hook {
 
     /// Whether a number or a text that it gives means something.
     pub(crate) fn has_an_answer(self) -> bool {
-        self == Self::CanJoin
+        matches!(self, Self::CanJoin | Self::AdjustDamage)
     }
 }
 

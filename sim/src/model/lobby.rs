@@ -26,6 +26,8 @@ pub(crate) struct Lobby {
     pub(crate) allows_late_joins: bool,
     /// Whether only its own members are told who is in a team.
     pub(crate) has_secret_teams: bool,
+    /// Whether the host has taken everyone out, and nobody has come since.
+    pub(crate) is_closed: bool,
     /// How many instances it has opened.
     pub(crate) instances: u64,
 }

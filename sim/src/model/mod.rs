@@ -68,7 +68,7 @@ pub(crate) use self::task::{Account, Destination, Given, Lane, Owed, Task, TaskK
 pub use self::text::printable;
 pub(crate) use self::text::{is_space, steers};
 pub use self::trace::Trace;
-pub(crate) use self::traits::Traits;
+pub(crate) use self::traits::{Traits, Wander};
 pub use self::traveller::Traveller;
 pub(crate) use self::traveller::{Baggage, CarriedUnit, Packed};
 pub(crate) use self::unit_list::UnitList;

@@ -238,6 +238,15 @@ impl Player {
         &self.units
     }
 
+    /// Whether they are neither a bot nor a computer player.
+    pub(crate) fn is_a_person(&self) -> bool {
+        !self.is_bot && !self.is_a_computer()
+    }
+
+    pub(crate) fn is_a_computer(&self) -> bool {
+        self.tenure == Tenure::Computer
+    }
+
     /// Their name, or one like `Player 7` if they gave none.
     pub fn label(&self) -> String {
         if self.name.is_empty() { format!("Player {}", self.id) } else { self.name.to_string() }
@@ -270,6 +279,9 @@ pub enum Tenure {
     Grace,
     /// For good: after the grace period they are away.
     Lasting,
+    /// A computer player, whom the script has added. They are always connected and ready, and stay
+    /// until they are kicked.
+    Computer,
 }
 
 /// Where a world is in its life.

@@ -59,6 +59,7 @@ pub(crate) enum Task {
     ScoresChanged(Arc<str>),
     LobbyJoined(PlayerId),
     LobbySet(Arc<str>),
+    Missed(UnitId),
 }
 
 /// A room, and a place of its map.

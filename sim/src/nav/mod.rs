@@ -4,7 +4,9 @@ mod field;
 mod nearby;
 mod patch;
 mod paths;
+mod way;
 
 pub(crate) use self::field::Field;
 pub(crate) use self::nearby::{Nearby, Verdict};
 pub(crate) use self::paths::{Paths, Route};
+pub(crate) use self::way::Ways;

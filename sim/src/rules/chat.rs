@@ -30,6 +30,9 @@ impl Ctx {
             return Err(Refusal::TooSoon);
         }
         self.store.edit_player(from, |player| player.chat_due_ms = due_ms + u64::from(wait_ms));
+        if let Some(line) = text.strip_prefix('/').filter(|_| self.has(Hook::ChatCommand)) {
+            return self.run_chat_command(from, line);
+        }
         let args = || [from.into(), channel.0.into(), Value::Text(text.clone())];
         self.ask(Hook::CanChat, args)?;
 
@@ -61,6 +64,24 @@ impl Ctx {
         self.events.extend(audiences.into_iter().map(|it| Event::Told(it, line.clone())));
         // The line has been said, whatever comes of this.
         _ = self.call(Hook::Chat, args);
+        Ok(())
+    }
+
+    fn run_chat_command(&mut self, player: PlayerId, line: &str) -> Outcome {
+        let (name, text) = line.split_once(is_space).unwrap_or((line, ""));
+        let args = || {
+            [
+                player.into(),
+                name.to_ascii_lowercase().as_str().into(),
+                text.trim_matches(is_space).into(),
+            ]
+        };
+        let outcome = self.ask(Hook::ChatCommand, args);
+        if outcome != Err(Refusal::Forbidden) {
+            return outcome;
+        }
+        let notice = Message::Notice(format!("There is no command /{name}.").into());
+        self.events.push(Event::Told(Audience::Player(player), notice.into()));
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Interacting and attacking, and damage.
 
 use super::ctx::{Ctx, Outcome};
-use crate::model::{Hook, Rect, Refusal, Task, Unit, UnitId};
+use crate::model::{Hook, Rect, Refusal, Task, Unit, UnitId, Value};
 
 impl Ctx {
     pub(super) fn interact(&mut self, unit: Unit) -> Outcome {
@@ -31,7 +31,7 @@ impl Ctx {
     }
 
     fn strike_at(&mut self, unit: Unit, target: Option<UnitId>, at_ms: u64) -> Outcome {
-        if self.is_a_corpse(&unit) {
+        if self.is_a_corpse(&unit) || self.is_frozen_by_the_game(unit.id) {
             return Err(Refusal::NoUnit);
         }
         let attack_due_ms =
@@ -42,10 +42,17 @@ impl Ctx {
             if let Some(target) = target {
                 cx.expect_to_afford(&[Hook::Attack, Hook::Damage, Hook::Death])?;
                 cx.ask(Hook::CanAttack, || [unit.id.into(), target.into()])?;
+            } else {
+                cx.expect_to_afford(&[Hook::Miss])?;
             }
             let unit = cx.store.load_unit(unit.id).ok_or(Refusal::NoUnit)?;
             cx.store.put_unit(unit.id, Some(Unit { attack_due_ms, ..unit }));
-            let Some(target) = target else { return Ok(()) };
+            let Some(target) = target else {
+                if cx.has(Hook::Miss) {
+                    cx.defer(Task::Missed(unit.id));
+                }
+                return Ok(());
+            };
             if cx.has(Hook::Attack) {
                 cx.defer(Task::Attacked(unit.id, target));
             }
@@ -65,6 +72,8 @@ impl Ctx {
         let alive = |cx: &mut Self| {
             cx.store.load_unit(id).filter(|unit| unit.hp > 0 && !cx.is_sheltered(unit))
         };
+        let is_adjusted = self.has(Hook::AdjustDamage) && alive(self).is_some();
+        let amount = if is_adjusted { self.adjust_damage(id, amount, by) } else { amount };
         if amount == 0
             || alive(self).is_none()
             || self.ask(Hook::CanDamage, || [id.into(), amount.into(), by.into()]).is_err()
@@ -77,6 +86,21 @@ impl Ctx {
         }
         self.set_hp(unit, unit.hp.saturating_sub(amount), by);
         true
+    }
+
+    fn adjust_damage(&mut self, id: UnitId, amount: u32, by: Option<UnitId>) -> u32 {
+        match (
+            self.ask(Hook::AdjustDamage, || [id.into(), amount.into(), by.into()]),
+            &self.calls.answer,
+        ) {
+            (Err(_), _) => 0,
+            (_, Value::Int(new)) => (*new).clamp(0, u32::MAX.into()) as u32,
+            (_, Value::Text(_)) => {
+                self.complain(Hook::AdjustDamage, "it gave a text, and damage is a number".into());
+                0
+            }
+            _ => amount,
+        }
     }
 
     pub(crate) fn set_hp(&mut self, unit: Unit, hp: u32, by: Option<UnitId>) {

@@ -70,7 +70,10 @@ impl Ctx {
         self.store.player(player).ok_or(Refusal::UnknownPlayer)?;
         let mut unit = || {
             let (id, pos, facing) = aim.ok_or(Refusal::NoUnit)?;
-            let unit = self.store.load_unit(id).filter(|it| it.on_map && !self.is_a_corpse(it));
+            let unit = self
+                .store
+                .load_unit(id)
+                .filter(|it| it.on_map && !self.is_a_corpse(it) && !self.is_frozen_by_the_game(id));
             unit.map(|unit| Unit { facing, ..unit.at(pos) }).ok_or(Refusal::NoUnit)
         };
         let unit = unit();

@@ -16,7 +16,12 @@ impl Ctx {
     /// Whether it can neither step nor be set to strike.
     #[inline]
     pub(super) fn is_frozen(&self, unit: &Unit) -> bool {
-        self.is_a_corpse(unit) || self.is_sheltered(unit)
+        self.is_a_corpse(unit) || self.is_sheltered(unit) || self.is_frozen_by_the_game(unit.id)
+    }
+
+    #[inline]
+    pub(crate) fn is_frozen_by_the_game(&self, id: UnitId) -> bool {
+        self.store.traits(id).is_some_and(|it| it.frozen_until_ms > self.store.globals.now_ms)
     }
 
     /// Whether it is too dead to act. The hooks of its death can still have it do so.

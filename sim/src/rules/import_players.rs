@@ -73,6 +73,7 @@ pub(crate) fn import_players(store: &mut Store, old: &Snapshot) {
 
 fn is_imported(player: &Player) -> bool {
     !player.name.is_empty()
+        && !player.is_a_computer()
         && (player.presence != Presence::Away || player.tenure == Tenure::Lasting)
 }
 
@@ -87,7 +88,7 @@ impl Snapshot {
             let tiles = self.map.chunks_unlike(&first).flat_map(|(at, _)| at.area().tiles());
             tiles.filter(|pos| self.map.get(*pos) != first.get(*pos)).count()
         });
-        let is_guest = |player: &&Player| !is_imported(player) && !player.is_bot;
+        let is_guest = |player: &&Player| !is_imported(player) && player.is_a_person();
         let is_on_a_tile = |datum: &&Datum| matches!(datum.on, Holder::Tile(_));
         let counts = [
             (self.players.iter().filter(is_guest).count(), "guest", ""),

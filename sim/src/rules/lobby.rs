@@ -19,7 +19,7 @@ fn cap_passed(key: &str, new: &Settings) -> Option<u32> {
 }
 
 fn may_lead(player: &Player) -> bool {
-    player.presence == Presence::Connected && !player.is_bot
+    player.presence == Presence::Connected && player.is_a_person()
 }
 
 /// A refusal, and the words for it.
@@ -69,17 +69,48 @@ impl Ctx {
 
     /// Whether it takes one more player now.
     pub(super) fn opens_to(&self, id: Option<PlayerId>) -> Outcome {
-        let (lobby, settings) = (self.store.lobby(), self.store.settings());
-        let players = self.store.present_count() + 1;
+        let lobby = self.store.lobby();
         match self.store.globals.stage {
             _ if id.is_some_and(|id| lobby.banned.contains(&id)) => Err(Refusal::Banned),
             _ if lobby.is_locked => Err(Refusal::Locked),
             Stage::Open => Ok(()),
             Stage::Running if !lobby.allows_late_joins => Err(Refusal::MatchUnderWay),
             Stage::Ended => Err(Refusal::MatchUnderWay),
-            _ if players > settings.max_players as usize => Err(Refusal::MatchFull),
-            Stage::Lobby => self.check_armies(settings, players).or(Err(Refusal::MatchFull)),
-            Stage::Running => Ok(()),
+            _ if self.has_a_free_place() || self.spare_computer().is_some() => Ok(()),
+            _ => Err(Refusal::MatchFull),
+        }
+    }
+
+    /// The computer player who is to give up their place, in a lobby that is full.
+    fn spare_computer(&self) -> Option<PlayerId> {
+        let newest = self
+            .store
+            .computers()
+            .next_back()
+            .filter(|_| self.store.globals.stage == Stage::Lobby)?;
+        (!self.has_a_free_place()).then_some(newest)
+    }
+
+    pub(super) fn has_a_free_place(&self) -> bool {
+        let (settings, players) = (self.store.settings(), self.store.present_count() + 1);
+        match self.store.globals.stage {
+            Stage::Open => true,
+            Stage::Ended => false,
+            stage => {
+                players <= settings.max_players as usize
+                    && (stage == Stage::Running || self.check_armies(settings, players).is_ok())
+            }
+        }
+    }
+
+    /// For a player who is about to come.
+    pub(super) fn make_way(&mut self) {
+        if self.store.lobby().is_closed {
+            self.store.edit_lobby(|lobby| lobby.is_closed = false);
+        }
+        if let Some(computer) = self.spare_computer() {
+            _ = self.call_in_lobby(Hook::LobbyLeft, computer);
+            self.remove_player(computer, false);
         }
     }
 
@@ -97,7 +128,7 @@ impl Ctx {
 
     /// Else nobody could ever open it again.
     pub(super) fn unlock_if_empty(&mut self) {
-        if self.store.lobby().is_locked && self.store.present_players().all(|it| it.is_bot) {
+        if self.store.lobby().is_locked && !self.store.present_players().any(Player::is_a_person) {
             self.edit_lobby(|lobby| lobby.is_locked = false);
         }
     }

@@ -100,7 +100,8 @@ impl Ctx {
                     || self.store.present_players().filter(|it| it.presence == Presence::Connected);
                 let is_due = self.store.noted(None, NEXT_START) <= Some(self.store.globals.now_ms);
                 let are_ready = || {
-                    here().all(|player| player.ready)
+                    self.store.present_players().any(|it| it.ready && !it.is_a_computer())
+                        && here().all(|player| player.ready)
                         && here().count() >= self.store.settings().min_players as usize
                 };
                 if is_due && (self.store.noted(None, START_ASKED).is_some() || are_ready()) {
@@ -162,7 +163,7 @@ impl Ctx {
     }
 
     pub(super) fn unready_everyone(&mut self) {
-        for id in self.player_ids(|player| player.ready) {
+        for id in self.player_ids(|player| player.ready && !player.is_a_computer()) {
             self.store.edit_player(id, |player| player.ready = false);
         }
     }
@@ -184,10 +185,9 @@ impl Ctx {
         self.expect_stage(Stage::Ended)?;
         self.remake();
         self.enter(Stage::Lobby);
+        let players = self.player_ids(|_| self.has(Hook::LobbyJoined));
         _ = self.start_script();
-        if self.has(Hook::LobbyJoined) {
-            self.player_ids(|_| true).into_iter().for_each(|id| self.defer(Task::LobbyJoined(id)));
-        }
+        players.into_iter().for_each(|id| self.defer(Task::LobbyJoined(id)));
         Ok(())
     }
 

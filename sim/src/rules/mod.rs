@@ -7,6 +7,7 @@ mod chat;
 mod combat;
 mod commands;
 mod ctx;
+mod daily;
 mod death;
 mod hooks;
 mod import_players;

@@ -23,8 +23,8 @@ pub(super) const LEAVING: Presence = Presence::Dropped { until_ms: ID_END };
 /// The note on a player whom the host sent away, of when their units can be hurt again.
 const SHELTERED: &str = "sheltered until";
 
-/// The note on a player whose `on_player_joined` has failed, and has yet to run again.
-const UNGREETED: &str = "ungreeted";
+/// The note on a player whose `on_player_joined` has yet to run, or to run again.
+pub(super) const UNGREETED: &str = "ungreeted";
 
 impl Ctx {
     pub(super) fn join(&mut self, join: &Join) -> Outcome {
@@ -32,6 +32,8 @@ impl Ctx {
         let first = if self.store.room().is_some() { 1 } else { self.store.globals.next_player.0 };
         if join.player.0 < first {
             return Err(Refusal::BadId);
+        } else if join.tenure == Tenure::Computer {
+            return Err(Refusal::BadValue);
         }
         self.admits(&join.name, Some(join.player))?;
         let player = Player {
@@ -59,6 +61,7 @@ impl Ctx {
         let (id, mut reason) = (player.id, None);
         let outcome = self.or_undo(|cx| {
             cx.pin_leader();
+            cx.make_way();
             let next = &mut cx.store.globals.next_player;
             *next = PlayerId(id.0 + 1).max(*next);
             cx.store.put_player(id, Some(player));
@@ -175,7 +178,7 @@ impl Ctx {
 
     fn drop_for(&mut self, id: PlayerId, grace_ms: u32) -> Outcome {
         let player = self.known(id)?;
-        if player.presence != Presence::Connected {
+        if player.presence != Presence::Connected || player.is_a_computer() {
             return Err(Refusal::NotConnected);
         }
         if player.tenure == Tenure::Connection {

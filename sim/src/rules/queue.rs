@@ -240,6 +240,10 @@ impl Ctx {
         let due_ms = next_ms.max(now_ms + u64::from(!keeps_count));
         self.store.put_note(None, &note, Some(next_ms).filter(|_| keeps_count && next_ms < due_ms));
         self.store.put_timer(id, (every_ms > 0).then(|| Timer { due_ms, ..timer.clone() }));
+        if let Some(at_s) = timer.extras.daily_at_s {
+            self.store.put_note(None, &note, None);
+            self.aim_daily_timer(id, at_s, false);
+        }
         let name = Value::Text(timer.name.clone());
         let outcome = match timer.extras.player {
             Some(player) => {

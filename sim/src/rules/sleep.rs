@@ -28,7 +28,7 @@ impl Ctx {
             || match globals.stage {
                 Stage::Lobby => {
                     store.noted(None, START_ASKED).is_some()
-                        || store.present_players().any(|it| it.ready)
+                        || store.present_players().any(|it| it.ready && !it.is_a_computer())
                 }
                 Stage::Ended => false,
                 Stage::Running if store.is_deserted() => true,
@@ -38,6 +38,7 @@ impl Ctx {
         let result_ms = globals.stage_ms + u64::from(store.settings().result_ms);
         let times = [
             timer.map(|(due_ms, _)| due_ms),
+            store.next_wanderer().filter(|_| globals.stage.is_playing()).map(|(due_ms, _)| due_ms),
             store.expiries().find(|ms| globals.stage != Stage::Running || *ms > globals.now_ms),
             (globals.stage == Stage::Ended).then_some(result_ms),
         ];

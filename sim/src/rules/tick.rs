@@ -95,7 +95,10 @@ impl Ctx {
     pub(super) fn perform(&mut self, task: &Task) -> Outcome {
         let mut has_gone = |unit| self.store.load_unit(unit).is_none();
         match *task {
-            Task::UnitMoved(unit, _) | Task::Damaged(unit, ..) | Task::Arrived(unit)
+            Task::UnitMoved(unit, _)
+            | Task::Damaged(unit, ..)
+            | Task::Arrived(unit)
+            | Task::Missed(unit)
                 if has_gone(unit) =>
             {
                 Ok(())
@@ -115,6 +118,7 @@ impl Ctx {
             }
             Task::Dying(unit, by) => self.die(unit, by),
             Task::Arrived(unit) => self.call(Hook::Arrived, || [unit.into()]),
+            Task::Missed(unit) => self.call(Hook::Miss, || [unit.into()]),
             Task::Kick(player, ref reason) => self.kick(player, reason.clone()),
             Task::EndMatch(ref winners) => self.end_match(winners),
             Task::Command(ref given) => self.run_command(given),
@@ -138,7 +142,9 @@ impl Ctx {
             return Err(Refusal::BadValue);
         }
         let globals = &mut self.store.globals;
+        let was_known = globals.known_time_s().is_some();
         (globals.utc_s, globals.utc_at_ms) = (utc_s, globals.now_ms);
+        self.follow_the_clock(was_known);
         Ok(())
     }
 }

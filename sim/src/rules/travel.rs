@@ -153,6 +153,7 @@ impl Ctx {
                 Err(Refusal::Busy) => return Err(Refusal::Busy),
                 Err(why) => Some(why.to_string().into()),
             },
+            Tenure::Computer => Some("a computer player cannot change rooms".into()),
             Tenure::Connection => {
                 Some("their client speaks protocol 1, which cannot change rooms".into())
             }
@@ -190,6 +191,7 @@ impl Ctx {
     }
 
     pub(super) fn close(&mut self) -> Outcome {
+        self.store.edit_lobby(|lobby| lobby.is_closed = true);
         for id in self.store.players().iter().map(|it| it.id).collect::<Vec<_>>() {
             // An earlier one's hook may have been rid of them.
             _ = self.recall(id);

@@ -68,10 +68,17 @@ impl Store {
         a == b || !self.players.lists.teams.is_empty() && team(a).is_some() && team(a) == team(b)
     }
 
-    /// Whether there is no player who is connected, or within their grace period.
+    /// The computer players who are connected, oldest first.
+    pub(crate) fn computers(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = PlayerId> + ExactSizeIterator {
+        self.players.lists.computers.iter().copied()
+    }
+
+    /// Whether there is no player who is connected, or within their grace period, but for computers.
     pub(crate) fn is_deserted(&self) -> bool {
         let expiries = &self.players.lists.expiries;
-        expiries.len() == self.present_count()
+        expiries.len() + self.computers().len() == self.present_count()
             && expiries.last().is_none_or(|(until_ms, _)| *until_ms <= self.globals.now_ms)
     }
 

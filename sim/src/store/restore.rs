@@ -181,7 +181,8 @@ impl Store {
     }
 
     fn can_add_player(&self, player: &Player) -> bool {
-        (1..self.globals.next_player.0).contains(&player.id.0)
+        (1..if player.is_a_computer() { ID_END } else { self.globals.next_player.0 })
+            .contains(&player.id.0)
             && self.player(player.id).is_none()
             && is_good_name(&player.name)
             && (self.rules.folds_names_fully || self.player_named(&player.name).is_none())

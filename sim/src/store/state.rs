@@ -132,7 +132,7 @@ impl Store {
         for player in old.players() {
             let (team, watching) =
                 if keeps_lobby { (player.team, player.watching) } else { (0, false) };
-            let (units, ready) = Default::default();
+            let (units, ready) = (Default::default(), player.is_a_computer());
             self.put_player(
                 player.id,
                 Some(Player { units, ready, team, watching, ..player.clone() }),

@@ -76,6 +76,8 @@ pub(super) struct Players {
 pub(super) struct Lists {
     pub(super) present: BTreeSet<PlayerId>,
     pub(super) away: BTreeSet<PlayerId>,
+    /// The computer players who are connected.
+    pub(super) computers: BTreeSet<PlayerId>,
     /// By folded name, which players from older rules can share.
     pub(super) by_name: BTreeSet<(String, PlayerId)>,
     /// When each dropped player leaves.
@@ -100,6 +102,9 @@ impl Lists {
         put(if is_away { &mut self.away } else { &mut self.present }, id, is_in);
         if let Presence::Dropped { until_ms } = presence {
             put(&mut self.expiries, (until_ms, id), is_in);
+        }
+        if player.is_a_computer() && presence == Presence::Connected {
+            put(&mut self.computers, id, is_in);
         }
         if team > 0 && !is_away {
             put(&mut self.teams, (team, id), is_in);

@@ -21,6 +21,12 @@ impl Store {
         self.traits.ranges.last().map(|(range, _)| *range)
     }
 
+    /// The wanderer that may next take a step, and when.
+    #[inline]
+    pub(crate) fn next_wanderer(&self) -> Option<(u64, UnitId)> {
+        self.traits.wanderers.first().copied()
+    }
+
     pub(crate) fn edit_traits(&mut self, unit: UnitId, edit: impl FnOnce(&mut Traits)) {
         let mut traits = self.traits(unit).cloned().unwrap_or_default();
         edit(&mut traits);

@@ -30,6 +30,7 @@ fn argument(&(name, kind): &(&str, &str)) -> &'static str {
         ("player" | "winner", "i64") => "a_player()",
         ("keys", _) => r#"pick([[], ["unit.hp", "world.width"], array()])"#,
         ("lobby", _) => r#"pick([#{ a: [1, "a"] }, #{ a: value() }])"#,
+        ("timer", _) => r#"pick([number(), set_timer(9, "a")])"#,
         (_, "i64") => "number()",
         (_, "bool") => "truth()",
         (_, "&str" | "& str" | "ImmutableString") => "text()",

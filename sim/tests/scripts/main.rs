@@ -7,6 +7,7 @@ mod backlog;
 mod data;
 mod failures;
 mod game;
+mod helpers;
 mod hooks;
 mod loading;
 mod lobby;

@@ -1,16 +1,77 @@
-//! Finding players, and being rid of them.
+//! Finding players, adding them and being rid of them.
 
 use std::cmp::Reverse;
 
 use super::checks::in_range;
-use crate::model::{Holder, PlayerId, Task};
+use crate::model::{
+    Event, Holder, Player, PlayerId, Stage, Task, Tenure, is_good_new_name, is_space,
+};
 use crate::rules::budget;
 use crate::rules::ctx::{Ctx, Fallible};
+use crate::rules::players::{UNGREETED, give_units};
 
 /// The reason for a kick is cut here, as the wire has a byte for its length.
 const REASON_BYTES: usize = 255;
 
+/// Computer players' ids start here, far above any that a host gives.
+const FIRST_COMPUTER: u64 = 1 << 40;
+
 impl Ctx {
+    /// Their hook runs once this one has ended. Gives none if there is no place for them.
+    pub(crate) fn add_computer(&mut self, name: &str) -> Fallible<Option<PlayerId>> {
+        let (name, stage) = (name.trim_matches(is_space), self.store.globals.stage);
+        if self.find_player(name)?.is_some()
+            || name.is_empty()
+            || !is_good_new_name(name, self.store.rules())
+        {
+            return Err("a computer player needs a name that no other player has, and that a player could have".into());
+        }
+        let bounds = self.store.map().bounds();
+        budget::pay(match stage {
+            Stage::Lobby => {
+                self.store.present_count()
+                    + usize::from(bounds.height()) * (1 + usize::from(bounds.width()) / 64)
+            }
+            _ => {
+                (30 + self.store.present_count() / 4)
+                    * self.store.settings().units_per_player.max(1) as usize
+            }
+        })?;
+        // No two have one number, as no two timers do.
+        let id = PlayerId(FIRST_COMPUTER + self.store.globals.next_timer);
+        if self.store.lobby().is_closed
+            || self.can_hold(name, Some(id)).is_err()
+            || !self.has_a_free_place()
+        {
+            return Ok(None);
+        }
+        let added = self.all_or_nothing(|store| {
+            store.globals.next_timer += 1;
+            store.put_player(
+                id,
+                Some(Player { ready: true, ..Player::new(id, name, Tenure::Computer) }),
+            );
+            store.put_note(Some(id), UNGREETED, stage.is_playing().then_some(1));
+            give_units(store, id, None, None)
+        });
+        Ok(added.ok().map(|()| {
+            self.events.push(Event::Joined(id));
+            self.defer(if stage.is_playing() { Task::Joined(id) } else { Task::LobbyJoined(id) });
+            id
+        }))
+    }
+
+    /// Those who have a unit within `range` tiles each way of a place, oldest first.
+    pub(crate) fn players_near(&mut self, x: i64, y: i64, range: i64) -> Fallible<Vec<PlayerId>> {
+        let units = self.units_near(x, y, range)?;
+        budget::pay(units.len())?;
+        let mut players: Vec<_> =
+            units.into_iter().filter_map(|id| self.store.load_unit(id)?.owner).collect();
+        players.sort_unstable();
+        players.dedup();
+        Ok(players)
+    }
+
     pub(crate) fn players(&self) -> Fallible<impl Iterator<Item = PlayerId>> {
         budget::pay(self.store.present_count() / 2)?;
         Ok(self.store.present_players().map(|player| player.id))

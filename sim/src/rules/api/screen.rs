@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::checks::key;
-use crate::model::limits::{PANEL_BYTES, PANEL_ROWS};
+use super::checks::{in_range, key};
+use crate::model::limits::{CHAT_CHARS, PANEL_BYTES, PANEL_ROWS};
 use crate::model::{
-    Audience, Event, Message, Panel, PanelKind, PlayerId, Stored, Value, ViewRange,
+    Audience, Channel, Event, Message, Panel, PanelKind, PlayerId, Stored, Value, ViewRange, steers,
 };
 use crate::rules::budget;
 use crate::rules::ctx::{Ctx, Fallible};
@@ -32,6 +32,28 @@ impl Ctx {
 
     pub(crate) fn notify(&mut self, audience: Audience, text: Arc<str>) -> Fallible<()> {
         self.broadcast(audience, Message::Notice(text.clone()), text.len())
+    }
+
+    /// Each reader gets it once.
+    pub(crate) fn send_chat(
+        &mut self,
+        from: PlayerId,
+        to: impl Iterator<Item = Fallible<PlayerId>>,
+        channel: i64,
+        text: &str,
+    ) -> Fallible<()> {
+        let (name, channel) =
+            (self.player(from)?.name.clone(), Channel(in_range("a channel", channel, 0..=255)?));
+        let text: Arc<str> =
+            text.chars().take(CHAT_CHARS).collect::<String>().replace(steers, " ").into();
+        let reader = |id: Fallible<_>| {
+            budget::pay(8 + text.len() / 64).and_then(|()| Ok(self.player(id?)?.id))
+        };
+        let readers = to.map(reader).collect::<Fallible<std::collections::BTreeSet<_>>>()?;
+        let line = Arc::new(Message::Chat { from, name, channel, text });
+        self.events
+            .extend(readers.into_iter().map(|id| Event::Told(Audience::Player(id), line.clone())));
+        Ok(())
     }
 
     /// `data` is asked for once the name is known to be good.

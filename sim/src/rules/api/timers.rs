@@ -5,6 +5,7 @@ use crate::model::limits::ID_END;
 use crate::model::{PlayerId, Stored, Timer, TimerExtras, Value};
 use crate::rules::budget;
 use crate::rules::ctx::{Ctx, Fallible};
+use crate::rules::daily::DAY_S;
 use crate::store::TimerGroup;
 
 impl Ctx {
@@ -31,6 +32,31 @@ impl Ctx {
         self.store
             .put_timer(id, Some(Timer { id, due_ms, every_ms, name: name.into(), data, extras }));
         Ok(id)
+    }
+
+    /// At a time of day, in a zone that is so many minutes ahead of UTC.
+    pub(crate) fn set_daily_timer(
+        &mut self,
+        [hour, minute, offset]: [i64; 3],
+        name: &str,
+        data: Value,
+    ) -> Fallible<u64> {
+        let minutes = 60 * in_range::<i64>("an hour", hour, 0..=23)?
+            + in_range::<i64>("a minute", minute, 0..=59)?
+            - in_range::<i64>("an offset from UTC in minutes", offset, -14 * 60..=14 * 60)?;
+        let id = self.set_timer(None, (DAY_S as i64 * 1000, true), name, || Ok(data))?;
+        self.aim_daily_timer(id, (60 * minutes).rem_euclid(DAY_S as i64) as u64, false);
+        Ok(id)
+    }
+
+    /// Says whether there is such a timer.
+    pub(crate) fn tag_timer(&mut self, id: u64, tag: &str) -> Fallible<bool> {
+        let Some(mut timer) = self.store.timer(id).cloned() else { return Ok(false) };
+        budget::pay(timer.data.size() / 8)?;
+        self.make_room(key(tag)?, None, 0)?;
+        timer.extras.tag = Some(tag.into());
+        self.store.put_timer(id, Some(timer));
+        Ok(true)
     }
 
     /// Says whether there was one.

@@ -2,7 +2,8 @@
 
 use super::checks::{colour, in_range, kind};
 use crate::model::{
-    Direction, Holder, PlayerId, Pos, Presence, Rect, Stored, Unit, UnitId, limits,
+    Direction, Holder, PlayerId, Pos, Presence, Rect, Stored, Unit, UnitId, Wander, is_good_name,
+    is_space, limits,
 };
 use crate::rules::budget;
 use crate::rules::ctx::{Ctx, Fallible};
@@ -174,6 +175,47 @@ impl Ctx {
             !solid || unit.solid || !unit.on_map || self.store.space().has_room(unit.footprint());
         self.store.put_unit(id, Some(Unit { solid: solid && fits, ..unit }));
         Ok(fits)
+    }
+
+    /// For so long, or with none until it is thawed.
+    pub(crate) fn freeze(&mut self, id: UnitId, ms: Option<i64>) -> Fallible<()> {
+        let now_ms = self.store.globals.now_ms;
+        let ms =
+            ms.map(|ms| in_range::<u64>("a time in ms", ms, 0..=u32::MAX.into())).transpose()?;
+        let until_ms = ms.map_or(limits::ID_END, |ms| now_ms + ms);
+        self.set_traits(id, |it| {
+            it.frozen_until_ms = if until_ms > now_ms { until_ms } else { 0 }
+        })?;
+        // That does not count as time spent stuck.
+        self.store.edit_order_state(id, |state| state.since_ms = until_ms);
+        Ok(())
+    }
+
+    /// Round where it stands. A range of 0 ends that.
+    pub(crate) fn set_wander(&mut self, id: UnitId, range: i64, pause_ms: i64) -> Fallible<()> {
+        let (home, range) =
+            (self.unit(id)?.pos(), in_range("a range", range, 0..=limits::MAP_SIDE.into())?);
+        let pause_ms = in_range("a pause in ms", pause_ms, 0..=MOST)?;
+        let wander = Wander { home, range, pause_ms, due_ms: self.next_wander_ms(id, pause_ms) };
+        self.set_traits(id, |it| it.wander = (range > 0).then_some(wander))
+    }
+
+    /// The same.
+    pub(crate) fn set_leash(&mut self, id: UnitId, tiles: i64) -> Fallible<()> {
+        let (home, tiles) =
+            (self.unit(id)?.pos(), in_range("a leash", tiles, 0..=limits::MAP_SIDE.into())?);
+        self.set_traits(id, |it| it.leash = (tiles > 0).then_some((home, tiles)))
+    }
+
+    pub(crate) fn set_unit_name(&mut self, id: UnitId, name: &str) -> Fallible<()> {
+        budget::pay(name.len() / 4)?;
+        if !is_good_name(name) {
+            return Err(format!(
+                "a unit's name has at most {} characters, and no control characters",
+                limits::NAME_CHARS
+            ));
+        }
+        self.set_traits(id, |it| it.name = name.trim_matches(is_space).into())
     }
 
     /// Turns and steps. Says whether it stepped.

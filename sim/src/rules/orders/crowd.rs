@@ -125,7 +125,7 @@ impl Ctx {
         let is_fighting = other.attack_due_ms >= self.store.globals.now_ms;
         let is_friend = !other.fixed
             && other.hp > 0
-            && !self.is_sheltered(other)
+            && !self.is_frozen(other)
             && (other.owner.is_some() || state.is_some())
             && self.store.are_allies(walker.unit.owner, other.owner);
         let shares_goal = state.is_some_and(|it| it.goal == Some(walker.goal));

@@ -8,5 +8,6 @@ mod prey;
 mod route;
 mod run;
 mod walker;
+mod wander;
 
 pub(super) use self::walker::Marching;

@@ -43,6 +43,7 @@ impl Ctx {
             }
         }
         self.marching.turns = units;
+        self.run_wanderers();
         let left = (work - work / 2 + self.marching.work.max(0)) as u64;
         self.paths.search(
             self.store.space(),
@@ -86,11 +87,14 @@ impl Ctx {
         let unit = self
             .store
             .load_unit(id)
-            .filter(|it| it.hp > 0 && !self.is_sheltered(it) && self.is_under(id, order));
+            .filter(|it| it.hp > 0 && !self.is_frozen(it) && self.is_under(id, order));
         let Some(unit) = unit else { return false };
         let progress = match (target, order) {
             (Some(target), _) if self.is_in_range(&unit, &target) => self.fight(unit, target),
             _ if unit.fixed => Progress::Done,
+            (Some(target), _) if self.is_at_the_end_of_its_leash(&unit, &target) => {
+                self.turn_back(id, order)
+            }
             (Some(target), _) => self.chase(unit, target, order),
             (None, Order::Move(goal) | Order::AttackMove(goal)) => self.head_for(unit, goal, None),
             (None, Order::Attack(lost)) => self.seek(unit, lost),
@@ -142,6 +146,25 @@ impl Ctx {
             Ok(()) | Err(Refusal::Busy) => Progress::Waiting,
             Err(_) => Progress::Done,
         }
+    }
+
+    fn is_at_the_end_of_its_leash(&self, unit: &Unit, target: &Unit) -> bool {
+        self.store.traits(unit.id).and_then(|it| it.leash).is_some_and(|(home, tiles)| {
+            let [own, theirs] = [unit, target].map(|it| home.reach(it.pos()));
+            own > tiles || own == tiles && theirs > tiles
+        })
+    }
+
+    /// One that has nothing else to do goes home.
+    fn turn_back(&mut self, id: UnitId, order: Order) -> Progress {
+        let home = self.store.traits(id).and_then(|it| self.store.map().fit(it.leash?.0, 1));
+        self.store.edit_order_state(id, |state| {
+            state.orders.extend(
+                home.filter(|_| matches!(order, Order::Attack(_)) && state.orders.len() == 1)
+                    .map(Order::Move),
+            );
+        });
+        Progress::Done
     }
 
     fn chase(&mut self, unit: Unit, target: Unit, order: Order) -> Progress {

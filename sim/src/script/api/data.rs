@@ -3,7 +3,7 @@
 use rhai::{Array, Dynamic, ImmutableString};
 
 use super::table::{functions, id, ids};
-use crate::model::{Entry, Holder, Stored};
+use crate::model::{Entry, Holder, Stored, Value};
 use crate::rules::{Ctx, Fallible, MARK, budget, in_range};
 use crate::script::convert::to_value;
 use crate::store::TimerGroup;
@@ -87,6 +87,18 @@ functions! { cx;
     set_interval(ms: i64, name: &str, data: Dynamic) costs 12 since 1 => timer(cx, None, (ms, true), name, &data);
     /// Cancels a timer. Gives whether there was one.
     cancel_timer(timer: i64) costs 8 since 1 => cx.cancel_timer(timer as u64);
+    /// Gives a timer a tag, in place of any other. Gives whether there is such a timer.
+    tag_timer(timer: i64, tag: &str) costs 12 since 2 => cx.tag_timer(timer as u64, tag);
+    /// Cancels all timers with a tag. Gives how many there were.
+    cancel_timers(tag: &str) costs 4 since 2 => cx.cancel_timers(TimerGroup::Tag(tag.into()), None);
+    /// Has `on_timer` called each day at a time of day, in a zone that is `offset` minutes ahead of UTC,
+    /// and gives the timer's id. If the host was down at that time, it runs once when the host is back,
+    /// however many days were missed.
+    set_daily_timer(hour: i64, minute: i64, offset: i64, name: &str) costs 24 since 2 =>
+        cx.set_daily_timer([hour, minute, offset], name, Value::Nothing).map(|id| id as i64);
+    /// The same, with data for the hook.
+    set_daily_timer(hour: i64, minute: i64, offset: i64, name: &str, data: Dynamic) costs 24 since 2 =>
+        cx.set_daily_timer([hour, minute, offset], name, to_value(&data)?).map(|id| id as i64);
     /// Has `on_player_timer` called once. The timer goes with the player from room to room and from match
     /// to match, and waits while they are in none.
     set_player_timer(player: i64, ms: i64, name: &str, data: Dynamic) costs 16 since 2 =>

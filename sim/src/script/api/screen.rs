@@ -22,6 +22,13 @@ functions! { cx;
     /// Shows everyone a notice.
     notify_all(text: Dynamic) costs 10 since 1 => cx.notify(Audience::All, words(&text)?);
 
+    /// Shows some players a line of chat as said by one, for a guild or a whisper. Of what is said on a
+    /// channel from 2 up, only `on_chat` hears, and it can pass that on with this.
+    send_chat(player: i64, readers: Array, channel: i64, text: &str) costs 10 since 2 => {
+        let readers = readers.iter().map(|it| it.as_int().map(id).or(Err("a reader is a player".into())));
+        cx.send_chat(id(player), readers, channel, text)
+    };
+
     /// Sends data to a player's client, if it is one of your own.
     send_message(player: i64, name: &str, data: Dynamic) costs 10 since 1 =>
         cx.send_message(one(cx, player)?, name, || to_value(&data));

@@ -2,10 +2,12 @@
 
 use rhai::{Array, Dynamic};
 
-use super::table::{functions, record};
-use crate::model::Place;
+use super::table::{functions, pair, record};
+use crate::model::{Place, Pos};
 use crate::rules::{Fallible, budget};
 use crate::script::convert::to_dynamic;
+use crate::script::meter;
+use crate::script::weight::{ARRAY_BYTES, ITEM_BYTES};
 
 functions! { cx;
     /// Whether there is such a tile.
@@ -26,12 +28,31 @@ functions! { cx;
     /// Blocks or opens it. Gives false, and does nothing, under a solid unit.
     set_blocked(x: i64, y: i64, blocked: bool) costs 5 since 1 => cx.set_blocked(x, y, blocked);
 
+    /// The steps between two tiles, were nothing in the way.
+    distance(x: i64, y: i64, to_x: i64, to_y: i64) costs 1 since 2 =>
+        i64::try_from(x.abs_diff(to_x).saturating_add(y.abs_diff(to_y))).or(Err("that is too far".into()));
+    /// A shortest way round walls and buildings, as the `[x, y]` of each step, or `()` if there is none. It
+    /// is for a unit of size 1, and other units are not in its way. Each tile that is searched costs 2.
+    path(x: i64, y: i64, to_x: i64, to_y: i64) costs 8 since 2 =>
+        cx.path(cx.pos(x, y)?, cx.pos(to_x, to_y)?)?.map_or(Ok(Dynamic::UNIT), |way| pairs(way).map(Dynamic::from));
+    /// Whether there is such a way.
+    reachable(x: i64, y: i64, to_x: i64, to_y: i64) costs 8 since 2 =>
+        cx.path(cx.pos(x, y)?, cx.pos(to_x, to_y)?).map(|way| way.is_some());
+    /// The `[x, y]` of each tile that is at most so many steps away, nearest first, from this one itself.
+    reachable(x: i64, y: i64, steps: i64) costs 8 since 2 => pairs(cx.reachable(cx.pos(x, y)?, steps)?);
+
     /// All the map's objects, each `#{ name, class, x, y, width, height, properties }`.
     places() costs 2 since 1 => cx.places(None)?.map(describe).collect::<Fallible<Array>>();
     /// Those with this name or class, in any letter case.
     places(name: &str) costs 2 since 1 => cx.places(Some(name))?.map(describe).collect::<Fallible<Array>>();
     /// The first of those, or `()`.
     place(name: &str) costs 2 since 1 => cx.places(Some(name))?.next().map_or(Ok(Dynamic::UNIT), describe);
+}
+
+fn pairs(tiles: Vec<Pos>) -> Fallible<Array> {
+    meter::make(tiles.len() * (ARRAY_BYTES + 3 * ITEM_BYTES));
+    budget::pay(2 * tiles.len())?;
+    Ok(tiles.into_iter().map(|pos| pair(pos.x, pos.y).into()).collect())
 }
 
 fn describe(Place { name, class, area, properties }: &Place) -> Fallible<Dynamic> {

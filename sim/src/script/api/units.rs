@@ -101,6 +101,32 @@ functions! { cx;
     set_fixed(unit: i64, fixed: bool) costs 6 since 1 => cx.set_option(id(unit), Fixed(fixed));
     /// Makes it solid, or not. Gives false if there is no room for that.
     set_solid(unit: i64, solid: bool) costs 6 since 1 => cx.set_solid(id(unit), solid);
+
+    /// The name that it was given, or `""`.
+    unit_name(unit: i64) costs 2 since 2 =>
+        cx.unit(id(unit)).map(|it| cx.store.traits(it.id).map_or("", |it| &it.name).to_owned());
+    /// Gives it a name, which clients show in place of its player's. `""` takes that away.
+    set_unit_name(unit: i64, name: &str) costs 12 since 2 => cx.set_unit_name(id(unit), name);
+    /// Keeps it from stepping, turning, using and attacking until `unfreeze`. It keeps its orders, and
+    /// can still be hurt and shoved.
+    freeze(unit: i64) costs 12 since 2 => cx.freeze(id(unit), None);
+    /// The same, for so long from now.
+    freeze(unit: i64, ms: i64) costs 12 since 2 => cx.freeze(id(unit), Some(ms));
+    /// Lets it act again.
+    unfreeze(unit: i64) costs 12 since 2 => cx.freeze(id(unit), Some(0));
+    /// Whether it is frozen.
+    is_frozen(unit: i64) costs 1 since 2 => cx.unit(id(unit)).map(|it| cx.is_frozen_by_the_game(it.id));
+    /// While it has no orders, it tries a random step about once a second, within `range` tiles each way
+    /// of where it now stands. From further away it is sent back. A range of 0 ends that.
+    wander(unit: i64, range: i64) costs 12 since 2 => cx.set_wander(id(unit), range, 1000);
+    /// The same, about once in so many milliseconds.
+    wander(unit: i64, range: i64, ms: i64) costs 12 since 2 => cx.set_wander(id(unit), range, ms);
+    /// Has it give up any chase at so many tiles each way from where it now stands, and go back there
+    /// if it has no other orders. 0 ends that.
+    set_leash(unit: i64, tiles: i64) costs 12 since 2 => cx.set_leash(id(unit), tiles);
+    /// The steps between the nearest tiles of two units, were nothing in the way: 1 if they share a side.
+    distance(unit: i64, target: i64) costs 2 since 2 =>
+        Ok(i64::from(cx.unit(id(unit))?.footprint().gap(cx.unit(id(target))?.footprint())));
 }
 
 fn front(unit: Unit) -> Array {

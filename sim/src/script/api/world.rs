@@ -1,10 +1,10 @@
 //! Time, chance, settings and players.
 
-use rhai::Dynamic;
+use rhai::{Array, Dynamic};
 
 use super::table::{functions, id, ids, maybe, pair, record};
 use crate::model::{Player, Presence};
-use crate::rules::{Ctx, Fallible, in_range};
+use crate::rules::{Ctx, Fallible, budget, in_range};
 use crate::script::unicode::quoted;
 
 const DAY_S: i64 = 86_400;
@@ -22,6 +22,10 @@ functions! { cx;
     /// A number from 0 to n − 1.
     random(n: i64) costs 0 since 1 =>
         Ok(cx.store.globals.random.below(in_range("n in random(n)", n, 1..=i64::MAX)?) as i64);
+    /// Gives a copy of an array, in a random order. The array itself stays as it is.
+    shuffle(items: Array) costs 2 since 2 => shuffle(cx, items);
+    /// The square root, rounded down.
+    sqrt(n: i64) costs 1 since 2 => in_range::<i64>("n in sqrt(n)", n, 0..=i64::MAX).map(i64::isqrt);
     /// The value of a rule setting, such as `"unit.step_ms"`.
     setting(key: &str) costs 4 since 1 => setting(cx, key);
     /// Tiles from west to east.
@@ -57,6 +61,22 @@ functions! { cx;
     units_of(player: i64) costs 2 since 1 => ids(cx.player(id(player))?.units().iter().copied());
     /// Throws them out, once the hook has ended.
     kick(player: i64, reason: &str) costs 20 since 1 => cx.request_kick(id(player), reason);
+    /// The players who have a unit within so many tiles each way, oldest first.
+    players_near(x: i64, y: i64, range: i64) costs 4 since 2 => ids(cx.players_near(x, y, range)?);
+    /// Adds a computer player, whose units the script steers, or gives `()` if there is no place. They get
+    /// the usual units and hooks, are always ready, can win, and stay until `kick`. In a full lobby the
+    /// newest makes way for a person. They never lead, change rooms or get on a leaderboard.
+    add_computer(name: &str) costs 60 since 2 => cx.add_computer(name).map(maybe);
+    /// Whether a player is a computer player.
+    is_computer(player: i64) costs 1 since 2 => Ok(cx.player(id(player))?.is_a_computer());
+}
+
+fn shuffle(cx: &mut Ctx, mut items: Array) -> Fallible<Array> {
+    budget::pay(items.len() / 2)?;
+    (1..items.len())
+        .rev()
+        .for_each(|last| items.swap(last, cx.store.globals.random.below(last as u64 + 1) as usize));
+    Ok(items)
 }
 
 fn time_of_day(unix_s: i64) -> rhai::Map {
