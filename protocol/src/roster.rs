@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mordant_sim::{PlayerId, Presence, Stage, World};
+use mordant_sim::{PlayerId, Presence, Stage, Tenure, World};
 
 use crate::fields::{put, take};
 
@@ -73,13 +73,14 @@ pub struct Member {
 }
 
 impl Roster {
-    /// What clients are told of a world.
+    /// All that there is to tell of a world, secret teams included.
     pub fn of(world: &World) -> Self {
         if world.stage() == Stage::Open {
             return Self::default();
         }
         let members = world.present_players().map(|player| {
-            let mordant_sim::Player { id, team, is_bot, ready, watching, won, .. } = *player;
+            let mordant_sim::Player { id, team, ready, watching, won, .. } = *player;
+            let is_bot = player.is_bot || player.tenure == Tenure::Computer;
             let (name, is_connected) =
                 (player.name.clone(), player.presence == Presence::Connected);
             Member { id, name, team, is_connected, is_bot, ready, watching, won }
@@ -93,6 +94,16 @@ impl Roster {
             settings: lobby.settings.into_iter().map(Arc::from).collect(),
             options: lobby.options.into_iter().map(GameOption::of).collect(),
         }
+    }
+
+    /// A world's roster as one player is told of it, with no team that is kept from them.
+    #[must_use]
+    pub fn told_to(mut self, viewer: PlayerId, world: &World) -> Self {
+        for member in &mut self.members {
+            member.team =
+                world.player(member.id).map_or(0, |it| world.team_known_to(Some(viewer), it));
+        }
+        self
     }
 
     /// One player.

@@ -356,6 +356,17 @@ impl World {
         self.cx.longest_view_range()
     }
 
+    /// Whether any unit has a view range of its own.
+    pub fn has_own_view_ranges(&self) -> bool {
+        self.store().longest_own_range().is_some()
+    }
+
+    /// Whether an order that names this unit passes over it if it is another's, and is not refused:
+    /// it is hidden, or walls hide.
+    pub fn may_be_secret(&self, unit: UnitId) -> bool {
+        self.cx.may_be_secret(unit)
+    }
+
     /// Whether any unit is hidden.
     pub fn has_hidden_units(&self) -> bool {
         self.store().has_hidden_units()

@@ -180,6 +180,9 @@ game_command! {
         /// with --from: start from this tick, or date and time
         #[argh(option, arg_name = "TICK")]
         pub(crate) to: Option<Moment>,
+        /// run only the tests with this in their names
+        #[argh(option, arg_name = "NAME")]
+        pub(crate) only: Option<String>,
     }
 }
 

@@ -36,8 +36,10 @@ pub(crate) fn run(args: &args::Test) -> Result<()> {
         let (mut rooms, start) = (rooms_of(&config, &start)?, start.snapshot());
         rooms.only.clone_from(&args.only);
         let source = ScriptFiles::read(path);
-        let outcomes =
-            source.source()?.run_as_tests_in(&start, &rooms).map_err(|error| source.locate(error))?;
+        let outcomes = source
+            .source()?
+            .run_as_tests_in(&start, &rooms)
+            .map_err(|error| source.locate(error))?;
         for TestOutcome { name, failure, printed, .. } in outcomes {
             printed.iter().for_each(|line| output::complain(printable(line)));
             let verdict = if failure.is_none() { "ok    " } else { "FAILED" };

@@ -7,7 +7,7 @@ pub mod chaos;
 mod explorer;
 pub mod soak;
 
-pub use crate::audit::Truth;
+pub use crate::audit::{HeldTiles, Truth};
 
 /// The seed of a trial that was given none.
 pub const DEFAULT_SEED: u64 = 1;

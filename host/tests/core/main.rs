@@ -14,6 +14,7 @@ mod replicas;
 mod rig;
 mod rooms;
 mod scripts;
+mod sight;
 mod step_crosses_a_correction_in_a_long_stall;
 mod teams;
 mod version_1;

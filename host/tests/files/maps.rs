@@ -382,3 +382,26 @@ fn an_error_names_the_file_at_fault() {
         assert!(error.starts_with(expected), "{error}");
     }
 }
+
+#[test]
+fn a_map_says_which_tiles_are_opaque_and_else_those_are_that_block() {
+    let opaque = |map: Map| {
+        let mark = |pos| if map.is_opaque(pos) { '#' } else { '.' };
+        map.bounds().tiles().map(mark).collect::<String>()
+    };
+    assert_eq!(opaque(read("@TWS").unwrap()), "##..");
+    let says =
+        |value| format!(r#"<properties><property name="Opaque" value="{value}"/></properties>"#);
+    let water = layer("water", "0,0,0,0,2,2").replace("<data", &format!("{}<data", says("false")));
+    let smoke = format!(
+        r#"<objectgroup><object id="1" x="20" y="0" width="10" height="20">{}</object></objectgroup>"#,
+        says("true")
+    );
+    let map = tmx(SQUARE, &format!("{}{water}{smoke}", layer("walls", "1,1,1,2,1,1"))).unwrap();
+    assert_eq!((picture(&map), opaque(map)), ("... ###".into(), "#.#..#".into()));
+    let glass = read(
+        r#"{"width": 2, "height": 1, "tilewidth": 8, "tileheight": 8, "layers": [{"data": [1, 2]}],
+            "tilesets": [{"firstgid": 1, "tiles": [{"id": 0, "properties": [{"name": "opaque", "type": "bool", "value": true}]}]}]}"#,
+    );
+    assert_eq!(opaque(glass.unwrap()), "#.");
+}

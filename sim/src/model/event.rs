@@ -62,6 +62,8 @@ pub enum Event {
     /// The world was made anew: for a match, its lobby or a map of another size. Forget all units,
     /// tiles and panels: the tick's changes do not list those that went.
     Rebuilt,
+    /// The world has taken an edited map.
+    Remapped,
     /// A match started.
     MatchStarted,
     /// A match ended.

@@ -39,9 +39,9 @@ pub(crate) struct Wander {
 }
 
 impl Traits {
-    /// The part of them that decides what clients are sent.
+    /// The part of them that decides who sees it, and what it sees.
     pub(crate) fn looks(&self) -> impl PartialEq {
-        (&self.name, self.is_hidden, &self.revealed_to, &self.revealed_to_teams, self.view_range)
+        (self.is_hidden, &self.revealed_to, &self.revealed_to_teams, self.view_range)
     }
 
     pub(crate) fn is_within_limits(&self) -> bool {

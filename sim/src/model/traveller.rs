@@ -42,6 +42,8 @@ pub(crate) struct Baggage {
     /// Those that the last room lent them, in case they are sent back there.
     pub(crate) lent_units: Vec<CarriedUnit>,
     pub(crate) timers: Vec<(Timer, TimerExtras)>,
+    /// The commands that were waiting, and need no place. Each is encoded, as an input holds travellers.
+    pub(crate) commands: Vec<Vec<u8>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

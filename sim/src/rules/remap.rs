@@ -28,10 +28,8 @@ impl Ctx {
         let Settings { shape, width, height, .. } = *self.store.settings();
         match (self.store.first_map(), self.store.globals.stage) {
             (Some(first), _) => first.clone(),
-            (None, Stage::Open) => {
-                Map::shaped(shape, width, height).expect("the settings are checked")
-            }
-            (None, _) => self.store.map().clone(),
+            (None, Stage::Lobby) => self.store.map().clone(),
+            (None, _) => Map::shaped(shape, width, height).expect("the settings are checked"),
         }
     }
 
@@ -113,6 +111,7 @@ impl Ctx {
             put_back(store, lifted, Some(&walls))
         })?;
         self.store.put_first_map(new.clone());
+        self.events.push(Event::Remapped);
         Ok(())
     }
 }

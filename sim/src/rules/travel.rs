@@ -14,9 +14,9 @@ use super::queue::PARKED_MS;
 use super::units::new_unit;
 use crate::model::limits::{ID_END, UNIT_SIDE};
 use crate::model::{
-    Account, Baggage, CarriedUnit, Content, Destination, Event, Holder, Hook, Lane, Letter, Player,
-    PlayerId, Pos, Presence, Refusal, Stage, Stored, Task, Tenure, Timer, TimerExtras, Transfer,
-    Traveller, Unit, printable,
+    Account, Baggage, CarriedUnit, Command, Content, Destination, Event, Given, Holder, Hook, Lane,
+    Letter, Player, PlayerId, Pos, Presence, Refusal, Stage, Stored, Task, Tenure, Timer,
+    TimerExtras, Transfer, Traveller, Unit, printable,
 };
 use crate::store::{Store, TimerGroup};
 
@@ -74,6 +74,7 @@ impl Ctx {
     fn pack(&mut self, id: PlayerId) -> Traveller {
         // A death that is parked is heard where they arrive.
         units_of(&self.store, id).iter().for_each(|unit| self.stand_up(unit.id));
+        let commands = self.take_commands(id);
         let (store, now_ms) = (&self.store, self.store.globals.now_ms);
         let rebase = |ms: u64| ms.saturating_sub(now_ms);
         let carry = |unit: Unit| {
@@ -109,11 +110,27 @@ impl Ctx {
             chat_due_ms: rebase(player.chat_due_ms),
             origin: self.origin(),
             has_own_units: !self.lends_units() || luggage.is_some(),
-            baggage: Baggage { data, units, lent_units, timers: timers.collect() }.pack(),
+            baggage: Baggage { data, units, lent_units, timers: timers.collect(), commands }.pack(),
         };
-        self.drop_tasks(Account::Player(id), Lane::Commands, |_| true);
         self.erase_player(id);
         traveller
+    }
+
+    /// Empties a player's queue, and gives the commands there that still count in another room.
+    fn take_commands(&mut self, player: PlayerId) -> Vec<Vec<u8>> {
+        let mut carried = Vec::new();
+        for (_, owed) in self.store.lane(Account::Player(player), Lane::Commands) {
+            let Task::Command(given) = owed.task() else { continue };
+            let counts = matches!(
+                given.command,
+                Command::Chat(..) | Command::Message(_) | Command::Action(_)
+            );
+            carried.extend(postcard::to_stdvec(&given.command).ok().filter(|_| counts));
+            let refusal = (!counts).then_some(Refusal::UnknownPlayer);
+            self.events.push(Event::Answered { player, number: given.number, refusal });
+        }
+        self.drop_tasks(Account::Player(player), Lane::Commands, |_| true);
+        carried
     }
 
     fn origin(&self) -> (u64, u64) {
@@ -267,7 +284,18 @@ impl Ctx {
     fn unpack(&mut self, transfer: &Transfer, start: Option<Pos>, is_back: bool) -> Outcome {
         let Transfer { ref traveller, must_enter, .. } = *transfer;
         let (id, bytes) = (traveller.player, self.store.data_bytes());
-        let Baggage { data, units, lent_units, timers } = traveller.baggage.unpack();
+        let Baggage { data, units, lent_units, timers, commands } = traveller.baggage.unpack();
+        for command in commands.iter().filter_map(|bytes| postcard::from_bytes(bytes).ok()) {
+            let given = Given {
+                player: id,
+                number: 0,
+                command,
+                at_ms: self.store.globals.now_ms,
+                aim: None,
+            };
+            // They fitted the same limits where they waited before.
+            _ = self.queue_command(Account::Player(id), &Task::Command(given.into()));
+        }
         let (lends, store) = (self.lends_units(), &mut self.store);
         data.into_iter()
             .for_each(|(key, value)| store.put_value(Holder::Player(id), key, Some(value)));

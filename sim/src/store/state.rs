@@ -29,8 +29,10 @@ pub struct Changes<'a> {
     pub units: &'a [UnitChange],
     /// Each tile that was written, once.
     pub tiles: &'a [Pos],
-    /// Each unit whose name or view range was written, or who may see it, once. It may have gone.
+    /// Each unit whose view range was written, or who may see it, once and by id. It may have gone.
     pub looks: &'a [UnitId],
+    /// The same, for those whose name was.
+    pub names: &'a [UnitId],
     /// With line of sight, each tile that became opaque or clear, once. It may have changed back.
     pub opacity: &'a [Pos],
 }
@@ -61,6 +63,7 @@ pub(crate) struct Store {
     pub(super) sum: Sum,
     pub(super) changed_tiles: Vec<Pos>,
     pub(super) changed_looks: Vec<UnitId>,
+    pub(super) changed_names: Vec<UnitId>,
     changed_opacity: Vec<Pos>,
     pub(super) journal: Vec<Undo>,
     pub(super) open_savepoints: usize,
@@ -102,6 +105,7 @@ impl Store {
             units: Units::default(),
             changed_tiles: Vec::new(),
             changed_looks: Vec::new(),
+            changed_names: Vec::new(),
             changed_opacity: Vec::new(),
             journal: Vec::new(),
             open_savepoints: 0,
@@ -368,6 +372,7 @@ impl Store {
         self.units.forget_changes();
         self.changed_tiles.clear();
         self.changed_looks.clear();
+        self.changed_names.clear();
         self.changed_opacity.clear();
     }
 
@@ -382,8 +387,10 @@ impl Store {
             tiles.sort_unstable();
             tiles.dedup();
         }
-        self.changed_looks.sort_unstable();
-        self.changed_looks.dedup();
+        for units in [&mut self.changed_looks, &mut self.changed_names] {
+            units.sort_unstable();
+            units.dedup();
+        }
         for change in self.units.changes() {
             self.sum.swap_unit(change.before.as_ref(), change.after.as_ref());
         }
@@ -407,6 +414,7 @@ impl Store {
             units: self.units.changes(),
             tiles: &self.changed_tiles,
             looks: &self.changed_looks,
+            names: &self.changed_names,
             opacity: &self.changed_opacity,
         }
     }

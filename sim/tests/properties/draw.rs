@@ -7,7 +7,8 @@ use mordant_sim::Settings;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IntoDeserializer, Visitor};
 use serde_json::{Error, Value as Json};
 
-const TEXTS: &[&str] = &["a", "Ada", "ada ", "", "a b", "\u{202e}\0", "circle", "all", "anywhere", "/a b"];
+const TEXTS: &[&str] =
+    &["a", "Ada", "ada ", "", "a b", "\u{202e}\0", "circle", "all", "anywhere", "/a b"];
 const NUMBERS: &[&str] = &["0", "1", "2", "3", "30", "150", "2000", "-1"];
 
 /// Values as a script or client would give them: nothing, 3, "a", [true] and #{a: ()}.

@@ -282,3 +282,23 @@ fn a_test_has_every_room_of_its_game() {
         mistake.failure.as_ref().unwrap().to_string().contains("did you mean unit_of(player)?")
     );
 }
+
+#[test]
+fn commands_that_wait_behind_a_transfer_count_in_the_new_room_unless_they_need_a_place() {
+    let source = r#"
+        fn on_action(p, key) { print(`${key} in ${room_name()}`); if key == 0 { for n in 0..150000 { n; } transfer(p, "inn"); } }
+        fn on_transfer_out(p, room) { for n in 0..150000 { n; } }
+        fn on_interact(u, x, y) { print("used"); }"#;
+    let [mut town, mut inn] = [(0, "town"), (1, "inn")]
+        .map(|(id, name)| Game::new(source).into_room(id, name, RoomKind::Zone));
+    town.tick(&[named(ADA, "Ada")]);
+    let commands = [Command::Action(0), Command::Interact, Command::Action(1)];
+    let inputs: Vec<_> = (1..)
+        .zip(commands)
+        .map(|(number, command)| Input::Command { player: ADA, number, command })
+        .collect();
+    assert_eq!(town.tick(&inputs), ["0 in town"]);
+    assert_eq!(town.0.first_waiting_command(ADA), Some(2));
+    assert!(town.tick(&[]).is_empty());
+    assert_eq!(inn.tick(&post(&town)), ["1 in inn"]);
+}

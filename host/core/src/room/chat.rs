@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use mordant_protocol::ToClient;
-use mordant_sim::{Audience, Event, Message, PlayerId, Tick};
+use mordant_sim::{Audience, Event, Message, PlayerId, Tick, World};
 use rustc_hash::FxHashMap;
 
 use super::mailboxes::Mailboxes;
@@ -68,7 +68,7 @@ impl ChatQueue {
     pub(super) fn send(
         &mut self,
         mailboxes: &mut Mailboxes,
-        views: &Views,
+        (world, views): (&World, &Views),
         is_slow: impl Fn(ClientId) -> bool,
     ) {
         while self.room_bytes > 0 {
@@ -77,7 +77,7 @@ impl ChatQueue {
                 self.spoken = line.spoken;
                 self.frames.clear();
                 ToClient::Message(Message::clone(&line.message)).write(&mut self.frames);
-                mailboxes.list_readers(line.audience, views, &mut self.readers);
+                mailboxes.list_readers(line.audience, world, views, &mut self.readers);
             }
             // A short line costs a reader's look-up and its write all the same.
             let cost = self.frames.len().max(64);

@@ -80,7 +80,7 @@ impl Mailboxes {
             _ => return,
         };
         let mut readers = std::mem::take(&mut self.readers);
-        self.list_readers(audience, views, &mut readers);
+        self.list_readers(audience, world, views, &mut readers);
         self.readers = readers;
         self.deliver(&message);
     }
@@ -89,13 +89,14 @@ impl Mailboxes {
     pub(super) fn list_readers(
         &self,
         audience: Audience,
+        world: &World,
         views: &Views,
         readers: &mut Vec<ClientId>,
     ) {
         match audience {
             _ if self.boxes.is_empty() => {}
             Audience::Player(player) => readers.extend(self.by_player.get(&player)),
-            Audience::Near(area) => views.seeing(area, readers),
+            Audience::Near(area) => views.seeing(area, world, readers),
             Audience::All => readers.extend(self.boxes.keys()),
             _ => {}
         }

@@ -161,6 +161,8 @@ impl Screen<'_> {
         let excess @ 1.. = ids.len().saturating_sub(player.units().len()) else { return true };
         waste.charge(Class::Order, excess / IDS_PER_WASTED_BYTE);
         let units = ids.iter().filter_map(|id| self.world.unit(*id));
+        let units =
+            units.filter(|it| it.owner == Some(self.player) || !self.world.may_be_secret(it.id));
         let own = units.map(|unit| (unit.owner == Some(self.player)).then_some(unit.id));
         let Some(own) = own.collect::<Option<Vec<_>>>().filter(|own| !own.is_empty()) else {
             return false;

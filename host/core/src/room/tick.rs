@@ -80,10 +80,10 @@ impl Room {
         let Self { world, views, mailboxes, chat, clients, limits, .. } = self;
         let is_slow = |handle| clients.backlog(handle) > limits.send_queue_bytes / 2;
         chat.begin_tick();
-        chat.send(mailboxes, views, is_slow);
+        chat.send(mailboxes, (world, views), is_slow);
         for event in world.events() {
             if chat.take(event, world.current_tick()) {
-                chat.send(mailboxes, views, is_slow);
+                chat.send(mailboxes, (world, views), is_slow);
             } else {
                 mailboxes.take(event, world, views);
             }

@@ -52,6 +52,9 @@ pub(super) fn read(text: &str) -> Result<Map, Problem> {
                 Pos::new(x as u16, y),
                 tile_of(mark).ok_or_else(|| Problem::at(number, why()))?,
             );
+            if mark.eq_ignore_ascii_case(&'W') {
+                map.set_opaque(Pos::new(x as u16, y), Some(false));
+            }
         }
         let length = row.chars().count();
         if length != width {

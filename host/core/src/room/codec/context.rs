@@ -1,7 +1,7 @@
 //! What a codec writes a tick from.
 
 use mordant_protocol::{Roster, ToClient};
-use mordant_sim::{Event, PlayerId, World};
+use mordant_sim::{Event, PlayerId, Stage, World};
 
 use crate::room::views::ViewDelta;
 
@@ -21,6 +21,9 @@ pub(in crate::room) struct Broadcast {
     /// Whom the match is paused for. Those who are in the room hear of it when it changes.
     pub(in crate::room) waiting_for: Option<PlayerId>,
     pub(super) roster: Roster,
+    /// While teams are secret, the roster is not among the frames, as each client has its own.
+    has_secret_teams: bool,
+    pub(super) has_secret_news: bool,
     pub(super) frames: Vec<u8>,
 }
 
@@ -36,11 +39,20 @@ impl Broadcast {
             write_settings(world, &mut self.frames);
         }
         let roster = Roster::of(world);
-        if roster != self.roster {
+        let is_secret = world.has_secret_teams() && roster.stage != Stage::Open;
+        let is_new = (&roster, is_secret) != (&self.roster, self.has_secret_teams);
+        if is_new && !is_secret {
             ToClient::Roster(roster.clone()).write(&mut self.frames);
-            self.roster = roster;
         }
-        !self.frames.is_empty()
+        (self.roster, self.has_secret_teams, self.has_secret_news) =
+            (roster, is_secret, is_new && is_secret);
+        !self.frames.is_empty() || self.has_secret_news
+    }
+
+    /// What a client is told in place of the roster, if anything. One with no player sees all.
+    pub(super) fn secret_roster(&self, player: PlayerId, world: &World) -> Option<Roster> {
+        let roster = self.has_secret_teams.then(|| self.roster.clone())?;
+        Some(if player == PlayerId::default() { roster } else { roster.told_to(player, world) })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Version 2. Its client numbers its commands, and is told how far the host has got.
 
-use mordant_protocol::{Entry, Seen, ToClient, ToHost, Token};
+use mordant_protocol::{Entry, Roster, Seen, ToClient, ToHost, Token};
 use mordant_sim::{Command, PlayerId, Stage, Tick, World};
 
 use super::context::{Broadcast, UpdateContext, write_settings};
@@ -24,6 +24,8 @@ pub(in crate::room) struct V2 {
     acknowledged: Progress,
     /// The numbers that were skipped when it last changed rooms, and have not come since.
     skipped: std::ops::Range<u32>,
+    /// The last that it was sent with secret teams. Another just like it would tell that one has changed.
+    secret_roster: Option<Box<Roster>>,
 }
 
 /// How far the world has got with a client's commands.
@@ -57,6 +59,7 @@ impl V2 {
             progress: Progress::default(),
             acknowledged: Progress::default(),
             skipped: 0..0,
+            secret_roster: None,
         }
     }
 
@@ -132,20 +135,30 @@ impl V2 {
         let told = self.told.unwrap_or(now);
         if self.told.is_some() {
             out.extend_from_slice(&broadcast.frames);
+            if broadcast.has_secret_news || !broadcast.frames.is_empty() {
+                let new = broadcast.secret_roster(delta.player(), world).map(Box::new);
+                if let Some(roster) = new.as_ref().filter(|_| new != self.secret_roster) {
+                    ToClient::Roster(Roster::clone(roster)).write(out);
+                }
+                self.secret_roster = new;
+            }
         } else {
             self.greet(delta.player(), world, broadcast, out);
+            self.secret_roster = broadcast.secret_roster(delta.player(), world).map(Box::new);
             if self.skipped.end > 0 || broadcast.roster.stage != Stage::Open {
-                ToClient::Roster(broadcast.roster.clone()).write(out);
+                ToClient::Roster(
+                    self.secret_roster.as_deref().unwrap_or(&broadcast.roster).clone(),
+                )
+                .write(out);
             }
         }
-        for &at in delta.chunks() {
-            let chunk = world.map().chunk(at).expect("views keep to the map").clone();
-            ToClient::Chunk { at, chunk }.write(out);
+        for (at, chunk) in delta.chunks() {
+            ToClient::Chunk { at: *at, chunk: chunk.clone() }.write(out);
         }
 
         entries.clear();
         for &pos in delta.tiles() {
-            Entry::Tile(pos, world.map().get(pos).expect("it has just changed")).write(entries);
+            Entry::Tile(pos, world.map().get(pos).expect("views keep to the map")).write(entries);
         }
         delta.gone().iter().for_each(|id| Entry::Gone(*id).write(entries));
         for (unit, known) in delta.shown() {

@@ -1,15 +1,15 @@
 //! What one tick changes in one view.
 
-use mordant_sim::{ChunkPos, PlayerId, Pos, UnitId};
+use mordant_sim::{Chunk, ChunkPos, PlayerId, Pos, UnitId};
 
-use super::index::{Index, Slot, Tracked};
+use super::index::{Change, Index, Slot, Tracked};
 
 #[derive(Debug, Default)]
 pub(super) struct Delta {
     pub(super) gone: Vec<UnitId>,
     /// Each with whether the client knows the unit already.
     pub(super) shown: Vec<(Slot, bool)>,
-    pub(super) chunks: Vec<ChunkPos>,
+    pub(super) chunks: Vec<(ChunkPos, Chunk)>,
     pub(super) tiles: Vec<Pos>,
     /// How many units came into the view.
     pub(super) entered: usize,
@@ -29,6 +29,42 @@ impl Delta {
         self.gone.extend_from_slice(&team.gone);
         self.shown.extend_from_slice(&team.shown);
         self.entered += team.entered;
+    }
+
+    /// Adds what another path finds. A unit that passed from one path to the other has not left the view.
+    #[inline]
+    pub(super) fn add_path(&mut self, index: &Index, look: impl FnOnce(&mut Self)) {
+        let (gone, shown) = (self.gone.len(), self.shown.len());
+        look(self);
+        if gone > 0 && self.shown.len() > shown || shown > 0 && self.gone.len() > gone {
+            self.shown.sort_unstable_by_key(|(slot, _)| index.unit(*slot).id);
+            let (shown, gone) = (&self.shown, self.gone.len());
+            self.gone
+                .retain(|id| shown.binary_search_by_key(id, |it| index.unit(it.0).id).is_err());
+            self.entered -= gone - self.gone.len();
+        }
+    }
+
+    /// Adds the difference between the units that are `known` and those that are `visible`, both by id,
+    /// and brings the first up to date.
+    #[inline]
+    pub(super) fn compare(
+        &mut self,
+        index: &Index,
+        known: &mut Vec<UnitId>,
+        visible: &[(UnitId, Slot)],
+    ) {
+        let mut old = known.iter().copied().peekable();
+        for &(id, slot) in visible {
+            self.gone.extend(std::iter::from_fn(|| old.next_if(|old| *old < id)));
+            let was_known = old.next_if_eq(&id).is_some();
+            if !was_known || index.unit(slot).change != Change::None {
+                self.show(slot, was_known);
+            }
+        }
+        self.gone.extend(old);
+        known.clear();
+        known.extend(visible.iter().map(|(id, _)| id));
     }
 
     #[inline]
@@ -66,11 +102,11 @@ impl ViewDelta<'_> {
     }
 
     /// The chunks to send whole.
-    pub(in crate::room) fn chunks(&self) -> &[ChunkPos] {
+    pub(in crate::room) fn chunks(&self) -> &[(ChunkPos, Chunk)] {
         &self.delta.chunks
     }
 
-    /// The tiles that changed in chunks that the client has.
+    /// The tiles in sight that are not as the client has them.
     pub(in crate::room) fn tiles(&self) -> &[Pos] {
         &self.delta.tiles
     }

@@ -217,15 +217,15 @@ fn holds(area: Rect, pos: Pos) -> bool {
         & (pos.y.wrapping_sub(area.min.y) < area.height())
 }
 
-/// Each change, for a viewer that knows the whole world.
+/// Each change, for a viewer that knows every unit that is not hidden.
 pub(super) fn look_at_changes(index: &Index, only_solid: bool, delta: &mut Delta) {
     let visible = |slot: Slot| {
         let unit = index.unit(slot);
-        !unit.area.is_empty() && (unit.solid || !only_solid)
+        !unit.area.is_empty() && !unit.hidden && (unit.solid || !only_solid)
     };
     for &slot in &index.changed {
         let unit = index.unit(slot);
-        let known = unit.was.on_map && (unit.was.solid || !only_solid);
+        let known = unit.was.on_map && !unit.was.hidden && (unit.was.solid || !only_solid);
         if visible(slot) {
             delta.show(slot, known);
         } else if known {

@@ -1,14 +1,15 @@
 //! Where the units are and how this tick changed them, laid out for looking at.
 //!
 //! The map is cut into blocks of 8 × 8 tiles, so that a block's tiles are the bits of one word.
-//! A **plain** unit is solid and one tile in size: no two share a tile, so a bit can stand for
+//! A **plain** unit is solid, not hidden and one tile in size: no two share a tile, so a bit can stand for
 //! one. All others are **loose**, and are listed under each block that they touch.
 
+use std::collections::BTreeMap;
 use std::hint::black_box;
 
 use mordant_protocol::{Seen, Sighting};
-use mordant_sim::{Direction, Pos, Rect, Unit, UnitChange, UnitId};
-use rustc_hash::FxHashMap;
+use mordant_sim::{Direction, Pos, Rect, Unit, UnitChange, UnitId, World};
+use rustc_hash::{FxHashMap, FxHashSet};
 use slab::Slab;
 use smallvec::SmallVec;
 
@@ -45,6 +46,7 @@ pub(in crate::room) struct Tracked {
     pub(in crate::room) has_moved: bool,
     pub(super) solid: bool,
     pub(super) plain: bool,
+    pub(super) hidden: bool,
     /// What it was at the last tick.
     pub(super) was: Was,
 }
@@ -55,6 +57,7 @@ pub(super) struct Was {
     pub(super) pos: Pos,
     pub(super) solid: bool,
     pub(super) plain: bool,
+    pub(super) hidden: bool,
 }
 
 /// A bit for each tile, and the units that the bits stand for, in one line of the cache.
@@ -89,6 +92,7 @@ pub(super) struct Index {
     blocks_per_row: usize,
     pub(super) blocks: Vec<Block>,
     loose: FxHashMap<usize, Vec<Slot>>,
+    pub(super) hidden: BTreeMap<UnitId, Slot>,
     pub(super) units: Slab<Tracked>,
     /// By slot, the client that sees through each unit.
     pub(super) viewers: Vec<Option<ClientId>>,
@@ -149,6 +153,7 @@ pub(super) fn on_map(unit: &Option<Unit>) -> Option<&Unit> {
     unit.as_ref().filter(|unit| unit.on_map)
 }
 
+/// Whether it is plain unless it is hidden.
 fn is_plain(unit: &Unit) -> bool {
     unit.solid && unit.size == 1
 }
@@ -181,6 +186,7 @@ impl Index {
             blocks_per_row: grid.width().into(),
             blocks: vec![Block::default(); blocks],
             loose: FxHashMap::default(),
+            hidden: BTreeMap::new(),
             units: Slab::new(),
             viewers: Vec::new(),
             changed: Vec::new(),
@@ -249,24 +255,47 @@ impl Index {
     #[inline]
     pub(super) fn slot_of(&self, unit: &Unit) -> Slot {
         let (block, bit) = self.locate(unit.pos());
-        if is_plain(unit) {
+        if let Some(slot) = self.hidden.get(&unit.id) {
+            return *slot;
+        } else if is_plain(unit) {
             return self.plain_at(block, bit);
         }
         let found = self.loose_in(block).iter().find(|slot| self.unit(**slot).id == unit.id);
         *found.expect("the index has every unit on the map")
     }
 
-    /// Applies a tick's changes. All units are lifted before any is put down, as one may have
-    /// taken another's tile.
-    pub(super) fn apply(&mut self, changes: &[UnitChange]) {
+    /// Applies the changes of the tick that `world` has just run.
+    pub(super) fn follow(&mut self, world: &World) {
+        let changes = world.changes();
+        let is_toggled = |id: &&UnitId| world.is_hidden(**id) != self.hidden.contains_key(id);
+        let mut restyled: Vec<_> =
+            changes.looks.iter().filter(is_toggled).chain(changes.names).copied().collect();
+        if restyled.is_empty() {
+            return self.apply(changes.units, &[], world);
+        }
+        restyled.sort_unstable();
+        restyled.dedup();
+        let listed: FxHashSet<_> =
+            changes.units.iter().filter_map(|it| Some(it.after?.id)).collect();
+        let others =
+            restyled.iter().filter(|id| !listed.contains(id)).filter_map(|id| world.unit(*id));
+        let others = others.map(|unit| UnitChange { before: Some(unit), after: Some(unit) });
+        self.apply(&Vec::from_iter(changes.units.iter().copied().chain(others)), &restyled, world);
+    }
+
+    /// Those that are `restyled` have a new name, or have gone into hiding or come out. All units are
+    /// lifted before any is put down, as one may have taken another's tile.
+    pub(super) fn apply(&mut self, changes: &[UnitChange], restyled: &[UnitId], world: &World) {
         for (number, change) in changes.iter().enumerate() {
-            if number.is_multiple_of(READ_AHEAD) {
+            if number.is_multiple_of(READ_AHEAD) && self.hidden.is_empty() {
                 self.read_ahead(&changes[number..]);
             }
             let (before, after) = (on_map(&change.before), on_map(&change.after));
             let (Some(unit), change) = (before.or(after), classify(before, after)) else {
                 continue;
             };
+            let change =
+                if restyled.binary_search(&unit.id).is_ok() { Change::Other } else { change };
             if change == Change::None {
                 continue;
             }
@@ -286,9 +315,11 @@ impl Index {
             self.changed.push(slot);
             self.in_the_air.extend(after.map(|_| (slot, number)));
         }
+        let may_hide = world.has_hidden_units();
         for index in 0..self.in_the_air.len() {
             let (slot, number) = self.in_the_air[index];
-            self.put_down(slot, on_map(&changes[number].after).expect("seen above"));
+            let unit = on_map(&changes[number].after).expect("seen above");
+            self.put_down(slot, unit, may_hide && world.is_hidden(unit.id));
         }
         self.in_the_air.clear();
     }
@@ -307,8 +338,11 @@ impl Index {
     #[inline]
     fn lift(&mut self, slot: Slot, unit: &Unit) {
         let tracked = &mut self.units[slot as usize];
-        (tracked.area, tracked.plain, tracked.solid) = (Rect::default(), false, false);
-        if !is_plain(unit) {
+        (tracked.area, tracked.solid) = (Rect::default(), false);
+        if !std::mem::take(&mut tracked.plain) {
+            if std::mem::take(&mut tracked.hidden) {
+                self.hidden.remove(&unit.id);
+            }
             return self.list_loose(unit, |list| list.retain(|other| *other != slot));
         }
         let (block, bit) = self.locate(unit.pos());
@@ -320,11 +354,13 @@ impl Index {
     }
 
     #[inline]
-    fn put_down(&mut self, slot: Slot, unit: &Unit) {
+    fn put_down(&mut self, slot: Slot, unit: &Unit, hidden: bool) {
         let tracked = &mut self.units[slot as usize];
         (tracked.area, tracked.facing) = (unit.footprint(), unit.facing);
-        (tracked.solid, tracked.plain) = (unit.solid, is_plain(unit));
+        (tracked.solid, tracked.plain, tracked.hidden) =
+            (unit.solid, is_plain(unit) && !hidden, hidden);
         if !tracked.plain {
+            self.hidden.extend(hidden.then_some((unit.id, slot)));
             return self.list_loose(unit, |list| list.push(slot));
         }
         let (block, bit) = self.locate(unit.pos());
@@ -365,8 +401,8 @@ impl Index {
             match &mut self.units[slot as usize] {
                 gone if gone.area.is_empty() => drop(self.units.remove(slot as usize)),
                 unit => {
-                    let Tracked { area, solid, plain, .. } = *unit;
-                    unit.was = Was { on_map: true, pos: area.min, solid, plain };
+                    let Tracked { area, solid, plain, hidden, .. } = *unit;
+                    unit.was = Was { on_map: true, pos: area.min, solid, plain, hidden };
                     unit.change = Change::None;
                 }
             }
@@ -400,6 +436,7 @@ impl Tracked {
             has_moved: true,
             solid: false,
             plain: false,
+            hidden: false,
             was: Was::default(),
         }
     }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use mordant_sim::{PlayerId, Rect, UnitId, ViewRange, World};
+use mordant_sim::{PlayerId, Rect, UnitId, World};
 
 use super::delta::Delta;
 use super::general::{Filter, General};
-use super::index::{Index, Slot};
+use super::index::{Change, Index, Slot};
 use super::tiles::{Coverage, Surroundings};
+use super::vision::{Optics, Scratch, Vision};
 use crate::peer::ClientId;
 
 /// Clients that see no detail are shown other units, and so have a view apart.
@@ -23,7 +24,12 @@ pub(super) struct TeamView {
     /// The units that it sees through, while they are known.
     pub(super) sight_sources: Option<Vec<Slot>>,
     pub(super) windows: Vec<Rect>,
-    /// What its members have been shown, sorted.
+    pub(super) vision: Vision,
+    /// Whether this tick may have changed that.
+    pub(super) has_new_sight: bool,
+    /// The hidden units in it, which each member judges alone.
+    pub(super) hidden: Vec<(UnitId, Slot)>,
+    /// The others, which its members have been shown, sorted.
     pub(super) known: Vec<UnitId>,
     /// What this tick changes in that.
     pub(super) delta: Delta,
@@ -47,31 +53,49 @@ pub(super) fn slots_of(
 
 impl TeamView {
     /// Takes in a tick, and says whether its members have anything to be told. Unless something
-    /// `has_changed` in the world, that can only be so if its units have.
+    /// `has_changed` in the world, that can only be so if its units have. With `has_new_optics`, they may
+    /// see other tiles though they stand still.
     pub(super) fn look(
         &mut self,
         key: TeamKey,
-        has_changed: bool,
-        (world, range): (&World, ViewRange),
+        (has_changed, has_new_optics): (bool, bool),
+        optics: Optics<'_>,
         index: &Index,
-        general: &mut General,
+        (general, scratch): (&mut General, &mut Scratch),
     ) -> bool {
         self.delta.clear();
-        self.has_new_coverage = false;
-        if !has_changed && self.sight_sources.is_some() {
+        (self.has_new_coverage, self.has_new_sight) =
+            (false, has_new_optics || self.sight_sources.is_none());
+        if !has_changed && !self.has_new_sight {
             return false;
         }
+        let world = optics.world;
         let sources = self.sight_sources.get_or_insert_with(|| {
             world.team(key.team).flat_map(|player| slots_of(player, world, index)).collect()
         });
-        self.windows.clear();
-        let window = |slot: &Slot| range.around(index.unit(*slot).area).clip(index.bounds);
-        self.windows.extend(sources.iter().map(window));
-        let filter = Filter { only_loose: false, only_solid: !key.sees_detail };
-        general.look(index, &self.windows, filter, &mut self.known, &mut self.delta);
+        let eyes = sources.iter().map(|slot| index.unit(*slot));
+        self.has_new_sight |= eyes.clone().any(|unit| unit.change != Change::None);
+        if self.has_new_sight {
+            self.windows.clear();
+            self.windows.extend(eyes.clone().map(|unit| optics.window(unit, index)));
+            self.vision.gather(
+                eyes.map(|unit| (unit.area, optics.range_of(unit))),
+                optics.opacity,
+                index,
+                scratch,
+            );
+        }
+        let (filter, had_hidden) =
+            (Filter { only_loose: false, only_solid: !key.sees_detail }, !self.hidden.is_empty());
+        general.look(index, &self.vision, filter, &mut self.known, &mut self.delta);
+        self.hidden.clone_from(&general.hidden);
         self.has_new_coverage = key.sees_detail
             && self.surroundings.update(index.bounds, &self.windows, &mut self.next_coverage)
             && self.coverage.trade_if_different(&mut self.next_coverage);
-        self.has_new_coverage || !self.delta.gone.is_empty() || !self.delta.shown.is_empty()
+        self.has_new_sight
+            || had_hidden
+            || !self.hidden.is_empty()
+            || !self.delta.gone.is_empty()
+            || !self.delta.shown.is_empty()
     }
 }

@@ -2,15 +2,19 @@
 
 use std::cmp::Reverse;
 
-use mordant_sim::{Chunk, ChunkPos, Map, Pos, Rect};
+use mordant_sim::{Chunk, ChunkPos, Pos, Rect, Tile};
+use rustc_hash::FxHashMap;
 
 use super::delta::Delta;
+use super::ground::{Ground, Shown, tile_at};
+use super::index::each_bit;
+use super::vision::{Vision, locate};
 use crate::limits::TILE_RUNS_PER_TICK;
 
 /// A chunk is sent when a window comes this near, so that prediction has tiles to step on.
 const MARGIN: u16 = 4;
 
-/// How far outside a window a tile can be, and still be kept current: the margin, the rest of
+/// How far outside a window a tile can be, and still be kept track of: the margin, the rest of
 /// that chunk, and one more chunk so that pacing along a border sends nothing twice.
 pub(super) const REACH: u16 = MARGIN + 2 * Chunk::SIDE;
 
@@ -22,7 +26,7 @@ const URGENT_CHUNKS: u16 = 2;
 pub(super) struct Coverage {
     /// To be sent.
     needed: Vec<ChunkPos>,
-    /// To be kept current, once they are.
+    /// To be kept track of, once they are.
     kept: Vec<ChunkPos>,
     /// Kept for its memory.
     scratch: Vec<Rect>,
@@ -79,8 +83,13 @@ impl Surroundings {
 pub(super) struct TileView {
     /// Those of its own windows. A member of a team has none.
     pub(super) surroundings: Surroundings,
-    /// Sorted. The client has these, and hears of each change to them.
+    /// Sorted. The client has these, and hears of each change to them once it is in sight.
     held: Vec<ChunkPos>,
+    /// By block, the tiles of those that have changed out of its sight.
+    stale: FxHashMap<Pos, u64>,
+    /// What it has for each of them, where that is not the unplayed tile. One that is so again when it
+    /// is next seen is no news.
+    remembered: FxHashMap<Pos, Tile>,
     /// Near, and not yet sent. The next is last.
     wanted: Vec<ChunkPos>,
     /// The chunk that `wanted` is sorted round.
@@ -93,7 +102,10 @@ fn distance(a: Pos, b: Pos) -> u16 {
 
 impl TileView {
     pub(super) fn follow(&mut self, coverage: &Coverage) {
-        self.held.retain(|at| coverage.kept.binary_search(at).is_ok());
+        let is_kept = |at: ChunkPos| coverage.kept.binary_search(&at).is_ok();
+        self.held.retain(|at| is_kept(*at));
+        self.stale.retain(|block, _| is_kept(ChunkPos::of(tile_at(*block, 0))));
+        self.remembered.retain(|pos, _| is_kept(ChunkPos::of(*pos)));
         self.wanted.clear();
         self.wanted
             .extend(coverage.needed.iter().filter(|at| self.held.binary_search(at).is_err()));
@@ -104,28 +116,84 @@ impl TileView {
         self.wanted.sort_unstable_by_key(|at| (Reverse(distance(at.0, self.focus)), *at));
     }
 
-    /// `changed` is this tick's tiles, sorted by chunk. The chunks nearest `focus` are sent first,
-    /// and those that are not urgent only up to `distant_runs`.
+    /// Whether [`Self::look`] needs to know what is in sight.
+    #[inline]
+    pub(super) fn has_work(&self, ground: &Ground, has_new_sight: bool) -> bool {
+        !ground.changed.is_empty() || self.is_behind() || has_new_sight && !self.stale.is_empty()
+    }
+
+    fn take_change(
+        &mut self,
+        (pos, old): (Pos, Tile),
+        ground: &Ground,
+        shown: Shown<'_>,
+        delta: &mut Delta,
+    ) {
+        let (block, bit) = locate(pos);
+        if self.stale.get(&block).is_some_and(|bits| bits & bit != 0) {
+            // It is dealt with when it is seen.
+        } else if shown.among(block, bit) != 0 {
+            delta.tiles.push(pos);
+        } else {
+            *self.stale.entry(block).or_default() |= bit;
+            self.remembered.extend((Some(old) != ground.unplayed.get(pos)).then_some((pos, old)));
+        }
+    }
+
+    /// Sends the stale tiles of a block that are now in sight.
+    fn refresh(&mut self, block: Pos, ground: &Ground, shown: Shown<'_>, delta: &mut Delta) {
+        let Some(bits) = self.stale.get_mut(&block) else { return };
+        let seen = shown.among(block, *bits);
+        *bits &= !seen;
+        if *bits == 0 {
+            self.stale.remove(&block);
+        }
+        each_bit(seen, |bit| {
+            let pos = tile_at(block, bit);
+            let theirs = self.remembered.remove(&pos).or(ground.unplayed.get(pos));
+            delta.tiles.extend((theirs != shown.optics.world.map().get(pos)).then_some(pos));
+        });
+    }
+
+    /// The chunks nearest `focus` are sent first, and those that are not urgent only up to `distant_runs`.
     pub(super) fn look(
         &mut self,
-        map: &Map,
+        (ground, shown): (&Ground, Shown<'_>),
+        has_new_sight: bool,
         focus: Pos,
-        changed: &[Pos],
         distant_runs: impl FnOnce() -> usize,
         delta: &mut Delta,
     ) {
         // Whichever list is shorter is walked, and the other searched.
+        let changed = &ground.changed;
         if changed.len() <= self.held.len() {
-            let is_held = |pos: &&Pos| self.held.binary_search(&ChunkPos::of(**pos)).is_ok();
-            delta.tiles.extend(changed.iter().filter(is_held));
+            for &change in changed {
+                if self.held.binary_search(&ChunkPos::of(change.0)).is_ok() {
+                    self.take_change(change, ground, shown, delta);
+                }
+            }
         } else {
-            for at in &self.held {
-                let from = changed.partition_point(|pos| ChunkPos::of(*pos) < *at);
-                delta
-                    .tiles
-                    .extend(changed[from..].iter().take_while(|it| ChunkPos::of(**it) == *at));
+            for place in 0..self.held.len() {
+                let at = self.held[place];
+                let from = changed.partition_point(|(pos, _)| ChunkPos::of(*pos) < at);
+                for &change in
+                    changed[from..].iter().take_while(|(pos, _)| ChunkPos::of(*pos) == at)
+                {
+                    self.take_change(change, ground, shown, delta);
+                }
             }
         }
+        match shown.vision.map(Vision::words) {
+            _ if !has_new_sight || self.stale.is_empty() => {}
+            Some(words) if words.len() <= 4 * self.stale.len() || words.len() <= 16 => {
+                words.iter().for_each(|word| self.refresh(word.at, ground, shown, delta));
+            }
+            _ => Vec::from_iter(self.stale.keys().copied())
+                .into_iter()
+                .for_each(|at| self.refresh(at, ground, shown, delta)),
+        }
+        // Else their order would tell which had changed out of sight.
+        delta.tiles.sort_unstable();
         if self.wanted.is_empty() {
             return;
         }
@@ -140,12 +208,13 @@ impl TileView {
             false => distant_runs,
         };
         while let Some(at) = self.wanted.pop_if(|at| runs < limit(*at)) {
+            let chunk = shown.chunk(at, ground, |block, bits| _ = self.stale.insert(block, bits));
             // Even an empty chunk has a frame and some work to it.
-            runs += 4 + map.chunk(at).map_or(0, |chunk| chunk.runs().count());
-            delta.chunks.push(at);
+            runs += 4 + chunk.runs().count();
+            delta.chunks.push((at, chunk));
         }
         if !delta.chunks.is_empty() {
-            self.held.extend(&delta.chunks);
+            self.held.extend(delta.chunks.iter().map(|(at, _)| *at));
             self.held.sort();
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use mordant_sim::{
-    ChunkPos, Event, PlayerId, Pos, Probe, Rect, Stage, UnitChange, ViewRange, World,
+    Audience, ChunkPos, Event, PlayerId, Probe, Rect, Stage, UnitChange, ViewRange, World,
 };
 use rustc_hash::FxHashMap;
 use slotmap::SecondaryMap;
@@ -12,15 +12,20 @@ use super::delta::{Delta, ViewDelta};
 use super::dirty::DirtyBlocks;
 use super::fast::{BATCH_VIEWERS, Fast};
 use super::general::General;
-use super::index::{BLOCK_SIDE, Index, on_map};
+use super::ground::{Ground, Shown};
+use super::index::{BLOCK_SIDE, Change, Index, on_map};
 use super::team::{TeamKey, TeamView, slots_of};
-use super::tiles::{self, Coverage, Surroundings};
+use super::tiles::{self, Coverage, Surroundings, TileView};
 use super::viewer::{Subscriber, Viewer, Visit};
+use super::vision::{Optics, Scratch, Vision};
 use crate::peer::ClientId;
 
 #[derive(Debug)]
 pub(in crate::room) struct Views {
+    /// How far any unit sees.
     range: ViewRange,
+    /// Whether this tick has changed what units see from where they stand.
+    has_new_optics: bool,
     in_lobby: bool,
     index: Index,
     fast: Fast,
@@ -38,11 +43,12 @@ pub(in crate::room) struct Views {
     queue: Vec<ClientId>,
     /// The viewers with chunks left to send.
     behind: Vec<ClientId>,
-    /// This tick's changed tiles, sorted by chunk.
-    changed_tiles: Vec<Pos>,
+    ground: Ground,
     /// Those of the viewer in hand.
     windows: Vec<Rect>,
+    vision: Vision,
     coverage: Coverage,
+    scratch: Scratch,
     /// The units that all viewers know, added up.
     pub(in crate::room) tracked: u64,
     /// For a batch of viewers, so that looking and writing each run in a tight loop.
@@ -53,12 +59,15 @@ impl Views {
     pub(in crate::room) fn new(world: &World) -> Self {
         let mut index = Index::new(world.map().bounds());
         let arrive = |unit| UnitChange { before: None, after: Some(unit) };
-        index.apply(&world.units().into_iter().map(arrive).collect::<Vec<_>>());
+        index.apply(&world.units().into_iter().map(arrive).collect::<Vec<_>>(), &[], world);
         index.end_tick();
         Self {
-            range: world.settings().view_range,
+            range: Optics::of(world).reach(),
+            has_new_optics: false,
             fast: Fast::default(),
-            general: General::new(&index),
+            general: General::default(),
+            vision: Vision::default(),
+            scratch: Scratch::default(),
             spectators: BTreeSet::new(),
             teams: BTreeMap::new(),
             coverage: Coverage::default(),
@@ -70,7 +79,7 @@ impl Views {
             stale: Vec::new(),
             queue: Vec::new(),
             behind: Vec::new(),
-            changed_tiles: Vec::new(),
+            ground: Ground::of(world),
             windows: Vec::new(),
             tracked: 0,
             deltas: Vec::new(),
@@ -108,16 +117,19 @@ impl Views {
         } else {
             self.take_changes(world);
         }
-        let (range, in_lobby) = (world.settings().view_range, world.stage() == Stage::Lobby);
-        if (range, in_lobby) != (self.range, self.in_lobby) {
-            (self.range, self.in_lobby) = (range, in_lobby);
+        let (range, in_lobby) = (Optics::of(world).reach(), world.stage() == Stage::Lobby);
+        let is_new = |event: &Event| matches!(event, Event::SettingChanged);
+        if (range, in_lobby) != (self.range, self.in_lobby)
+            || has_broadcast && world.events().iter().any(is_new)
+        {
+            (self.range, self.in_lobby, self.has_new_optics) = (range, in_lobby, true);
             self.stale.extend(self.viewers.keys());
         }
         self.stale.sort_unstable();
         self.stale.dedup();
         (0..self.stale.len()).for_each(|number| self.refresh(self.stale[number], world));
 
-        self.queue_those_in_range(world.changes().units, has_broadcast);
+        self.queue_those_in_range(world, has_broadcast);
         self.look_for_teams(world, has_broadcast);
         for handle in self.stale.drain(..).chain(self.behind.drain(..)) {
             enqueue(handle, Visit::Look, &mut self.viewers, &mut self.queue);
@@ -126,13 +138,12 @@ impl Views {
 
     fn take_changes(&mut self, world: &World) {
         let changes = world.changes();
-        self.index.apply(changes.units);
-        self.changed_tiles.clear();
-        self.changed_tiles.extend(changes.tiles);
-        self.changed_tiles.sort_unstable_by_key(|pos| (ChunkPos::of(*pos), *pos));
+        self.index.follow(world);
+        self.ground.update(world);
+        self.has_new_optics = !changes.looks.is_empty() || !changes.opacity.is_empty();
 
         // The team of a player who has left it, or the world, is no longer known.
-        let mut is_any_team = false;
+        let (mut is_any_team, mut is_remapped) = (false, false);
         for UnitChange { before, after } in changes.units {
             let (before, after) = (on_map(before), on_map(after));
             if let (true, Some(owner)) =
@@ -153,6 +164,18 @@ impl Views {
                 self.stale.extend(self.by_player.get(player));
                 is_any_team = true;
             }
+            is_remapped |= matches!(event, Event::Remapped);
+        }
+        if is_remapped {
+            self.ground = Ground::of(world);
+            for (handle, viewer) in &mut self.viewers {
+                viewer.tiles.iter_mut().for_each(|tiles| **tiles = TileView::default());
+                self.stale.push(handle);
+            }
+        }
+        // Where no view is a team's, nothing else has its members look again at a hidden unit of theirs.
+        if is_any_team && world.has_hidden_units() && self.range == ViewRange::All {
+            self.stale.extend(self.viewers.keys());
         }
         if is_any_team {
             self.teams.values_mut().for_each(|view| view.sight_sources = None);
@@ -167,7 +190,7 @@ impl Views {
             world.player(viewer.player).map_or(no_player, |it| (it.team, it.watching));
         viewer.sight_sources = slots_of(viewer.player, world, &self.index).collect();
         viewer.sight_sources.iter().for_each(|it| self.index.viewers[*it as usize] = Some(handle));
-        viewer.is_watching = is_watching;
+        (viewer.is_watching, viewer.has_new_sight) = (is_watching, true);
         match is_watching {
             true => self.spectators.insert(handle),
             false => self.spectators.remove(&handle),
@@ -192,19 +215,21 @@ impl Views {
     }
 
     fn look_for_teams(&mut self, world: &World, has_broadcast: bool) {
-        let Self { index, general, viewers, queue, .. } = self;
-        let has_changed = has_broadcast || !index.changed.is_empty();
+        let Self { index, general, scratch, viewers, queue, .. } = self;
+        let changes = (has_broadcast || !index.changed.is_empty(), self.has_new_optics);
         for (key, team) in &mut self.teams {
-            let has_news = team.look(*key, has_changed, (world, self.range), index, general);
-            if has_news || !self.changed_tiles.is_empty() {
+            let has_news = team.look(*key, changes, Optics::of(world), index, (general, scratch));
+            if has_news || !self.ground.changed.is_empty() {
                 team.members.iter().for_each(|it| enqueue(*it, Visit::Look, viewers, queue));
             }
         }
     }
 
-    fn queue_those_in_range(&mut self, changes: &[UnitChange], has_broadcast: bool) {
-        let Self { index, dirty, viewers, queue, range, .. } = self;
-        if index.changed.is_empty() && self.changed_tiles.is_empty() && !has_broadcast {
+    fn queue_those_in_range(&mut self, world: &World, has_broadcast: bool) {
+        let (Self { index, dirty, viewers, queue, range, ground, .. }, changes) =
+            (&mut *self, world.changes());
+        let is_restyled = !changes.looks.is_empty() || !changes.opacity.is_empty();
+        if index.changed.is_empty() && ground.changed.is_empty() && !is_restyled && !has_broadcast {
             return;
         }
         // When so much has changed, finding the few who can see none of it costs more than it saves.
@@ -217,18 +242,26 @@ impl Views {
             }
             return;
         }
-        for UnitChange { before, after } in changes {
+        let restyled = changes.looks.iter().chain(changes.names).filter_map(|id| world.unit(*id));
+        let opaque = changes.opacity.iter().map(|pos| Rect::square(*pos, 1));
+        restyled
+            .map(|it| it.footprint())
+            .chain(opaque)
+            .for_each(|area| dirty.add(range.around(area)));
+        for UnitChange { before, after } in changes.units {
             for unit in [on_map(before), on_map(after)].into_iter().flatten() {
                 dirty.add(range.around(unit.footprint()));
             }
         }
-        for tiles in self.changed_tiles.chunk_by(|a, b| ChunkPos::of(*a) == ChunkPos::of(*b)) {
-            dirty.add(range.around(ChunkPos::of(tiles[0]).area()).grow(tiles::REACH));
+        for tiles in ground.changed.chunk_by(|a, b| ChunkPos::of(a.0) == ChunkPos::of(b.0)) {
+            dirty.add(range.around(ChunkPos::of(tiles[0].0).area()).grow(tiles::REACH));
         }
-        self.spectators.iter().for_each(|handle| enqueue(*handle, Visit::Look, viewers, queue));
         dirty.drain(|at| {
             index.each_viewer_in(at, |handle, _| enqueue(handle, Visit::Look, viewers, queue))
         });
+        self.spectators
+            .iter()
+            .for_each(|it| enqueue(*it, Visit::Look, &mut self.viewers, &mut self.queue));
     }
 
     /// Has a viewer visited in this tick, whatever it can see.
@@ -237,11 +270,10 @@ impl Views {
     }
 
     /// Lists the viewers that can see a tile of `area`, each once.
-    pub(in crate::room) fn seeing(&self, area: Rect, handles: &mut Vec<ClientId>) {
+    pub(in crate::room) fn seeing(&self, area: Rect, world: &World, handles: &mut Vec<ClientId>) {
         if self.range == ViewRange::All {
             return handles.extend(self.viewers.keys());
         }
-        // Sight goes both ways.
         let reach = self.range.around(area).clip(self.index.bounds);
         for at in reach.cells(BLOCK_SIDE).tiles() {
             self.index.each_viewer_in(at, |handle, unit| {
@@ -254,6 +286,11 @@ impl Views {
         }
         handles.sort_unstable();
         handles.dedup();
+        // Those are all who have it in range, if all ranges are alike.
+        if world.opacity().is_some() || world.has_own_view_ranges() {
+            let sees = |it: &Viewer| it.is_watching || world.hears(it.player, Audience::Near(area));
+            handles.retain(|handle| self.viewers.get(*handle).is_some_and(sees));
+        }
     }
 
     /// Works out what each visited viewer is to be told. `distant_runs` is how much of the map it may be sent.
@@ -278,11 +315,13 @@ impl Views {
         let (queue, mut deltas) =
             (std::mem::take(&mut self.queue), std::mem::take(&mut self.deltas));
         deltas.resize_with(deltas.len().max(queue.len().min(BATCH_VIEWERS)), Delta::default);
+        let optics = Optics::of(world);
+        let has_windows = self.range != ViewRange::All && optics.opacity.is_none();
         for (place, &handle) in queue.iter().enumerate() {
             let viewer = &mut self.viewers[handle];
             // A lobby's ground is not the match's.
             if viewer.visit == Visit::Look && !self.in_lobby {
-                viewer.aim(place, &self.index, self.range, &mut self.fast);
+                viewer.aim(place, &self.index, (optics, has_windows), &mut self.fast);
             }
         }
         self.fast.look(&self.index, queue.len());
@@ -292,8 +331,10 @@ impl Views {
             for (&handle, delta) in batch.iter().zip(&mut deltas) {
                 let viewer = &mut self.viewers[handle];
                 let visit = std::mem::replace(&mut viewer.visit, Visit::None);
-                if visit == Visit::Look && !viewer.is_done(&self.index) {
-                    self.look_further(handle, world, || distant_runs(handle), delta);
+                if visit == Visit::Look
+                    && (viewer.tiles.is_some() || !viewer.has_its_units(&self.index))
+                {
+                    self.look_further(handle, optics, || distant_runs(handle), delta);
                 }
                 let (viewer, gain) =
                     (&mut self.viewers[handle], delta.entered as i32 - delta.gone.len() as i32);
@@ -316,40 +357,98 @@ impl Views {
     fn look_further(
         &mut self,
         handle: ClientId,
-        world: &World,
+        optics: Optics<'_>,
         distant_runs: impl FnOnce() -> usize,
         delta: &mut Delta,
     ) {
-        let Self { index, general, windows, viewers, coverage, .. } = self;
+        let Self { index, general, windows, viewers, coverage, vision, scratch, ground, .. } = self;
         let viewer = &mut viewers[handle];
-        let new_coverage = if let Some(team) = viewer.team.map(|key| &self.teams[&key]) {
-            let is_new = viewer.follow_team(index, team, general, delta);
-            if let (true, Some(tiles)) = (is_new, &mut viewer.tiles) {
-                tiles.surroundings = Surroundings::default();
-            }
-            (is_new || team.has_new_coverage).then_some(&team.coverage)
+        let team = viewer.team.map(|key| &self.teams[&key]);
+        let sees_all = !self.in_lobby && (self.range == ViewRange::All || viewer.is_watching);
+        let is_refreshed = std::mem::take(&mut viewer.has_new_sight);
+        let mut has_new_sight = is_refreshed || self.has_new_optics;
+        // A lobby is shown nothing, and a team's member looks through its team.
+        let eyes = if self.in_lobby || sees_all || team.is_some() {
+            &[][..]
         } else {
-            windows.clear();
-            if self.in_lobby {
-                // It is shown nothing.
-            } else if self.range == ViewRange::All || viewer.is_watching {
-                windows.push(index.bounds);
-                viewer.look_at_everything(index, general, delta);
-            } else {
-                windows.extend(viewer.windows(index, self.range));
-                viewer.look_at_units(index, windows, general, delta);
-            }
-            let has_moved = (viewer.tiles.as_mut())
-                .is_some_and(|tiles| tiles.surroundings.update(index.bounds, windows, coverage));
-            has_moved.then_some(&*coverage)
+            &viewer.sight_sources
         };
+        let eyes = eyes.iter().map(|slot| index.unit(*slot));
+        has_new_sight |= team.map_or_else(
+            || eyes.clone().any(|it| it.change != Change::None),
+            |it| it.has_new_sight,
+        );
+
         if let Some(tiles) = &mut viewer.tiles {
-            new_coverage.into_iter().for_each(|coverage| tiles.follow(coverage));
+            if let Some(team) = team {
+                if is_refreshed || team.has_new_coverage {
+                    tiles.surroundings = Surroundings::default();
+                    tiles.follow(&team.coverage);
+                }
+            } else if has_new_sight {
+                windows.clear();
+                windows.extend(
+                    eyes.clone()
+                        .map(|it| optics.window(it, index))
+                        .chain(sees_all.then_some(index.bounds)),
+                );
+                if tiles.surroundings.update(index.bounds, windows, coverage) {
+                    tiles.follow(coverage);
+                }
+            }
+        }
+        let has_tiles = viewer.tiles.as_ref().is_some_and(|it| it.has_work(ground, has_new_sight));
+        let has_units = !self.in_lobby && !viewer.has_its_units(index);
+        // A line of sight is worth keeping for as long as its units stand still, and a square is not.
+        let eyes = eyes.map(|it| (it.area, optics.range_of(it)));
+        let mut own = std::mem::take(&mut viewer.vision);
+        let vision = match team {
+            Some(team) => &team.vision,
+            None if sees_all => {
+                if !viewer.knows_all {
+                    vision.gather([(index.bounds, 0)].into_iter(), None, index, scratch);
+                }
+                vision
+            }
+            None => {
+                let (vision, is_due) = match optics.opacity {
+                    Some(_) => (&mut own, has_new_sight),
+                    None => (vision, has_tiles || has_units),
+                };
+                if is_due {
+                    vision.gather(eyes, optics.opacity, index, scratch);
+                }
+                vision
+            }
+        };
+
+        if has_units {
+            match team {
+                Some(team) => viewer.follow_team(index, team, general, delta),
+                None if sees_all => viewer.look_at_everything(index, vision, general, delta),
+                None => viewer.look_at_units(index, vision, general, delta),
+            }
+            viewer.look_at_hidden(
+                index,
+                team.map_or(&general.hidden, |it| &it.hidden),
+                optics.world,
+                delta,
+            );
+        }
+        if let Some(tiles) = viewer.tiles.as_mut().filter(|_| has_tiles) {
             let focus = viewer.sight_sources.first().map(|slot| index.unit(*slot).area.min);
-            let focus = focus.unwrap_or_default();
-            tiles.look(world.map(), focus, &self.changed_tiles, distant_runs, delta);
+            let shown =
+                Shown { optics, player: viewer.player, vision: (!sees_all).then_some(vision) };
+            tiles.look(
+                (ground, shown),
+                has_new_sight,
+                focus.unwrap_or_default(),
+                distant_runs,
+                delta,
+            );
             self.behind.extend(tiles.is_behind().then_some(handle));
         }
+        viewer.vision = own;
     }
 
     pub(in crate::room) fn end_tick(&mut self) {

@@ -4,8 +4,10 @@
 //! world has any, from the [`general`](super::general) one. Any other viewer gets all units from
 //! the general one. Each path takes back what it has shown when it is given no window, so a viewer
 //! changes paths with no further ado. A member of a [`team`](super::team) copies its team's result.
+//! With line of sight there is no fast path. All of these leave hidden units out, and each viewer then
+//! judges those alone, so that they change nothing for one who does not see them.
 
-use mordant_sim::{PlayerId, Rect, UnitId, ViewRange};
+use mordant_sim::{PlayerId, Rect, UnitId, World};
 use smallvec::SmallVec;
 
 use super::delta::Delta;
@@ -14,6 +16,7 @@ use super::general::{Filter, General};
 use super::index::{Index, Slot};
 use super::team::{TeamKey, TeamView};
 use super::tiles::TileView;
+use super::vision::{Optics, Vision};
 
 /// Who a view is for.
 #[derive(Clone, Copy, Debug)]
@@ -48,8 +51,14 @@ pub(super) struct Viewer {
     window: Rect,
     /// What the general path has shown.
     known: Vec<UnitId>,
-    /// Whether it has been shown everything, in place of those.
-    knows_all: bool,
+    /// The hidden units that it has been shown.
+    known_hidden: Vec<UnitId>,
+    /// With line of sight, what its own units see.
+    pub(super) vision: Vision,
+    /// Whether it may see other tiles than at its last look, though its units stand still.
+    pub(super) has_new_sight: bool,
+    /// Whether it has been shown all that is not hidden, in place of what the two paths show.
+    pub(super) knows_all: bool,
     /// Present if the client sees detail.
     pub(super) tiles: Option<Box<TileView>>,
     pub(super) visit: Visit,
@@ -67,6 +76,9 @@ impl Viewer {
             is_watching: false,
             window: Rect::default(),
             known: Vec::new(),
+            known_hidden: Vec::new(),
+            vision: Vision::default(),
+            has_new_sight: true,
             knows_all: false,
             tiles: sees_detail.then(Box::default),
             visit: Visit::None,
@@ -74,47 +86,45 @@ impl Viewer {
         }
     }
 
-    /// The tiles that each of its units sees.
+    /// Hands its window to the fast path, which must have looked before any of the methods below. A world
+    /// in which sight is no square of some size `has_windows` for none.
     #[inline]
-    pub(super) fn windows(&self, index: &Index, range: ViewRange) -> impl Iterator<Item = Rect> {
-        self.sight_sources
-            .iter()
-            .map(move |slot| range.around(index.unit(*slot).area).clip(index.bounds))
-    }
-
-    /// Hands its window to the fast path, which must have looked before either of the methods below.
-    #[inline]
-    pub(super) fn aim(&mut self, place: usize, index: &Index, range: ViewRange, fast: &mut Fast) {
-        let is_single = self.sight_sources.len() == 1
-            && range != ViewRange::All
-            && !self.is_watching
-            && self.team.is_none();
-        let window = self.windows(index, range).next().filter(|_| is_single).unwrap_or_default();
+    pub(super) fn aim(
+        &mut self,
+        place: usize,
+        index: &Index,
+        (optics, has_windows): (Optics<'_>, bool),
+        fast: &mut Fast,
+    ) {
+        let window = match self.sight_sources[..] {
+            [slot] if has_windows && !self.is_watching && self.team.is_none() => {
+                optics.window(index.unit(slot), index)
+            }
+            _ => Rect::default(),
+        };
         fast.add(place, std::mem::replace(&mut self.window, window), window);
     }
 
-    /// Whether the fast path has left nothing to do.
+    /// Whether the fast path has shown all the units that there are to show.
     #[inline]
-    pub(super) fn is_done(&self, index: &Index) -> bool {
-        let has_more = index.has_loose() || !self.known.is_empty() || self.knows_all;
-        !(has_more || self.window.is_empty() || self.tiles.is_some())
+    pub(super) fn has_its_units(&self, index: &Index) -> bool {
+        let knows_more = !self.known.is_empty() || !self.known_hidden.is_empty() || self.knows_all;
+        !(index.has_loose() || knows_more || self.window.is_empty())
     }
 
-    /// Shows what its team sees, and says whether that is for the first time.
+    /// Shows what its team sees.
     pub(super) fn follow_team(
         &mut self,
         index: &Index,
         team: &TeamView,
         general: &mut General,
         delta: &mut Delta,
-    ) -> bool {
+    ) {
         if std::mem::replace(&mut self.is_in_step, true) {
-            delta.copy_units(&team.delta);
-            return false;
+            return delta.copy_units(&team.delta);
         }
-        self.look_at_units(index, &team.windows, general, delta);
+        self.look_at_units(index, &team.vision, general, delta);
         self.known = Vec::new();
-        true
     }
 
     /// Takes its own list of what its team has `known`.
@@ -124,17 +134,24 @@ impl Viewer {
         }
     }
 
-    /// Shows the whole world.
+    /// Shows the whole world. Unless it [knows all](Self::knows_all), `vision` must be of that.
     pub(super) fn look_at_everything(
         &mut self,
         index: &Index,
+        vision: &Vision,
         general: &mut General,
         delta: &mut Delta,
     ) {
+        let only_solid = self.tiles.is_none();
         if self.knows_all {
-            return fast::look_at_changes(index, self.tiles.is_none(), delta);
+            general.hidden.clear();
+            let hidden = index.hidden.iter().map(|(id, slot)| (*id, *slot));
+            general
+                .hidden
+                .extend(hidden.filter(|(_, slot)| index.unit(*slot).solid || !only_solid));
+            return fast::look_at_changes(index, only_solid, delta);
         }
-        self.look_at_units(index, &[index.bounds], general, delta);
+        self.look_at_units(index, vision, general, delta);
         (self.known, self.knows_all) = (Vec::new(), true);
     }
 
@@ -142,7 +159,7 @@ impl Viewer {
     pub(super) fn look_at_units(
         &mut self,
         index: &Index,
-        windows: &[Rect],
+        vision: &Vision,
         general: &mut General,
         delta: &mut Delta,
     ) {
@@ -150,29 +167,33 @@ impl Viewer {
         if std::mem::take(&mut self.knows_all) {
             let units = index.units.iter().map(|(_, unit)| unit);
             self.known = units
-                .filter(|it| it.was.on_map && (it.was.solid || !only_solid))
+                .filter(|it| it.was.on_map && !it.was.hidden && (it.was.solid || !only_solid))
                 .map(|it| it.id)
                 .collect();
             self.known.sort_unstable();
         }
-        let is_single = !self.window.is_empty();
-        if is_single && !index.has_loose() && self.known.is_empty() {
+        let filter = Filter { only_loose: !self.window.is_empty(), only_solid };
+        delta.add_path(index, |delta| general.look(index, vision, filter, &mut self.known, delta));
+    }
+
+    /// Shows those of the `hidden` units in its sight that are not kept from its player.
+    #[inline]
+    pub(super) fn look_at_hidden(
+        &mut self,
+        index: &Index,
+        hidden: &[(UnitId, Slot)],
+        world: &World,
+        delta: &mut Delta,
+    ) {
+        if hidden.is_empty() && self.known_hidden.is_empty() {
             return;
         }
-
-        let from_fast = (delta.gone.len(), delta.shown.len());
-        let filter = Filter { only_loose: is_single, only_solid };
-        general.look(index, windows, filter, &mut self.known, delta);
-        let crossed = from_fast.0 > 0 && delta.shown.len() > from_fast.1
-            || from_fast.1 > 0 && delta.gone.len() > from_fast.0;
-        if crossed {
-            // A unit that passed from one path to the other has not left the view.
-            delta.shown.sort_unstable_by_key(|(slot, _)| index.unit(*slot).id);
-            let (shown, gone) = (&delta.shown, delta.gone.len());
-            delta
-                .gone
-                .retain(|id| shown.binary_search_by_key(id, |it| index.unit(it.0).id).is_err());
-            delta.entered -= gone - delta.gone.len();
-        }
+        let is_seen = |id| {
+            self.is_watching
+                || world.unit(id).is_some_and(|it| !world.is_hidden_from(&it, self.player))
+        };
+        let visible: SmallVec<[_; 8]> =
+            hidden.iter().copied().filter(|(id, _)| is_seen(*id)).collect();
+        delta.add_path(index, |delta| delta.compare(index, &mut self.known_hidden, &visible));
     }
 }

@@ -1,4 +1,4 @@
-//! Turns a Tiled map into a world's: its size, kinds, walls, places and spawn.
+//! Turns a Tiled map into a world's: its size, kinds, walls, opacity, places and spawn.
 
 use std::collections::hash_map::Entry;
 
@@ -9,7 +9,7 @@ use tracing::warn;
 use super::budget::Budget;
 use super::layer_data::{Gid, LayerData};
 use super::load::Loaded;
-use super::model::{Layer, Object, Point, TiledMap, Tilesets};
+use super::model::{Layer, Object, Point, TileRef, TiledMap, Tilesets};
 use super::shapes::{Grid, Outline, Span};
 use super::walls::{Wall, collision_shapes, is_marker};
 use crate::map_file::problem::{Problem, blank_map};
@@ -19,6 +19,7 @@ use crate::map_file::problem::{Problem, blank_map};
 struct Flat<'a> {
     layer: &'a Layer,
     wall: Wall,
+    opaque: Option<bool>,
     is_marker: bool,
     grid: Grid,
 }
@@ -30,6 +31,7 @@ type Block<'a> = ((i32, i32), (u32, u32), &'a LayerData);
 struct Stamp {
     kind: Option<u16>,
     wall: Wall,
+    opaque: Option<bool>,
     /// What its collision shapes cover, if it is in the first cell.
     covers: Vec<Span>,
 }
@@ -56,7 +58,7 @@ pub(super) fn convert(loaded: &Loaded, budget: &mut Budget) -> Result<Map, Probl
     let root = Layer::default();
     let grid = Grid { tile, offset: (0.0, 0.0) };
     let mut layers = Vec::new();
-    Flat { layer: &root, wall: Wall::Unsaid, is_marker: false, grid }
+    Flat { layer: &root, wall: Wall::Unsaid, opaque: None, is_marker: false, grid }
         .list(&source.layers, &mut layers);
 
     let bounds = bounds(source, &layers, budget)?;
@@ -120,6 +122,7 @@ impl<'a> Flat<'a> {
             let flat = Self {
                 layer,
                 wall: Wall::of_layer(layer, self.wall),
+                opaque: layer.properties.opaque().or(self.opaque),
                 is_marker: self.is_marker || is_marker(layer),
                 grid: Grid { offset, ..self.grid },
             };
@@ -173,7 +176,7 @@ impl Stamp {
     ) -> Result<Self, Problem> {
         budget.spend(256 + tilesets.0.len() as u64)?;
         let Some((index, tile)) = tilesets.find(gid) else {
-            return Ok(Self { kind: None, wall: Wall::Unsaid, covers: Vec::new() });
+            return Ok(Self { kind: None, wall: Wall::Unsaid, opaque: None, covers: Vec::new() });
         };
         let side = i64::from(limits::MAP_SIDE);
         let reach = Span { columns: -side..side, rows: -side..side };
@@ -182,7 +185,7 @@ impl Stamp {
             covers.extend(shape.in_cell(&tile, grid.tile).cover(grid, &reach, budget)?);
         }
         let kind = first_kinds[index].saturating_add(tile.id.into()).min(u16::MAX.into()) as u16;
-        Ok(Self { kind: Some(kind), wall: Wall::of_tile(&tile), covers })
+        Ok(Self { kind: Some(kind), wall: Wall::of_tile(&tile), opaque: tile.opaque(), covers })
     }
 }
 
@@ -229,11 +232,33 @@ impl Canvas<'_> {
         Ok(())
     }
 
+    /// The topmost that says anything of a tile decides.
+    fn set_opaque(&mut self, span: &Span, opaque: Option<bool>) -> Result<(), Problem> {
+        if let Some(area) = opaque.and_then(|_| self.area(span)) {
+            self.budget.spend(8 * u64::from(area.width()) * u64::from(area.height()))?;
+            area.tiles().for_each(|pos| self.map.set_opaque(pos, opaque));
+        }
+        Ok(())
+    }
+
+    fn shade_under(&mut self, object: &Object, on: &Flat<'_>) -> Result<(), Problem> {
+        let opaque = object.properties.opaque().or(object.tile.as_ref().and_then(TileRef::opaque));
+        let Some(opaque) = opaque.or(on.opaque) else { return Ok(()) };
+        let mut pieces = Outline::of(object).cover(on.grid, &self.bounds, self.budget)?;
+        if pieces.is_empty()
+            || object.is_rectangle() && object.rotation.unwrap_or(0.0) % 90.0 == 0.0
+        {
+            pieces = vec![on.grid.span_of(object)];
+        }
+        pieces.iter().try_for_each(|piece| self.set_opaque(piece, Some(opaque)))
+    }
+
     fn add_tile(&mut self, x: i64, y: i64, stamp: &Stamp, on: &Flat<'_>) -> Result<(), Problem> {
         let cell = Span::tile(x, y);
         if let Some((kind, area)) = stamp.kind.filter(|_| !on.is_marker).zip(self.area(&cell)) {
             self.change(area.min, |tile| tile.kind = kind);
         }
+        self.set_opaque(&cell, stamp.opaque.or(on.opaque))?;
         let wall = stamp.wall.max(on.wall);
         if matches!(wall, Wall::Declared | Wall::Implied) {
             self.block(&cell, wall)?;
@@ -296,6 +321,7 @@ impl Canvas<'_> {
             area = Some(at);
         } else if area.is_some() {
             self.block_under(object, on)?;
+            self.shade_under(object, on)?;
         }
         let Some(area) = area else {
             warn!("{} is not on the map, and is left out", title());

@@ -186,6 +186,10 @@ impl TileRef {
         self.info()?.properties.collides()
     }
 
+    pub(super) fn opaque(&self) -> Option<bool> {
+        self.info()?.properties.opaque()
+    }
+
     /// The size of its picture.
     pub(super) fn size(&self) -> (f32, f32) {
         let first = |sizes: [u32; 3]| sizes.into_iter().find(|size| *size > 0).unwrap_or(0) as f32;

@@ -12,9 +12,17 @@ use serde_json::Value as Json;
 pub(super) struct Properties(pub(super) BTreeMap<Arc<str>, Value>);
 
 impl Properties {
-    /// What `collides` says, if it is there and says either.
     pub(super) fn collides(&self) -> Option<bool> {
-        let named = self.0.iter().filter(|(key, _)| key.trim().eq_ignore_ascii_case("collides"));
+        self.truth_of("collides")
+    }
+
+    pub(super) fn opaque(&self) -> Option<bool> {
+        self.truth_of("opaque")
+    }
+
+    /// What a property says, if it is there and says either.
+    fn truth_of(&self, name: &str) -> Option<bool> {
+        let named = self.0.iter().filter(|(key, _)| key.trim().eq_ignore_ascii_case(name));
         let truths = named.filter_map(|(_, value)| match value {
             Value::Bool(truth) => Some(*truth),
             Value::Int(number) => Some(*number != 0),
