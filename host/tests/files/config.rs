@@ -71,7 +71,7 @@ fn a_stored_world_keeps_its_settings_takes_safe_changes_and_refuses_the_rest() {
 }
 
 #[test]
-fn a_stored_world_takes_what_was_edited_in_its_map_and_refuses_another_size() {
+fn a_stored_world_takes_what_was_edited_in_its_map_at_any_size_that_holds_its_units() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("m.map");
     let config = config(&[&format!("game.map={}", path.display()), "world.spawn=0,0"]);
@@ -95,11 +95,11 @@ fn a_stored_world_takes_what_was_edited_in_its_map_and_refuses_another_size() {
     assert_eq!((world.units()[0].x, world.units()[0].y), (1, 0));
     assert_eq!(config.resume(&world).unwrap().0.inputs, [Input::Restart]);
 
-    for (map, why) in [("@.@\n@@@", "cannot take the edited map"), ("..\n..", "--players-from")] {
-        std::fs::write(&path, map).unwrap();
-        let error = config.resume(&world).unwrap_err().to_string();
-        assert!(error.contains(why), "{error}");
-    }
+    std::fs::write(&path, "@.@\n@@@").unwrap();
+    assert!(config.resume(&world).unwrap_err().to_string().contains("cannot take the edited map"));
+    std::fs::write(&path, "..\n..").unwrap();
+    world.tick(&config.resume(&world).unwrap().0.inputs);
+    assert_eq!((world.settings().width, world.units().len()), (2, 1));
 }
 
 #[test]

@@ -286,8 +286,8 @@ fn a_test_has_every_room_of_its_game() {
 #[test]
 fn commands_that_wait_behind_a_transfer_count_in_the_new_room_unless_they_need_a_place() {
     let source = r#"
-        fn on_action(p, key) { print(`${key} in ${room_name()}`); if key == 0 { for n in 0..150000 { n; } transfer(p, "inn"); } }
-        fn on_transfer_out(p, room) { for n in 0..150000 { n; } }
+        fn on_action(p, key) { print(`${key} in ${room_name()}`); if key == 0 { for n in 0..90000 { n; } transfer(p, "inn"); } }
+        fn on_transfer_out(p, room) { for n in 0..90000 { n; } }
         fn on_interact(u, x, y) { print("used"); }"#;
     let [mut town, mut inn] = [(0, "town"), (1, "inn")]
         .map(|(id, name)| Game::new(source).into_room(id, name, RoomKind::Zone));
