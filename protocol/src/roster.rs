@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mordant_sim::{PlayerId, Presence, Stage, Tenure, World};
+use mordant_sim::{PlayerId, Presence, Stage, World};
 
 use crate::fields::{put, take};
 
@@ -80,7 +80,7 @@ impl Roster {
         }
         let members = world.present_players().map(|player| {
             let mordant_sim::Player { id, team, ready, watching, won, .. } = *player;
-            let is_bot = player.is_bot || player.tenure == Tenure::Computer;
+            let is_bot = !player.is_a_person();
             let (name, is_connected) =
                 (player.name.clone(), player.presence == Presence::Connected);
             Member { id, name, team, is_connected, is_bot, ready, watching, won }

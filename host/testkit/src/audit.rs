@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use mordant_client::{Client, Roster, Seen};
 use mordant_protocol::Version;
 use mordant_sim::{
-    Chunk, ChunkPos, Map, PanelKind, PlayerId, Pos, Rect, Sight, Stage, Unit, UnitId, ViewRange,
-    World, limits,
+    Audience, Chunk, ChunkPos, Event, Map, Message, PanelKind, PlayerId, Pos, Rect, Sight, Stage,
+    Unit, UnitId, ViewRange, World, limits,
 };
 
 /// A window up to this size is always sent its tiles within the tick. Wider ones may lag.
@@ -83,8 +83,8 @@ impl<'a> Eyes<'a> {
             })
     }
 
-    fn see(&self, unit: &Unit) -> bool {
-        self.all.iter().any(|eye| unit.footprint().tiles().any(|pos| self.one_sees(*eye, pos)))
+    fn see(&self, area: Rect) -> bool {
+        self.all.iter().any(|eye| area.tiles().any(|pos| self.one_sees(*eye, pos)))
     }
 
     /// A wall is shown from the floor beside it too.
@@ -183,7 +183,7 @@ impl<'a> Truth<'a> {
         expected.retain(|_, unit| {
             eyes.is_told_all
                 || !self.world.is_hidden_from(unit, player)
-                    && (eyes.map.is_none() || eyes.see(unit))
+                    && (eyes.map.is_none() || eyes.see(unit.footprint()))
         });
         let is_v1 = client.version() == Version::One;
         if is_v1 {
@@ -220,6 +220,24 @@ impl<'a> Truth<'a> {
             }
         }
         self.check_tiles(&eyes, client)
+    }
+
+    /// Says which of the messages that a client got in the last tick was said only out of its sight, if any.
+    pub fn check_heard(world: &World, player: PlayerId, heard: &[Message]) -> Result<(), String> {
+        for message in heard {
+            let eyes = Eyes::of(world, player, false);
+            let may_hear = world.events().iter().filter_map(|event| match event {
+                Event::Told(Audience::Near(area), said) if **said == *message => {
+                    Some(eyes.see(*area))
+                }
+                Event::Told(_, said) => (**said == *message).then_some(true),
+                _ => None,
+            });
+            if may_hear.max() == Some(false) {
+                return Err(format!("it was told {message:?}, which was said out of its sight"));
+            }
+        }
+        Ok(())
     }
 
     /// Says which unit a version 2 client holds that is not so in the world, if any. This holds at

@@ -3,7 +3,7 @@
 use mordant_client::Client;
 use mordant_protocol::{Hello, Link, Version};
 use mordant_sim::{Channel, Command, Direction, Input, PlayerId, Random};
-use mordant_testkit::HeldTiles;
+use mordant_testkit::{HeldTiles, Truth};
 
 use crate::rig::*;
 
@@ -70,9 +70,9 @@ fn every_view_is_the_truth_while_walls_rise_and_units_hide() {
 }
 
 #[test]
-fn the_audit_catches_a_tile_that_is_told_and_not_seen() {
+fn the_audit_catches_a_tile_or_a_notice_that_is_told_and_not_seen() {
     let mut rig = Rig::scripted(
-        "fn on_player_joined(p) { set_watching(p, p == 2); set_tile_dye(30, 30, 1); }",
+        "fn on_player_joined(p) { set_watching(p, p == 2); set_tile_dye(30, 30, 1); notify_near(30, 30, 1); }",
         &[],
     );
     let [player, watcher] = [(); 2].map(|()| rig.join(Version::Two));
@@ -81,6 +81,9 @@ fn the_audit_catches_a_tile_that_is_told_and_not_seen() {
     };
     assert_eq!(verdict(player), Ok(()));
     assert!(verdict(watcher).unwrap_err().contains("x: 30, y: 30"));
+    let heard = [rig.client(watcher).poll_message().unwrap()];
+    let is_fair = |player| Truth::check_heard(rig.host.world(), PlayerId(player), &heard).is_ok();
+    assert_eq!([1, 2].map(is_fair), [false, true]);
 }
 
 /// Ada has the west, up to x = 12, and the others the east. A door in the west changes while she is

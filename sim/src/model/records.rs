@@ -239,11 +239,12 @@ impl Player {
     }
 
     /// Whether they are neither a bot nor a computer player.
-    pub(crate) fn is_a_person(&self) -> bool {
+    pub fn is_a_person(&self) -> bool {
         !self.is_bot && !self.is_a_computer()
     }
 
-    pub(crate) fn is_a_computer(&self) -> bool {
+    /// Whether the script has added them. They have no client, and are in no other room.
+    pub fn is_a_computer(&self) -> bool {
         self.tenure == Tenure::Computer
     }
 

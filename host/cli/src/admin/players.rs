@@ -46,7 +46,7 @@ fn everyone<'a>(core: &'a Core, room: Option<&str>) -> Vec<Person<'a>> {
             id: player.id,
             name: &player.name,
             presence: player.presence,
-            is_bot: player.is_bot,
+            is_bot: !player.is_a_person(),
             is_guest: player.tenure != Tenure::Lasting && it.kind != RoomKind::Coded,
             world: Some(it.world),
         }));

@@ -55,7 +55,7 @@ impl Agones {
     pub(super) fn tick(&mut self, world: &World) {
         if let Some(sender) = self.players.as_ref().filter(|_| Instant::now() >= self.due) {
             self.due = Instant::now() + PERIOD;
-            let players = world.present_players().filter(|player| !player.is_bot).count();
+            let players = world.present_players().filter(|player| player.is_a_person()).count();
             _ = sender.try_send(players);
             let (now, rules) = (world.current_tick(), world.settings());
             self.visited = (players > 0).then_some(now).or(self.visited);

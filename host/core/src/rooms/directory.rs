@@ -157,7 +157,8 @@ impl Rooms {
         }
         rooms.first = rooms.insert(RoomId::FIRST, record, world, after_match);
         for StoredRoom { id, record, world, last_run, inputs, after_match } in stored.rooms {
-            world.players().iter().for_each(|it| rooms.players.put(it.id, Place::Room(id), None));
+            let people = world.players().into_iter().filter(|it| !it.is_a_computer());
+            people.for_each(|it| rooms.players.put(it.id, Place::Room(id), None));
             let has_players = world.present_count() > 0 && !inputs.contains(&Input::Restart);
             let key = rooms.insert(id, record, world, after_match);
             let entry = &mut rooms.entries[key];
@@ -214,7 +215,7 @@ impl Rooms {
             hold_ms,
         };
         if kind != RoomKind::Coded {
-            for player in room.world().players() {
+            for player in room.world().players().into_iter().filter(|it| !it.is_a_computer()) {
                 self.players.settle(player.id, &player.name, Some(&mut self.journal));
             }
         }

@@ -39,9 +39,14 @@ fn refusal<T>(text: &str) -> Verdict<T> {
 }
 
 impl Entry {
-    /// Those who are in it, or on their way in.
+    /// Those who are in it, or on their way in. A lobby's computer players make way.
     fn headcount(&self) -> usize {
-        self.room.world().present_count() + self.room.arriving()
+        let world = self.room.world();
+        let count = match world.stage() {
+            Stage::Lobby => world.present_players().filter(|it| !it.is_a_computer()).count(),
+            _ => world.present_count(),
+        };
+        count + self.room.arriving()
     }
 
     fn places(&self) -> usize {

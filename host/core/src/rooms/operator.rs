@@ -148,7 +148,15 @@ impl Rooms {
                 Place::Kept(_) if matches!(input, Input::Forget(_)) => self.erase(player),
                 Place::Kept(_) => {}
                 Place::Room(id) | Place::Bound(id) => {
-                    let room = self.wake(self.with_id(id).unwrap_or(self.first));
+                    // No table has the computer players.
+                    let is_there =
+                        |world: &World| world.player(player).is_some_and(|it| it.is_a_computer());
+                    let theirs = self
+                        .entries
+                        .iter()
+                        .find(|(_, it)| is_there(it.room.world()))
+                        .map(|it| it.0);
+                    let room = self.wake(theirs.or(self.with_id(id)).unwrap_or(self.first));
                     if room.expects(player) {
                         room.submit_on_arrival(player, input)
                     } else {

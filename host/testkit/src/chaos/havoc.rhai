@@ -91,7 +91,8 @@ fn on_timer(name, data) {
     }
     let unit = all[random(all.len())];
     let player = people[random(people.len())];
-    switch random(14) {
+    notify_near(x, y, `a noise at ${x}, ${y}`);
+    switch random(26) {
         0 if all.len() < 40 => spawn_unit(x, y, #{ size: 1 + random(3), solid: random(2) == 0 }),
         1 if all.len() < 40 => spawn_unit(x, y, #{ owner: player }),
         2 => remove_unit(unit),
@@ -105,6 +106,16 @@ fn on_timer(name, data) {
         10 => show_menu(player, "menu", "Choose", ["This", random(3)]),
         11 => show_scores("Luck", [["Now", random(9)]]),
         12 => set_fixed(unit, random(4) == 0),
+        13 | 14 => set_hidden(unit, random(3) > 0),
+        15 => reveal_to(unit, player),
+        16 => reveal_to_team(unit, 1 + random(2)),
+        17 => set_view_range(unit, [(), 1, 9][random(3)]),
+        18 => for n in 0..20 { set_opaque(random(world_width()), random(world_height()), random(2) == 0); },
+        19 => set_teams_secret(random(3) > 0),
+        20 => set_unit_name(unit, ["", "Grub"][random(2)]),
+        21 => freeze(unit, random(900)),
+        22 if owner_of(unit) == () => wander(unit, 3, 300),
+        23 if find_player("Hal") == () => add_computer("Hal"),
         _ => damage(unit, 30),
     }
 }

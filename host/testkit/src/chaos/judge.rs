@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
-use crate::Truth;
+use crate::{HeldTiles, Truth};
 use anyhow::{Context, Error, Result, ensure};
 use mordant_client::{Client, Ending, Status};
 use mordant_core::Output;
@@ -86,9 +86,10 @@ impl Judge {
         let Some(Shadow { client: Some(client), player, .. }) = self.shadows.get_mut(&line) else {
             return Ok(());
         };
+        let before = HeldTiles::of(client);
         client.handle_bytes(bytes);
         client.poll_bytes();
-        while client.poll_message().is_some() {}
+        let heard = Vec::from_iter(std::iter::from_fn(|| client.poll_message()));
         if player.is_none() {
             // Version 1 is told only of its unit, or else an id that is made from its player's.
             let owner = |id: UnitId| match id.0.checked_sub(limits::ID_END) {
@@ -106,6 +107,18 @@ impl Judge {
             *player = client.view().player().or_else(|| owner(client.me()?.id));
         }
         let world = client.view().room().and_then(|name| self.ledger.world_named(Some(name)));
+        // Its news can be judged if no later tick has been stored.
+        if let Some(player) = client.view().player()
+            && let Some((world, _)) = self.ledger.find(player)
+            && (world.room().map(|it| &*it.name), world.current_tick())
+                == (client.view().room(), client.view().tick())
+        {
+            before
+                .check_news(world, player, client)
+                .and(Truth::check_heard(world, player, &heard))
+                .map_err(Error::msg)
+                .with_context(|| format!("player {player} knows too much"))?;
+        }
         check_client(client, world.map_or(self.ledger.latest_tick(), World::current_tick))
     }
 

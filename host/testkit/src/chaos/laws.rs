@@ -131,7 +131,11 @@ impl Laws {
                     .iter()
                     .any(|it| it.before.is_none() && it.after.is_some_and(|it| it.id == id))
             };
-            let mut units = orders.units.ids().iter().filter_map(|id| world.unit(*id));
+            // One that may be secret is passed over, and not refused.
+            let is_passed_over =
+                |id: &UnitId| world.may_be_secret(*id) || world.changes().looks.contains(id);
+            let named = orders.units.ids().iter().filter(|id| !is_passed_over(id));
+            let mut units = named.filter_map(|id| world.unit(*id));
             if let Some(unit) =
                 units.find(|it| it.on_map && it.owner != Some(*player) && !is_new(it.id))
             {

@@ -203,7 +203,8 @@ impl Ledger {
             .rooms
             .values()
             .filter(|it| it.world.room().is_some())
-            .flat_map(|it| it.world.players());
+            .flat_map(|it| it.world.players())
+            .filter(|it| !it.is_a_computer());
         let outside = self.rows.values().filter_map(Row::traveller);
         let mut found = BTreeSet::new();
         for (id, name) in

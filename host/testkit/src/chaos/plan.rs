@@ -31,6 +31,7 @@ const RULE_CHOICES: &[(&str, &[&str])] = &[
     ("history.days", &["14", "14", "14", "0"]),
     ("rooms.max", &["0", "0", "0", "2", "50"]),
     ("world.view_range", &["1", "3", "5", "5", "7", "12", "all"]),
+    ("world.sight", &["square", "square", "line"]),
     ("world.tick_rate", &["20", "20", "20", "10", "30"]),
     ("unit.step_ms", &["100", "200", "280", "400"]),
     ("player.grace_ms", &["0", "2000", "30000"]),

@@ -249,7 +249,7 @@ impl Trial<'_> {
             .ledger
             .worlds()
             .flat_map(|it| it.present_players())
-            .filter(|it| it.presence == Presence::Connected)
+            .filter(|it| it.presence == Presence::Connected && !it.is_a_computer())
         {
             ensure!(
                 players.contains(&player.id),

@@ -37,8 +37,9 @@ impl Ctx {
                     * self.store.settings().units_per_player.max(1) as usize
             }
         })?;
-        // No two have one number, as no two timers do.
-        let id = PlayerId(FIRST_COMPUTER + self.store.globals.next_timer);
+        // No two here have one number, as no two timers do. Each room counts from a place of its own.
+        let room = self.store.room().map_or(0, |room| room.id % (1 << 28)) << 24;
+        let id = PlayerId(FIRST_COMPUTER + room + self.store.globals.next_timer);
         if self.store.lobby().is_closed
             || self.can_hold(name, Some(id)).is_err()
             || !self.has_a_free_place()

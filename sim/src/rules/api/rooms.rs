@@ -73,7 +73,7 @@ impl Ctx {
 
     pub(crate) fn score(&mut self, board: &str, player: PlayerId, amount: Score) -> Fallible<()> {
         let (board, name) = (key(board)?.into(), self.player(player)?.label().into());
-        // Their ids are this room's alone.
+        // The host knows nothing of them.
         if !self.player(player)?.is_a_computer() {
             self.send("", Content::Score { board, player, name, amount });
         }
