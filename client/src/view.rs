@@ -131,6 +131,10 @@ impl View {
                 _ => before.and_then(|unit| self.apply(Entry::Gone(unit.id))),
             };
         }
+        let renamed = world.changes().names.iter().filter_map(|id| world.unit(*id));
+        for unit in renamed.filter(|it| it.on_map) {
+            self.apply(Entry::Unit(Seen::in_world(&unit, world)));
+        }
         let chunk =
             |pos: &Pos| Some((ChunkPos::of(*pos), world.map().chunk(ChunkPos::of(*pos))?.clone()));
         self.chunks.extend(world.changes().tiles.iter().filter_map(chunk));

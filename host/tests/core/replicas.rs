@@ -198,3 +198,12 @@ fn a_snapshot_that_is_damaged_or_lies_about_its_hash_ends_the_replica_with_the_r
         assert_eq!(outcome(&packed[..index]), None);
     }
 }
+
+#[test]
+fn a_replica_shows_a_new_name_on_a_unit_that_stands_still() {
+    let script = "fn on_tick(tick) { for unit in units() { set_unit_name(unit, `${tick}`); } }";
+    let mut rig = Rig::scripted(script, &["replicas.allow=anyone"]);
+    let guest = rig.add_with(hello("", true));
+    rig.wait_ms(500);
+    assert_eq!(rig.client(guest).me().unwrap().name.as_deref(), Some("10"));
+}

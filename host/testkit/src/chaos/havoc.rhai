@@ -93,10 +93,10 @@ fn on_timer(name, data) {
     let player = people[random(people.len())];
     notify_near(x, y, `a noise at ${x}, ${y}`);
     switch random(26) {
-        0 if all.len() < 40 => spawn_unit(x, y, #{ size: 1 + random(3), solid: random(2) == 0 }),
-        1 if all.len() < 40 => spawn_unit(x, y, #{ owner: player }),
+        0 if all.len() < 40 => if_room(|| spawn_unit(x, y, #{ size: 1 + random(3), solid: random(2) == 0 })),
+        1 if all.len() < 40 => if_room(|| spawn_unit(x, y, #{ owner: player })),
         2 => remove_unit(unit),
-        3 => teleport(unit, x, y),
+        3 => if_room(|| teleport(unit, x, y)),
         4 => set_solid(unit, !is_solid(unit)),
         5 => set_blocked(x, y, !is_blocked(x, y)),
         6 => attack_move(unit, x, y),
@@ -118,6 +118,11 @@ fn on_timer(name, data) {
         23 if find_player("Hal") == () => add_computer("Hal"),
         _ => damage(unit, 30),
     }
+}
+
+// Its own walls can shut a place in.
+fn if_room(put) {
+    try { put.call(); } catch (error) { throw error; }
 }
 
 fn on_check() {
