@@ -6,7 +6,9 @@ mod audit;
 pub mod chaos;
 mod explorer;
 pub mod soak;
+mod twins;
 
+pub use self::twins::compare_twins;
 pub use crate::audit::{HeldTiles, Truth};
 
 /// The seed of a trial that was given none.

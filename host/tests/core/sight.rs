@@ -1,9 +1,8 @@
 //! What a player may not see is never sent.
 
-use mordant_client::Client;
-use mordant_protocol::{Hello, Link, Version};
-use mordant_sim::{Channel, Command, Direction, Input, PlayerId, Random};
-use mordant_testkit::{HeldTiles, Truth};
+use mordant_protocol::Version;
+use mordant_sim::{Input, PlayerId};
+use mordant_testkit::{HeldTiles, Truth, compare_twins};
 
 use crate::rig::*;
 
@@ -86,92 +85,11 @@ fn the_audit_catches_a_tile_or_a_notice_that_is_told_and_not_seen() {
     assert_eq!([1, 2].map(is_fair), [false, true]);
 }
 
-/// Ada has the west, up to x = 12, and the others the east. A door in the west changes while she is
-/// far from it. `SECRET` decides all that she cannot see, and nothing that she can.
-const TWO_WORLDS: &str = r#"
-    fn on_start() {
-        set_teams_secret(true);
-        for y in 0..40 { for x in 13..=WALL { set_blocked(x, y, true); } }
-        set_hidden(spawn_unit(3, 3, #{ solid: false }), true);
-    }
-    fn on_player_joined(p) { teleport(unit_of(p), if p == 1 { 10 } else { 20 }, 5 + p); }
-    fn on_action(p, key) { teleport(unit_of(p), 10, 6 + 14 * key); }
-    fn draw(n) { (current_tick() * (7 + SECRET) + SECRET * 3) * 2654435761 / 4096 % n }
-    fn on_tick(tick) {
-        let ghost = units().find(|it| owner_of(it) == ());
-        let u = unit_of(2);
-        let x = WALL + 2 + draw(8);
-        teleport(ghost, draw(13), draw(11));
-        set_tile_dye(x, draw(31), draw(5));
-        set_opaque(x, draw(29), draw(2) == 0);
-        notify_near(x, draw(17), "click");
-        teleport(u, x, draw(19));
-        set_team(2, draw(3));
-        set_hidden(u, draw(5) == 0);
-        set_view_range(u, draw(23));
-        set_unit_name(u, `${draw(7)}`);
-        if draw(2) == 0 { reveal_to(ghost, 2); } else { clear_reveals(ghost); }
-        set_tile_kind(10, 6, if y_of(unit_of(1)) > 14 && tick % 40 < 37 { draw(4) } else { 0 });
-    }"#;
-
-/// All that Ada is sent once she has her token, which is random.
-fn news_for_ada(sight: &str, wall: u16, secret: u8) -> Vec<Vec<u8>> {
-    let source = format!("const SECRET = {secret}; const WALL = {wall}; {TWO_WORLDS}");
-    let settings =
-        [sight, "world.mode=match", "world.width=40", "world.height=40", "unit.step_ms=50"];
-    let mut rig = Rig::scripted(&source, &settings);
-    let [_, bo] = ["Ada", "Bo"].map(|name| rig.add(Version::Two, name));
-    rig.tick();
-    let Guest { mut client, mut link, .. } = rig.guests.remove(0);
-    rig.host.submit(Input::StartMatch);
-    let (mut random, mut news) = (Random::new(1), Vec::new());
-    for tick in 3..400_u64 {
-        let (token, mut bytes) = (client.token().unwrap(), Vec::new());
-        match tick % 40 {
-            _ if tick % 130 == 0 => {
-                let mut hello = Hello::new(Version::Two, "Ada");
-                hello.token = Some(token);
-                (client, link) = (Client::greeting(hello), rig.dialer.connect());
-            }
-            20 | 0 => _ = client.command(Command::Action(u8::from(tick % 40 == 20))),
-            turn if turn % 20 < 4 && tick % 130 > 1 => {
-                let way = Direction::ALL[random.below(4) as usize];
-                [Command::Turn(way), Command::Step(way)]
-                    .into_iter()
-                    .for_each(|it| _ = client.command(it));
-            }
-            _ => {}
-        }
-        if tick % 16 == 0 {
-            rig.client(bo - 1).command(Command::Chat(Channel::NEAR, format!("{secret}").into()));
-        }
-        client.send(&mut link);
-        rig.tick();
-        link.read(&mut |more: &[u8]| bytes.extend_from_slice(more));
-        client.handle_bytes(&bytes);
-        if let Some(at) = bytes.windows(token.0.len()).position(|it| it == token.0) {
-            bytes[at..][..token.0.len()].fill(0);
-        }
-        news.push(bytes);
-    }
-    assert_eq!((rig.host.counts().script_errors, client.view().own_units().count()), (0, 1));
-    news
-}
-
 #[test]
 fn two_worlds_that_differ_only_out_of_a_players_sight_send_them_the_same_bytes() {
-    for (sight, wall) in [("world.sight=line", 13), ("world.sight=square", 17)] {
-        let [first, second] = [1, 2].map(|secret| news_for_ada(sight, wall, secret));
-        assert!(first.iter().filter(|it| !it.is_empty()).count() > 50);
-        assert_eq!(
-            first.iter().zip(&second).enumerate().find(|(_, (a, b))| a != b),
-            None,
-            "{sight}"
-        );
+    for seed in 0..4 {
+        compare_twins(seed, "line", 1).unwrap();
+        compare_twins(seed, "square", 5).unwrap();
     }
-    // With no room between them, square sight does show the east.
-    assert_ne!(
-        news_for_ada("world.sight=square", 13, 1),
-        news_for_ada("world.sight=square", 13, 2)
-    );
+    assert!(compare_twins(1, "square", 1).unwrap_err().to_string().contains("differ only"));
 }

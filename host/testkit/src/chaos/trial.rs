@@ -15,6 +15,7 @@ use super::plan::{Plan, broken_script};
 use super::rogue::Rogue;
 use crate::explorer::{Explorer, Hints};
 use crate::soak::stamped;
+use crate::twins::compare_twins;
 
 /// The time in which every honest client must be playing again: 25 s to notice a silence, 10 s for
 /// a handshake that was lost, the waits between tries, and a match's pause.
@@ -92,6 +93,9 @@ pub(super) fn run(plan: Plan, faults_ms: u64, plants_fault: bool) -> Outcome {
         }))
     });
     let verdict = verdict.unwrap_or_else(|_| Err(anyhow!("it panicked, as said above")));
+    let (sight, wall) = [("line", 1), ("square", 5)][seed as usize % 2];
+    let verdict = verdict
+        .and_then(|()| if game == "havoc" { compare_twins(seed, sight, wall) } else { Ok(()) });
     let judge = machine.as_ref().map(|machine| &machine.judge);
     let ticks = judge.map_or(0, |judge| judge.world().current_tick().0);
     let seconds = luck.now_ms as f64 / 1000.0;
