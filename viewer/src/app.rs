@@ -62,8 +62,10 @@ pub(crate) struct App {
     mouse: Mouse,
     grip: Option<Grip>,
     follows: bool,
-    /// The world that the camera was last set up for.
-    framed: Option<(Rect, bool)>,
+    /// The world that the camera was last set up for: its room, its size, and whether it is a lobby.
+    framed: Option<(Option<String>, Rect, bool)>,
+    /// Whether the player has had a unit there.
+    has_had_unit: bool,
     /// The last order: where, in what colour and when.
     marker: Option<(Pos, u32, u64)>,
     now_ms: u64,
@@ -90,6 +92,7 @@ impl App {
             grip: None,
             follows: true,
             framed: None,
+            has_had_unit: false,
             marker: None,
             now_ms: 0,
         }
@@ -103,8 +106,9 @@ impl App {
     /// For the window, so that a screen reader or a task bar has the state too.
     pub(crate) fn title(&self) -> String {
         let is_ticking = self.report.timeline.as_ref().is_some_and(|it| !it.is_paused);
+        let room = self.report.room.as_ref().map(|it| format!(" - room {it}")).unwrap_or_default();
         format!(
-            "Mordant - {} - {}",
+            "Mordant - {}{room} - {}",
             self.server,
             if is_ticking { "Playing" } else { &self.report.state }
         )
@@ -263,6 +267,7 @@ impl App {
         for key in &keys.pressed {
             match key {
                 Key::F1 => desk.shows_keys ^= true,
+                Key::Tab => desk.lobby_page += 1,
                 Key::F3 => desk.shows_figures ^= true,
                 Key::Escape if desk.shows_keys => desk.shows_keys = false,
                 Key::Escape => self.selection.clear(),
@@ -291,9 +296,19 @@ impl App {
         elapsed_ms: u64,
     ) {
         let (bounds, in_lobby) = (view.settings().bounds(), view.roster().stage == Stage::Lobby);
-        if self.framed.replace((bounds, in_lobby)) != self.framed {
+        let (world, has_unit) =
+            ((view.room().map(String::from), bounds, in_lobby), view.own_units().next().is_some());
+        let is_new = self.framed.replace(world) != self.framed;
+        if is_new {
+            // The same ids mean other units there.
+            self.scene.clear();
+            self.selection.clear();
+            (self.marker, self.has_had_unit) = (None, false);
+        }
+        if is_new || has_unit && !self.has_had_unit {
             self.frame_afresh(view, me.is_some(), sees_all);
         }
+        self.has_had_unit |= has_unit;
         for way in self.keys.directions() {
             let [right, down] = [[0.0, -1.0], [1.0, 0.0], [0.0, 1.0], [-1.0, 0.0]][way as usize];
             let px = PAN_PX_PER_MS * elapsed_ms.min(100) as f32 * f32::from(me.is_none());

@@ -8,7 +8,7 @@ use crate::art::ground::{self, Setting};
 use crate::art::{Art, colour_of};
 use crate::camera::Camera;
 use crate::gfx::canvas::{Area, Canvas, PLAIN, SMALL};
-use crate::gfx::palette::{HURT, INK, PAPER, WELL, blend, dimmed};
+use crate::gfx::palette::{HURT, INK, PAPER, VOID, WELL, blend, dimmed};
 use crate::scene::{Figure, HIT_MS, Scene};
 
 /// With fewer pixels to a tile, things are dots of colour; and with fewer than this, they have no labels.
@@ -27,6 +27,14 @@ pub(crate) fn world(canvas: &mut Canvas, art: &mut Art, scene: &Scene, camera: C
     art.begin_frame();
     sea(canvas, art, scene, camera);
     scene.shown.tiles().for_each(|pos| tile(canvas, art, scene, camera, pos));
+    for unit in &scene.remembered {
+        let area = camera.square((unit.pos.x.into(), unit.pos.y.into()), unit.size);
+        match camera.tile_px < PICTURE_PX {
+            true => canvas.fill(area, colour_of(unit)),
+            false => canvas.blit((area.x, area.y), art.unit(unit, false, area.width)),
+        }
+        canvas.tint(area, VOID, 120);
+    }
     let window = canvas.area().grown(camera.tile_px);
     let figures = scene.figures.iter().map(|it| (it, camera.square(it.spot, it.unit.size)));
     let figures: Vec<_> = figures.filter(|(_, area)| area.overlaps(window)).collect();
@@ -50,7 +58,10 @@ pub(crate) fn world(canvas: &mut Canvas, art: &mut Art, scene: &Scene, camera: C
     // An army's name is shown once, on its oldest unit.
     let (mut named, mut owners) = (figures.clone(), BTreeSet::new());
     named.sort_by_key(|(it, _)| (!it.is_me, !it.unit.fixed, it.unit.id));
-    named.retain(|(it, _)| (it.unit.name.is_some() || it.is_me) && owners.insert(it.unit.owner));
+    named.retain(|(Figure { unit, is_me, .. }, _)| {
+        (unit.name.is_some() || *is_me)
+            && unit.owner.is_none_or(|it| owners.insert((it, &unit.name)))
+    });
     named.iter().take(LABELS).for_each(|(figure, area)| name(canvas, figure, *area));
     for (area, (change, age_ms)) in
         figures.iter().filter_map(|(it, area)| Some((area, it.hit?))).take(LABELS)

@@ -11,6 +11,7 @@ mod input;
 mod play;
 mod report;
 mod scene;
+mod sight;
 mod source;
 #[cfg(test)]
 mod tests;

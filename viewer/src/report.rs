@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use mordant_client::{Ending, Roster, Status, View};
-use mordant_sim::{Panel, PanelKind, PlayerId, Settings, Tick, UnitId, World};
+use mordant_sim::{Panel, PanelKind, PlayerId, Settings, Tick, UnitId, World, printable};
 use mordant_store::utc_text;
 
 use crate::source::{Line, Replay};
@@ -37,6 +37,8 @@ pub(crate) struct Report {
     pub(crate) figures: Rows,
     pub(crate) timeline: Option<Timeline>,
     pub(crate) player: Option<PlayerId>,
+    /// Its code or name, if the host has many.
+    pub(crate) room: Option<String>,
     pub(crate) roster: Roster,
     pub(crate) settings: Settings,
     pub(crate) panels: Vec<(PanelKind, Panel)>,
@@ -65,6 +67,7 @@ impl Report {
         Self {
             figures: vec![row("Tick", view.tick()), row("Units known", view.units().len())],
             player: view.player(),
+            room: view.room().filter(|it| !it.is_empty()).map(|it| printable(it).to_string()),
             roster: view.roster().clone(),
             settings: view.settings().clone(),
             panels: PanelKind::ALL

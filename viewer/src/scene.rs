@@ -4,12 +4,13 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use mordant_client::{Seen, View};
-use mordant_sim::{Channel, ChunkPos, Message, Pos, Rect, Tile, UnitId, ViewRange};
+use mordant_sim::{Channel, ChunkPos, Message, Pos, Rect, Tile, UnitId};
 use rustc_hash::FxHashMap;
 
 use crate::art::{colour_of, ground};
 use crate::camera::{Camera, Spot};
 use crate::gfx::palette::{VOID, blend, dimmed};
+use crate::sight::Fog;
 
 /// How many lines of the log show, and for how long each.
 const LOG_LINES: usize = 8;
@@ -62,27 +63,23 @@ pub(crate) struct Scene {
     lit: Vec<bool>,
     /// In the order in which they are drawn.
     pub(crate) figures: Vec<Figure>,
+    /// Buildings that are out of sight, as they were last seen.
+    pub(crate) remembered: Vec<Seen>,
     /// Hurt units that have just gone, with how long ago.
     pub(crate) fallen: Vec<(Spot, u8, u64)>,
     pub(crate) log: VecDeque<Line>,
     pub(crate) minimap: Minimap,
+    fog: Fog,
     last_ms: u64,
 }
 
-/// The tiles that the player and their team can see, unless that is all.
-fn sight(view: &View, me: Option<&Seen>, sees_all: bool) -> Option<Vec<Rect>> {
-    let range = view.settings().view_range;
-    let is_watching =
-        view.player().and_then(|me| view.roster().member(me)).is_some_and(|it| it.watching);
-    let eyes = view
-        .units()
-        .filter(|it| view.is_friend(it))
-        .map(|it| me.filter(|me| me.id == it.id).unwrap_or(it));
-    (!sees_all && !is_watching && range != ViewRange::All)
-        .then(|| eyes.map(|unit| range.around(unit.footprint())).collect())
-}
-
 impl Scene {
+    /// Forgets all of the world, as another has taken its place. What was said stays.
+    pub(crate) fn clear(&mut self) {
+        *self =
+            Self { log: std::mem::take(&mut self.log), last_ms: self.last_ms, ..Self::default() };
+    }
+
     pub(crate) fn hear(&mut self, message: Message, at_ms: u64) {
         let (text, is_chat) = match message {
             Message::Notice(text) => (text.to_string(), false),
@@ -155,7 +152,10 @@ impl Scene {
     ) {
         self.bounds = view.settings().bounds();
         self.shown = camera.shown(self.bounds);
-        let (shown, sight) = (self.shown, sight(view, me, sees_all));
+        self.fog.update(view, me, sees_all);
+        let (shown, sight) = (self.shown, self.fog.lit.as_deref());
+        let remembered = self.fog.remembered(view).filter(|it| it.footprint().overlaps(shown));
+        self.remembered = remembered.cloned().collect();
         let count = usize::from(shown.width()) * usize::from(shown.height());
         (self.tiles, self.lit) = (vec![None; count], vec![sight.is_none(); count]);
         for (at, chunk) in ChunkPos::covering(shown).filter_map(|at| Some((at, view.chunk(at)?))) {
@@ -164,14 +164,16 @@ impl Scene {
                 .tiles()
                 .for_each(|pos| self.tiles[place_in(shown, pos)] = Some(chunk.get(pos)));
         }
-        for window in sight.iter().flatten().map(|it| it.clip(shown)).filter(|it| !it.is_empty()) {
+        for window in
+            sight.into_iter().flatten().map(|it| it.clip(shown)).filter(|it| !it.is_empty())
+        {
             for y in window.min.y..window.end.y {
                 self.lit[place_in(shown, Pos::new(window.min.x, y))..][..window.width().into()]
                     .fill(true);
             }
         }
         if self.last_ms >= self.minimap.due_ms {
-            self.minimap = Minimap::of(view, sight.as_deref(), self.last_ms + MINIMAP_MS);
+            self.minimap = Minimap::of(view, &self.fog, self.last_ms + MINIMAP_MS);
         }
     }
 
@@ -193,7 +195,8 @@ fn place_in(area: Rect, pos: Pos) -> usize {
 }
 
 impl Minimap {
-    fn of(view: &View, sight: Option<&[Rect]>, due_ms: u64) -> Self {
+    fn of(view: &View, fog: &Fog, due_ms: u64) -> Self {
+        let sight = fog.lit.as_deref();
         let [across, up] = [view.settings().width, view.settings().height].map(i32::from);
         let longer = across.max(up);
         let (width, height) =
@@ -221,6 +224,9 @@ impl Minimap {
             if is_lit { blend(colour, VOID, 70) } else { dimmed(colour) }
         };
         let mut pixels: Vec<_> = (0..).zip(lit).map(pixel).collect();
+        for unit in fog.remembered(view) {
+            cells(unit.footprint()).for_each(|cell| pixels[cell] = dimmed(colour_of(unit)));
+        }
         for unit in view.units().filter(|unit| unit.solid) {
             cells(unit.footprint()).for_each(|cell| pixels[cell] = colour_of(unit));
         }

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use minifb::Key;
+use mordant_client::{Behaviour, Swarm};
 use mordant_host::{Commit, Config, Door, Host, Moment, Opening, Origin, WorldFile};
 use mordant_protocol::{Hello, Lockstep, Version};
-use mordant_sim::{Direction, Order, PlayerId, Pos, Script, Stage, Tick, Unit, UnitId};
+use mordant_sim::{Command, Direction, Order, PlayerId, Pos, Script, Stage, Tick, Unit, UnitId};
 use mordant_transport_mem::Dialer;
 
 use crate::app::App;
@@ -39,20 +40,21 @@ fn connect(dialer: &Dialer, hello: Hello, keyring: Keyring) -> App {
 impl Bench {
     fn new(script: &str, settings: &str) -> Self {
         let settings = format!("world.width=40 world.height=30 {settings}");
-        let config =
+        let mut config =
             Config::load(None, &Vec::from_iter(settings.split_whitespace().map(String::from)))
                 .unwrap();
-        let (world, folder) = (
-            config.new_world_with(Some(Script::new(script).unwrap()), 1).unwrap(),
-            tempfile::tempdir().unwrap(),
-        );
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("s"), script).unwrap();
+        config.set("game.script", folder.path().join("s").to_str().unwrap()).unwrap();
+        let (world, mut opening) = (config.new_world(1).unwrap(), Opening::default());
+        opening.plan = config.plan(None).unwrap();
         let file = WorldFile::create(
             &folder.path().join("w"),
             Commit::snapshot_of(&world),
             Origin::Soak,
             false,
         );
-        let mut host = Host::new(world, Opening::default(), config.limits, file.ok());
+        let mut host = Host::new(world, opening, config.limits, file.ok());
         let (transport, dialer) = mordant_transport_mem::listen(config.limits.send_queue_bytes);
         host.plug(transport, Door::default());
         let app = connect(
@@ -192,7 +194,7 @@ fn keys_walk_turn_chat_and_choose_and_a_step_glides() {
     [Key::Key1, Key::Key0, Key::Key2].into_iter().for_each(|key| bench.tap(key));
     assert_eq!(bench.unit(1).kind, 10);
     bench.tap(Key::Key1);
-    bench.click(|it| matches!(it, Action::Send(mordant_sim::Command::Choose(_, Some(3)))));
+    bench.click(|it| matches!(it, Action::Send(Command::Choose(_, Some(3)))));
     assert_eq!(bench.unit(1).kind, 3);
 }
 
@@ -214,9 +216,7 @@ fn a_lobby_is_set_by_clicks_and_an_army_is_boxed_and_ordered_at_any_size_and_zoo
         "world.mode=match match.min_players=1 unit.per_player=2 unit.step_ms=9999",
     );
     bench.click(|it| {
-        *it == Action::Send(mordant_sim::Command::Set(
-            ("unit.per_player".into(), "4".into()).into(),
-        ))
+        *it == Action::Send(Command::Set(("unit.per_player".into(), "4".into()).into()))
     });
     bench.click(|it| *it == Action::Press(Key::R));
     assert_eq!((bench.host.world().stage(), bench.host.world().units().len()), (Stage::Running, 5));
@@ -244,6 +244,78 @@ fn a_lobby_is_set_by_clicks_and_an_army_is_boxed_and_ordered_at_any_size_and_zoo
     assert!(!bench.pixels(banner).contains(&PLAYERS[3]));
     bench.tap(Key::Key1);
     assert!(bench.pixels(banner).contains(&PLAYERS[3]), "the result");
+}
+
+#[test]
+fn a_leader_has_the_games_own_choices_and_can_lock_kick_and_pass_the_lead() {
+    let script = r#"
+        fn on_lobby() { allow_settings(["attack.damage"]); set_lobby_options(#{ pace: ["slow", "fast"] }); }
+        fn on_lobby_joined(player) { show_scores("Wins", [["Ada", 1]]); show_menu(player, "m", "Side", ["a"]); }
+        fn on_menu(player, menu, choice) { set_team(player, 7); }"#;
+    let mut bench = Bench::new(script, "world.mode=match match.max_players=12");
+    let mut bots = Swarm::new(Version::Two, Behaviour::Walk, 0, 1);
+    (0..11).for_each(|_| bots.add(bench.dialer.connect()));
+    bench.until(|it| it.app.report.roster.members.len() == 12);
+    let mut send = |command: Command| bench.click(|it| *it == Action::Send(command.clone()));
+    let set = |key: &str, value: &str| Command::Set((key.into(), value.into()).into());
+    send(Command::Choose("m".into(), Some(0)));
+    [set("attack.damage", "15"), set("option.pace", "fast"), Command::Lock(true)]
+        .into_iter()
+        .for_each(send);
+    let is_a_setting = |it: &&(Area, Action)| matches!(it.1, Action::Send(Command::Set(_)));
+    assert_eq!(bench.app.targets.iter().filter(is_a_setting).count(), 3);
+    bench.click(|it| *it == Action::Press(Key::Tab));
+    bench.click(|it| *it == Action::Send(Command::Kick(PlayerId(12))));
+    bench.click(|it| *it == Action::Send(Command::Lead(PlayerId(11))));
+    let roster = &bench.app.report.roster;
+    assert_eq!((roster.leader, roster.members.len()), (Some(PlayerId(11)), 11));
+    assert!(roster.is_locked && &*roster.options[0].value == "fast" && roster.members[0].team == 7);
+    assert!(
+        !bench.app.targets.iter().any(|it| matches!(it.1, Action::Send(_))),
+        "she leads no more"
+    );
+}
+
+#[test]
+fn walls_cast_shade_and_a_building_stays_until_its_place_is_seen_empty() {
+    let script = "
+        fn on_start() {
+            set_blocked(7, 5, true); set_blocked(3, 5, true); set_tile_kind(3, 5, 3); set_opaque(3, 5, false);
+            set_world_data(\"it\", spawn_unit(5, 8, #{ fixed: true, kind: 7, colour: 0xFF0000 }));
+        }
+        fn on_action(player, key) {
+            if key == 3 { remove_unit(world_data(\"it\")); } else { teleport(unit_of(player), key * 10 - 5, 5); }
+        }";
+    let mut bench = Bench::new(script, "world.sight=line");
+    let is_lit = |it: &Bench, x, y| it.brightness(x, y) > it.brightness(6, 4) * 3 / 4;
+    assert!(!is_lit(&bench, 9, 5) && is_lit(&bench, 9, 7) && is_lit(&bench, 1, 5));
+    let is_there =
+        |it: &Bench| it.pixels(it.tile(5, 8)).iter().any(|it| it >> 16 > 2 * (it >> 8 & 0xFF));
+    for (key, stays) in [(Key::Key2, true), (Key::Key3, true), (Key::Key1, false)] {
+        bench.tap(key);
+        assert_eq!((is_there(&bench), bench.shows(5, 8, 0xFF0000)), (stays, false), "{key:?}");
+    }
+}
+
+#[test]
+fn another_room_is_drawn_afresh_and_named() {
+    let script = r#"
+        fn on_start() { if room_name() == "town" { spawn_unit(8, 8, #{ fixed: true, colour: 0xFF0000 }); } }
+        fn on_action(player, key) { transfer(player, "cave"); }"#;
+    let zones =
+        "zones.town.world.view_range=5 zones.cave.world.width=90 zones.cave.world.view_range=2";
+    let mut bench = Bench::new(script, zones);
+    assert!(bench.app.title().contains("room town") && bench.shows(8, 8, 0xFF0000));
+    let minimap = bench.widget(|it| *it == Action::Minimap);
+    bench.tap(Key::Key1);
+    bench.until(|it| it.app.title().contains("room cave"));
+    assert_eq!((bench.middle(5, 5), bench.app.camera.tile_px), ((640, 360), 64));
+    assert!(bench.shows(5, 5, PLAYERS[0]));
+    assert!(
+        bench.pixels(bench.tile(8, 8)).iter().all(|it| it >> 16 < 0x50),
+        "nothing is remembered"
+    );
+    assert!(bench.widget(|it| *it == Action::Minimap).height < minimap.height / 2);
 }
 
 #[test]

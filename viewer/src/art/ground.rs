@@ -29,6 +29,10 @@ pub(crate) fn is_wall(tile: Tile) -> bool {
     tile.blocked && !matches!(tile.kind, 2 | 3 | 8)
 }
 
+pub(crate) fn is_water(tile: Tile) -> bool {
+    tile.blocked && tile.kind == 3
+}
+
 /// A kind that has no picture is plain floor or wall, in a tint of its own.
 fn main_colour(tile: Tile) -> u32 {
     let tint = |base| blend(base, u32::from(tile.kind).wrapping_mul(0x9E37_79B1) >> 8, 48);

@@ -24,7 +24,7 @@ const PLAYING_KEYS: &[(&str, &str)] = &[
     ("E, Space", "Interact, attack"),
     ("1 to 9", "Actions, or rows of a menu"),
     ("Enter, T", "Chat to those near, to everyone"),
-    ("R", "Ready, in a lobby"),
+    ("R, Tab", "In a lobby: ready, more rows"),
     ("Click or drag, Q", "Select units, select all"),
     ("Right click", "Move, or attack an enemy"),
     ("Ctrl + right click", "Attack-move"),
@@ -55,6 +55,8 @@ pub(crate) struct Desk {
     pub(crate) shows_figures: bool,
     pub(crate) typing: Option<String>,
     pub(crate) menu_page: usize,
+    /// Each list of the lobby goes round its own pages.
+    pub(crate) lobby_page: usize,
     pub(crate) selected: usize,
     pub(crate) mouse: Point,
 }
@@ -71,7 +73,7 @@ pub(crate) fn draw(
     let ui = &mut Ui { canvas, mouse: desk.mouse, targets: Vec::new() };
     let floor = height - BAR_PX - report.timeline.as_ref().map_or(0, |_| TIMELINE_PX);
     if report.roster.stage == Stage::Lobby {
-        lobby::lobby(ui, report);
+        lobby::lobby(ui, report, desk.lobby_page);
     } else if !scene.shown.is_empty() && (report.player.is_some() || report.mood == Mood::Good) {
         minimap(ui, scene, camera, floor);
     }
@@ -111,7 +113,7 @@ fn panels(ui: &mut Ui<'_>, report: &Report, desk: &Desk, floor: i32) {
     for (kind, panel) in &report.panels {
         let table = |height| Table::new(&panel.title, panel.rows.iter().cloned(), height);
         match kind {
-            PanelKind::Menu => menu(ui, panel, desk.menu_page, floor),
+            PanelKind::Menu => menu(ui, panel, desk.menu_page, floor, report.roster.stage),
             PanelKind::Scores => {
                 let table = table(floor - 200);
                 ui.table((width - table.size().0 - PAD_PX, PAD_PX), &table, |_| None);
@@ -127,7 +129,7 @@ fn panels(ui: &mut Ui<'_>, report: &Report, desk: &Desk, floor: i32) {
     }
 }
 
-fn menu(ui: &mut Ui<'_>, panel: &Panel, page: usize, floor: i32) {
+fn menu(ui: &mut Ui<'_>, panel: &Panel, page: usize, floor: i32, stage: Stage) {
     let shown = panel.rows.chunks(MENU_PAGE).nth(page).unwrap_or_default();
     let choose = |row| Action::Send(Command::Choose((*panel.name).into(), row));
     let row = |(n, (label, value)): (usize, &(_, std::sync::Arc<str>))| {
@@ -143,10 +145,11 @@ fn menu(ui: &mut Ui<'_>, panel: &Panel, page: usize, floor: i32) {
     );
     rows.push((plain("Esc  Close"), choose(None)));
     let table = Table::new(&panel.title, rows.iter().map(|(row, _)| row.clone()), i32::MAX);
-    let at = (
-        (ui.canvas.area().width - table.size().0) / 2,
-        (floor / 2 - table.size().1 - 70).max(PAD_PX),
-    );
+    // In a lobby it keeps off the leader's buttons, or a double click would kick someone.
+    let (middle, (width, height)) = (ui.canvas.area().width / 2, table.size());
+    let x = if stage == Stage::Lobby { (middle - 60 - width).max(0) } else { middle - width / 2 };
+    let at = (x, (floor / 2 - height - 70).max(PAD_PX));
+    ui.canvas.fill(Area::new(at, (width, height)), INK);
     ui.table(at, &table, |row| Some(rows[row].1.clone()));
 }
 
@@ -235,7 +238,8 @@ fn status_bar(ui: &mut Ui<'_>, scene: &Scene, report: &Report, desk: &Desk) {
         (_, Some(me)) => format!("{}, {}   hp {}/{}", me.pos.x, me.pos.y, me.hp, me.max_hp),
         _ => String::new(),
     };
-    ui.canvas.text((32, y), PLAIN, &cut(&format!("{}     {own}", report.state), room), PAPER);
+    let name = report.room.as_ref().map(|it| format!("Room {it}     ")).unwrap_or_default();
+    ui.canvas.text((32, y), PLAIN, &cut(&format!("{}     {name}{own}", report.state), room), PAPER);
     let keys = Area::new((width - 84, bar.y), (84, BAR_PX));
     ui.canvas.text(
         (keys.x + 8, y),
