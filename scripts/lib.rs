@@ -21,6 +21,9 @@ pub const FILES: &[(&str, &str)] = files![
     "dungeon/mordant.toml",
     "dungeon/portals.rhai",
     "dungeon/shop.rhai",
+    "manor/manor.map",
+    "manor/manor.rhai",
+    "manor/mordant.toml",
     "skirmish/mordant.toml",
     "skirmish/skirmish.rhai",
 ];

@@ -17,7 +17,7 @@ fn copy_of(game: &str) -> Folder {
 #[track_caller]
 fn assert_sound(folder: &Folder, flags: &str) {
     assert_eq!(folder.json(&format!("check --json {flags}"))["problems"], serde_json::json!([]));
-    let is_match = folder.path("skirmish.rhai").exists();
+    let is_match = ["manor.rhai", "skirmish.rhai"].iter().any(|it| folder.path(it).exists());
     let crowds: &[_] = if is_match { &["4"] } else { &["100 --protocol 1", "100 --protocol 2"] };
     for crowd in crowds {
         let soak = format!("soak --bots {crowd} --ticks 200 --behaviour play --reload-every 70");
@@ -35,6 +35,7 @@ fn each_game_passes_its_check_its_tests_and_a_soak_with_reloads() {
     for (folder, flags) in [
         (copy_of("scripts"), "--script main.rhai"),
         (copy_of("scripts/dungeon"), ""),
+        (copy_of("scripts/manor"), ""),
         (copy_of("scripts/skirmish"), ""),
         (starter, ""),
     ] {
