@@ -41,7 +41,7 @@ impl Hints {
         Arc::new(Self {
             message: words(&["on_message"]),
             chat: words(&["on_chat", "can_chat"]),
-            slash: words(&["on_slash"]),
+            slash: words(&["on_chat_command"]),
             action: words(&["on_action"]),
             command: words(&["on_command"]),
             landmarks: landmarks.filter(|it| world.map().bounds().contains(*it)).collect(),

@@ -26,6 +26,8 @@ fn on_action(player, key) { if key == 77 { show_menu(player, "m", "Menu", ["a", 
 fn on_menu(player, menu, choice) { if choice == 1 { second_row(); } if choice == 2 { third_row(); } }
 fn second_row() { 1 }
 fn third_row() { 1 }
+fn on_chat_command(player, name, text) { if name == "roll" && text == "high" { roll(); } }
+fn roll() { 1 }
 "#;
 const MATCH: &str = r#"fn on_lobby() { set_lobby_options(#{ pace: ["slow", "fast"] }); }
 fn on_lobby_set(key) { 1 }
@@ -54,7 +56,7 @@ fn all_that_can_run_does_and_the_rest_is_listed() {
             let report = folder.json(&format!("{command} --set world.mode={mode} --json"));
             let mut expected = vec!["game.rhai:21: third_row"];
             let has_no_leader = mode == "match" && command.starts_with("soak");
-            expected.extend(has_no_leader.then_some("game.rhai:23: on_lobby_set"));
+            expected.extend(has_no_leader.then_some("game.rhai:25: on_lobby_set"));
             assert_eq!(report["never_ran"], json!(expected), "{command}, {mode}");
             assert_eq!(report["script_errors"], 0);
         }

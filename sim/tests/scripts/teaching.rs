@@ -55,6 +55,25 @@ fn check_says_what_was_meant() {
 }
 
 #[test]
+fn check_finds_a_shuffle_that_is_thrown_away() {
+    for code in [
+        "shuffle(d); d",
+        "d.shuffle(); d",
+        "if t > 1 { d[0].shuffle(); t }",
+        "for n in d { d.shuffle() }",
+    ] {
+        assert!(
+            found(&format!("let d = [[1]]; {code}")).starts_with("shuffle gives a copy"),
+            "{code}"
+        );
+    }
+    assert_eq!(
+        found("let d = [1]; d = d.shuffle(); d = if t > 1 { shuffle(d) } else { d }; shuffle(d)"),
+        ""
+    );
+}
+
+#[test]
 fn check_names_the_hook_that_was_meant() {
     for (name, meant) in [
         ("onJoin", "on_player_joined("),

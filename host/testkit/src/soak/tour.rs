@@ -22,6 +22,7 @@ pub(super) struct Tour {
     /// By the numbers of their bots.
     players: Vec<Explorer>,
     ticks: u64,
+    has_kicked: bool,
 }
 
 impl Tour {
@@ -30,7 +31,7 @@ impl Tour {
         args.explores.then(|| {
             let (hints, mut seeds) = (Hints::of(world), Random::new(world.seed().rotate_left(32)));
             let operator = Explorer::new(&hints, seeds.below(u64::MAX));
-            Self { hints, seeds, operator, players: Vec::new(), ticks }
+            Self { hints, seeds, operator, players: Vec::new(), ticks, has_kicked: false }
         })
     }
 
@@ -54,15 +55,17 @@ impl Tour {
     }
 
     /// Has a player leave, and a match end.
-    fn endings(&self, world: &World, done: u64) -> impl Iterator<Item = Input> + use<> {
-        let is_at = |percent: u64| done > 0 && done == self.ticks * percent / 100;
+    fn endings(&mut self, world: &World, done: u64) -> impl Iterator<Item = Input> + use<> {
+        let percent = 100 * done / self.ticks;
+        let is_late = percent >= 85 && world.stage().is_playing() && world.present_count() > 0;
+        let is_first = is_late && !std::mem::replace(&mut self.has_kicked, true);
         let is_in_lobby = done == LOBBY_TICKS
             && world.stage() == Stage::Lobby
             && world.present_count() > world.settings().min_players as usize;
-        let kicks = is_at(90) || is_in_lobby && world.has_hook("on_lobby_left");
+        let kicks = is_first || is_in_lobby && world.has_hook("on_lobby_left");
         let last = kicks.then(|| world.present_players().last()).flatten();
         let kick = last.map(|it| Input::Kick(it.id, "to see a player leave".into()));
-        let end = (is_at(95) && world.stage() == Stage::Running).then_some(Input::EndMatch);
+        let end = (percent >= 95 && world.stage() == Stage::Running).then_some(Input::EndMatch);
         kick.into_iter().chain(end)
     }
 

@@ -101,7 +101,7 @@ impl<'a> Functions<'a> {
 
     fn unheard_timer(&self, name: &str) -> Option<String> {
         let hook = Hook::Timer.signature();
-        (matches!(name, "set_timer" | "set_interval" | "set_daily")
+        (matches!(name, "set_timer" | "set_interval" | "set_daily_timer")
             && !self.own.contains_key(hook.name))
         .then(|| format!("{name} calls the hook {hook}, and there is none"))
     }

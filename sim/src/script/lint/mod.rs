@@ -5,4 +5,5 @@ mod closures;
 mod comparisons;
 mod hooks;
 mod imports;
+mod results;
 mod script;

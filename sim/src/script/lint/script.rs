@@ -6,7 +6,7 @@ use rhai::{ASTFlags, Position, Stmt};
 
 use super::calls::Functions;
 use super::imports::Imports;
-use super::{closures, comparisons, hooks};
+use super::{closures, comparisons, hooks, results};
 use crate::model::{Ruleset, Script, ScriptError};
 use crate::script::mentions::{Mentions, Parsed, functions};
 use crate::script::names::DIRECTIONS;
@@ -28,6 +28,7 @@ fn mistakes(files: &[Parsed]) -> Vec<ScriptError> {
     let own_names: BTreeSet<_> =
         files.iter().flat_map(functions).map(|it| it.name.as_str()).collect();
     let (known, imports) = (Functions::new(files, &mentions), Imports::new(files));
+    let has_our_shuffle = !own_names.contains(results::NAME);
     let mut found = comparisons::mistakes(files, &own_names);
     for (number, (file, own)) in files.iter().zip(&mentions).enumerate() {
         let is_used = |name: &str| mentions.iter().any(|it| it.words.contains(name));
@@ -38,7 +39,8 @@ fn mistakes(files: &[Parsed]) -> Vec<ScriptError> {
             .chain(calls)
             .chain(qualified)
             .chain(unknown_variables(file, own, &own_names))
-            .chain(closures::mistakes(file));
+            .chain(closures::mistakes(file))
+            .chain(has_our_shuffle.then(|| results::mistakes(file)).into_iter().flatten());
         found.extend(all.map(|(at, why)| ScriptError::new(&file.name, at, why)));
     }
     found.sort_by(|a, b| (&a.file, a.line, &a.message).cmp(&(&b.file, b.line, &b.message)));
