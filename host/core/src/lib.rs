@@ -36,7 +36,7 @@ pub use self::outbox::Output;
 pub use self::parting::Parting;
 pub use self::peer::{Door, DoorId, Peer};
 pub use self::room::{Packed, Packing};
-pub use self::rooms::{RoomStatus, try_reload};
+pub use self::rooms::{RoomStatus, UNTIMED, try_reload};
 pub use self::script_log::ScriptLog;
 pub use self::secret::{ReplicaPolicy, Secret};
 pub use self::shared::{

@@ -4,6 +4,8 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
+use mordant_core::UNTIMED;
+
 /// The time spent in each part, in the order in which they were first seen.
 pub(crate) type Parts = Vec<(&'static str, Duration)>;
 
@@ -37,13 +39,20 @@ fn place_of(part: &'static str, parts: &mut Parts) -> usize {
     })
 }
 
-/// Stops the watch, and moves what it has counted to `totals`.
+/// Stops the watch, and moves what it has counted to `totals`. The time of the rooms that were not timed
+/// is shared out as that of the others went.
 pub(crate) fn stop(totals: &mut Parts) {
     enter("");
     WATCH.with_borrow_mut(|watch| {
+        let untimed =
+            watch.parts.iter_mut().find(|it| it.0 == UNTIMED).map(|it| std::mem::take(&mut it.1));
+        let timed: Duration = watch.parts.iter().filter(|it| it.0 != "input").map(|it| it.1).sum();
+        let scale =
+            1.0 + untimed.filter(|_| !timed.is_zero()).map_or(0.0, |it| it.div_duration_f64(timed));
         for (part, time) in watch.parts.iter_mut().filter(|(_, time)| !time.is_zero()) {
             let place = place_of(part, totals);
-            totals[place].1 += std::mem::take(time);
+            totals[place].1 +=
+                std::mem::take(time).mul_f64(if *part == "input" { 1.0 } else { scale });
         }
     });
 }

@@ -115,6 +115,19 @@ pub(super) struct Clients {
 
 impl Clients {
     #[inline]
+    pub(super) fn warm(&self) -> u64 {
+        self.all
+            .values()
+            .take(8)
+            .map(|it| {
+                u64::from(it.batch)
+                    + u64::from(it.codec.progress().moves)
+                    + u64::from(it.peer.door.0)
+            })
+            .sum()
+    }
+
+    #[inline]
     pub(super) fn get_mut(&mut self, handle: ClientId) -> Option<&mut Client> {
         self.all.get_mut(handle)
     }

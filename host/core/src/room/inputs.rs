@@ -70,6 +70,12 @@ impl InputQueue {
         }
     }
 
+    /// The first few. A step mostly follows a turn.
+    #[inline]
+    pub(super) fn senders(&self) -> impl Iterator<Item = PlayerId> {
+        self.commands.iter().step_by(2).take(4).map(player_of)
+    }
+
     pub(super) fn len(&self) -> usize {
         self.general.len() + self.commands.len() + self.inbox.len()
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use mordant_protocol::RefusalCode;
-use mordant_sim::{Input, Join, Letter, PlayerId, Presence, Probe, Refusal, World};
+use mordant_sim::{Event, Input, Join, Letter, PlayerId, Presence, Probe, Refusal, World};
 
 use super::chat::ChatQueue;
 use super::clients::{Client, Clients};
@@ -15,7 +15,7 @@ use super::mailboxes::Mailboxes;
 use super::pause::Pause;
 use super::replicas::Replicas;
 use super::screening::Waste;
-use super::views::Views;
+use super::views::{Views, Workspace};
 use crate::counts::Counts;
 use crate::limits::Limits;
 use crate::peer::{ClientId, ConnectionHandle};
@@ -121,9 +121,35 @@ impl Room {
         &self.world
     }
 
-    pub(crate) fn set_probe(&mut self, probe: Probe) {
-        self.probe = probe;
-        self.world.set_probe(Some(probe));
+    #[inline]
+    pub(crate) fn set_probe(&mut self, probe: Option<Probe>) {
+        self.probe = probe.unwrap_or(|_| {});
+        self.world.set_probe(probe);
+    }
+
+    /// Trades its workspace, and its empty list of inputs, for others.
+    #[inline]
+    pub(crate) fn trade(&mut self, (work, inputs): &mut (Box<Workspace>, Vec<Input>)) {
+        std::mem::swap(&mut self.views.work, work);
+        std::mem::swap(&mut self.inputs, inputs);
+    }
+
+    /// Reads the start of what its views will need. The result means nothing.
+    #[inline]
+    pub(crate) fn warm_views(&self) -> u64 {
+        let is_changed = self.world.changes().units.first().is_some_and(|it| it.after.is_some());
+        let is_rebuilt = matches!(self.world.events().first(), Some(Event::Rebuilt));
+        let own = u64::from(self.world.settings().tick_rate) ^ u64::from(is_changed ^ is_rebuilt);
+        self.views.warm() ^ self.clients.warm() ^ own
+    }
+
+    /// The same for the first units that its commands will move.
+    #[inline]
+    pub(crate) fn warm_movers(&self) -> u64 {
+        self.queue
+            .senders()
+            .filter_map(|it| self.world.first_unit(it))
+            .fold(0, |any, it| any ^ it.id.0)
     }
 
     pub(crate) fn set_time(&mut self, utc_s: u64) {

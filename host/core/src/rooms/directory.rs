@@ -15,7 +15,7 @@ use crate::counts::Counts;
 use crate::journal::{Journal, SinceSnapshot};
 use crate::limits::Limits;
 use crate::peer::{ClientId, ConnectionHandle};
-use crate::room::{Client, Envelope, Report, Room};
+use crate::room::{Client, Envelope, Report, Room, Workspace};
 use crate::script_log::ScriptLog;
 use crate::shared::{
     HostTick, Plan, RoomId, RoomRecord, Row, RowKey, Stored, StoredRoom, traveller_in,
@@ -80,6 +80,8 @@ pub(crate) struct Rooms {
     pub(super) alarms: BinaryHeap<Reverse<(HostTick, RoomKey)>>,
     /// An emptied list of rooms, kept for its memory.
     pub(super) spare: Vec<RoomKey>,
+    /// What each room borrows for its tick.
+    pub(super) lent: (Box<Workspace>, Vec<Input>),
     pub(super) shares: Shares,
     /// Those that have yet to be given the first room's script, and whether that is about to change.
     pub(super) to_reload: VecDeque<RoomKey>,
@@ -130,6 +132,7 @@ impl Rooms {
             awake: Vec::new(),
             alarms: BinaryHeap::new(),
             spare: Vec::new(),
+            lent: Default::default(),
             shares: Shares::default(),
             to_reload: VecDeque::new(),
             new_script: None,
@@ -275,8 +278,7 @@ impl Rooms {
         self.instances += usize::from(record.kind == RoomKind::Instance);
         let (name, now) = (record.name.to_ascii_lowercase(), self.journal.now());
         let since_snapshot = SinceSnapshot::new(&world);
-        let mut room = Room::new(world, waiting, self.limits);
-        self.probe.into_iter().for_each(|probe| room.set_probe(probe));
+        let room = Room::new(world, waiting, self.limits);
         let key = self.entries.insert(Entry {
             id,
             record,

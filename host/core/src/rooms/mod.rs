@@ -16,3 +16,4 @@ mod tick;
 pub(crate) use self::directory::Rooms;
 pub(crate) use self::matchmaking::{Applicant, Destination};
 pub use self::operator::{RoomStatus, try_reload};
+pub use self::tick::UNTIMED;

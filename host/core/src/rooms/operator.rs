@@ -102,7 +102,6 @@ impl Rooms {
 
     pub(crate) fn set_probe(&mut self, probe: Probe) {
         self.probe = Some(probe);
-        self.entries.values_mut().for_each(|it| it.room.set_probe(probe));
     }
 
     /// Gives the first room an input, whatever it is.

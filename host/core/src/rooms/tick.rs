@@ -1,6 +1,7 @@
 //! A host's tick: each room that is awake runs one of its own.
 
 use std::cmp::Reverse;
+use std::hint::black_box;
 
 use mordant_sim::{Input, RoomKind};
 
@@ -16,6 +17,15 @@ use crate::shared::{HostTick, RoomId};
 const INPUT_COST: u64 = 4;
 const BYTES_PER_COST: usize = 16;
 
+/// The rooms whose parts are timed in one tick.
+const TIMED_ROOMS: usize = 64;
+
+/// Those that are brought into the cache together.
+const WARMED_ROOMS: usize = 8;
+
+/// What the probe is told of the others.
+pub const UNTIMED: &str = "untimed";
+
 impl Rooms {
     /// Says whether any room has run. One that has crashed ends the host's tick.
     pub(crate) fn tick(
@@ -28,17 +38,34 @@ impl Rooms {
         self.shares.begin_tick(now_ms, self.world().settings().tick_rate);
         let (mut awake, mut has_run) = (std::mem::take(&mut self.spare), false);
         std::mem::swap(&mut awake, &mut self.awake);
-        for key in awake.drain(..) {
+        // Reading the clock costs a small room a tenth of its tick, so of many only some are timed.
+        let (every, turn) = (awake.len().div_ceil(TIMED_ROOMS), self.journal.now().0 as usize);
+        for (place, &key) in awake.iter().enumerate() {
+            if place % WARMED_ROOMS == 0 && awake.len() > TIMED_ROOMS {
+                self.warm(&awake[place..]);
+            }
+            let probe = self.probe.filter(|_| (place + turn) % every == 0);
+            self.entries[key].room.set_probe(probe);
             has_run |= self.run(key, now_ms, outbox)?;
             self.handle_mail(key);
             self.rank(key);
             self.rest(key);
+            probe.filter(|_| every > 1).into_iter().for_each(|enter| enter(UNTIMED));
         }
+        awake.clear();
         self.spare = awake;
         self.seat_waiters();
         self.expire_players();
         self.save_overdue();
         Ok(has_run)
+    }
+
+    /// A small room's tick is mostly waits for memory, each for the one before. Those of several rooms
+    /// overlap if nothing is done in between, so this reads what the next few will need.
+    fn warm(&self, keys: &[RoomKey]) {
+        let rooms = || keys.iter().take(WARMED_ROOMS).map(|key| &self.entries[*key].room);
+        black_box(rooms().fold(0, |any, room| any ^ room.warm_views()));
+        black_box(rooms().fold(0, |any, room| any ^ room.warm_movers()));
     }
 
     fn ring_alarms(&mut self) {
@@ -102,6 +129,7 @@ impl Rooms {
         }
 
         let (written, had_packing) = (outbox.this_tick.len(), room.replicas.has_packing());
+        room.trade(&mut self.lent);
         let has_run = room.tick(now_ms, outbox).map_err(|crash| (*id, crash))?;
         let mut cost = ((outbox.this_tick.len() - written) / BYTES_PER_COST) as u64;
         if has_run {
@@ -114,6 +142,7 @@ impl Rooms {
             inputs.clear();
             room.inputs = inputs;
         }
+        room.trade(&mut self.lent);
         self.shares.charge(share, cost);
         self.to_pack.extend((room.replicas.has_packing() && !had_packing).then_some(key));
         Ok(has_run)

@@ -103,6 +103,7 @@ impl Games {
             (3, "no script", scripted("none")?),
             (1, "dungeon", sample("dungeon")?),
             (5, "skirmish", sample("skirmish")?),
+            (1, "manor", sample("manor")?),
             (7, "havoc", havoc),
             (6, "caravan", sample("caravan")?),
         ];

@@ -178,6 +178,17 @@ fn classify(before: Option<&Unit>, after: Option<&Unit>) -> Change {
 }
 
 impl Index {
+    #[inline]
+    pub(super) fn warm(&self) -> u64 {
+        let (units, blocks) = (
+            self.units.iter().take(8).map(|it| it.1.id.0),
+            self.blocks.iter().take(4).map(|it| it.changed),
+        );
+        units
+            .chain(blocks)
+            .fold(self.viewers.first().is_some_and(Option::is_some).into(), |any, it| any ^ it)
+    }
+
     pub(super) fn new(bounds: Rect) -> Self {
         let grid = bounds.cells(BLOCK_SIDE).grow(1);
         let blocks = usize::from(grid.width()) * usize::from(grid.height());

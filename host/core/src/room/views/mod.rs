@@ -16,4 +16,5 @@ mod vision;
 pub(super) use self::delta::ViewDelta;
 pub(super) use self::index::Change;
 pub(super) use self::tracker::Views;
+pub(crate) use self::tracker::Workspace;
 pub(super) use self::viewer::Subscriber;

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use mordant_sim::{Chunk, ChunkPos, Pos, Rect, Tile};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::delta::Delta;
 use super::ground::{Ground, Shown, tile_at};
@@ -45,7 +46,7 @@ impl Coverage {
 
 /// The chunks near each window, as of the last look. Absent before the first.
 #[derive(Debug, Default)]
-pub(super) struct Surroundings(Option<Vec<Rect>>);
+pub(super) struct Surroundings(Option<SmallVec<[Rect; 2]>>);
 
 impl Surroundings {
     /// If the windows are near other chunks than before, it lists those in `coverage` and says so.
@@ -61,10 +62,10 @@ impl Surroundings {
         // Most of an army's windows are near the same chunks.
         scratch.sort_unstable_by_key(|cells| (cells.min, cells.end));
         scratch.dedup();
-        if self.0.as_ref() == Some(scratch) {
+        if self.0.as_deref() == Some(scratch) {
             return false;
         }
-        self.0.get_or_insert_default().clone_from(scratch);
+        self.0 = Some(SmallVec::from_slice(scratch));
         for (slack, chunks) in [(0, needed), (1, kept)] {
             chunks.clear();
             for cells in &*scratch {

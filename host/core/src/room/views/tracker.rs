@@ -28,8 +28,6 @@ pub(in crate::room) struct Views {
     has_new_optics: bool,
     in_lobby: bool,
     index: Index,
-    fast: Fast,
-    general: General,
     dirty: DirtyBlocks,
     viewers: SecondaryMap<ClientId, Viewer>,
     by_player: FxHashMap<PlayerId, ClientId>,
@@ -44,13 +42,21 @@ pub(in crate::room) struct Views {
     /// The viewers with chunks left to send.
     behind: Vec<ClientId>,
     ground: Ground,
+    /// The units that all viewers know, added up.
+    pub(in crate::room) tracked: u64,
+    pub(in crate::room) work: Box<Workspace>,
+}
+
+/// Memory that holds nothing between two ticks. All rooms use one in turn, so it stays in the cache.
+#[derive(Debug, Default)]
+pub(crate) struct Workspace {
+    fast: Fast,
+    general: General,
     /// Those of the viewer in hand.
     windows: Vec<Rect>,
     vision: Vision,
     coverage: Coverage,
     scratch: Scratch,
-    /// The units that all viewers know, added up.
-    pub(in crate::room) tracked: u64,
     /// For a batch of viewers, so that looking and writing each run in a tight loop.
     deltas: Vec<Delta>,
 }
@@ -64,13 +70,8 @@ impl Views {
         Self {
             range: Optics::of(world).reach(),
             has_new_optics: false,
-            fast: Fast::default(),
-            general: General::default(),
-            vision: Vision::default(),
-            scratch: Scratch::default(),
             spectators: BTreeSet::new(),
             teams: BTreeMap::new(),
-            coverage: Coverage::default(),
             in_lobby: world.stage() == Stage::Lobby,
             dirty: DirtyBlocks::new(index.bounds),
             index,
@@ -80,9 +81,8 @@ impl Views {
             queue: Vec::new(),
             behind: Vec::new(),
             ground: Ground::of(world),
-            windows: Vec::new(),
             tracked: 0,
-            deltas: Vec::new(),
+            work: Box::default(),
         }
     }
 
@@ -215,7 +215,8 @@ impl Views {
     }
 
     fn look_for_teams(&mut self, world: &World, has_broadcast: bool) {
-        let Self { index, general, scratch, viewers, queue, .. } = self;
+        let Self { index, work, viewers, queue, .. } = self;
+        let Workspace { general, scratch, .. } = &mut **work;
         let changes = (has_broadcast || !index.changed.is_empty(), self.has_new_optics);
         for (key, team) in &mut self.teams {
             let has_news = team.look(*key, changes, Optics::of(world), index, (general, scratch));
@@ -313,7 +314,7 @@ impl Views {
             );
         }
         let (queue, mut deltas) =
-            (std::mem::take(&mut self.queue), std::mem::take(&mut self.deltas));
+            (std::mem::take(&mut self.queue), std::mem::take(&mut self.work.deltas));
         deltas.resize_with(deltas.len().max(queue.len().min(BATCH_VIEWERS)), Delta::default);
         let optics = Optics::of(world);
         let has_windows = self.range != ViewRange::All && optics.opacity.is_none();
@@ -321,13 +322,13 @@ impl Views {
             let viewer = &mut self.viewers[handle];
             // A lobby's ground is not the match's.
             if viewer.visit == Visit::Look && !self.in_lobby {
-                viewer.aim(place, &self.index, (optics, has_windows), &mut self.fast);
+                viewer.aim(place, &self.index, (optics, has_windows), &mut self.work.fast);
             }
         }
-        self.fast.look(&self.index, queue.len());
+        self.work.fast.look(&self.index, queue.len());
         for (number, batch) in queue.chunks(BATCH_VIEWERS).enumerate() {
             deltas[..batch.len()].iter_mut().for_each(Delta::clear);
-            self.fast.report(&self.index, number, &mut deltas);
+            self.work.fast.report(&self.index, number, &mut deltas);
             for (&handle, delta) in batch.iter().zip(&mut deltas) {
                 let viewer = &mut self.viewers[handle];
                 let visit = std::mem::replace(&mut viewer.visit, Visit::None);
@@ -349,7 +350,7 @@ impl Views {
             }
             probe("views");
         }
-        (self.queue, self.deltas) = (queue, deltas);
+        (self.queue, self.work.deltas) = (queue, deltas);
         self.queue.clear();
     }
 
@@ -361,7 +362,8 @@ impl Views {
         distant_runs: impl FnOnce() -> usize,
         delta: &mut Delta,
     ) {
-        let Self { index, general, windows, viewers, coverage, vision, scratch, ground, .. } = self;
+        let Self { index, viewers, ground, work, .. } = self;
+        let Workspace { general, windows, coverage, vision, scratch, .. } = &mut **work;
         let viewer = &mut viewers[handle];
         let team = viewer.team.map(|key| &self.teams[&key]);
         let sees_all = !self.in_lobby && (self.range == ViewRange::All || viewer.is_watching);
@@ -449,6 +451,17 @@ impl Views {
             self.behind.extend(tiles.is_behind().then_some(handle));
         }
         viewer.vision = own;
+    }
+
+    /// Reads the start of what a tick will need.
+    #[inline]
+    pub(in crate::room) fn warm(&self) -> u64 {
+        let read = |it: &Viewer| {
+            it.player.0
+                ^ u64::from(it.tracked)
+                ^ u64::from(it.tiles.as_ref().is_some_and(|it| it.is_behind()))
+        };
+        self.viewers.values().take(8).fold(self.index.warm(), |any, it| any ^ read(it))
     }
 
     pub(in crate::room) fn end_tick(&mut self) {
