@@ -27,6 +27,10 @@ const EARLY: i64 = 8;
 /// turn at the queue lasts for as much.
 const SLICE: i64 = 16;
 
+/// The note that `on_tick` has run out of operations. Until it next ends, it gets only what a tick has left,
+/// so that two endless loops do not hold a tick for twice as long as one.
+const RUN_OUT: &str = "on_tick has run out";
+
 pub(super) struct FairShares;
 
 impl Scheduler for FairShares {
@@ -284,7 +288,12 @@ fn run_on_tick(cx: &mut Ctx) {
     if cx.has(Hook::Tick) && cx.store.globals.stage.is_playing() {
         let tick = cx.store.globals.tick.0 as i64;
         cx.calls.account = Account::Game;
-        _ = cx.call_whole(Hook::Tick, || [tick.into()]);
+        let (has_run_out, spent) = (cx.store.noted(None, RUN_OUT).is_some(), cx.calls.spent);
+        allow(cx, 1);
+        let args = || [tick.into()];
+        let outcome = if has_run_out { cx.call(Hook::Tick, args) } else { cx.call_whole(Hook::Tick, args) };
+        let is_endless = outcome.is_err() && cx.calls.spent - spent >= cx.store.settings().hook_ops.into();
+        cx.store.put_note(None, RUN_OUT, (is_endless || outcome == Err(Refusal::Busy)).then_some(1));
         allow(cx, 1);
         cx.run_deferred();
     }

@@ -347,3 +347,17 @@ fn leaving_does_not_dodge_a_death_that_waits() {
     );
     assert!(game.0.player(BO).is_none());
 }
+
+#[test]
+fn an_endless_on_tick_gets_only_what_is_left_until_it_has_ended_once() {
+    let mut game = tight(
+        r#"fn on_action(p, key) { work(3500); } fn on_command(a, b) { set_world_data("mended", 1); }
+           fn on_tick(t) { while world_data("mended") == () {} work(3500); print("whole"); }"#,
+        1,
+    );
+    let press = [Input::command(ADA, Command::Action(1))];
+    game.tick(&press);
+    assert!(game.0.work() < 5500, "{}", game.0.work());
+    assert_eq!(game.tick(&[Input::Operator("mend".into())]), ["whole"]);
+    assert_eq!(game.tick(&press), ["whole"]);
+}
