@@ -46,13 +46,13 @@ def syncs_a_second(host: Host) -> float:
 
 
 def over_websocket(flags: list[str], rooms: list[str]) -> tuple[str, ...]:
-    with serve([*flags, *rooms, "--websocket", "0"]) as host:
-        with crowd(host, 2000, [*WALK, *rooms], host.websocket):
-            time.sleep(3)
-            before = sum(host.cpu_s())
-            time.sleep(SECONDS)
-            cpu_ms = (sum(host.cpu_s()) - before) / SECONDS * 50
-            return f"{cpu_ms:.1f} ms", f"{host.peak_mb():.0f} MB", f"{syncs_a_second(host):.0f}"
+    served = serve([*flags, *rooms, "--websocket", "0"])
+    with served as host, crowd(host, 2000, [*WALK, *rooms], host.websocket):
+        time.sleep(3)
+        before = sum(host.cpu_s())
+        time.sleep(SECONDS)
+        cpu_ms = (sum(host.cpu_s()) - before) / SECONDS * 50
+        return f"{cpu_ms:.1f} ms", f"{host.peak_mb():.0f} MB", f"{syncs_a_second(host):.0f}"
 
 
 def empty_rooms() -> None:
