@@ -17,7 +17,7 @@ pub(crate) fn stage_from_wire(number: u8) -> Option<Stage> {
     STAGES.get(usize::from(number)).copied()
 }
 
-/// A match and its players. An open world has the default, with nobody in it.
+/// A match and its players. An open world lists nobody, and has a leader only if it has a code.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Roster {
@@ -76,7 +76,11 @@ impl Roster {
     /// All that there is to tell of a world, secret teams included.
     pub fn of(world: &World) -> Self {
         if world.stage() == Stage::Open {
-            return Self::default();
+            return Self {
+                leader: world.leader(),
+                is_locked: world.is_locked(),
+                ..Self::default()
+            };
         }
         let members = world.present_players().map(|player| {
             let mordant_sim::Player { id, team, ready, watching, won, .. } = *player;

@@ -21,7 +21,12 @@ pub(crate) fn run(args: &args::Chaos) -> Result<()> {
     };
     let found = chaos::run(&options, &output::progress_in(options.runs, "runs"))?;
     output::print(if args.json { serde_json::to_string(&found)? } else { found.to_string() })?;
-    found.verdict()
+    found.verdict()?;
+    anyhow::ensure!(
+        !args.plant_fault,
+        "no fault was planted, as no run had a transfer and then a restart"
+    );
+    Ok(())
 }
 
 /// This command line, without its seeds, and without the secrets, which no run uses.

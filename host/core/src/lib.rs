@@ -10,6 +10,7 @@
 //! what passes between worlds. [`Core`] joins them. This is a part of `mordant-host`, which exports what is promised of it.
 
 mod account;
+mod bequest;
 mod commit;
 mod counts;
 mod crash;

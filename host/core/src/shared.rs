@@ -2,12 +2,8 @@
 
 use std::sync::Arc;
 
-use mordant_sim::{
-    Content, Event, Input, Letter, PlayerId, RoomKind, Setup, Standing, Traveller, World,
-};
+use mordant_sim::{Content, Input, Letter, PlayerId, RoomKind, Setup, Standing, Traveller, World};
 use serde::{Deserialize, Serialize};
-
-use crate::crash::Crash;
 
 /// Counts a host's ticks, across restarts. In one of them each room runs a tick of its own, or none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -74,8 +70,8 @@ pub enum Row {
     Letter(RoomId, Arc<Letter>),
     /// A player who is in no room.
     Kept(Arc<Kept>),
-    /// The name of a player who lives in the zones, and so has it in all of them.
-    Resident(Arc<str>),
+    /// The name of a player who lives in the zones, and so has it in all of them; and their last zone.
+    Resident(Arc<str>, RoomId),
     /// One entry of a leaderboard.
     Score(Standing),
 }
@@ -84,7 +80,7 @@ impl Row {
     /// The player's name that it has, if any.
     pub fn name(&self) -> Option<&str> {
         match self {
-            Self::Resident(name) | Self::Score(Standing { name, .. }) => Some(name),
+            Self::Resident(name, _) | Self::Score(Standing { name, .. }) => Some(name),
             _ => self.traveller().map(Traveller::name),
         }
     }
@@ -165,45 +161,6 @@ pub struct Stored {
     pub rooms: Vec<StoredRoom>,
     /// In the order of their keys.
     pub rows: Vec<(RowKey, Row)>,
-}
-
-impl Stored {
-    /// What a new world takes over: the scores, and each player of these rooms, who is then in none.
-    /// Also gives what cannot come along.
-    pub fn bequest(self) -> Result<(Self, Vec<String>), Crash> {
-        let (mut heirs, mut rows, mut lost) = (Vec::new(), Vec::new(), Vec::new());
-        for StoredRoom { record, mut world, .. } in self.rooms {
-            if record.kind == RoomKind::Zone {
-                lost.push(format!("the zone {}, but for its players", record.name));
-            }
-            let mut inputs: &[Input] = &[Input::Restart, Input::Close];
-            while !inputs.is_empty() || world.player_count() > 0 && world.backlog().waiting > 0 {
-                Crash::catch(&mut world, std::mem::take(&mut inputs))?;
-                heirs.extend(world.events().iter().filter_map(|event| match event {
-                    Event::Sent(letter) => traveller_in(letter).cloned(),
-                    _ => None,
-                }));
-            }
-            lost.extend(
-                (world.player_count() > 0)
-                    .then(|| format!("players whom {} does not give up", record.name)),
-            );
-        }
-        for (key, row) in self.rows {
-            match (row.traveller(), &row) {
-                (Some(traveller), _) => heirs.push(traveller.clone()),
-                (None, Row::Letter(_, letter)) => lost.push(format!("a message to {}", letter.to)),
-                _ => rows.push((key, row)),
-            }
-        }
-        rows.extend(heirs.into_iter().map(|traveller| {
-            (
-                RowKey::Kept(traveller.player()),
-                Row::Kept(Kept { traveller, home: None, since: HostTick(0) }.into()),
-            )
-        }));
-        Ok((Self { rows, next_player: self.next_player, ..Self::default() }, lost))
-    }
 }
 
 /// A room that has been recovered.

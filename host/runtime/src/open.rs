@@ -127,6 +127,11 @@ fn some_of(mut items: impl Iterator<Item = String>) -> Option<String> {
 
 fn resume(config: &Config, path: &Path) -> Result<(World, Opening, Option<WorldFile>), HostError> {
     let recording = Recording::open(path)?;
+    if recording.origin() == Origin::Excerpt {
+        let why =
+            "has one room of many, so other players would be lost: serve a cut made with no --room";
+        Err(ConfigError(format!("{} {why}", path.display())))?;
+    }
     let last = recording.last_tick();
     let (world, waiting) = (recording.world_at(last)?, recording.waiting_at(last));
     let crash = recording.crashes()?.pop().filter(|it| it.tick > last);

@@ -34,7 +34,10 @@ pub struct CutReport {
 /// Every player's name, wherever they are.
 fn names(first: &World, others: &Stored) -> BTreeMap<PlayerId, String> {
     let worlds = others.rooms.iter().map(|it| &it.world).chain([first]);
-    let inside = worlds.flat_map(World::players).map(|it| (it.id, it.name.to_string()));
+    let inside = worlds
+        .flat_map(World::players)
+        .filter(|it| !it.is_a_computer())
+        .map(|it| (it.id, it.name.to_string()));
     let outside = others.rows.iter().filter_map(|(_, row)| row.traveller());
     inside.chain(outside.map(|it| (it.player(), it.name().to_owned()))).collect()
 }
@@ -118,32 +121,38 @@ impl Recording {
             .extend(kept.into_iter().filter(|_| has_accounts).map(|(id, it)| (id, Some(it))));
         closing.first.crash = self.crashes()?.into_iter().find(|crash| crash.tick.0 == to.0 + 1);
 
-        WorldFile::draft(out, Origin::Cut, false, |file| {
-            let (mut opening, since) = (Commit::snapshot_of(&start), when(from)?);
-            opening.host_tick = since;
-            file.write(|tables| tables.raise(format::SKIPPED_KEY, since.0 - from.0))?;
-            if others.next_room > RoomId::FIRST {
-                opening.changes.extend(snapshots_of(&self.recover_at(since)?));
-                opening.rows.extend(
-                    others.rows.into_iter().map(|(key, row)| (HostTick(0), key, Some(row))),
-                );
-            }
-            if let Some(room) = start.room().or(end.room()).filter(|_| !is_whole) {
-                opening.changes.push((
-                    RoomId::FIRST,
-                    RoomChange::Record(RoomRecord::zone(&room.name, HostTick(0))),
-                ));
-            }
-            file.append(&[opening])?;
-            self.copy_ticks((from, to), when, file)?;
-            if others.next_room > RoomId::FIRST {
-                self.copy_others((since, until), to, file)?;
-            }
-            file.append(&[closing])?;
-            file.set_waiting(self.waiting_at(to))?;
-            let compacted = file.database.compact(CompactionMode::Maximum);
-            compacted.map(drop).map_err(|error| unwritable(error).at(out))
-        })?;
+        let is_part = !is_whole && self.rooms().len() > 1 || self.origin() == Origin::Excerpt;
+        WorldFile::draft(
+            out,
+            if is_part { Origin::Excerpt } else { Origin::Cut },
+            false,
+            |file| {
+                let (mut opening, since) = (Commit::snapshot_of(&start), when(from)?);
+                opening.host_tick = since;
+                file.write(|tables| tables.raise(format::SKIPPED_KEY, since.0 - from.0))?;
+                if others.next_room > RoomId::FIRST {
+                    opening.changes.extend(snapshots_of(&self.recover_at(since)?));
+                    opening.rows.extend(
+                        others.rows.into_iter().map(|(key, row)| (HostTick(0), key, Some(row))),
+                    );
+                }
+                if let Some(room) = start.room().or(end.room()).filter(|_| !is_whole) {
+                    opening.changes.push((
+                        RoomId::FIRST,
+                        RoomChange::Record(RoomRecord::zone(&room.name, HostTick(0))),
+                    ));
+                }
+                file.append(&[opening])?;
+                self.copy_ticks((from, to), when, file)?;
+                if others.next_room > RoomId::FIRST {
+                    self.copy_others((since, until), to, file)?;
+                }
+                file.append(&[closing])?;
+                file.set_waiting(self.waiting_at(to))?;
+                let compacted = file.database.compact(CompactionMode::Maximum);
+                compacted.map(drop).map_err(|error| unwritable(error).at(out))
+            },
+        )?;
         Ok(report)
     }
 

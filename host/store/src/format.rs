@@ -171,6 +171,8 @@ pub enum Origin {
     Soak = 1,
     /// It is a copy of part of another.
     Cut = 2,
+    /// It is a copy of one room of many, so it cannot be served.
+    Excerpt = 3,
 }
 
 /// Other processes may read the file while a host writes it. Each opening checks every page.

@@ -61,7 +61,9 @@ impl About {
             return Err(SnapshotError::Version(rules).into());
         }
         let origin = about(format::ORIGIN_KEY)?;
-        let origin = [Origin::Soak, Origin::Cut].into_iter().find(|it| *it as u64 == origin);
+        let origin = [Origin::Soak, Origin::Cut, Origin::Excerpt]
+            .into_iter()
+            .find(|it| *it as u64 == origin);
         let index = Index::of_first(transaction)?;
         let (accounts, rooms) = (
             records(transaction, format::ACCOUNTS, ALL)?,

@@ -61,6 +61,21 @@ fn the_console_and_the_history_know_rooms() {
 
     folder.succeeds("cut world.mordant inn.mordant --room inn");
     assert!(folder.succeeds("diff world.mordant inn.mordant --room inn").starts_with("they agree"));
+    folder.refuses("serve --listen 0 --dashboard off --world inn.mordant", "has one room of many");
+    folder.write(
+        "other.rhai",
+        &GAME.replace(
+            "{ transfer",
+            r#"{ if room_name() == "inn" { set_world_data("a", 1); } transfer"#,
+        ),
+    );
+    assert_eq!(
+        serde_json::from_str::<serde_json::Value>(
+            &folder.fails("replay --script other.rhai --json")
+        )
+        .unwrap()["room"],
+        "inn"
+    );
     let early = folder.run("cut world.mordant early.mordant --to 1");
     assert!(
         String::from_utf8(early.stderr)

@@ -179,3 +179,19 @@ fn a_room_in_which_a_reload_fails_keeps_the_old_script() {
         |guest| rig.host.core().room(&rig.room_of(guest)).unwrap().world.script() == Some(&script);
     assert_eq!(guests.map(has_it), [true, false]);
 }
+
+#[test]
+fn no_quick_match_lands_in_a_room_that_is_closing() {
+    for ticks in 0..8 {
+        let mut rig = rooms(GAME, &["rooms.empty_ms=200"]);
+        let ada = rig.enter("Ada", "new", None);
+        rig.client(ada).leave();
+        (0..ticks).for_each(|_| rig.tick());
+        let bo = rig.enter("Bo", "any", None);
+        let cy = rig.enter("Cy", &rig.room_of(bo), None);
+        assert_eq!(
+            (rig.room_of(cy), rig.client(cy).view().roster().leader),
+            (rig.room_of(bo), Some(rig.guests[bo].player))
+        );
+    }
+}

@@ -1,5 +1,6 @@
 //! Zones, instances and transfers.
 
+use mordant_host::{Config, Recording};
 use mordant_sim::{Channel, Command, Direction, Input, Script, Value};
 use mordant_store::SimDisk;
 use mordant_testkit::Truth;
@@ -181,4 +182,70 @@ fn a_timer_in_an_empty_zone_runs_on_time_across_a_restart() {
     assert_eq!((rung(&rig), rig.host.counts().rooms_awake), (vec![0, 0], 1));
     rig.wait_ms(600);
     assert_eq!(rung(&rig), [1, 1]);
+}
+
+#[test]
+fn doors_that_lead_to_each_other_let_the_player_go_who_hears_all_and_keeps_their_team() {
+    let source = r#"fn on_action(p, key) { set_team(p, 3); transfer(p, "inn"); }
+        fn on_transfer_in(p, from) { notify(p, from); transfer(p, from); }
+        fn on_transfer_failed(p, room, why) { notify(p, `${team_of(p)}: ${why}`); }"#;
+    let (config, _folder) = game(source, ZONES);
+    let mut rig = Rig::on(&SimDisk::default(), &config);
+    let ada = rig.enter("Ada", "", None);
+    rig.client(ada).command(Command::Action(1));
+    rig.wait_ms(500);
+    let last = "3: 4 rooms in a row have sent them on at once";
+    assert_eq!(notices(rig.client(ada)), ["town", "inn", "town", "inn", "town", last]);
+    assert_view_is_true(&rig, ada);
+}
+
+#[test]
+fn a_visit_to_a_room_with_a_code_costs_nobody_their_zone_or_their_name() {
+    let source = format!(r#"{GAME} fn can_join(p) {{ zone_name() != "" || name_of(p) != "Bo" }}"#);
+    let (config, _folder) = game(&source, &[ZONES, &["rooms.max=5"]].concat());
+    let mut rig = Rig::on(&SimDisk::default(), &config);
+    for name in ["Ada", "Bo"] {
+        let guest = rig.enter(name, "", None);
+        rig.client(guest).command(Command::Action(2));
+        rig.wait_ms(150);
+        let visitor = rig.enter("", "new", Some(guest));
+        rig.client(visitor).leave();
+        rig.tick();
+        let back = rig.enter("", "", Some(guest));
+        assert_eq!(rig.room_of(back), "inn");
+    }
+    let other = rig.enter("Ada", "new", None);
+    rig.client(other).command(Command::Action(1));
+    rig.wait_ms(150);
+    assert_eq!(&*rig.host.world().player(rig.guests[other].player).unwrap().name, "Ada 2");
+}
+
+#[test]
+fn a_map_shrinks_and_grows_with_its_spawn_and_the_tick_rate_waits_for_open_rooms() {
+    let ((mut config, folder), mut disk) = (game(GAME, &["rooms.max=1"]), SimDisk::default());
+    config.map = Some(folder.path().join("a.map"));
+    let edit = |config: &mut Config, side: usize| {
+        std::fs::write(folder.path().join("a.map"), (".".repeat(side) + "\n").repeat(side))
+            .unwrap();
+        config.set("world.spawn", &format!("[{0}, {0}]", side - 2)).unwrap();
+    };
+    edit(&mut config, 8);
+    let mut rig = Rig::on(&disk, &config);
+    rig.enter("Ada", "new", None);
+    for side in [4, 12] {
+        edit(&mut config, side);
+        rig.restart(&mut disk, &config);
+        rig.tick();
+        assert_eq!(rig.host.world().settings().get("world.spawn"), config.rules.get("world.spawn"));
+        assert_eq!(usize::from(rig.host.world().map().bounds().width()), side);
+    }
+    config.set("world.tick_rate", "60").unwrap();
+    let stored = Recording::on(&disk).unwrap().recover().unwrap();
+    assert!(
+        config
+            .resume_all(rig.host.world(), &[], stored)
+            .unwrap_err()
+            .to_string()
+            .contains("one world.tick_rate")
+    );
 }

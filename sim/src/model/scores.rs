@@ -174,6 +174,13 @@ impl Leaderboards {
         self.boards.values().any(|it| it.totals.contains_key(&player))
     }
 
+    /// Whether they are among the best of any.
+    pub fn ranks(&self, player: PlayerId) -> bool {
+        self.boards
+            .values()
+            .any(|it| it.totals.get(&player).is_some_and(|own| it.best.contains(&own.0.rank())))
+    }
+
     /// Every total, with its board.
     pub fn all(&self) -> impl Iterator<Item = (&str, &Standing)> {
         (self.boards.iter())

@@ -28,6 +28,10 @@ pub struct Traveller {
     pub(crate) chat_due_ms: u64,
     /// The id of the room that they left, and how many matches had started there.
     pub(crate) origin: (u64, u64),
+    /// Whether that was a zone or an instance with no matches. Those share their teams' numbers.
+    pub(crate) is_from_a_zone: bool,
+    /// The rooms in a row that have sent them on in the tick of their arrival.
+    pub(crate) hops: u8,
     /// Whether they have been in a zone or an instance with no matches, and got their units there.
     pub(crate) has_own_units: bool,
     pub(crate) baggage: Packed,

@@ -291,9 +291,15 @@ fn run_on_tick(cx: &mut Ctx) {
         let (has_run_out, spent) = (cx.store.noted(None, RUN_OUT).is_some(), cx.calls.spent);
         allow(cx, 1);
         let args = || [tick.into()];
-        let outcome = if has_run_out { cx.call(Hook::Tick, args) } else { cx.call_whole(Hook::Tick, args) };
-        let is_endless = outcome.is_err() && cx.calls.spent - spent >= cx.store.settings().hook_ops.into();
-        cx.store.put_note(None, RUN_OUT, (is_endless || outcome == Err(Refusal::Busy)).then_some(1));
+        let outcome =
+            if has_run_out { cx.call(Hook::Tick, args) } else { cx.call_whole(Hook::Tick, args) };
+        let is_endless =
+            outcome.is_err() && cx.calls.spent - spent >= cx.store.settings().hook_ops.into();
+        cx.store.put_note(
+            None,
+            RUN_OUT,
+            (is_endless || outcome == Err(Refusal::Busy)).then_some(1),
+        );
         allow(cx, 1);
         cx.run_deferred();
     }

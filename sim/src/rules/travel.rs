@@ -23,6 +23,13 @@ use crate::store::{Store, TimerGroup};
 /// The note on a player whose transfer has yet to run.
 pub(super) const BOUND: &str = "bound";
 
+/// The note of the tick in which a player came, and in its low bits of their [`Traveller::hops`].
+const ARRIVED: &str = "arrived";
+
+/// The rooms in a row that may send a player on in the tick of their arrival. Else two doors that lead
+/// to each other would keep them out of every world.
+const HOPS: u8 = 4;
+
 /// The bytes of a player's things that are unpacked for one operation.
 const BYTES_PER_OP: usize = 4;
 
@@ -109,6 +116,8 @@ impl Ctx {
             watching: player.watching,
             chat_due_ms: rebase(player.chat_due_ms),
             origin: self.origin(),
+            hops: self.hops_of(id),
+            is_from_a_zone: !self.lends_units(),
             has_own_units: !self.lends_units() || luggage.is_some(),
             baggage: Baggage { data, units, lent_units, timers: timers.collect(), commands }.pack(),
         };
@@ -131,6 +140,13 @@ impl Ctx {
         }
         self.drop_tasks(Account::Player(player), Lane::Commands, |_| true);
         carried
+    }
+
+    /// What a player's hops would be if they left now.
+    fn hops_of(&self, id: PlayerId) -> u8 {
+        let note =
+            self.store.noted(Some(id), ARRIVED).filter(|it| it >> 8 == self.store.globals.tick.0);
+        note.map_or(0, |it| (it as u8).saturating_add(1))
     }
 
     fn origin(&self) -> (u64, u64) {
@@ -158,6 +174,9 @@ impl Ctx {
         };
         let failure = match tenure {
             _ if presence == LEAVING => None,
+            _ if self.hops_of(id) > HOPS => {
+                Some(format!("{HOPS} rooms in a row have sent them on at once").into())
+            }
             _ if self.store.room().is_none() => Some("this world is its host's only room".into()),
             Tenure::Grace | Tenure::Lasting => match self.or_undo(see_off) {
                 Ok(()) => {
@@ -254,7 +273,11 @@ impl Ctx {
             },
             last_command: traveller.last_command,
             is_bot: traveller.is_bot,
-            team: if is_back { traveller.team } else { 0 },
+            team: if is_back || traveller.is_from_a_zone && !self.lends_units() {
+                traveller.team
+            } else {
+                0
+            },
             watching: is_back && traveller.watching,
             chat_due_ms: from_now(&self.store, traveller.chat_due_ms),
             ..Player::new(id, name, tenure)
@@ -275,6 +298,11 @@ impl Ctx {
             _ => self.scheduler().admit(self, id, &enter)?,
         }
         if !from.is_empty() {
+            let note = self
+                .store
+                .player(id)
+                .map(|_| self.store.globals.tick.0 << 8 | u64::from(traveller.hops));
+            self.store.put_note(Some(id), ARRIVED, note);
             self.defer(Task::Transferred(id, from.clone(), failure.clone()));
         }
         Ok(())

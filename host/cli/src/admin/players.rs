@@ -173,6 +173,11 @@ pub(crate) fn moderate(
             false => Err(format!("there is no player {who:?}: `players all` lists them")),
         };
     };
+    if action != Action::Kick
+        && player.world.and_then(|it| it.player(player.id)).is_some_and(Player::is_a_computer)
+    {
+        return Err(format!("{} is one of the script's computer players", player.describe()));
+    }
     let why = if why.is_empty() { "by the operator".into() } else { words::join(why) };
     let (id, is_away) = (player.id, player.presence == Presence::Away);
     let (is_guest, name, core) = (player.is_guest, player.describe(), host.core_mut());

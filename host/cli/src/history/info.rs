@@ -59,6 +59,11 @@ pub(crate) fn run(args: &args::Info) -> Result<()> {
         }));
     }
 
+    if args.room.is_none() && rooms.len() > 1 {
+        output::complain(
+            "but for the list of rooms, this is of the first: give --room for another",
+        );
+    }
     let at = |ticks: &[Tick]| some_of(ticks.iter().map(|tick| format!("tick {tick}")).collect());
     let usual = Settings::default();
     let settings = world.settings().pairs().zip(usual.pairs()).filter(|(has, usual)| has != usual);

@@ -51,7 +51,11 @@ fn find_stays(
     for (room, world) in others.iter().map(|it| (it.id.0, &it.world)).chain([(0, &first)]) {
         see(
             (room, world.current_tick(), since),
-            &mut world.players().into_iter().map(|it| (it.id, &*it.name)),
+            &mut world
+                .players()
+                .into_iter()
+                .filter(|it| !it.is_a_computer())
+                .map(|it| (it.id, &*it.name)),
         );
     }
     for (tick, record) in (start.0 + 1..=to.0).map(Tick).zip(recording.ticks_after(start)) {
@@ -106,7 +110,7 @@ pub(super) fn print(
         goes_on
     };
     let (world, is_there) = if has_rooms && !matches!(subject, Subject::Unit(_)) {
-        let (players, rooms) = find_stays(&recording, &subject, span)?;
+        let (players, mut rooms) = find_stays(&recording, &subject, span)?;
         if players.len() > 1 {
             let ids = Vec::from_iter(players.iter().take(20).map(|id| format!("player:{id}")));
             bail!(
@@ -114,6 +118,10 @@ pub(super) fn print(
                 players.len(),
                 ids.join(", ")
             );
+        }
+        if let (Subject::Name(_), Some(player)) = (&subject, players.first()) {
+            // They may have had other names in other rooms.
+            rooms = find_stays(&recording, &Subject::Player(*player), span)?.1;
         }
         let (world, mut lines) = (recording.world_at(to)?, Vec::new());
         for ((room, Stays { arrivals, last }), player) in

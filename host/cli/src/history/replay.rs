@@ -37,7 +37,10 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
         _ => recording.find_span(from, to)?,
     };
     if let Some(script) = &args.script {
-        return what_if::run(&recording, script, to, args.json);
+        if others > 0 && args.to.is_some() {
+            output::complain("with --to, only the first room is compared: give --room for another");
+        }
+        return what_if::run(recording, script, to, others > 0 && args.to.is_none(), args.json);
     }
     let from = if has_own_start { to } else { from };
     ensure!(from <= to, "--from is tick {from}, which is after --to, tick {to}");

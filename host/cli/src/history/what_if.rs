@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use mordant_core::{Crash, ScriptLog};
 use mordant_runtime::ScriptFiles;
-use mordant_sim::{Input, Tick, World};
+use mordant_sim::{Input, Script, Tick, World};
 use mordant_store::{Mark, Recording, script_of, utc_text};
 use serde_json::json;
 
@@ -17,8 +17,41 @@ fn stamp(world: &World) -> String {
     format!("tick {}{}", world.current_tick(), time.unwrap_or_default())
 }
 
-pub(super) fn run(recording: &Recording, path: &Path, to: Tick, json: bool) -> Result<()> {
+/// With `has_rooms`, each is tried in turn, until one differs.
+pub(super) fn run(
+    mut recording: Recording,
+    path: &Path,
+    to: Tick,
+    has_rooms: bool,
+    json: bool,
+) -> Result<()> {
     let script = ScriptFiles::read(path).load()?;
+    let (mut found, mut same) = (compare(&recording, &script, to)?, 0);
+    for room in recording.rooms().iter().skip(1).filter(|_| has_rooms) {
+        if found.differs() {
+            break;
+        }
+        recording.enter(room.id)?;
+        let other = compare(&recording, &script, recording.last_tick())?;
+        (found, same) = (if other.differs() { other } else { found }, same + 1);
+    }
+    report(&found, same, path, json)
+}
+
+/// One room as it was and as it would have been, where they part or end.
+struct Comparison {
+    real: World,
+    other: World,
+    from: Tick,
+}
+
+impl Comparison {
+    fn differs(&self) -> bool {
+        self.real.hash().game != self.other.hash().game
+    }
+}
+
+fn compare(recording: &Recording, script: &Script, to: Tick) -> Result<Comparison> {
     let is_reload = |(tick, mark): &(Tick, Mark)| {
         *mark == Mark::Reload && *tick > recording.first_tick() && *tick <= to
     };
@@ -53,25 +86,35 @@ pub(super) fn run(recording: &Recording, path: &Path, to: Tick, json: bool) -> R
         bar.set_position(real.current_tick().0);
     }
     bar.finish_and_clear();
+    Ok(Comparison { real, other, from })
+}
 
-    let tick = real.current_tick();
-    let differs = real.hash().game != other.hash().game;
+/// So many `more` rooms were tried after the first.
+fn report(found: &Comparison, more: usize, path: &Path, json: bool) -> Result<()> {
+    let (Comparison { real, other, from }, differs) = (found, found.differs());
+    let (tick, room) = (real.current_tick(), real.room().map(|it| &*it.name));
     let difference = differs.then(|| real.snapshot().first_difference(&other.snapshot())).flatten();
     if json {
         let (hash, diverged_at) = (other.hash().to_string(), differs.then_some(tick));
         output::print(json!({
             "ticks": tick, "hash": hash, "diverged_at": diverged_at, "from": from, "difference": difference,
+            "room": room,
         }))?;
     } else if let Some(difference) = &difference {
-        output::print(format_args!("{}: {difference} with {}", stamp(&real), path.display()))?;
+        output::print(format_args!("{}: {difference} with {}", stamp(real), path.display()))?;
     } else if !differs {
+        let more = if more > 0 { format!(", and so are {more} more rooms") } else { String::new() };
         output::print(format_args!(
-            "with {} from tick {from}, the game is the same up to tick {tick}",
+            "with {} from tick {from}, the game is the same up to tick {tick}{more}",
             path.display()
         ))?;
     }
     if differs {
-        bail!("with {} from tick {from}, the game first differs at tick {tick}", path.display());
+        let room = room.map(|name| format!(" of {name}")).unwrap_or_default();
+        bail!(
+            "with {} from tick {from}, the game first differs at tick {tick}{room}",
+            path.display()
+        );
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Carrying out an operator's commands, on the tick's thread.
 
+use mordant_core::RoomStatus;
 use mordant_protocol::{RoomChoice, Roster};
 use mordant_runtime::{Config, TickTimes};
 use mordant_sim::{Input, RoomKind, Script, Stage, World, printable};
@@ -144,9 +145,15 @@ impl Server {
             );
         }
         self.world(room).check_setting(key, value).map_err(|error| error.to_string())?;
+        let is_stuck =
+            |it: &RoomStatus<'_>| room.is_none() && it.world.check_setting(key, value).is_err();
+        let rest = match self.host.core().rooms().filter(is_stuck).count() {
+            0 => String::new(),
+            count => format!(", but for {count} rooms that cannot take it now and keep theirs"),
+        };
         let (input, text) = (
             Input::Set { key: key.into(), value: value.into() },
-            format!("{key} is now {}", printable(value)),
+            format!("{key} is now {}{rest}", printable(value)),
         );
         self.submit(room, input, Effect::Setting(key.into(), written), text)
     }
@@ -180,6 +187,9 @@ impl Server {
     }
 
     fn start_or_end_match(&mut self, room: Option<&str>, start: bool) -> Outcome {
+        if room.is_none() && self.config.limits.rooms > 0 && self.config.zones().count() == 0 {
+            return Err(self.describe_match(room));
+        }
         let roster = Roster::of(self.world(room));
         let (input, answer) = match (start, roster.stage) {
             (true, Stage::Lobby) if !roster.members.iter().any(|it| it.is_connected) => {

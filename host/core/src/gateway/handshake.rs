@@ -125,7 +125,7 @@ impl Gateway {
             hello.lockstep.iter().try_for_each(|wish| self.check_replica(wish, guesser))?;
             self.check_capacity(hello, known)?;
         }
-        let destination = self.find_room(hello, known, address, rooms)?;
+        let destination = self.find_room(hello, known, (door, address), rooms)?;
         let (mode, has_code) = rooms.describe(destination);
         if is_v1(hello) && mode != Mode::Open {
             let text = "this server runs matches, which take protocol version 2";
@@ -152,9 +152,11 @@ impl Gateway {
         &mut self,
         hello: &Hello,
         player: Option<PlayerId>,
-        address: Option<Address>,
+        (door, address): (Door, Option<Address>),
         rooms: &Rooms,
     ) -> Verdict<Destination> {
+        let is_watcher = player.is_none() && !wants_a_player(hello);
+        let is_trusted = door.bots || is_watcher && hello.lockstep.is_some();
         // One who comes again with their claim has had their wish already.
         let is_retry = player.is_some() && hello.token.is_none();
         let choice = if is_retry { &RoomChoice::Usual } else { &hello.room };
@@ -165,10 +167,9 @@ impl Gateway {
         if let RoomChoice::Join(code) | RoomChoice::Watch(code) = choice
             && !player.is_some_and(|player| rooms.is_in(player, code))
         {
-            self.addresses.try_secret(address, || !rooms.is_unknown_code(code))?;
+            self.addresses.try_secret(address, || !rooms.is_unknown_code(code, is_trusted))?;
         }
-        let is_watcher = player.is_none() && !wants_a_player(hello);
-        rooms.choose(choice, Applicant { player, name: &hello.name, is_watcher })
+        rooms.choose(choice, Applicant { player, name: &hello.name, is_watcher, is_trusted })
     }
 
     /// The player that the client has already, if any. With a token it answers for nothing that

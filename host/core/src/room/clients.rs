@@ -41,6 +41,8 @@ pub(crate) struct Client {
     pub(super) waste: Waste,
     /// What it gave in the tick in which its player left a room, for the next.
     pub(super) carried: Vec<Command>,
+    /// What it was told in that tick.
+    pub(super) unread: Vec<Message>,
 }
 
 impl Client {
@@ -66,6 +68,7 @@ impl Client {
             notice: None,
             waste: Waste::default(),
             carried: Vec::new(),
+            unread: Vec::new(),
         }
     }
 

@@ -40,7 +40,19 @@ impl Room {
                 }
                 Event::Sent(ref letter) => {
                     let letter = letter.clone();
-                    let client = traveller_in(&letter).and_then(|it| self.detach(it.player()));
+                    let mut client = traveller_in(&letter).and_then(|it| self.detach(it.player()));
+                    if let Some(client) = &mut client {
+                        client.unread.extend(self.world.events().iter().filter_map(
+                            |it| match it {
+                                Event::Told(Audience::Player(to), message)
+                                    if Some(*to) == client.player =>
+                                {
+                                    Some(Message::clone(message))
+                                }
+                                _ => None,
+                            },
+                        ));
+                    }
                     self.mail.push(Mail::Sent(letter, client));
                 }
                 Event::Joined(player) | Event::Returned(player) => {
@@ -162,6 +174,8 @@ impl Room {
                     (Command::Chat(..), _) => chat_notice(why),
                     // Its sender sees that, as their unit is put back.
                     (Command::Step(_) | Command::Turn(_), _) => return,
+                    // The world has said why.
+                    (Command::Kick(_) | Command::Lead(_), Refusal::UnknownPlayer) => return,
                     (_, Refusal::TooManyWaiting) => {
                         "too many of your commands are waiting, and one was refused"
                     }
@@ -172,6 +186,12 @@ impl Room {
                     _ => return,
                 };
                 self.notify(handle, notice);
+            }
+            // It follows one whom this tick has sent to another room first.
+            kick @ Input::Kick(player, _) => {
+                let holds = |it: &Mail| matches!(it, Mail::Sent(letter, _) if traveller_in(letter).is_some_and(|it| it.player() == *player));
+                let follows = self.mail.iter().any(holds);
+                self.mail.extend(follows.then(|| Mail::Resubmit(kick.clone())));
             }
             Input::Return(player) => self.handle_refused_return(*player, why),
             Input::Join(join) => self.handle_refused_join(join.clone(), why),

@@ -65,6 +65,11 @@ impl Mailboxes {
         }
     }
 
+    pub(super) fn tell(&mut self, handle: ClientId, message: Message) {
+        self.readers.push(handle);
+        self.deliver(&ToClient::Message(message));
+    }
+
     /// Delivers what an event has the script say or show.
     #[inline]
     pub(super) fn take(&mut self, event: &Event, world: &World, views: &Views) {

@@ -64,9 +64,11 @@ impl Room {
 
     /// Starts and ends views, and works out who can see any of what has changed.
     fn update_views(&mut self) {
-        for (handle, subscriber) in self.clients.view_changes.drain(..) {
+        for (handle, subscriber) in std::mem::take(&mut self.clients.view_changes) {
             self.views.subscribe(handle, subscriber);
             self.mailboxes.subscribe(handle, subscriber, &self.world);
+            let unread = self.clients.get_mut(handle).map(|it| std::mem::take(&mut it.unread));
+            unread.into_iter().flatten().for_each(|message| self.mailboxes.tell(handle, message));
         }
         let has_broadcast = self.broadcast.gather(&self.world);
         if self.broadcast.is_rebuilt {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap, VecDeque};
 
-use mordant_sim::{Input, Leaderboards, PlayerId, Probe, RoomInfo, RoomKind, Setup, World};
+use mordant_sim::{Input, Leaderboards, Mode, PlayerId, Probe, RoomInfo, RoomKind, Setup, World};
 use rustc_hash::FxHashMap;
 use slotmap::{SecondaryMap, SlotMap};
 use tracing::{debug, info, warn};
@@ -46,8 +46,19 @@ pub(super) struct Entry {
     /// Its players are being taken out, and it lets nothing in.
     pub(super) is_closing: bool,
     pub(super) rank: Option<Rank>,
+    /// For a lobby, how many it held and whether it was locked when that was worked out, which is dear.
+    pub(super) ranked_with: Option<(usize, usize, bool)>,
     /// The version of the leaderboards that it has, and when it may be given the next.
     pub(super) scores: (u64, HostTick),
+}
+
+impl Entry {
+    /// If its named players last, the zone that they count as being in.
+    pub(super) fn zone(&self) -> Option<RoomId> {
+        let is_lasting =
+            self.record.kind != RoomKind::Coded && self.room.world().settings().mode == Mode::Open;
+        is_lasting.then_some(self.record.exit.unwrap_or(self.id))
+    }
 }
 
 /// The client of a player who is not yet where they can be seated.
@@ -196,8 +207,8 @@ impl Rooms {
             (RowKey::Kept(player), Row::Kept(kept)) => {
                 self.players.put(player, Place::Kept(kept), None)
             }
-            (RowKey::Resident(player), Row::Resident(name)) => {
-                self.players.settle(player, &name, None)
+            (RowKey::Resident(player), Row::Resident(name, zone)) => {
+                self.players.settle(player, (&name, zone), None)
             }
             (RowKey::Score(board, _), Row::Score(standing)) => self.boards.set(&board, standing),
             (key, _) => warn!("the stored row {key:?} is of another kind, and is left out"),
@@ -206,6 +217,7 @@ impl Rooms {
 
     /// Tells a world which room it is, unless it knows.
     fn introduce(&mut self, key: RoomKey) {
+        let zone = self.entries[key].zone();
         let Entry { id, record, room, .. } = &mut self.entries[key];
         let known =
             room.world().room().map(|it| it.zones.clone()).filter(|_| self.plan.zones.is_empty());
@@ -217,9 +229,9 @@ impl Rooms {
             zones: known.unwrap_or_else(|| self.plan.zone_names()),
             hold_ms,
         };
-        if kind != RoomKind::Coded {
+        if let Some(zone) = zone {
             for player in room.world().players().into_iter().filter(|it| !it.is_a_computer()) {
-                self.players.settle(player.id, &player.name, Some(&mut self.journal));
+                self.players.settle(player.id, (&player.name, zone), Some(&mut self.journal));
             }
         }
         if room.world().room() != Some(&info) {
@@ -245,6 +257,11 @@ impl Rooms {
                 }
             }
         }
+        self.list_stale_rooms();
+    }
+
+    /// Has the rooms that run another script than the first take its.
+    pub(super) fn list_stale_rooms(&mut self) {
         let is_stale = |it: &Entry| it.room.world().script() != self.world().script();
         let stale = self.entries.iter().filter(|(_, it)| is_stale(it)).map(|(key, _)| key);
         self.to_reload = stale.collect();
@@ -292,6 +309,7 @@ impl Rooms {
             empty_since: None,
             is_closing: false,
             rank: None,
+            ranked_with: None,
             scores: (0, now),
         });
         self.by_name.insert(name, key);

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use mordant_protocol::{Listing, RefusalCode, RoomChoice};
-use mordant_sim::{Mode, PlayerId, Refusal, RoomKind, Stage};
+use mordant_sim::{Event, Mode, PlayerId, Refusal, RoomKind, Stage};
 
 use super::directory::{Entry, RoomKey, Rooms};
 use super::players::Place;
@@ -25,13 +25,15 @@ pub(crate) enum Destination {
 }
 
 /// Who asks for a room.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Applicant<'a> {
     /// Absent for a newcomer.
     pub(crate) player: Option<PlayerId>,
     /// That of the handshake.
     pub(crate) name: &'a str,
     pub(crate) is_watcher: bool,
+    /// Whether it may name a zone or an instance: a replica that only watches, or one of the host's bots.
+    pub(crate) is_trusted: bool,
 }
 
 fn refusal<T>(text: &str) -> Verdict<T> {
@@ -56,8 +58,8 @@ impl Entry {
 
 impl Rooms {
     /// Whether asking for this code would be a wrong guess.
-    pub(crate) fn is_unknown_code(&self, code: &str) -> bool {
-        self.with_code(code).is_none()
+    pub(crate) fn is_unknown_code(&self, code: &str, is_trusted: bool) -> bool {
+        self.with_code(code, is_trusted).is_none()
     }
 
     /// Whether a player is in the room with this code.
@@ -65,14 +67,23 @@ impl Rooms {
         self.room_of(player).is_some_and(|key| self.named(code) == Some(key))
     }
 
-    fn with_code(&self, code: &str) -> Option<RoomKey> {
-        let is_coded = |it: &Entry| it.record.kind == RoomKind::Coded && !it.is_closing;
+    fn with_code(&self, code: &str, is_trusted: bool) -> Option<RoomKey> {
+        let is_coded =
+            |it: &Entry| (is_trusted || it.record.kind == RoomKind::Coded) && !it.is_closing;
         self.named(code).filter(|key| is_coded(&self.entries[*key]))
     }
 
     pub(crate) fn choose(&self, choice: &RoomChoice, who: Applicant<'_>) -> Verdict<Destination> {
         let destination = match choice {
-            RoomChoice::Usual if who.player.is_some() => Destination::Own,
+            RoomChoice::Usual if who.player.is_some() => {
+                // A room that is opened for them counts against their address.
+                let Some(Place::Kept(kept)) = who.player.map(|it| self.players.place_of(it)) else {
+                    return Ok(Destination::Own);
+                };
+                return self.way_home(&kept).map(|it| {
+                    if matches!(it, Destination::New { .. }) { it } else { Destination::Own }
+                });
+            }
             RoomChoice::Usual if who.is_watcher => {
                 Destination::Room(self.start().unwrap_or(self.first))
             }
@@ -82,10 +93,12 @@ impl Rooms {
             RoomChoice::Join(code) if who.player.is_some_and(|it| self.is_in(it, code)) => {
                 Destination::Own
             }
-            RoomChoice::Join(code) | RoomChoice::Watch(code) => match self.with_code(code) {
-                Some(key) => Destination::Room(key),
-                None => return refusal("there is no room with that code: it may have closed"),
-            },
+            RoomChoice::Join(code) | RoomChoice::Watch(code) => {
+                match self.with_code(code, who.is_trusted) {
+                    Some(key) => Destination::Room(key),
+                    None => return refusal("there is no room with that code: it may have closed"),
+                }
+            }
             _ if who.is_watcher => return refusal("give the code of the room to watch"),
             // A game with one world is its own quick match.
             RoomChoice::Quick if self.plan.room.is_none() => {
@@ -158,10 +171,12 @@ impl Rooms {
 
     /// Where the token of a player who is in no room leads.
     pub(super) fn way_home(&self, kept: &Kept) -> Verdict<Destination> {
-        let who = Applicant { player: Some(kept.traveller.player()), name: "", is_watcher: false };
+        let who = Applicant { player: Some(kept.traveller.player()), ..Applicant::default() };
         let is_open =
             |key: &RoomKey| !self.entries[*key].is_closing && self.admits(*key, who).is_ok();
-        let room = kept.home.and_then(|id| self.with_id(id)).filter(is_open).or(self.start());
+        let home = kept.home.and_then(|id| self.with_id(id)).filter(is_open);
+        let zone = self.players.zone_of(kept.traveller.player()).and_then(|id| self.with_id(id));
+        let room = home.or(zone.filter(|it| !self.entries[*it].is_closing)).or(self.start());
         match room.map_or_else(|| self.quick_match(who), Destination::Room) {
             new @ Destination::New { .. } => self.check(new, who).map(|()| new),
             room => Ok(room),
@@ -199,9 +214,17 @@ impl Rooms {
     /// Brings a room's place in the list up to date.
     #[inline]
     pub(super) fn rank(&mut self, key: RoomKey) {
-        let entry = &mut self.entries[key];
+        let Some(entry) = self.entries.get_mut(key) else { return };
         let is_listed =
             entry.record.kind == RoomKind::Coded && !entry.record.is_private && !entry.is_closing;
+        let world = entry.room.world();
+        let is_lobby = is_listed && world.stage() == Stage::Lobby;
+        let state = is_lobby.then(|| (world.present_count(), entry.headcount(), world.is_locked()));
+        let is_new = |it: &Event| matches!(it, Event::SettingChanged | Event::Remapped);
+        if state.is_some() && state == entry.ranked_with && !world.events().iter().any(is_new) {
+            return;
+        }
+        entry.ranked_with = state;
         let rank = is_listed.then(|| {
             let (world, count) = (entry.room.world(), entry.headcount());
             let is_open = count < entry.places() && world.admits("", None).is_ok();
@@ -218,7 +241,9 @@ impl Rooms {
             let entry = &self.entries[self.with_id(id)?];
             let (world, mut listing) = (entry.room.world(), Listing::default());
             let leader = world.leader().filter(|_| world.stage() == Stage::Lobby);
-            let leader = leader.and_then(|it| world.player(it)).or(world.present_players().next());
+            let leader = leader
+                .and_then(|it| world.player(it))
+                .or(world.present_players().find(|it| !it.is_a_computer()));
             (listing.code, listing.stage) = (entry.record.name.to_string(), world.stage());
             (listing.players, listing.places) = (players as u32, entry.places() as u32);
             (listing.is_open, listing.leader) =

@@ -5,6 +5,7 @@
 
 mod codes;
 mod directory;
+mod keeping;
 mod matchmaking;
 mod operator;
 mod players;

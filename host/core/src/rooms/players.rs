@@ -25,10 +25,10 @@ pub(super) struct Players {
     pub(super) kept: usize,
     /// Those who had nothing to keep, and since when, oldest first. Some have moved on since.
     pub(super) idle: VecDeque<(HostTick, PlayerId)>,
-    /// The players of the zones by their folded names, and those names. A name holds in all zones,
+    /// The players of the zones by their folded names, and their names and last zones. A name holds in all zones,
     /// or a newcomer could shut the way back from one to another.
     residents: HashMap<String, PlayerId>,
-    names: FxHashMap<PlayerId, String>,
+    names: FxHashMap<PlayerId, (Arc<str>, RoomId)>,
 }
 
 impl Players {
@@ -64,8 +64,8 @@ impl Players {
 
     pub(super) fn remove(&mut self, player: PlayerId, journal: &mut Journal) {
         self.put(player, Place::Room(RoomId::FIRST), Some(journal));
-        if let Some(key) = self.names.remove(&player) {
-            self.residents.remove(&key);
+        if let Some((name, _)) = self.names.remove(&player) {
+            self.residents.remove(&name_key(&name));
             journal.put_row(RowKey::Resident(player), None);
         }
     }
@@ -78,17 +78,42 @@ impl Players {
         self.names.contains_key(&player)
     }
 
-    /// Has a player's name hold in all zones, if it is free.
-    pub(super) fn settle(&mut self, player: PlayerId, name: &str, journal: Option<&mut Journal>) {
-        if self.is_resident(player) {
-            return;
-        }
-        let key = name_key(name);
-        if !key.is_empty() && !self.residents.contains_key(&key) {
-            self.residents.insert(key.clone(), player);
-            self.names.insert(player, key);
-            let row = Some(Row::Resident(name.into()));
-            journal.into_iter().for_each(|it| it.put_row(RowKey::Resident(player), row.clone()));
-        }
+    /// The zone that a resident was last in, or from which they went into an instance.
+    pub(super) fn zone_of(&self, player: PlayerId) -> Option<RoomId> {
+        self.names.get(&player).map(|it| it.1)
+    }
+
+    /// The name, or if that is another resident's, the same with a number after it.
+    pub(super) fn free_name(&self, player: PlayerId, name: &str) -> Option<String> {
+        let is_free = |name: &str| self.resident_named(name).is_none_or(|it| it == player);
+        let stem = String::from_iter(name.chars().take(24));
+        (!self.is_resident(player) && !is_free(name)).then(|| {
+            (2..).map(|number| format!("{} {number}", stem.trim_end())).find(|it| is_free(it))
+        })?
+    }
+
+    /// Notes that a player is in a zone, and has their name hold in all, if it is free.
+    pub(super) fn settle(
+        &mut self,
+        player: PlayerId,
+        (name, zone): (&str, RoomId),
+        journal: Option<&mut Journal>,
+    ) {
+        let name: Arc<str> = match self.names.get(&player) {
+            Some((_, last)) if *last == zone => return,
+            Some((name, _)) => name.clone(),
+            None => {
+                let key = name_key(name);
+                if key.is_empty() || self.residents.contains_key(&key) {
+                    return;
+                }
+                self.residents.insert(key, player);
+                name.into()
+            }
+        };
+        self.names.insert(player, (name.clone(), zone));
+        journal.into_iter().for_each(|it| {
+            it.put_row(RowKey::Resident(player), Some(Row::Resident(name.clone(), zone)))
+        });
     }
 }

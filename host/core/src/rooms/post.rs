@@ -3,14 +3,14 @@
 
 use std::sync::Arc;
 
-use mordant_sim::{Content, Letter, PlayerId, Presence, Refusal, RoomKind, Traveller, printable};
+use mordant_sim::{Content, Letter, Presence, Refusal, RoomKind, Transfer, Traveller, printable};
 use tracing::warn;
 
 use super::directory::{RoomKey, Rooms, Waiter};
 use super::players::Place;
-use crate::limits::{IDLE_PLAYER_MS, IDLE_PLAYERS, LETTERS_PER_TICK, WAITING_LETTERS};
+use crate::limits::{LETTERS_PER_TICK, WAITING_LETTERS};
 use crate::room::{Client, Envelope, Mail, Report, Role, code_for};
-use crate::shared::{Kept, RoomId, RoomRecord, Row, RowKey, traveller_in};
+use crate::shared::{RoomRecord, Row, RowKey, traveller_in};
 
 impl Rooms {
     /// Acts on what a room's tick has sent and taken, and passes the rest on to the gateway.
@@ -40,7 +40,7 @@ impl Rooms {
                 && self.room_of(player) == Some(key)
                 && self.entries[key].room.world().player(player).is_none()
             {
-                self.players.remove(player, &mut self.journal);
+                self.let_go(player);
             }
             // One who has gone to another room is no less here.
             let is_moving = |player| matches!(self.players.place_of(player), Place::Bound(_));
@@ -60,14 +60,14 @@ impl Rooms {
         match entry.room.world().player(id) {
             Some(player) => {
                 self.players.put(id, Place::Room(entry.id), Some(&mut self.journal));
-                if entry.record.kind != RoomKind::Coded {
-                    self.players.settle(id, &player.name, Some(&mut self.journal));
+                if let Some(zone) = entry.zone() {
+                    self.players.settle(id, (&player.name, zone), Some(&mut self.journal));
                 }
                 self.reports
                     .extend((player.presence == Presence::Away).then_some(Report::Absent(id)));
             }
             None if is_here && !entry.room.expects(id) => {
-                self.players.remove(id, &mut self.journal);
+                self.let_go(id);
                 self.reports.push_back(Report::Absent(id));
             }
             None => {}
@@ -78,7 +78,10 @@ impl Rooms {
         match &letter.content {
             Content::Keep(traveller) => {
                 let entry = &self.entries[from];
-                let home = entry.record.exit.or(Some(entry.id));
+                // One who lives in the zones goes back to theirs.
+                let is_visit = entry.record.kind == RoomKind::Coded
+                    && self.players.is_resident(traveller.player());
+                let home = entry.record.exit.or(Some(entry.id)).filter(|_| !is_visit);
                 self.keep((**traveller).clone(), home);
                 client.into_iter().for_each(|client| self.wait(*client, None));
             }
@@ -146,6 +149,7 @@ impl Rooms {
     }
 
     pub(super) fn post(&mut self, key: RoomKey, letter: Arc<Letter>, client: Option<Box<Client>>) {
+        let letter = self.with_a_free_name(key, letter);
         let (number, id) = (self.next_letter, self.entries[key].id);
         self.next_letter += 1;
         self.journal.put_row(RowKey::Letter(number), Some(Row::Letter(id, letter.clone())));
@@ -154,6 +158,20 @@ impl Rooms {
         }
         self.wake(key).post(Envelope { number, letter, is_recovered: false });
         client.into_iter().for_each(|client| self.seat(key, *client, Role::Arriving));
+    }
+
+    /// One who comes to the zones from a room with a code may have a name that is taken there.
+    fn with_a_free_name(&self, key: RoomKey, letter: Arc<Letter>) -> Arc<Letter> {
+        let (Content::Player(it), Some(_)) = (&letter.content, self.entries[key].zone()) else {
+            return letter;
+        };
+        let Some(name) = self.players.free_name(it.traveller.player(), it.traveller.name()) else {
+            return letter;
+        };
+        let content = Content::Player(
+            Transfer { traveller: it.traveller.with_name(&name), ..Transfer::clone(it) }.into(),
+        );
+        Letter { content, ..Letter::clone(&letter) }.into()
     }
 
     /// A player who has no room to go back to is kept.
@@ -188,42 +206,9 @@ impl Rooms {
         }
     }
 
-    fn keep(&mut self, traveller: Traveller, home: Option<RoomId>) {
-        let (player, since) = (traveller.player(), self.journal.now());
-        let kept = Place::Kept(Kept { traveller, home, since }.into());
-        self.players.put(player, kept, Some(&mut self.journal));
-    }
-
     /// Has a client wait for its player to be where it can be seated.
     pub(super) fn wait(&mut self, client: Client, wish: Option<(RoomKey, String)>) {
         self.seats.remove(client.connection);
         self.waiters.insert(client.connection, Waiter { client, wish, recall: self.journal.now() });
-    }
-
-    /// Forgets those who have long been in no room, and have nothing to keep.
-    pub(super) fn expire_players(&mut self) {
-        let (now, lasts) = (self.journal.now().0, self.ticks_in(IDLE_PLAYER_MS));
-        while let Some(&(since, player)) = self.players.idle.front()
-            && (since.0 + lasts <= now || self.players.idle.len() > IDLE_PLAYERS)
-        {
-            self.players.idle.pop_front();
-            let is_same = matches!(self.players.place_of(player), Place::Kept(it) if it.since == since && it.traveller.has_nothing_to_keep());
-            if is_same && !self.boards.has(player) && !self.players.is_resident(player) {
-                self.erase(player);
-            }
-        }
-    }
-
-    /// Removes a player who is in no room, for good.
-    pub(super) fn erase(&mut self, player: PlayerId) {
-        self.erase_scores(player);
-        self.players.remove(player, &mut self.journal);
-        self.reports.push_back(Report::Absent(player));
-    }
-
-    fn erase_scores(&mut self, player: PlayerId) {
-        for board in self.boards.forget(player) {
-            self.journal.put_row(RowKey::Score(board, player), None);
-        }
     }
 }

@@ -32,8 +32,8 @@ impl Rooms {
                 let is_alike = entry.room.world().map().bounds() == self.world().map().bounds();
                 join.within = join.within.filter(|_| is_alike);
                 self.players.put(join.player, Place::Room(entry.id), None);
-                if entry.record.kind != RoomKind::Coded && entry.room.world().room().is_some() {
-                    self.players.settle(join.player, &join.name, Some(&mut self.journal));
+                if let Some(zone) = entry.room.world().room().and(entry.zone()) {
+                    self.players.settle(join.player, (&join.name, zone), Some(&mut self.journal));
                 }
                 self.seat(key, client, Role::Joining(join));
             }
@@ -105,7 +105,7 @@ impl Rooms {
 
     fn send_in(&mut self, kept: &Kept, key: RoomKey, Waiter { client, wish, .. }: Waiter) {
         let name = wish.as_ref().map_or("", |wish| &wish.1);
-        let name = self.name_of(Applicant { player: client.player, name, is_watcher: false });
+        let name = self.name_of(Applicant { player: client.player, name, ..Applicant::default() });
         let record = &self.entries[key].record;
         // A zone must not lock out one whose name has been taken there since.
         let (traveller, must_enter) =

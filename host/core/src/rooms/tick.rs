@@ -48,8 +48,8 @@ impl Rooms {
             self.entries[key].room.set_probe(probe);
             has_run |= self.run(key, now_ms, outbox)?;
             self.handle_mail(key);
-            self.rank(key);
             self.rest(key);
+            self.rank(key);
             probe.filter(|_| every > 1).into_iter().for_each(|enter| enter(UNTIMED));
         }
         awake.clear();
@@ -89,7 +89,7 @@ impl Rooms {
             if self.entries[self.first].room.has_operator_input() {
                 return;
             } else if self.world().script() != Some(script) {
-                self.to_reload.clear();
+                self.list_stale_rooms();
             }
             self.new_script = None;
         }

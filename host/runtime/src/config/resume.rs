@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
-use mordant_core::{Opening, Stored, try_reload};
+use mordant_core::{Opening, Stored, StoredRoom, try_reload};
 use mordant_sim::{
-    Input, RULES_VERSION, Refusal, RoomKind, Script, Settings, Stage, World, printable,
+    Event, Input, RULES_VERSION, Refusal, RoomKind, Script, Settings, Stage, World, printable,
 };
 use tracing::warn;
 
@@ -62,9 +62,11 @@ impl Config {
                         .filter(|it| it != NEW_SCRIPT)
                         .map(|it| format!("{name}: {it}")),
                 );
-                if !self.zones.is_empty() && self.zones().all(|it| it != &**name) {
+                if !self.zones.is_empty()
+                    && self.zones.iter().all(|it| it.name != **name || it.is_instanced)
+                {
                     warn!(
-                        "the settings have no zone {name}: it stays open, with all who are in it"
+                        "the settings have no lasting zone {name}: it stays open, with all who are in it"
                     );
                 }
                 (zone.inputs, zone.after_match) = (opened.inputs, opened.after_match);
@@ -84,6 +86,23 @@ impl Config {
             warn!("not reloaded: {why} (the stored script carries on)");
             (opening, notes, _) = attempt(None)?;
         }
+        let rate_of = |world: &World, inputs: &[Input]| {
+            let is_set = inputs
+                .iter()
+                .any(|it| matches!(it, Input::Set { key, .. } if &**key == "world.tick_rate"));
+            if is_set { self.rules.tick_rate } else { world.settings().tick_rate }
+        };
+        let waits = |inputs: &[Input]| rate_of(world, inputs) != world.settings().tick_rate;
+        let is_odd = |it: &&StoredRoom| {
+            rate_of(&it.world, &it.inputs) != rate_of(world, &opening.inputs)
+                || waits(&opening.after_match)
+        };
+        if let Some(room) = stored.rooms.iter().find(is_odd) {
+            return Err(ConfigError(format!(
+                "all rooms have one world.tick_rate, and {} cannot take the new one: change it when no match, instance or room with a code is open",
+                room.record.name
+            )));
+        }
         (opening.plan, opening.stored) = (self.plan(Some(world))?, stored);
         Ok((opening, notes))
     }
@@ -97,8 +116,8 @@ impl Config {
             return Err(fixed("world.seed", world.seed(), seed));
         }
         let is_mid_match = matches!(world.stage(), Stage::Running | Stage::Ended);
-        let mut changes = self.changed_settings(world)?;
-        let remap = self.edited_map(world)?;
+        let changes = self.changes_to(world)?;
+        let is_remapped = changes.iter().any(|input| matches!(input, Input::Remap(_)));
 
         let mut notes = self.what_is_kept(world);
         let when = if is_mid_match { ", once this match has ended" } else { "" };
@@ -108,7 +127,7 @@ impl Config {
             }
         }
 
-        if remap.is_some() {
+        if is_remapped {
             notes.push(format!(
                 "the map has been edited: what differs is changed in the world{when}"
             ));
@@ -117,9 +136,7 @@ impl Config {
             notes.push(NEW_SCRIPT.into());
         }
         // `on_reload` is where a script takes in an edited map.
-        let script =
-            script.or(world.script().filter(|_| remap.is_some() && !is_mid_match)).cloned();
-        changes.extend(remap);
+        let script = script.or(world.script().filter(|_| is_remapped && !is_mid_match)).cloned();
         let mut opening = Opening::default();
         opening.inputs.push(Input::Restart);
         if is_mid_match { &mut opening.after_match } else { &mut opening.inputs }.extend(changes);
@@ -162,9 +179,12 @@ impl Config {
     }
 
     /// In an order in which each works with those before it.
-    fn changed_settings(&self, world: &World) -> Result<Vec<Input>, ConfigError> {
-        let (mut settings, mut wanted, mut inputs) =
-            (world.settings().clone(), Vec::new(), Vec::new());
+    fn changed_settings(
+        &self,
+        world: &World,
+        mut settings: Settings,
+    ) -> Result<Vec<Input>, ConfigError> {
+        let (mut wanted, mut inputs) = (Vec::new(), Vec::new());
         for ((key, new), (_, old)) in self.rules.pairs().zip(world.settings().pairs()) {
             let is_the_maps = Settings::MAP_KEYS.contains(&key);
             if new == old || !self.given.contains(key) || is_the_maps && self.map.is_some() {
@@ -194,24 +214,35 @@ impl Config {
         Ok(inputs)
     }
 
-    fn edited_map(&self, world: &World) -> Result<Option<Input>, ConfigError> {
+    /// The changed settings and the edited map. A spawn may have to move before a map shrinks, or after it has grown.
+    fn changes_to(&self, world: &World) -> Result<Vec<Input>, ConfigError> {
         let Some(map) = self.load_map()?.filter(|map| !world.was_made_from(map)) else {
-            return Ok(None);
+            return self.changed_settings(world, world.settings().clone());
         };
-        let remap = [Input::Remap(map.into())];
-        let mut trial = world.clone();
-        // If it cannot be upgraded, that is said later.
-        _ = trial.upgrade();
-        let refusal = trial.tick(&remap).iter().find_map(|event| match event {
-            mordant_sim::Event::Refused { why, .. } if *why != Refusal::WrongStage => Some(*why),
-            _ => None,
-        });
-        match refusal {
-            Some(why) => {
-                Err(refuse(format_args!("the stored world cannot take the edited map, as {why}")))
+        let attempt = |is_map_first: bool| {
+            let mut settings = world.settings().clone();
+            if is_map_first {
+                (settings.width, settings.height) = (map.bounds().width(), map.bounds().height());
             }
-            None => Ok(remap.into_iter().next()),
-        }
+            let (mut inputs, mut trial) = (self.changed_settings(world, settings)?, world.clone());
+            let place = if is_map_first { 0 } else { inputs.len() };
+            inputs.insert(place, Input::Remap(map.clone().into()));
+            // If it cannot be upgraded, that is said later.
+            _ = trial.upgrade();
+            let refusal = trial.tick(&inputs).iter().find_map(|event| match *event {
+                Event::Refused { input, why: Refusal::BadSetting } if input == place => {
+                    Some("world.spawn or unit.size does not fit it".into())
+                }
+                Event::Refused { input, why } if input == place && why != Refusal::WrongStage => {
+                    Some(why.to_string())
+                }
+                _ => None,
+            });
+            refusal.map_or(Ok(inputs), |why| {
+                Err(refuse(format_args!("the stored world cannot take the edited map, as {why}")))
+            })
+        };
+        attempt(false).or_else(|first| attempt(true).or(Err(first)))
     }
 
     fn what_is_kept(&self, world: &World) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! Version 2. Its client numbers its commands, and is told how far the host has got.
 
 use mordant_protocol::{Entry, Roster, Seen, ToClient, ToHost, Token};
-use mordant_sim::{Command, PlayerId, Stage, Tick, World};
+use mordant_sim::{Command, PlayerId, Tick, World};
 
 use super::context::{Broadcast, UpdateContext, write_settings};
 use crate::limits::TRANSFER_GAP;
@@ -145,7 +145,7 @@ impl V2 {
         } else {
             self.greet(delta.player(), world, broadcast, out);
             self.secret_roster = broadcast.secret_roster(delta.player(), world).map(Box::new);
-            if self.skipped.end > 0 || broadcast.roster.stage != Stage::Open {
+            if self.skipped.end > 0 || broadcast.roster != Roster::default() {
                 ToClient::Roster(
                     self.secret_roster.as_deref().unwrap_or(&broadcast.roster).clone(),
                 )
