@@ -158,7 +158,7 @@ mod tests {
         for who in ["Bob Lee", "\"Bob Lee\""] {
             assert_eq!(line(&["ban", who, "for", "spam"]), "ban \"Bob Lee\" for spam");
         }
-        assert_eq!(line(&["do", "x", "", "a \"b\""]), "do x \"\" \"a \"\"b\"\"\"");
+        assert_eq!(line(&["do", "x", "", "a \"b\""]), "do \"x\" \"\" \"a \"\"b\"\"\"");
         assert_eq!(line(&["do x \"a b\""]), "do x \"a b\"");
     }
 }

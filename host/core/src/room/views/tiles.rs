@@ -65,7 +65,9 @@ impl Surroundings {
         if self.0.as_deref() == Some(scratch) {
             return false;
         }
-        self.0 = Some(SmallVec::from_slice(scratch));
+        let last = self.0.get_or_insert_default();
+        last.clear();
+        last.extend_from_slice(scratch);
         for (slack, chunks) in [(0, needed), (1, kept)] {
             chunks.clear();
             for cells in &*scratch {
