@@ -181,3 +181,20 @@ fn a_client_comes_back_by_itself_ever_more_slowly() {
     let redials = (50_000..90_000).find(|now_ms| rig.client(0).poll_redial(*now_ms));
     assert!(redials.is_some_and(|at_ms| (75_200..=75_300).contains(&at_ms)), "{redials:?}");
 }
+
+#[test]
+fn the_claim_of_a_guest_who_is_kept_only_for_a_failed_hook_makes_a_new_player() {
+    let mut rig = Rig::scripted("fn on_player_left(player) { throw 1; }", &[]);
+    let mut hello = mordant_protocol::Hello::new(Version::Two, "");
+    hello.claim = Some(mordant_protocol::Token([7; 16]));
+    let first = rig.add_with(hello.clone());
+    rig.tick();
+    rig.client(first).leave();
+    rig.tick();
+    let second = rig.add_with(hello);
+    rig.tick();
+    assert_eq!(
+        (rig.client(second).view().player(), rig.host.world().player_count()),
+        (Some(PlayerId(2)), 2)
+    );
+}

@@ -200,7 +200,22 @@ impl Gateway {
         address.map_or(Ok(()), |address| self.addresses.check_automatic_ban(address))?;
         self.check_password(hello, address)?;
         let claim = hello.claim.filter(|_| wants_a_player(hello));
-        Ok(claim.and_then(|claim| self.accounts.claimant(claim)))
+        let Some(player) = claim.and_then(|claim| self.accounts.claimant(claim)) else {
+            return Ok(None);
+        };
+        // A guest who has left is still in the world while their failed hook is parked.
+        let has_left = rooms
+            .world_of(player)
+            .and_then(|it| Some((it.player(player)?, it.room())))
+            .is_some_and(|(it, room)| {
+                it.presence == Presence::Away
+                    && it.tenure != Tenure::Lasting
+                    && (it.name.is_empty() || room.is_none())
+            });
+        if has_left {
+            self.accounts.end_claim(player);
+        }
+        Ok((!has_left).then_some(player))
     }
 
     fn check_password(&mut self, hello: &Hello, address: Option<Address>) -> Verdict {
