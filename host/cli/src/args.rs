@@ -71,6 +71,9 @@ game_command! {
         /// let players open up to so many rooms of the game, each with a code
         #[argh(option, arg_name = "N")]
         pub(crate) rooms: Option<String>,
+        /// the threads that share the work (default: one for each core)
+        #[argh(option, arg_name = "N")]
+        pub(crate) threads: Option<String>,
         /// bots to start with, spread over the map
         #[argh(option, arg_name = "N")]
         pub(crate) bots: Option<String>,
@@ -90,6 +93,9 @@ game_command! {
         /// spread the bots evenly over so many rooms
         #[argh(option, arg_name = "N")]
         pub(crate) rooms: Option<std::num::NonZeroUsize>,
+        /// the threads that share the work (default: one for each core)
+        #[argh(option, arg_name = "N")]
+        pub(crate) threads: Option<String>,
         /// how many replicas watch in lockstep, joining one by one (default: 0)
         #[argh(option, arg_name = "N", default = "0")]
         pub(crate) replicas: u16,

@@ -9,8 +9,10 @@ use crate::{args, logging, output};
 pub(crate) fn run(args: &args::Soak) -> Result<()> {
     logging::start(std::io::stderr);
     let args::SoakBehaviour { behaviour, explores } = args.behaviour;
+    let mut config = args.config(None)?;
+    args.threads.iter().try_for_each(|value| config.set("host.threads", value))?;
     let options = Options {
-        config: args.config(None)?,
+        config,
         bots: args.bots,
         rooms: args.rooms,
         replicas: args.replicas,

@@ -172,6 +172,9 @@ pub struct Limits {
     pub empty_room_ms: u32,
     /// Whether anyone with a room's code may watch all of it.
     pub rooms_can_be_watched: bool,
+    /// The threads that share a tick's rooms and views, the caller's included. No result depends on
+    /// it. It is 1 here, and one for each core in a `Config`.
+    pub threads: usize,
 }
 
 impl Default for Limits {
@@ -193,6 +196,7 @@ impl Default for Limits {
             instances: 1_000,
             empty_room_ms: 300_000,
             rooms_can_be_watched: false,
+            threads: 1,
         }
     }
 }

@@ -39,6 +39,7 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
         ("dashboard", &args.dashboard),
         ("world", &args.world),
         ("bots", &args.bots),
+        ("threads", &args.threads),
     ] {
         flag.iter().try_for_each(|value| config.set(&format!("host.{key}"), value))?;
     }

@@ -78,8 +78,13 @@ pub struct Config {
     given: BTreeSet<String>,
 }
 
+/// The most that `host.threads` can be.
+const THREADS: usize = 256;
+
 impl Default for Config {
     fn default() -> Self {
+        let mut limits = Limits::default();
+        limits.threads = std::thread::available_parallelism().map_or(1, usize::from).min(THREADS);
         Self {
             rules: Settings::default(),
             seed: None,
@@ -102,7 +107,7 @@ impl Default for Config {
             history: History::default(),
             bots: 0,
             replicas: (None, None),
-            limits: Limits::default(),
+            limits,
             given: BTreeSet::new(),
         }
     }
@@ -141,6 +146,9 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     }),
     ("host.world", |config, text, folder| path(text, folder).map(|it| config.world_file = it)),
     ("host.bots", |config, text, _| number(text, 0..=Bots::MAX).map(|it| config.bots = it)),
+    ("host.threads", |config, text, _| {
+        number(text, 1..=THREADS).map(|it| config.limits.threads = it)
+    }),
     ("host.control", |config, text, folder| path(text, folder).map(|it| config.control = Some(it))),
     ("host.password", |config, text, _| secret(text).map(|it| config.limits.password = Some(it))),
     ("history.days", |config, text, _| {
