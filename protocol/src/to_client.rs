@@ -33,6 +33,8 @@ impl RefusalCode {
     pub const PASSWORD: Self = Self(9);
     /// There is no such room, or it will not have this client.
     pub const ROOM: Self = Self(10);
+    /// The ticket is not good, or the host needs one.
+    pub const TICKET: Self = Self(11);
 }
 
 /// Why a host is closing its connections.

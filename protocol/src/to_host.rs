@@ -98,6 +98,9 @@ pub struct Hello {
     pub claim: Option<Token>,
     /// Where it wants to be, if the host has many rooms.
     pub room: RoomChoice,
+    /// A JWT, whose subject is the account to play as; or nothing. With a `token` too, that player
+    /// becomes the account's, if it has none yet.
+    pub ticket: String,
 }
 
 impl std::fmt::Debug for Hello {
@@ -120,6 +123,7 @@ impl Hello {
             password: String::new(),
             claim: None,
             room: RoomChoice::Usual,
+            ticket: String::new(),
         }
     }
 
@@ -154,6 +158,9 @@ impl Hello {
         if !rest.is_empty() {
             hello.room = RoomChoice::read(&mut rest)?;
         }
+        if !rest.is_empty() {
+            hello.ticket = take(&mut rest)?;
+        }
         Some(hello)
     }
 
@@ -166,7 +173,8 @@ impl Hello {
         }
         put(out, &self.name);
         // Fields at the end that say nothing are left out.
-        let has_room = self.room != RoomChoice::Usual;
+        let has_ticket = !self.ticket.is_empty();
+        let has_room = has_ticket || self.room != RoomChoice::Usual;
         let has_claim = has_room || self.claim.is_some() || self.lockstep.is_some();
         let has_password = has_claim || !self.password.is_empty();
         if has_password || self.token.is_some() {
@@ -181,6 +189,9 @@ impl Hello {
         self.lockstep.iter().for_each(|lockstep| put(out, &lockstep.rules));
         if has_room {
             self.room.write(out);
+        }
+        if has_ticket {
+            put(out, &self.ticket);
         }
     }
 }
