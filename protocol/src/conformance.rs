@@ -24,9 +24,10 @@ pub trait Harness {
 ///
 /// At the first promise that the transport breaks, which the message names.
 pub fn run(harness: &mut dyn Harness) {
-    let checks: [fn(&mut Bench<'_>); 9] = [
+    let checks: [fn(&mut Bench<'_>); 10] = [
         frames_arrive_whole_and_in_order_however_they_are_cut,
         bytes_reach_only_their_own_client,
+        a_batch_is_the_same_as_its_sends,
         the_last_frame_comes_before_the_close,
         close_sends_the_queue_first,
         ids_are_never_reused,
@@ -156,6 +157,32 @@ fn bytes_reach_only_their_own_client(bench: &mut Bench<'_>) {
             link.read(&mut |more| bytes.extend(more)) && bytes.len() >= expected.len()
         });
         assert!(bytes == expected, "a client gets its own bytes, in order");
+    }
+}
+
+fn a_batch_is_the_same_as_its_sends(bench: &mut Bench<'_>) {
+    let mut clients = [bench.connect(), bench.connect(), bench.connect()];
+    let (mut expected, mut heard) = <([Vec<u8>; 3], [Vec<u8>; 3])>::default();
+    for round in 0..12 {
+        let (mut bytes, mut spans) = (Vec::new(), Vec::new());
+        for (place, client) in [2, 0, 1, 0].into_iter().enumerate().skip(round % 3) {
+            let frames = frame(&vec![(4 * round + place) as u8; 1 + 300 * round]);
+            // Bytes between the spans are for nobody.
+            bytes.push(0);
+            spans.push((clients[client].0, bytes.len()..bytes.len() + frames.len()));
+            bytes.extend(&frames);
+            expected[client].extend(frames);
+        }
+        bench.transport.send_batch(&bytes, &spans);
+        if round % 2 == 0 {
+            bench.poll();
+        }
+        clients[round % 3].1.read(&mut |more| heard[round % 3].extend(more));
+    }
+    for (((conn, link), mut heard), expected) in clients.iter_mut().zip(heard).zip(expected) {
+        bench.transport.close(*conn);
+        heard.extend(bench.read_to_end(&mut **link));
+        assert!(heard == expected, "a batch gives each client its own spans, in order");
     }
 }
 

@@ -1,6 +1,7 @@
 //! The two ends of whatever carries the bytes.
 
 use std::net::IpAddr;
+use std::ops::Range;
 
 /// How much may wait to be sent to one client, unless a transport is told otherwise. It holds the
 /// first view of a client that sees 200,000 units, or minutes of updates for an ordinary one.
@@ -59,6 +60,13 @@ pub trait Transport {
     /// Sends whole frames, in one write if it can. If that would take the connection's queue
     /// past its limit, the connection ends. A connection that has ended is ignored.
     fn send(&mut self, conn: ConnId, frames: &[u8]);
+
+    /// Sends each connection its span of `bytes`, as [`send`](Self::send) does. The spans are in
+    /// rising order. A host hands over a tick's frames this way, so override it if a transport has a
+    /// lock to take or a thread to wake.
+    fn send_batch(&mut self, bytes: &[u8], spans: &[(ConnId, Range<usize>)]) {
+        spans.iter().for_each(|(conn, span)| self.send(*conn, &bytes[span.clone()]));
+    }
 
     /// Ends a connection once its queue is sent. Nothing more is reported about it.
     fn close(&mut self, conn: ConnId);

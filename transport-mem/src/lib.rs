@@ -13,6 +13,7 @@
 
 mod lag;
 mod pipes;
+mod spool;
 
 pub use lag::Lagged;
 pub use pipes::{Dialer, MemLink, MemTransport, listen};

@@ -1,10 +1,14 @@
 //! Pairs of byte queues behind one lock.
 
 use std::net::IpAddr;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use mordant_protocol::{Arrival, BACKLOG_BYTES, CloseReason, ConnId, Deframer, Link, Transport};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
+use smallvec::SmallVec;
+
+use crate::spool::Spool;
 
 /// What a client may write between two polls: about what a socket would hold.
 const INBOUND_BYTES: usize = 256 << 10;
@@ -13,6 +17,7 @@ const INBOUND_BYTES: usize = 256 << 10;
 pub fn listen(queue_bytes: usize) -> (MemTransport, Dialer) {
     let hub = Hub {
         pipes: SlotMap::new(),
+        spool: Spool::default(),
         dirty: Vec::new(),
         backed_up: Vec::new(),
         queue_bytes,
@@ -35,6 +40,7 @@ impl Shared {
 struct Hub {
     /// A pipe stays until both ends are done with it.
     pipes: SlotMap<DefaultKey, Pipe>,
+    spool: Spool,
     /// The pipes with something to report, so that a quiet one costs a poll nothing.
     dirty: Vec<DefaultKey>,
     /// The pipes whose client may be behind with its reading.
@@ -45,7 +51,9 @@ struct Hub {
 
 #[derive(Debug, Default)]
 struct Pipe {
-    to_host: Vec<u8>,
+    /// A tick's commands fit in place.
+    to_host: SmallVec<[u8; 24]>,
+    /// What is not in the spool. Only one of the two has bytes for a pipe.
     to_client: Vec<u8>,
     deframer: Deframer,
     address: Option<IpAddr>,
@@ -69,6 +77,9 @@ impl Hub {
     fn mark_dirty(&mut self, key: DefaultKey, change: impl FnOnce(&mut Pipe)) {
         if let Some(pipe) = self.pipes.get_mut(key).filter(|pipe| pipe.is_open()) {
             change(pipe);
+            if !pipe.is_open() {
+                self.spool.set_ready(key, false);
+            }
             if !std::mem::replace(&mut pipe.dirty, true) {
                 self.dirty.push(key);
             }
@@ -78,9 +89,38 @@ impl Hub {
     fn finish(&mut self, key: DefaultKey, end: impl FnOnce(&mut Pipe) -> &mut bool) {
         if let Some(pipe) = self.pipes.get_mut(key) {
             *end(pipe) = true;
+            self.spool.set_ready(key, false);
+            if pipe.client_done {
+                self.spool.take(key);
+            }
             if pipe.host_done && pipe.client_done {
                 self.pipes.remove(key);
             }
+        }
+    }
+
+    /// Moves a pipe's bytes in the spool to its own queue.
+    fn unspool(&mut self, key: DefaultKey) {
+        if let Some(pipe) = self.pipes.get_mut(key) {
+            pipe.to_client.extend_from_slice(self.spool.take(key));
+        }
+    }
+
+    /// Adds to a pipe's own queue.
+    fn enqueue(&mut self, key: DefaultKey, frames: &[u8]) {
+        self.unspool(key);
+        let Some(pipe) = self.pipes.get_mut(key).filter(|pipe| pipe.is_open()) else { return };
+        self.spool.set_ready(key, false);
+        if pipe.to_client.len() + frames.len() > self.queue_bytes {
+            return self.mark_dirty(key, |pipe| {
+                pipe.to_client = Vec::new();
+                pipe.ending = Some(CloseReason::Overflow);
+            });
+        }
+        pipe.to_client.extend_from_slice(frames);
+        if pipe.to_client.len() > BACKLOG_BYTES && !pipe.is_backed_up {
+            pipe.is_backed_up = true;
+            self.backed_up.push(key);
         }
     }
 }
@@ -96,6 +136,9 @@ pub struct MemTransport(Shared);
 impl Transport for MemTransport {
     fn poll(&mut self, report: &mut dyn FnMut(ConnId, Arrival<'_>)) {
         let hub = &mut *self.0.lock();
+        while let Some(key) = hub.spool.pop_unread() {
+            hub.unspool(key);
+        }
         for index in 0..hub.dirty.len() {
             let key = hub.dirty[index];
             let Some(pipe) = hub.pipes.get_mut(key).filter(|pipe| !pipe.host_done) else {
@@ -127,19 +170,19 @@ impl Transport for MemTransport {
     }
 
     fn send(&mut self, conn: ConnId, frames: &[u8]) {
+        self.0.lock().enqueue(key_of(conn), frames);
+    }
+
+    fn send_batch(&mut self, bytes: &[u8], spans: &[(ConnId, Range<usize>)]) {
+        let Some(((_, first), (_, last))) = spans.first().zip(spans.last()) else { return };
         let hub = &mut *self.0.lock();
-        match hub.pipes.get_mut(key_of(conn)).filter(|pipe| pipe.is_open()) {
-            Some(pipe) if pipe.to_client.len() + frames.len() <= hub.queue_bytes => {
-                pipe.to_client.extend_from_slice(frames);
-                if pipe.to_client.len() > BACKLOG_BYTES && !pipe.is_backed_up {
-                    pipe.is_backed_up = true;
-                    hub.backed_up.push(key_of(conn));
-                }
+        let start = hub.spool.add(&bytes[first.start..last.end]);
+        let (spooled, most) = (|at| start + at - first.start, hub.queue_bytes.min(BACKLOG_BYTES));
+        for (conn, span) in spans {
+            let key = key_of(*conn);
+            if span.len() > most || !hub.spool.give(key, spooled(span.start)..spooled(span.end)) {
+                hub.enqueue(key, &bytes[span.clone()]);
             }
-            _ => hub.mark_dirty(key_of(conn), |pipe| {
-                pipe.to_client = Vec::new();
-                pipe.ending = Some(CloseReason::Overflow);
-            }),
         }
     }
 
@@ -148,9 +191,10 @@ impl Transport for MemTransport {
     }
 
     fn shut_down(&mut self) -> bool {
-        let mut hub = self.0.lock();
+        let hub = &mut *self.0.lock();
         hub.accepting = false;
-        hub.pipes.retain(|_, pipe| {
+        hub.pipes.retain(|key, pipe| {
+            hub.spool.set_ready(key, false);
             pipe.host_done = true;
             !pipe.client_done
         });
@@ -179,6 +223,7 @@ impl Dialer {
         let mut hub = self.0.lock();
         let host_done = !hub.accepting;
         let key = hub.pipes.insert(Pipe { host_done, address, ..Pipe::default() });
+        hub.spool.set_ready(key, !host_done);
         hub.mark_dirty(key, |_| {});
         MemLink { hub: self.0.clone(), key }
     }
@@ -203,11 +248,15 @@ impl Link for MemLink {
     }
 
     fn read(&mut self, take: &mut dyn FnMut(&[u8])) -> bool {
-        let pipe = &mut self.hub.lock().pipes[self.key];
-        if !pipe.to_client.is_empty() {
-            take(&pipe.to_client);
-            pipe.to_client.clear();
+        let hub = &mut *self.hub.lock();
+        let pipe = &mut hub.pipes[self.key];
+        for bytes in [hub.spool.take(self.key), &pipe.to_client] {
+            if !bytes.is_empty() {
+                take(bytes);
+            }
         }
+        pipe.to_client.clear();
+        hub.spool.set_ready(self.key, pipe.is_open());
         pipe.is_open()
     }
 }

@@ -1,10 +1,11 @@
 //! The Mordant protocol on TCP sockets: plain, or inside WebSocket, TLS or both.
 //!
 //! A small write or read costs the kernel several microseconds, which is far more than the game
-//! spends on a player. So there is no task or channel for a connection: smol's reactor notes
-//! which sockets have something to read, and the host's own thread reads and writes them, once a
-//! tick. Only the handshakes of TLS and WebSocket, and the last bytes of a connection, are left to
-//! another thread.
+//! spends on a player. So there is no task or channel for a connection, and no call but those two. The
+//! connections are in shards, each with a poll of its own that never needs arming again. The caller
+//! runs a small port's only shard, and in a large one [each has a thread](TcpTransport::with_threads),
+//! with which it trades one batch each way in a tick. The handshakes of TLS and WebSocket, and the
+//! last bytes of a connection, are tasks of smol's.
 //!
 //! ```
 //! use mordant_protocol::DEFAULT_QUEUE_BYTES;
@@ -16,6 +17,8 @@
 //! ```
 
 mod address;
+mod background;
+mod batch;
 mod endpoint;
 mod linger;
 mod link;
@@ -24,9 +27,12 @@ mod opening;
 mod origin;
 mod proxy;
 mod queue;
+mod shard;
+mod socket;
 mod tls;
 mod websocket;
 mod wire;
+mod worker;
 
 pub use address::{DEFAULT_ADDR, resolve};
 pub use endpoint::Endpoint;

@@ -8,23 +8,25 @@ use std::time::Duration;
 use async_io::Timer;
 use futures_lite::FutureExt;
 
+use crate::background;
 use crate::queue::Queue;
 use crate::wire::Wire;
 
 /// How long each gets.
 const LINGER: Duration = Duration::from_secs(2);
 
-/// How many may still be in their handshakes. With more, those who are refused could keep the one
-/// thread for handshakes from those who are not.
+/// How many may still be in their handshakes. With more, those who are refused could keep the
+/// threads for handshakes from those who are not.
 const HANDSHAKES: usize = 16;
 
-#[derive(Debug)]
+/// Its clones share their limits.
+#[derive(Clone, Debug)]
 pub(crate) struct Lingering {
     most_bytes: usize,
     /// Each connection holds a clone of this.
     bytes: Arc<AtomicUsize>,
-    /// And of this, if it came before its handshakes had ended.
-    handshakes: Arc<()>,
+    /// And of the inner one, if it came before its handshakes had ended.
+    handshakes: Arc<Arc<()>>,
 }
 
 impl Lingering {
@@ -32,6 +34,7 @@ impl Lingering {
         Self { most_bytes, bytes: Arc::default(), handshakes: Arc::default() }
     }
 
+    /// Whether no connection is left, nor any clone that could add one.
     pub(crate) fn is_empty(&self) -> bool {
         Arc::strong_count(&self.bytes) == 1
     }
@@ -39,7 +42,7 @@ impl Lingering {
     /// Past a limit, the connection is closed at once.
     pub(crate) fn add(&self, wire: Wire, queue: Queue) {
         let (size, bytes) = (queue.len(), self.bytes.clone());
-        let handshake = wire.is_opening().then(|| self.handshakes.clone());
+        let handshake = wire.is_opening().then(|| Arc::clone(&*self.handshakes));
         let is_crowded =
             handshake.as_ref().is_some_and(|it| Arc::strong_count(it) > 1 + HANDSHAKES);
         if is_crowded || bytes.load(Relaxed) + size > self.most_bytes {
@@ -55,6 +58,6 @@ impl Lingering {
             bytes.fetch_sub(size, Relaxed);
             drop(handshake);
         };
-        smol::spawn(finish).detach();
+        background::spawn(1, finish).detach();
     }
 }

@@ -6,13 +6,13 @@ use std::net::TcpStream;
 use std::task::Waker;
 use std::time::Duration;
 
-use async_io::{Async, Timer};
+use async_io::Timer;
 use futures_lite::FutureExt;
 use mordant_protocol::Link;
 
 use crate::endpoint::Endpoint;
 use crate::queue::Queue;
-use crate::wire::{Opened, Wire};
+use crate::wire::{Intake, Opened, Wire};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -42,11 +42,12 @@ impl TcpLink {
         let (host, waker) = (host.into(), Waker::noop().clone());
         let socket = TcpStream::connect_timeout(&host.addr, CONNECT_TIMEOUT)?;
         socket.set_nodelay(true)?;
-        let socket = Async::new(socket)?;
+        socket.set_nonblocking(true)?;
+        let socket = mio::net::TcpStream::from_std(socket);
         let wire = match host.url {
-            None => Wire::plain(socket, waker),
+            None => Wire::plain(socket),
             Some(_) => async_io::block_on(
-                Wire::layered(socket, waker, |socket| async {
+                Wire::layered(socket, waker, 1, |socket| async {
                     Ok(Opened { stream: host.open(Box::new(socket)).await?, forwarded: None })
                 })
                 .opened()
@@ -70,9 +71,11 @@ impl Link for TcpLink {
         // Even a broken socket is read: the host's last words say why it closed.
         BUFFER.with_borrow_mut(|buffer| {
             for _ in 0..READS_PER_CALL {
-                let Ok((size, has_more)) = self.wire.read(buffer) else { return false };
-                if size > 0 {
-                    take(&buffer[..size]);
+                let Ok(Intake { filled, has_more, .. }) = self.wire.read(buffer) else {
+                    return false;
+                };
+                if filled > 0 {
+                    take(&buffer[..filled]);
                 }
                 if !has_more {
                     break;

@@ -1,22 +1,23 @@
-//! The host's port and its connections.
+//! The host's port. It accepts connections, deals them out to shards, and reports what those have read.
 
 use std::io;
-use std::net::{IpAddr, SocketAddr, TcpListener};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::task::Wake;
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::ops::Range;
 
 use async_io::Async;
-use mordant_protocol::{Arrival, BACKLOG_BYTES, CloseReason, ConnId, Deframer, Transport};
+use mordant_protocol::{Arrival, BACKLOG_BYTES, CloseReason, ConnId, Transport};
 use slotmap::{DefaultKey, Key, KeyData, SlotMap};
 use socket2::{Domain, Socket, Type};
 
+use crate::batch::Batch;
 use crate::linger::Lingering;
-use crate::opening::{Opener, refusal_frames, unlisted};
+use crate::opening::Opener;
 use crate::origin::PageOrigin;
-use crate::proxy::{self, Method, Proxy};
-use crate::queue::Queue;
+use crate::proxy::Proxy;
+use crate::shard::{Accepted, Arrivals, Order, Shard};
 use crate::tls::Identity;
-use crate::wire::{Wire, is_passing};
+use crate::wire::is_passing;
+use crate::worker::Worker;
 
 /// Connections that may wait to be accepted. With the usual 128, most of a crowd that connects at
 /// once is never greeted.
@@ -25,9 +26,8 @@ const BACKLOG: i32 = 4096;
 /// What one poll accepts, which takes a few milliseconds.
 const ACCEPTS: usize = 256;
 
-/// What one poll reads from one client: four of the largest frames. The rest waits in the
-/// kernel, which slows the sender down.
-const READ_BYTES: usize = 16 << 10;
+/// So many connections take a millisecond or two of each tick. Fewer are not worth waking a thread.
+const CONNECTIONS_PER_THREAD: usize = 256;
 
 /// The kernel's own queue for each client. Left alone, it grows to megabytes for one that has
 /// stopped reading.
@@ -41,47 +41,35 @@ const FULL_QUEUES: usize = 64;
 /// that the host's limits on connections and on their time hold for those too.
 #[derive(Debug)]
 pub struct TcpTransport {
-    listener: Option<TcpListener>,
+    /// Nothing waits for it. But this starts smol's reactor, while there are still files to be had.
+    listener: Option<Async<TcpListener>>,
     local_addr: SocketAddr,
     opener: Opener,
     queue_bytes: usize,
-    conns: SlotMap<DefaultKey, Conn>,
-    readable: Arc<Readable>,
-    /// The list that `readable` was at the last poll, kept for its memory.
-    batch: Vec<DefaultKey>,
-    /// The connections whose queue is not empty.
-    backed_up: Vec<DefaultKey>,
-    /// The connections that ended in a write, which the next poll reports.
-    ended: Vec<(DefaultKey, CloseReason)>,
+    threads: usize,
+    connections_per_thread: usize,
+    /// Each one's shard.
+    conns: SlotMap<DefaultKey, u32>,
+    shards: Vec<ShardHandle>,
+    /// What has yet to be reported.
+    arrivals: Arrivals,
+    backlog: Vec<(DefaultKey, usize)>,
     lingering: Lingering,
     accept_failing: bool,
-    buffer: Vec<u8>,
 }
 
 #[derive(Debug)]
-struct Conn {
-    wire: Wire,
-    deframer: Deframer,
-    queue: Queue,
-    /// Its address, if it is a plain connection from this machine that has sent nothing yet.
-    unheard_local: Option<IpAddr>,
+struct ShardHandle {
+    worker: Worker,
+    conns: usize,
+    /// Those that have yet to be handed over.
+    orders: Batch<Order>,
 }
 
-/// The connections that the reactor has found readable.
-#[derive(Debug, Default)]
-struct Readable(Mutex<Vec<DefaultKey>>);
-
-impl Readable {
-    fn lock(&self) -> MutexGuard<'_, Vec<DefaultKey>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-struct Bell(DefaultKey, Arc<Readable>);
-
-impl Wake for Bell {
-    fn wake(self: Arc<Self>) {
-        self.1.lock().push(self.0);
+impl ShardHandle {
+    fn new(queue_bytes: usize, lingering: &Lingering) -> io::Result<Self> {
+        let worker = Worker::Caller(Shard::new(queue_bytes, lingering.clone())?.into());
+        Ok(Self { worker, conns: 0, orders: Batch::default() })
     }
 }
 
@@ -93,26 +81,43 @@ impl TcpTransport {
         // share one.
         socket.set_reuse_address(cfg!(unix))?;
         socket.set_send_buffer_size(SOCKET_BUFFER_BYTES)?;
-        socket.set_nonblocking(true)?;
         socket.bind(&addr.into())?;
         socket.listen(BACKLOG)?;
         let listener = TcpListener::from(socket);
         let mut opener = Opener::default();
         opener.is_loopback = addr.ip().to_canonical().is_loopback();
+        let lingering = Lingering::new(FULL_QUEUES * queue_bytes);
         Ok(Self {
             local_addr: listener.local_addr()?,
-            listener: Some(listener),
+            listener: Some(Async::new(listener)?),
             opener,
             queue_bytes,
+            threads: 1,
+            connections_per_thread: CONNECTIONS_PER_THREAD,
             conns: SlotMap::new(),
-            readable: Arc::default(),
-            batch: Vec::new(),
-            backed_up: Vec::new(),
-            ended: Vec::new(),
-            lingering: Lingering::new(FULL_QUEUES * queue_bytes),
+            shards: vec![ShardHandle::new(queue_bytes, &lingering)?],
+            arrivals: Arrivals::default(),
+            backlog: Vec::new(),
+            lingering,
             accept_failing: false,
-            buffer: vec![0; READ_BYTES],
         })
+    }
+
+    /// Lets up to so many threads read and write its sockets, one for each 256 connections past the
+    /// first 256, and as many run the handshakes of TLS. With 1, which is the default, the caller
+    /// reads and writes.
+    #[must_use]
+    pub fn with_threads(mut self, threads: usize) -> Self {
+        self.threads = threads.max(1);
+        self
+    }
+
+    /// Has it start threads for fewer connections, as a test wants.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_connections_per_thread(mut self, connections: usize) -> Self {
+        self.connections_per_thread = connections;
+        self
     }
 
     /// Has its clients speak TLS.
@@ -149,84 +154,97 @@ impl TcpTransport {
         self.local_addr
     }
 
-    fn accept(&mut self) -> Option<(DefaultKey, SocketAddr)> {
-        let accepted = self.listener.as_ref()?.accept().and_then(|(socket, from)| {
-            socket.set_nodelay(true)?;
-            Ok((Async::new(socket)?, from))
-        });
+    fn accept(&mut self) -> Option<(TcpStream, SocketAddr)> {
+        let accepted = self.listener.as_ref()?.get_ref().accept();
         let failed = accepted.as_ref().err().filter(|error| !is_passing(error));
         if let Some(error) = failed.filter(|_| !self.accept_failing) {
             tracing::warn!("cannot accept a connection on {}: {error}", self.local_addr);
         }
         self.accept_failing = failed.is_some();
-        let (socket, from) = accepted.ok()?;
-        let (peer, opener) = (from.ip(), &self.opener);
-        let key = self.conns.insert_with_key(|key| {
-            let bell = Arc::new(Bell(key, self.readable.clone())).into();
-            let is_plain = opener.is_plain(peer);
-            Conn {
-                wire: match is_plain {
-                    true => Wire::plain(socket, bell),
-                    false => Wire::layered(socket, bell, |it| opener.clone().open(it, peer)),
-                },
-                deframer: Deframer::default(),
-                queue: Queue::default(),
-                unheard_local: Some(peer).filter(|it| is_plain && it.to_canonical().is_loopback()),
-            }
-        });
-        Some((key, from))
+        accepted.ok()
     }
 
-    /// Reads once, and asks the reactor to ring when there is more.
-    fn read(&mut self, key: DefaultKey, report: &mut dyn FnMut(ConnId, Arrival<'_>)) {
-        let Some(conn) = self.conns.get_mut(key) else { return };
-        let outcome = conn.wire.read(&mut self.buffer).and_then(|(size, has_more)| {
-            if let Some(client) = conn.wire.forwarded.take() {
-                report(id_of(key), Arrival::Forwarded(client));
-            }
-            if let Some(peer) = conn.unheard_local.take_if(|_| size > 0)
-                && proxy::starts_a_header(&self.buffer[..size])
-            {
-                let refusal = unlisted(peer, Method::ProxyProtocol);
-                self.opener.warn(&refusal);
-                conn.queue.send(&mut conn.wire, &refusal_frames(&refusal), self.queue_bytes)?;
-                return Err(CloseReason::Refused);
-            }
-            let on_frame = |frame: &[u8]| report(id_of(key), Arrival::Frame(frame));
-            conn.deframer
-                .feed(&self.buffer[..size], on_frame)
-                .map_err(|_| CloseReason::BadHeader)?;
-            conn.wire.ring_when_readable(has_more);
-            Ok(())
-        });
-        if let Err(why) = outcome {
-            if let Some(conn) = self.conns.remove(key).filter(|_| why == CloseReason::Refused) {
-                self.lingering.add(conn.wire, conn.queue);
-            }
-            report(id_of(key), Arrival::Closed(why));
+    /// The shard with the fewest connections, which is a new one if all have their fill.
+    fn pick_shard(&mut self) -> usize {
+        let is_full = |shard: &ShardHandle| shard.conns >= self.connections_per_thread;
+        if self.shards.len() < self.threads
+            && self.shards.iter().all(is_full)
+            && let Err(error) = self.add_shard()
+        {
+            tracing::warn!("cannot start another thread for {}: {error}", self.local_addr);
+            self.threads = self.shards.len();
+        }
+        (0..self.shards.len()).min_by_key(|it| self.shards[*it].conns).expect("it is listening")
+    }
+
+    fn add_shard(&mut self) -> io::Result<()> {
+        self.shards[0].worker.start_thread("sockets-0".into())?;
+        let mut shard = ShardHandle::new(self.queue_bytes, &self.lingering)?;
+        shard.worker.start_thread(format!("sockets-{}", self.shards.len()))?;
+        self.shards.push(shard);
+        Ok(())
+    }
+
+    fn open(&mut self, socket: TcpStream, from: SocketAddr) -> DefaultKey {
+        let (shard, opener) = (self.pick_shard(), self.opener.clone());
+        let handshake_threads = if opener.identity.is_some() { self.threads } else { 1 };
+        let accepted = Accepted { socket, peer: from.ip(), opener, handshake_threads };
+        let (key, shard) = (self.conns.insert(shard as u32), &mut self.shards[shard]);
+        shard.conns += 1;
+        shard.orders.push(key, Order::Open(accepted.into()), &[]);
+        key
+    }
+
+    /// Forgets a connection, and gives its shard if it was open.
+    fn remove(&mut self, key: DefaultKey) -> Option<&mut ShardHandle> {
+        let shard = &mut self.shards[self.conns.remove(key)? as usize];
+        shard.conns -= 1;
+        Some(shard)
+    }
+
+    fn end(&mut self, key: DefaultKey, how: Order) {
+        if let Some(shard) = self.remove(key) {
+            shard.orders.push(key, how, &[]);
         }
     }
 
-    fn flush(&mut self) {
-        self.backed_up.retain(|&key| {
-            let Some(conn) = self.conns.get_mut(key) else { return false };
-            match conn.queue.flush(&mut conn.wire) {
-                Ok(()) => !conn.queue.is_empty(),
-                Err(why) => {
-                    self.conns.remove(key);
-                    self.ended.push((key, why));
-                    false
+    fn hand_over(&mut self) {
+        for ShardHandle { worker, orders, .. } in &mut self.shards {
+            worker.hand_over(orders, &mut self.arrivals);
+        }
+    }
+
+    /// In the order of their ids, and so not in one that depends on the shards.
+    fn report_arrivals(&mut self, report: &mut dyn FnMut(ConnId, Arrival<'_>)) {
+        let mut arrivals = std::mem::take(&mut self.arrivals);
+        arrivals.sort();
+        for (key, arrival, span) in arrivals.entries.drain(..) {
+            match arrival {
+                _ if !self.conns.contains_key(key) => {}
+                Arrival::Frame(_) => report(id_of(key), Arrival::Frame(&arrivals.bytes[span])),
+                Arrival::Closed(_) => {
+                    self.remove(key);
+                    report(id_of(key), arrival);
                 }
+                _ => report(id_of(key), arrival),
             }
-        });
-        let size = |key: &DefaultKey| self.conns[*key].queue.len();
-        let mut total: usize = self.backed_up.iter().map(size).sum();
-        if total > FULL_QUEUES * self.queue_bytes {
-            self.backed_up.sort_by_key(size);
         }
-        while let Some(key) = self.backed_up.pop_if(|_| total > FULL_QUEUES * self.queue_bytes) {
-            total -= self.conns.remove(key).map_or(0, |conn| conn.queue.len());
-            self.ended.push((key, CloseReason::Overflow));
+        arrivals.clear();
+        self.arrivals = arrivals;
+    }
+
+    fn report_backlog(&mut self, report: &mut dyn FnMut(ConnId, Arrival<'_>)) {
+        self.backlog.retain(|(key, _)| self.conns.contains_key(*key));
+        self.backlog.sort_unstable_by_key(|&(key, bytes)| (bytes, key));
+        let mut total: usize = self.backlog.iter().map(|(_, bytes)| bytes).sum();
+        while let Some((key, bytes)) = self.backlog.pop() {
+            if total > FULL_QUEUES * self.queue_bytes {
+                total -= bytes;
+                self.end(key, Order::Abort);
+                report(id_of(key), Arrival::Closed(CloseReason::Overflow));
+            } else if bytes > BACKLOG_BYTES {
+                report(id_of(key), Arrival::Backlog(bytes));
+            }
         }
     }
 }
@@ -241,56 +259,44 @@ fn key_of(conn: ConnId) -> DefaultKey {
 
 impl Transport for TcpTransport {
     fn poll(&mut self, report: &mut dyn FnMut(ConnId, Arrival<'_>)) {
-        self.flush();
-        self.ended.drain(..).for_each(|(key, why)| report(id_of(key), Arrival::Closed(why)));
-        for &key in &self.backed_up {
-            let bytes = self.conns[key].queue.len();
-            if bytes > BACKLOG_BYTES {
-                report(id_of(key), Arrival::Backlog(bytes));
-            }
+        for shard in &mut self.shards {
+            shard.worker.poll(&mut self.arrivals, &mut self.backlog);
         }
-        let mut batch = std::mem::take(&mut self.batch);
-        std::mem::swap(&mut batch, &mut *self.readable.lock());
-        // A layer may have rung more than once, and gets one turn like any other.
-        batch.sort_unstable();
-        batch.dedup();
-        batch.drain(..).for_each(|key| self.read(key, report));
-        self.batch = batch;
+        self.report_arrivals(report);
+        self.report_backlog(report);
         for _ in 0..ACCEPTS {
-            let Some((key, from)) = self.accept() else { break };
+            let Some((socket, from)) = self.accept() else { break };
             let address = Some(from.ip()).filter(|peer| !self.opener.is_proxy(*peer));
-            report(id_of(key), Arrival::Opened(address));
-            self.read(key, report);
+            report(id_of(self.open(socket, from)), Arrival::Opened(address));
         }
+        self.hand_over();
+        self.report_arrivals(report);
     }
 
     fn send(&mut self, conn: ConnId, frames: &[u8]) {
-        let key = key_of(conn);
-        let Some(Conn { wire, queue, .. }) = self.conns.get_mut(key) else { return };
-        let was_empty = queue.is_empty();
-        match queue.send(wire, frames, self.queue_bytes) {
-            Ok(()) if was_empty && !queue.is_empty() => self.backed_up.push(key),
-            Ok(()) => {}
-            Err(why) => {
-                self.conns.remove(key);
-                self.ended.push((key, why));
+        self.send_batch(frames, &[(conn, 0..frames.len())]);
+    }
+
+    fn send_batch(&mut self, bytes: &[u8], spans: &[(ConnId, Range<usize>)]) {
+        for (conn, span) in spans {
+            if let Some(&shard) = self.conns.get(key_of(*conn)) {
+                let orders = &mut self.shards[shard as usize].orders;
+                orders.push(key_of(*conn), Order::Send, &bytes[span.clone()]);
             }
         }
+        self.hand_over();
     }
 
     fn close(&mut self, conn: ConnId) {
-        match self.conns.remove(key_of(conn)) {
-            Some(conn) => self.lingering.add(conn.wire, conn.queue),
-            None => self.ended.retain(|(key, _)| *key != key_of(conn)),
-        }
+        self.end(key_of(conn), Order::Close);
+        self.hand_over();
     }
 
     fn shut_down(&mut self) -> bool {
         self.listener = None;
-        self.ended.clear();
-        std::mem::take(&mut self.conns)
-            .into_iter()
-            .for_each(|(_, conn)| self.lingering.add(conn.wire, conn.queue));
+        Vec::from_iter(self.conns.keys()).into_iter().for_each(|key| self.end(key, Order::Close));
+        self.hand_over();
+        self.shards.clear();
         self.lingering.is_empty()
     }
 }

@@ -12,9 +12,10 @@ use mordant_protocol::{RefusalCode, ShutdownReason, ToClient};
 
 use crate::origin::PageOrigin;
 use crate::proxy::{self, Method, Proxy};
+use crate::socket::Rationed;
 use crate::tls::Identity;
 use crate::websocket;
-use crate::wire::{Opened, Rationed, Stream};
+use crate::wire::{Opened, Stream};
 
 /// The least time between two refusals in the log. A browser shows its page none, so the operator
 /// has to find it there.
@@ -78,8 +79,8 @@ impl Opener {
     }
 
     /// A refusal is told to the client, and is then an error of the kind `PermissionDenied`.
-    pub(crate) async fn open(self, socket: Rationed, peer: IpAddr) -> io::Result<Opened> {
-        let mut verdict = self.read_proxy_header(&socket, peer).await?;
+    pub(crate) async fn open(self, mut socket: Rationed, peer: IpAddr) -> io::Result<Opened> {
+        let mut verdict = self.read_proxy_header(&mut socket, peer).await?;
         let mut stream: Stream = Box::new(socket);
         if let Some(identity) = self.identity.clone() {
             stream = identity.accept(stream).await?;
@@ -110,14 +111,14 @@ impl Opener {
     /// The client's address if the PROXY protocol gives it, or a refusal.
     async fn read_proxy_header(
         &self,
-        socket: &Rationed,
+        socket: &mut Rationed,
         peer: IpAddr,
     ) -> io::Result<Result<Option<IpAddr>, String>> {
         let is_due = self.method_of(peer) == Some(Method::ProxyProtocol);
         if !is_due && !peer.to_canonical().is_loopback() {
             return Ok(Ok(None));
         }
-        Ok(match (proxy::read_header(socket.socket(), peer).await?, is_due) {
+        Ok(match (proxy::read_header(socket, peer).await?, is_due) {
             (None, true) => {
                 Err(format!("{peer} is in host.proxies, and sent no header of the PROXY protocol"))
             }

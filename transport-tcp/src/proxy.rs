@@ -1,13 +1,14 @@
 //! Proxies in front of a port, and how each says whom it speaks for.
 
 use std::io::{self, ErrorKind};
-use std::net::{IpAddr, SocketAddr, TcpStream};
+use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
 
-use async_io::Async;
 use futures_lite::AsyncReadExt;
 use ipnet::IpNet;
 use proxy_header::{ParseConfig, ProxyHeader};
+
+use crate::socket::Rationed;
 
 /// Ten times the largest header of the usual proxies and clouds.
 const HEADER_BYTES: usize = 4096;
@@ -76,7 +77,7 @@ pub(crate) fn starts_a_header(bytes: &[u8]) -> bool {
 /// Takes a header of the PROXY protocol off the socket, and nothing after it, if one comes first. It
 /// gives the client's address, which is the `proxy`'s own for a health check.
 pub(crate) async fn read_header(
-    mut socket: &Async<TcpStream>,
+    socket: &mut Rationed,
     proxy: IpAddr,
 ) -> io::Result<Option<IpAddr>> {
     let (mut bytes, mut taken) = (vec![0; HEADER_BYTES], 0);

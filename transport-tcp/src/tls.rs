@@ -10,6 +10,7 @@ use futures_rustls::rustls::crypto::{CryptoProvider, ring};
 use futures_rustls::rustls::{self, CertificateError, ClientConfig, RootCertStore, ServerConfig};
 use futures_rustls::{LazyConfigAcceptor, TlsConnector};
 
+use crate::background;
 use crate::wire::Stream;
 
 /// One who has waited this long to be signed for is closed, and tries again. It is half of a
@@ -47,13 +48,12 @@ impl Identity {
     }
 
     pub(crate) async fn accept(self, stream: Stream) -> io::Result<Stream> {
-        // Signing takes milliseconds. A crowd waits for that here, and not in the thread's own queue,
+        // Signing takes milliseconds. A crowd waits for that here, and not in the threads' own queue,
         // where the last steps of those who are signed would run out of time behind it.
-        static SIGNING: smol::lock::Mutex<()> = smol::lock::Mutex::new(());
         let hello = LazyConfigAcceptor::new(rustls::server::Acceptor::default(), stream).await?;
         let start = Instant::now();
         let signed = {
-            let _turn = SIGNING.lock().await;
+            let _turn = background::TURNS.acquire().await;
             if start.elapsed() > SIGNING_WAIT {
                 return Err(ErrorKind::TimedOut.into());
             }

@@ -1,17 +1,18 @@
 //! One socket, with whatever is layered on it, used without blocking.
 
 use std::io::{self, ErrorKind, Read, Write};
-use std::net::{IpAddr, Shutdown, TcpStream};
+use std::net::IpAddr;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-use std::task::{Context, Poll, Waker, ready};
+use std::task::{Context, Poll, Waker};
 
-use async_io::Async;
 use futures_lite::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, FutureExt};
+use mio::net::TcpStream;
 use mordant_protocol::CloseReason;
 use smol::Task;
+
+use crate::background;
+use crate::socket::{Rationed, SHORT_READ_DRAINS, Socket};
 
 /// What all handshakes of one connection may read. Browsers send a few kilobytes.
 const HANDSHAKE_BYTES: usize = 64 << 10;
@@ -39,43 +40,50 @@ pub(crate) struct Opened {
     pub(crate) forwarded: Option<IpAddr>,
 }
 
+/// What one read has done.
+#[derive(Default)]
+pub(crate) struct Intake {
+    /// How much of the buffer it has filled.
+    pub(crate) filled: usize,
+    /// What it has taken from the socket.
+    pub(crate) taken: usize,
+    /// Whether another may give more, though nothing new arrives.
+    pub(crate) has_more: bool,
+}
+
 pub(crate) struct Wire {
     state: State,
-    /// Rung when there is something to read.
-    waker: Waker,
     padding: usize,
     /// From the end of the handshakes until it is taken.
     pub(crate) forwarded: Option<IpAddr>,
 }
 
 enum State {
-    Plain(Async<TcpStream>),
-    Opening(Task<io::Result<Opened>>, Ration),
-    Layered(Stream, Ration),
+    Plain(TcpStream),
+    Opening(Task<io::Result<Opened>>, Arc<Socket>, Waker),
+    Layered(Stream, Arc<Socket>),
     Failed(CloseReason),
 }
 
-/// What may still be read from a socket. A layer can take in any number of bytes for one that it
-/// passes on, so its work is bounded from below.
-type Ration = Arc<AtomicUsize>;
-
 impl Wire {
-    pub(crate) fn plain(socket: Async<TcpStream>, waker: Waker) -> Self {
-        Self { state: State::Plain(socket), waker, padding: 0, forwarded: None }
+    pub(crate) fn plain(socket: TcpStream) -> Self {
+        Self { state: State::Plain(socket), padding: 0, forwarded: None }
     }
 
-    /// Runs the handshakes on another thread. Until they end, it has nothing to read and no room.
+    /// Runs the handshakes on one of so many other `threads`. Until they end, it has nothing to read
+    /// and no room. If it is read meanwhile, their end wakes the `waker`.
     pub(crate) fn layered<F>(
-        socket: Async<TcpStream>,
+        socket: TcpStream,
         waker: Waker,
+        threads: usize,
         open: impl FnOnce(Rationed) -> F,
     ) -> Self
     where
         F: Future<Output = io::Result<Opened>> + Send + 'static,
     {
-        let ration = Ration::new(HANDSHAKE_BYTES.into());
-        let task = smol::spawn(open(Rationed(socket, ration.clone())));
-        Self { state: State::Opening(task, ration), waker, padding: 0, forwarded: None }
+        let (socket, rationed) = Socket::new(socket, HANDSHAKE_BYTES);
+        let task = background::spawn(threads, open(rationed));
+        Self { state: State::Opening(task, socket, waker), padding: 0, forwarded: None }
     }
 
     pub(crate) fn is_opening(&self) -> bool {
@@ -84,96 +92,77 @@ impl Wire {
 
     /// Waits for the handshakes.
     pub(crate) async fn opened(mut self) -> io::Result<Self> {
-        if let State::Opening(task, ration) = self.state {
-            self.state = State::Layered(task.await?.stream, ration);
+        if let State::Opening(task, socket, _) = self.state {
+            self.state = State::Layered(task.await?.stream, socket.clone());
+            socket.renew(0, false);
         }
         Ok(self)
     }
 
     #[inline]
     fn advance(&mut self) {
-        if let State::Opening(task, ration) = &mut self.state
-            && let Poll::Ready(opened) = task.poll(&mut Context::from_waker(&self.waker))
+        if let State::Opening(task, socket, waker) = &mut self.state
+            && let Poll::Ready(opened) = task.poll(&mut Context::from_waker(waker))
         {
             self.state = match opened {
                 Ok(Opened { stream, forwarded }) => {
                     self.forwarded = forwarded;
-                    State::Layered(stream, ration.clone())
+                    State::Layered(stream, socket.clone())
                 }
                 Err(error) => State::Failed(reason(&error)),
             };
         }
     }
 
-    /// Takes at most a buffer's worth from the socket. Returns how much of the buffer it has
-    /// filled, and whether more may be waiting.
+    /// Takes at most a buffer's worth from the socket.
     #[inline]
-    pub(crate) fn read(&mut self, buffer: &mut [u8]) -> Result<(usize, bool), CloseReason> {
+    pub(crate) fn read(&mut self, buffer: &mut [u8]) -> Result<Intake, CloseReason> {
         self.advance();
-        match &mut self.state {
-            State::Plain(socket) => match done(socket.get_ref().read(buffer))? {
-                Some(0) => Err(CloseReason::Ended),
-                size => Ok((size.unwrap_or(0), size == Some(buffer.len()))),
-            },
-            State::Opening(..) => Ok((0, false)),
-            State::Failed(why) => Err(*why),
-            State::Layered(stream, ration) => {
-                ration.store(buffer.len(), Relaxed);
-                let (context, mut filled) = (&mut Context::from_waker(&self.waker), 0);
-                while filled < buffer.len() {
-                    let why = match Pin::new(&mut *stream).poll_read(context, &mut buffer[filled..])
-                    {
-                        Poll::Pending => {
-                            let left = ration.load(Relaxed);
-                            self.padding = (self.padding + buffer.len() - left)
-                                .saturating_sub(BYTES_PER_BYTE * filled + SPARE_BYTES);
-                            if self.padding <= PADDING_BYTES {
-                                return Ok((filled, left == 0));
-                            }
-                            CloseReason::BadHeader
-                        }
-                        Poll::Ready(Ok(0)) => CloseReason::Ended,
-                        Poll::Ready(Err(error)) => reason(&error),
-                        Poll::Ready(Ok(size)) => {
-                            filled += size;
-                            continue;
-                        }
-                    };
-                    self.state = State::Failed(why);
-                    return Ok((filled, true));
-                }
-                self.padding = 0;
-                Ok((filled, true))
+        let (stream, socket) = match &mut self.state {
+            State::Plain(socket) => {
+                return match done(socket.read(buffer))? {
+                    Some(0) => Err(CloseReason::Ended),
+                    Some(size) => {
+                        let has_more = size == buffer.len() || !SHORT_READ_DRAINS;
+                        Ok(Intake { filled: size, taken: size, has_more })
+                    }
+                    None => Ok(Intake::default()),
+                };
+            }
+            State::Opening(..) => return Ok(Intake::default()),
+            State::Failed(why) => return Err(*why),
+            State::Layered(stream, socket) => (stream, socket),
+        };
+        socket.renew(buffer.len(), false);
+        let (mut filled, mut failure) = (0, None);
+        while filled < buffer.len() && failure.is_none() {
+            match Pin::new(&mut *stream).poll_read(&mut no_task(), &mut buffer[filled..]) {
+                Poll::Pending => break,
+                Poll::Ready(Ok(0)) => failure = Some(CloseReason::Ended),
+                Poll::Ready(Ok(size)) => filled += size,
+                Poll::Ready(Err(error)) => failure = Some(reason(&error)),
             }
         }
-    }
-
-    /// After a read, has the waker rung when there is reason for another.
-    #[inline]
-    pub(crate) fn ring_when_readable(&self, has_more: bool) {
-        // The first call takes note of the event that brought us here, and the second registers
-        // again. A layer has registered by itself.
-        let context = &mut Context::from_waker(&self.waker);
-        let is_ready = |socket: &Async<_>| (0..2).all(|_| socket.poll_readable(context).is_ready());
-        if has_more || self.socket().is_some_and(is_ready) {
-            self.waker.wake_by_ref();
+        let (taken, is_starved) = (buffer.len() - socket.ration(), socket.is_starved());
+        self.padding = (self.padding + taken).saturating_sub(BYTES_PER_BYTE * filled + SPARE_BYTES);
+        let failure = failure.or((self.padding > PADDING_BYTES).then_some(CloseReason::BadHeader));
+        if let Some(why) = failure {
+            self.state = State::Failed(why);
         }
-    }
-
-    fn socket(&self) -> Option<&Async<TcpStream>> {
-        if let State::Plain(socket) = &self.state { Some(socket) } else { None }
+        let has_more = !is_starved || filled == buffer.len() || failure.is_some();
+        Ok(Intake { filled, taken, has_more })
     }
 
     /// Writes as much as there is room for, and says how much that was.
     #[inline]
     pub(crate) fn write(&mut self, bytes: &[u8]) -> Result<usize, CloseReason> {
         let (stream, mut written) = match &mut self.state {
-            State::Plain(socket) => return Ok(done(socket.get_ref().write(bytes))?.unwrap_or(0)),
+            State::Plain(socket) => return Ok(done(socket.write(bytes))?.unwrap_or(0)),
             State::Layered(stream, _) => (stream, 0),
             // The next read finds out which it is.
             State::Opening(..) | State::Failed(_) => return Ok(0),
         };
-        let context = &mut Context::from_waker(&self.waker);
+        let context = &mut no_task();
         while written < bytes.len()
             && let Poll::Ready(size) = Pin::new(&mut *stream).poll_write(context, &bytes[written..])
         {
@@ -186,17 +175,16 @@ impl Wire {
     #[inline]
     pub(crate) fn flush(&mut self) -> Result<bool, CloseReason> {
         let State::Layered(stream, _) = &mut self.state else { return Ok(true) };
-        let flushed = Pin::new(stream).poll_flush(&mut Context::from_waker(&self.waker));
-        Ok(flushed.map_err(|_| CloseReason::Ended)?.is_ready())
+        Ok(Pin::new(stream).poll_flush(&mut no_task()).map_err(|_| CloseReason::Ended)?.is_ready())
     }
 
     /// Sends the last bytes, and then reads until the other end closes: closing a socket with
     /// unread bytes resets it, and those last bytes would be lost.
     pub(crate) async fn finish(self, last: Vec<u8>) -> io::Result<()> {
         let mut stream: Stream = match self.opened().await?.state {
-            State::Plain(socket) => Box::new(Rationed(socket, Ration::new(LINGER_BYTES.into()))),
-            State::Layered(stream, ration) => {
-                ration.store(LINGER_BYTES, Relaxed);
+            State::Plain(socket) => Box::new(Socket::new(socket, LINGER_BYTES).1),
+            State::Layered(stream, socket) => {
+                socket.renew(LINGER_BYTES, true);
                 stream
             }
             State::Opening(..) | State::Failed(_) => return Ok(()),
@@ -210,9 +198,13 @@ impl Wire {
     }
 }
 
+fn no_task() -> Context<'static> {
+    Context::from_waker(Waker::noop())
+}
+
 impl std::fmt::Debug for Wire {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Wire").field("socket", &self.socket()).finish_non_exhaustive()
+        f.debug_struct("Wire").field("is_opening", &self.is_opening()).finish_non_exhaustive()
     }
 }
 
@@ -236,47 +228,4 @@ fn reason(error: &io::Error) -> CloseReason {
     }
     tracing::debug!("a connection broke the rules of TLS or WebSocket: {:?}", error.to_string());
     CloseReason::BadHeader
-}
-
-/// With its ration spent, it wakes nobody: whoever renews that reads again.
-pub(crate) struct Rationed(Async<TcpStream>, Ration);
-
-impl Rationed {
-    pub(crate) fn socket(&self) -> &Async<TcpStream> {
-        &self.0
-    }
-}
-
-impl AsyncRead for Rationed {
-    fn poll_read(
-        self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut [u8],
-    ) -> Poll<io::Result<usize>> {
-        let room = buffer.len().min(self.1.load(Relaxed));
-        if room == 0 {
-            return Poll::Pending;
-        }
-        let size = ready!(Pin::new(&mut &self.0).poll_read(context, &mut buffer[..room]))?;
-        self.1.fetch_sub(size, Relaxed);
-        Poll::Ready(Ok(size))
-    }
-}
-
-impl AsyncWrite for Rationed {
-    fn poll_write(
-        self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut &self.0).poll_write(context, bytes)
-    }
-
-    fn poll_flush(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(Ok(()))
-    }
-
-    fn poll_close(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Poll::Ready(self.0.get_ref().shutdown(Shutdown::Write))
-    }
 }

@@ -11,7 +11,7 @@ use crate::counts::Counts;
 use crate::crash::Crash;
 use crate::gateway::{Accounts, Gateway};
 use crate::limits::{HELD_BYTES, Limits, UNCOMMITTED_TICKS};
-use crate::outbox::{Outbox, Output};
+use crate::outbox::{Delivery, Outbox, Output};
 use crate::parting::Parting;
 use crate::peer::{Door, DoorId, Peer};
 use crate::room::{Packed, Packing};
@@ -334,7 +334,13 @@ impl Core {
 
     /// Hands over all that may be sent now.
     #[doc(hidden)]
-    pub fn poll_output(&mut self, take: impl FnMut(Peer, Output<'_>)) {
+    pub fn poll_deliveries(&mut self, take: impl FnMut(Delivery<'_>)) {
         self.outbox.drain(take);
+    }
+
+    /// The same, one connection at a time.
+    #[doc(hidden)]
+    pub fn poll_output(&mut self, mut take: impl FnMut(Peer, Output<'_>)) {
+        self.outbox.drain(|delivery| delivery.each(&mut take));
     }
 }

@@ -33,7 +33,7 @@ pub use self::counts::Counts;
 pub use self::crash::{Crash, message_of};
 pub use self::driver::{Core, Opening};
 pub use self::limits::Limits;
-pub use self::outbox::Output;
+pub use self::outbox::{Delivery, Output};
 pub use self::parting::Parting;
 pub use self::peer::{Door, DoorId, Peer};
 pub use self::room::{Packed, Packing};

@@ -2,9 +2,12 @@
 //! client has seen can be lost.
 
 use std::collections::VecDeque;
+use std::ops::Range;
+
+use mordant_protocol::ConnId;
 
 use crate::limits::SLOW_DISK_TICKS;
-use crate::peer::Peer;
+use crate::peer::{DoorId, Peer};
 use crate::shared::HostTick;
 
 /// What a transport is to do with a connection.
@@ -16,29 +19,61 @@ pub enum Output<'a> {
     Close,
 }
 
+/// What one door's transport is to do next.
+#[derive(Clone, Copy, Debug)]
+pub struct Delivery<'a> {
+    /// Whose.
+    pub door: DoorId,
+    /// With `spans`, what `Transport::send_batch` takes.
+    pub bytes: &'a [u8],
+    /// Each connection's frames.
+    pub spans: &'a [(ConnId, Range<usize>)],
+    /// A connection to close after that.
+    pub then_close: Option<ConnId>,
+}
+
+impl Delivery<'_> {
+    /// The same, one connection at a time.
+    pub(crate) fn each(self, take: &mut impl FnMut(Peer, Output<'_>)) {
+        let peer = |conn| Peer { door: self.door, conn };
+        for (conn, span) in self.spans {
+            take(peer(*conn), Output::Send(&self.bytes[span.clone()]));
+        }
+        self.then_close.into_iter().for_each(|conn| take(peer(conn), Output::Close));
+    }
+}
+
 /// The bytes for many clients, end to end in one buffer.
 #[derive(Debug, Default)]
 pub(crate) struct SendBuffer {
     bytes: Vec<u8>,
-    /// Each one's bytes start where the one before ends.
-    spans: Vec<Span>,
+    doors: Vec<DoorSpans>,
 }
 
-#[derive(Debug)]
-struct Span {
-    peer: Peer,
-    end: usize,
-    then_close: bool,
+#[derive(Debug, Default)]
+struct DoorSpans {
+    spans: Vec<(ConnId, Range<usize>)>,
+    /// Each with the number of spans that come before it.
+    closes: Vec<(usize, ConnId)>,
 }
 
 impl SendBuffer {
+    #[inline]
+    fn door(&mut self, door: DoorId) -> &mut DoorSpans {
+        if self.doors.len() <= door.0 as usize {
+            self.doors.resize_with(door.0 as usize + 1, DoorSpans::default);
+        }
+        &mut self.doors[door.0 as usize]
+    }
+
     /// Adds one write with all that `fill` appends, or none if that is nothing.
     #[inline]
     pub(crate) fn write(&mut self, peer: Peer, fill: impl FnOnce(&mut Vec<u8>)) {
         let start = self.bytes.len();
         fill(&mut self.bytes);
-        if self.bytes.len() > start {
-            self.spans.push(Span { peer, end: self.bytes.len(), then_close: false });
+        let span = start..self.bytes.len();
+        if !span.is_empty() {
+            self.door(peer.door).spans.push((peer.conn, span));
         }
     }
 
@@ -46,22 +81,28 @@ impl SendBuffer {
         self.bytes.len()
     }
 
-    /// Adds a connection's last words, and its end.
-    pub(crate) fn close_with(&mut self, peer: Peer, fill: impl FnOnce(&mut Vec<u8>)) {
-        fill(&mut self.bytes);
-        self.spans.push(Span { peer, end: self.bytes.len(), then_close: true });
+    fn is_empty(&self) -> bool {
+        self.bytes.is_empty() && self.doors.iter().all(|door| door.closes.is_empty())
     }
 
-    fn drain(&mut self, take: &mut impl FnMut(Peer, Output<'_>)) {
-        let mut start = 0;
-        for Span { peer, end, then_close } in self.spans.drain(..) {
-            if end > start {
-                take(peer, Output::Send(&self.bytes[start..end]));
+    /// Adds a connection's last words, and its end.
+    pub(crate) fn close_with(&mut self, peer: Peer, fill: impl FnOnce(&mut Vec<u8>)) {
+        self.write(peer, fill);
+        let door = self.door(peer.door);
+        door.closes.push((door.spans.len(), peer.conn));
+    }
+
+    fn drain(&mut self, take: &mut impl FnMut(Delivery<'_>)) {
+        for (door, DoorSpans { spans, closes }) in (0..).map(DoorId).zip(&mut self.doors) {
+            let (bytes, mut start) = (&*self.bytes, 0);
+            for (end, conn) in closes.drain(..) {
+                take(Delivery { door, bytes, spans: &spans[start..end], then_close: Some(conn) });
+                start = end;
             }
-            if then_close {
-                take(peer, Output::Close);
+            if start < spans.len() {
+                take(Delivery { door, bytes, spans: &spans[start..], then_close: None });
             }
-            start = end;
+            spans.clear();
         }
         // A crowd's first tick should not cost its memory for good.
         self.bytes.shrink_to(4 * self.bytes.len().max(1 << 20));
@@ -87,7 +128,7 @@ pub(crate) struct Outbox {
 impl Outbox {
     /// Ends a tick's frames, and says whether there are any.
     pub(crate) fn seal(&mut self, tick: HostTick) -> bool {
-        let audience = !self.this_tick.spans.is_empty();
+        let audience = !self.this_tick.is_empty();
         if audience {
             let next = std::mem::take(&mut self.spare);
             self.held.push_back((tick, std::mem::replace(&mut self.this_tick, next)));
@@ -107,19 +148,17 @@ impl Outbox {
         self.held.iter().map(|(_, buffer)| buffer.bytes.len()).sum()
     }
 
-    pub(crate) fn drain(&mut self, mut take: impl FnMut(Peer, Output<'_>)) {
-        let mut take = |peer, output: Output<'_>| {
-            if let Output::Send(bytes) = output {
-                self.bytes_out += bytes.len() as u64;
-                self.writes += 1;
-            }
-            take(peer, output);
+    pub(crate) fn drain(&mut self, mut take: impl FnMut(Delivery<'_>)) {
+        let mut drain = |buffer: &mut SendBuffer| {
+            self.bytes_out += buffer.len() as u64;
+            self.writes += buffer.doors.iter().map(|it| it.spans.len() as u64).sum::<u64>();
+            buffer.drain(&mut take);
         };
         while let Some((_, mut buffer)) = self.held.pop_front_if(|(tick, _)| *tick <= self.released)
         {
-            buffer.drain(&mut take);
+            drain(&mut buffer);
             self.spare = buffer;
         }
-        self.urgent.drain(&mut take);
+        drain(&mut self.urgent);
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use hdrhistogram::Histogram;
 use mordant_core::{
-    Core, Counts, Door, DoorId, HostTick, Limits, Opening, Output, Packed, Peer, message_of,
+    Core, Counts, Delivery, Door, DoorId, HostTick, Limits, Opening, Packed, Peer, message_of,
 };
 use mordant_protocol::{ShutdownReason, Transport};
 use mordant_sim::{Input, PlayerId, RULES_VERSION, World};
@@ -273,11 +273,10 @@ impl Host {
     fn send(&mut self) {
         let start = Instant::now();
         stopwatch::enter("sending");
-        self.core.poll_output(|Peer { door, conn }, output| {
-            match (&mut self.transports[door.0 as usize], output) {
-                (Some(transport), Output::Send(frames)) => transport.send(conn, frames),
-                (Some(transport), Output::Close) => transport.close(conn),
-                (None, _) => {}
+        self.core.poll_deliveries(|Delivery { door, bytes, spans, then_close }| {
+            if let Some(transport) = &mut self.transports[door.0 as usize] {
+                transport.send_batch(bytes, spans);
+                then_close.into_iter().for_each(|conn| transport.close(conn));
             }
         });
         stopwatch::stop(&mut self.parts);

@@ -6,13 +6,21 @@ use mordant_transport_tcp::{Endpoint, TcpLink};
 
 use crate::port::{beside, open, pause};
 
-struct Loopback(&'static str, Option<Endpoint>);
+/// A scheme, and the connections that a port has before it starts a thread.
+struct Loopback((&'static str, usize), Option<Endpoint>);
+
+/// With no threads, with threads from the start, and with threads that take over connections.
+fn check(scheme: &'static str) {
+    for connections in [usize::MAX, 0, 1] {
+        conformance::run(&mut Loopback((scheme, connections), None));
+    }
+}
 
 impl Harness for Loopback {
     fn listen(&mut self, queue_bytes: usize) -> Box<dyn Transport> {
-        let (transport, endpoint) = open(self.0, queue_bytes);
+        let (transport, endpoint) = open(self.0.0, queue_bytes);
         self.1 = Some(endpoint);
-        Box::new(transport)
+        Box::new(transport.with_threads(3).with_connections_per_thread(self.0.1))
     }
 
     fn connect(&mut self, poll: &mut dyn FnMut()) -> Option<Box<dyn Link>> {
@@ -27,22 +35,22 @@ impl Harness for Loopback {
 
 #[test]
 fn tcp_conforms() {
-    conformance::run(&mut Loopback("tcp", None));
+    check("tcp");
 }
 
 #[test]
 fn tls_conforms() {
-    conformance::run(&mut Loopback("tls", None));
+    check("tls");
 }
 
 #[test]
 fn websocket_conforms() {
-    conformance::run(&mut Loopback("ws", None));
+    check("ws");
 }
 
 #[test]
 fn websocket_in_tls_conforms() {
-    conformance::run(&mut Loopback("wss", None));
+    check("wss");
 }
 
 /// They all connect before the first poll, so the backlog has to hold them. Other systems cap
@@ -53,7 +61,7 @@ fn two_thousand_clients_connect_at_once() {
     use mordant_protocol::{Arrival, DEFAULT_QUEUE_BYTES};
     const PING: [u8; 5] = [0x11, 0x68, 0, 1, 0xFA];
     rlimit::increase_nofile_limit(8192).unwrap();
-    let mut transport = crate::port::bind(DEFAULT_QUEUE_BYTES);
+    let mut transport = crate::port::bind(DEFAULT_QUEUE_BYTES).with_threads(4);
     let mut links: Vec<_> =
         (0..2000).map(|_| TcpLink::connect(transport.local_addr()).unwrap()).collect();
     links.iter_mut().for_each(|link| link.write(&PING));

@@ -4,3 +4,4 @@ mod conformance;
 mod layers;
 mod port;
 mod proxies;
+mod threads;

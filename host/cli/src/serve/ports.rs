@@ -22,11 +22,12 @@ impl Bound {
         config: &mut Config,
         [for_tcp, for_websocket]: [Option<Identity>; 2],
     ) -> Result<Self> {
-        let queue_bytes = config.limits.send_queue_bytes;
+        let (queue_bytes, threads) = (config.limits.send_queue_bytes, config.limits.threads);
         let (proxies, origins) = (config.proxies.clone(), config.origins.clone());
         let bind = |addr: &mut SocketAddr, identity, [plain, secure]: [&str; 2]| {
             let port = TcpTransport::bind(*addr, queue_bytes)
                 .with_context(|| format!("cannot listen on {addr}"))?
+                .with_threads(threads)
                 .with_proxies(&proxies)
                 .with_origins(&origins);
             *addr = port.local_addr();
