@@ -13,6 +13,9 @@ use crate::spool::Spool;
 /// What a client may write between two polls: about what a socket would hold.
 const INBOUND_BYTES: usize = 256 << 10;
 
+/// The new connections that one poll reports, so that a crowd is spread over ticks. The rest wait.
+const ACCEPTS: usize = 2048;
+
 /// A transport that lets `queue_bytes` wait for each client, and the means to connect to it.
 pub fn listen(queue_bytes: usize) -> (MemTransport, Dialer) {
     let hub = Hub {
@@ -139,11 +142,17 @@ impl Transport for MemTransport {
         while let Some(key) = hub.spool.pop_unread() {
             hub.unspool(key);
         }
+        let (mut accepted, mut waiting) = (0, 0);
         for index in 0..hub.dirty.len() {
             let key = hub.dirty[index];
             let Some(pipe) = hub.pipes.get_mut(key).filter(|pipe| !pipe.host_done) else {
                 continue;
             };
+            accepted += usize::from(!pipe.announced);
+            if !pipe.announced && accepted > ACCEPTS {
+                (hub.dirty[waiting], waiting) = (key, waiting + 1);
+                continue;
+            }
             let conn = ConnId(key.data().as_ffi());
             pipe.dirty = false;
             if !std::mem::replace(&mut pipe.announced, true) {
@@ -156,7 +165,7 @@ impl Transport for MemTransport {
                 hub.finish(key, |pipe| &mut pipe.host_done);
             }
         }
-        hub.dirty.clear();
+        hub.dirty.truncate(waiting);
         hub.backed_up.retain(|&key| {
             let Some(pipe) = hub.pipes.get_mut(key).filter(|pipe| pipe.is_open()) else {
                 return false;

@@ -78,3 +78,22 @@ fn the_suite_names_each_planted_fault() {
         assert!(message.or(panic.downcast_ref().copied()).unwrap().contains(promise), "{promise}");
     }
 }
+
+#[test]
+fn a_crowd_is_announced_over_several_polls_in_order_and_with_its_frames() {
+    let (mut transport, dialer) = mordant_transport_mem::listen(1024);
+    let mut links = Vec::from_iter((0..5000).map(|_| dialer.connect()));
+    for (number, link) in (0_u16..).zip(&mut links) {
+        link.write(&[[0x11, 0x68], [0, 2], number.to_be_bytes()].concat());
+    }
+    let mut heard = Vec::new();
+    let totals = [(); 4].map(|()| {
+        transport.poll(&mut |_, arrival| {
+            if let Arrival::Frame(&[high, low]) = arrival {
+                heard.push(u16::from_be_bytes([high, low]));
+            }
+        });
+        heard.len()
+    });
+    assert_eq!((totals, heard), ([2048, 4096, 5000, 5000], Vec::from_iter(0..5000)));
+}
