@@ -97,6 +97,9 @@ impl Pilot {
         }
         let (roll, menu) = (self.random.below(300), client.view().panel(PanelKind::Menu));
         Some(match (self.behaviour, roll, menu) {
+            (Behaviour::Play, 0..100, Some(menu)) if menu.extras.flag("stays") => {
+                Command::Choose((*menu.name).into(), None)
+            }
             (Behaviour::Play, _, Some(menu)) => {
                 Command::Choose((*menu.name).into(), Some((roll % menu.rows.len() as u64) as u8))
             }
@@ -104,6 +107,12 @@ impl Pilot {
             (Behaviour::Attack | Behaviour::Play, 100..200, _) => Command::Attack,
             (Behaviour::Play, 200, _) => Command::Chat(Channel::NEAR, "Hello!".into()),
             (Behaviour::Play, 201..=209, _) => Command::Action((roll - 200) as u8),
+            (Behaviour::Play, 210..240, _) => {
+                let buttons = client.view().elements().filter_map(|(name, it)| it.command(name));
+                let mut own: Vec<_> =
+                    buttons.filter(|it| matches!(it, Command::Press(_))).collect();
+                own.swap_remove((roll as usize).checked_rem(own.len())?)
+            }
             _ => return None,
         })
     }

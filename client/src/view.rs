@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use mordant_protocol::{Entry, Roster, Seen};
 use mordant_sim::{
-    Chunk, ChunkPos, Event, Panel, PanelKind, PlayerId, Pos, Settings, Tick, Tile, UnitChange,
-    UnitId, World, limits,
+    Chunk, ChunkPos, Event, Fields, Panel, PanelKind, PlayerId, Pos, Settings, Tick, Tile,
+    UnitChange, UnitId, World, limits,
 };
 
 /// The world as the host has described it, with no prediction.
@@ -18,6 +18,7 @@ pub struct View {
     own: BTreeSet<UnitId>,
     chunks: BTreeMap<ChunkPos, Chunk>,
     pub(crate) panels: BTreeMap<PanelKind, Panel>,
+    pub(crate) elements: BTreeMap<String, Fields>,
     pub(crate) roster: Roster,
     pub(crate) waiting_for: Option<PlayerId>,
     pub(crate) room: Option<String>,
@@ -70,6 +71,11 @@ impl View {
         self.panels.get(&kind).filter(|panel| !panel.rows.is_empty())
     }
 
+    /// The elements that the script shows, by name. A countdown's `ms` is what was left when it came.
+    pub fn elements(&self) -> impl Iterator<Item = (&str, &Fields)> {
+        self.elements.iter().map(|(name, it)| (name.as_str(), it))
+    }
+
     /// The match and its players.
     pub fn roster(&self) -> &Roster {
         &self.roster
@@ -95,7 +101,7 @@ impl View {
     }
 
     pub(crate) fn reset(&mut self) {
-        (self.units, self.own, self.chunks, self.panels) = Default::default();
+        (self.units, self.own, self.chunks, self.panels, self.elements) = Default::default();
     }
 
     /// Shows all of a world, as a replica or a replay does.
@@ -106,7 +112,7 @@ impl View {
         for unit in world.units().iter().filter(|unit| unit.on_map) {
             self.apply(Entry::Unit(Seen::in_world(unit, world)));
         }
-        self.mirror_panels(world);
+        self.mirror_screen(world);
         (self.tick, self.settings, self.roster) =
             (world.current_tick(), world.settings().clone(), Roster::of(world));
     }
@@ -117,8 +123,10 @@ impl View {
             match event {
                 Event::Rebuilt => return self.mirror(world),
                 Event::SettingChanged => self.settings = world.settings().clone(),
-                Event::Shown(screen, _) if screen.is_none() || *screen == self.player => {
-                    self.mirror_panels(world)
+                Event::Shown(screen, _) | Event::ElementChanged(screen, _)
+                    if screen.is_none() || *screen == self.player =>
+                {
+                    self.mirror_screen(world)
                 }
                 _ => {}
             }
@@ -141,10 +149,12 @@ impl View {
         (self.tick, self.roster) = (world.current_tick(), Roster::of(world));
     }
 
-    fn mirror_panels(&mut self, world: &World) {
+    fn mirror_screen(&mut self, world: &World) {
         let panel =
             |kind: &PanelKind| Some((*kind, world.panel(self.player.unwrap_or_default(), *kind)?));
         self.panels = PanelKind::ALL.iter().filter_map(panel).collect();
+        let elements = world.elements(self.player.unwrap_or_default()).into_iter();
+        self.elements = elements.map(|(name, it)| (name.into(), it)).collect();
     }
 
     /// Fails if the chunk is not on the map.

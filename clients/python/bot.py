@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """A Mordant bot: it walks in a square, dyes as it goes, and prints what it sees and hears.
 
-It speaks version 2 of docs/protocol.md over TCP, with the standard library alone.
+It speaks version 2 of docs/protocol.md over TCP, with messages.py and the standard library alone.
 """
 
 import argparse
@@ -10,13 +10,13 @@ import os
 import socket
 import sys
 import time
-from dataclasses import dataclass
 from pathlib import Path
+
+from messages import Garbled, Message, decode, encode
 
 MAGIC = b"\x11\x68"
 AHEAD = [(0, 1), (1, 0), (0, -1), (-1, 0)]
-STEP, TURN, INTERACT, CHAT = 0xA0, 0xA1, 0xA2, 0xA4
-ROOM_CHOICES = {"any": b"\x01", "new": b"\x02", "private": b"\x03", "list": b"\x06"}
+ROOM_CHOICES = {"any": "quick", "new": "public", "private": "private", "list": "list"}
 STAGES = ["open", "lobby", "running", "ended"]
 SIDE = 3
 SILENCE_S = 25  # The host pings every 10 s.
@@ -26,15 +26,6 @@ class Failure(Exception):
     """Why the bot cannot go on."""
 
 
-def num(value: int) -> bytes:
-    return bytes([value]) if value < 128 else bytes([128 | value & 127]) + num(value >> 7)
-
-
-def text(value: str) -> bytes:
-    data = value.encode(errors="replace")
-    return num(len(data)) + data
-
-
 def printable(line: str) -> str:
     """Keeps other people's text from steering the terminal."""
     return "".join(char if char.isprintable() else "?" for char in line)
@@ -42,32 +33,6 @@ def printable(line: str) -> str:
 
 def show(line: str) -> None:
     print(printable(line), flush=True)
-
-
-class Reader:
-    """The fields of one message."""
-
-    def __init__(self, data: bytes) -> None:
-        self.rest = memoryview(data)
-
-    def take(self, count: int) -> bytes:
-        if count > len(self.rest):
-            raise Failure("the host sent a message that is cut short")
-        taken, self.rest = self.rest[:count], self.rest[count:]
-        return bytes(taken)
-
-    def byte(self) -> int:
-        return self.take(1)[0]
-
-    def num(self) -> int:
-        value = shift = 0
-        while (byte := self.byte()) >= 128:
-            value |= (byte & 127) << shift
-            shift += 7
-        return value | byte << shift
-
-    def text(self, size: int | None = None) -> str:
-        return self.take(self.num() if size is None else size).decode(errors="replace")
 
 
 class Wire:
@@ -80,23 +45,23 @@ class Wire:
         self.parts = bytearray()
         self.heard = time.monotonic()
 
-    def send(self, message: bytes) -> None:
-        if len(message) > 4095:
+    def send(self, message: Message) -> None:
+        if len(data := encode(message)) > 4095:
             raise Failure("a name, password or chat line is too long for a frame")
         self.stream.settimeout(SILENCE_S)
-        self.stream.sendall(MAGIC + len(message).to_bytes(2, "big") + message)
+        self.stream.sendall(MAGIC + len(data).to_bytes(2, "big") + data)
 
-    def receive(self, deadline: float) -> Reader | None:
+    def receive(self, deadline: float) -> bytes | None:
         """The next message, or None at the deadline."""
         while (frame := self.frame(deadline)) is not None:
             if frame[0] not in (0x8E, 0x8F):
-                return Reader(frame)
+                return frame
             self.parts += frame[1:]
             if len(self.parts) > 64 << 20:
                 raise Failure("the host sent a message that is too large")
             if frame[0] == 0x8F:
                 whole, self.parts = bytes(self.parts), bytearray()
-                return Reader(whole)
+                return whole
         return None
 
     def frame(self, deadline: float) -> bytes | None:
@@ -122,15 +87,6 @@ class Wire:
                 self.heard = time.monotonic()
 
 
-@dataclass
-class Unit:
-    x: int
-    y: int
-    owner: int | None
-    name: str
-    step_ms: int | None
-
-
 class Bot:
     """It keeps no tiles and predicts nothing: it waits for the answer to each step."""
 
@@ -140,7 +96,7 @@ class Bot:
         self.player = self.sent = self.answered = 0
         self.left = False
         self.settings: dict[str, str] = {}
-        self.units: dict[int, Unit] = {}
+        self.units: dict[int, Message] = {}
 
     def join(self, name: str, password: str, room: str | None) -> None:
         token = b""
@@ -148,132 +104,116 @@ class Bot:
             token = self.token_file.read_bytes()
             if len(token) not in (0, 16):
                 raise Failure(f"{self.token_file} does not hold a token")
-        fields = text(name) + (b"\x01" + token if token else b"\x00") + b"\x00" + text(password)
-        if room:
-            fields += b"\x00" + ROOM_CHOICES.get(room.strip().lower(), b"\x04" + text(room))
-        self.wire.send(b"\x00\x00\x02DYEW" + fields)
+        choice = ROOM_CHOICES.get(room.strip().lower(), "join") if room else "usual"
+        hello = {"type": "hello", "name": name, "token": token.hex() or None, "password": password}
+        self.wire.send(hello | {"room": choice, "code": room if choice == "join" else None})
         while not self.settings and not self.left:
             self.listen(0.05)
 
     def play(self, steps: int | None, greeting: str) -> None:
         if greeting and not self.left:
-            self.command(CHAT, b"\x01" + text(greeting))
+            self.command("chat", channel=1, text=greeting)
         tried = 0
         while not self.left and (steps is None or tried < steps):
-            own = [key for key, unit in self.units.items() if unit.owner == self.player]
+            own = [key for key, unit in self.units.items() if unit["owner"] == self.player]
             if not own or self.answered < self.sent:
                 self.listen(0.05)
                 continue
-            way = bytes([tried // SIDE % 4])
-            self.command(TURN, way)
-            self.command(INTERACT)
-            self.command(STEP, way)
+            way, step_ms = tried // SIDE % 4, self.units[min(own)]["step_ms"]
+            self.command("turn", facing=way)
+            self.command("interact")
+            self.command("step", direction=way)
             tried += 1
-            self.listen((self.units[min(own)].step_ms or int(self.settings["unit.step_ms"])) / 1000)
+            self.listen((step_ms or int(self.settings["unit.step_ms"])) / 1000)
 
     def leave(self) -> None:
         if not self.left:
-            self.wire.send(b"\xfe")
+            self.wire.send({"type": "goodbye"})
             self.listen(2)
 
-    def command(self, opcode: int, fields: bytes = b"") -> None:
+    def command(self, kind: str, **fields: object) -> None:
         self.sent += 1
-        self.wire.send(bytes([opcode]) + num(self.sent) + fields)
+        self.wire.send({"type": kind, "number": self.sent, **fields})
 
     def listen(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        while not self.left and (message := self.wire.receive(deadline)):
-            self.take(message.byte(), message)
+        while not self.left and (data := self.wire.receive(deadline)):
+            if message := decode(data):
+                self.take(message)
 
-    def take(self, opcode: int, fields: Reader) -> None:
-        match opcode:
-            case 0x80:
-                self.player, _tick, token = fields.num(), fields.num(), fields.take(16)
-                self.sent = self.answered = fields.num()
+    def take(self, message: Message) -> None:
+        match message:
+            case {"type": "joined", "player": player, "token": token, "number": number}:
+                self.player, self.sent, self.answered = player, number, number
                 if self.token_file:
                     secret = os.open(self.token_file, os.O_WRONLY | os.O_CREAT, 0o600)
                     with open(secret, "wb") as file:
-                        file.write(token)
+                        file.write(bytes.fromhex(token))
                 show(f"joined as player {self.player}")
-            case 0x81:
-                self.settings.update((fields.text(), fields.text()) for _ in range(fields.num()))
-            case 0x83 | 0x92:
-                if opcode == 0x83:
-                    fields.num()  # The ticks that have passed.
-                while fields.rest:
-                    self.take_entry(fields.byte(), fields)
-            case 0x84:
-                show(f"notice: {fields.text()}")
-            case 0x85:
-                player, name, _channel = fields.num(), fields.text(), fields.byte()
-                show(f"{name or f'Player {player}'} says: {fields.text()}")
-            case 0x89:
+            case {"type": "settings", "settings": settings}:
+                self.settings.update(settings)
+            case {"type": "update", "entries": entries}:
+                for entry in entries:
+                    self.take_entry(entry)
+            case {"type": "notice", "text": text}:
+                show(f"notice: {text}")
+            case {"type": "chat", "player": player, "name": name, "text": text}:
+                show(f"{name or f'Player {player}'} says: {text}")
+            case {"type": "element", "element": {"type": "banner", "text": text}}:
+                show(f"banner: {text}")
+            case {"type": "cue", "cue": {"banner": text}}:
+                show(f"banner: {text}")
+            case {"type": "cue", "cue": {"unit": unit, "say": text}} if unit in self.units:
+                show(f"{name_of(self.units[unit])} says: {text}")
+            case {"type": "reset"}:
                 self.units.clear()
-            case 0x8D:
-                show(f"room {fields.text()}")
-            case 0x93:
-                for _ in range(fields.num()):
-                    name, stage = fields.text(), STAGES[fields.byte() % len(STAGES)]
-                    count, places, is_open = fields.num(), fields.num(), fields.byte()
-                    state = f"{stage}, {count} of {places}{'' if is_open else ', shut'}"
-                    show(f"{name}: {state}, led by {fields.text() or 'a guest'}")
-            case 0xF1:
-                code = fields.byte()
-                raise Failure(f"refused (code {code}): {fields.text(fields.byte())}")
-            case 0xF2:
-                raise Failure("the host is away for now" if fields.byte() else "the host shut down")
-            case 0xF3:
-                raise Failure(f"kicked: {fields.text(fields.byte())}")
-            case 0xF8:
-                self.wire.send(b"\xf9" + fields.take(4))
-            case 0xFF:
+            case {"type": "room", "name": name}:
+                show(f"room {name}")
+            case {"type": "rooms", "rooms": rooms}:
+                for room in rooms:
+                    stage = STAGES[room["stage"] % len(STAGES)]
+                    state = f"{stage}, {room['players']} of {room['places']}"
+                    state += "" if room["open"] else ", shut"
+                    show(f"{room['code']}: {state}, led by {room['leader'] or 'a guest'}")
+            case {"type": "refused", "code": code, "text": text}:
+                raise Failure(f"refused (code {code}): {text}")
+            case {"type": "shutdown", "reason": reason}:
+                raise Failure("the host is away for now" if reason else "the host shut down")
+            case {"type": "kicked", "text": text}:
+                raise Failure(f"kicked: {text}")
+            case {"type": "ping"}:
+                self.wire.send(message | {"type": "pong"})
+            case {"type": "farewell"}:
                 self.left = True
 
-    def take_entry(self, tag: int, fields: Reader) -> None:
-        if tag >= 0x80:
-            fields.take(fields.num())
-        elif tag >= 0x40:
-            unit = self.known(16 * fields.num() + (tag >> 2 & 15))
-            east, north = AHEAD[tag & 3]
-            self.place(unit, unit.x + east, unit.y + north)
-        elif tag < 0x04:
-            fields.num()  # A turn.
-        elif tag & ~3 == 0x08:
-            self.place(self.known(fields.num()), fields.num(), fields.num())
-        elif tag & ~3 == 0x0C:
-            self.take_unit(fields)
-        elif tag == 0x10:
-            self.units.pop(fields.num(), None)
-        elif tag == 0x14:
-            self.answered = fields.num()
-        elif tag == 0x18:
-            _tile = fields.num(), fields.num(), fields.num(), fields.byte(), fields.num()
-        else:
-            raise Failure(f"the host sent an entry with the unknown tag {tag:02X}")
+    def take_entry(self, entry: Message) -> None:
+        match entry:
+            case {"type": "unit", "id": key}:
+                self.units[key] = entry
+                self.place(key, entry["x"], entry["y"])
+            case {"type": "stepped", "id": key, "facing": facing}:
+                unit, (east, north) = self.known(key), AHEAD[facing]
+                self.place(key, unit["x"] + east, unit["y"] + north)
+            case {"type": "moved", "id": key, "x": x, "y": y}:
+                self.place(key, x, y)
+            case {"type": "gone", "id": key}:
+                self.units.pop(key, None)
+            case {"type": "ack", "number": number}:
+                self.answered = number
 
-    def take_unit(self, fields: Reader) -> None:
-        key, x, y, flags = fields.num(), fields.num(), fields.num(), fields.byte()
-        owner = fields.num() if flags & 0x01 else None
-        name = fields.text() if flags & 0x02 else f"Player {owner}" if owner else f"Unit {key}"
-        for flag in (0x04, 0x08, 0x10, 0x10):  # Kind, colour, hp and most hp.
-            if flags & flag:
-                fields.num()
-        if flags & 0x20:
-            fields.take(2)  # Size and body.
-        step_ms = fields.num() if flags & 0x40 else None
-        if flags & 0x80:
-            fields.take(fields.num())
-        self.units[key] = Unit(x, y, owner, name, step_ms)
-        self.place(self.units[key], x, y)
-
-    def known(self, key: int) -> Unit:
+    def known(self, key: int) -> Message:
         if key not in self.units:
             raise Failure(f"the host moved unit {key}, which it never described")
         return self.units[key]
 
-    def place(self, unit: Unit, x: int, y: int) -> None:
-        unit.x, unit.y = x, y
-        show(f"{unit.name} is at {x}, {y}")
+    def place(self, key: int, x: int, y: int) -> None:
+        self.known(key).update(x=x, y=y)
+        show(f"{name_of(self.units[key])} is at {x}, {y}")
+
+
+def name_of(unit: Message) -> str:
+    owner = unit["owner"]
+    return str(unit["name"] or (f"Player {owner}" if owner else f"Unit {unit['id']}"))
 
 
 def address(value: str) -> tuple[str, int]:
@@ -305,7 +245,7 @@ def main() -> None:
                 bot.join(args.name, args.password, args.room)
                 bot.play(args.steps, args.say)
             bot.leave()
-    except (Failure, OSError) as error:
+    except (Failure, Garbled, OSError) as error:
         sys.exit(printable(f"bot: {error}"))
 
 

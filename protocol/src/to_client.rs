@@ -1,7 +1,8 @@
 //! What a host says.
 
 use mordant_sim::{
-    Channel, Chunk, ChunkPos, Direction, Message, Panel, PanelKind, PlayerId, Pos, Tick, Tile,
+    Channel, Chunk, ChunkPos, Direction, Fields, Message, Panel, PanelKind, PlayerId, Pos, Tick,
+    Tile, Value,
 };
 
 use crate::fields::{put, put_short_text, sized_text, take};
@@ -145,7 +146,7 @@ pub enum ToClient<'a> {
     Chunk { at: ChunkPos, chunk: Chunk },
     /// `83`, version 2: what a tick changed, as encoded [`Entry`](crate::Entry)s.
     Update { ticks: u64, entries: &'a [u8] },
-    /// `84` to `86`, version 2: a notice, a chat line or the script's own data.
+    /// `84` to `86` and `96`, version 2: a notice, a chat line, the script's own data or a cue.
     Message(Message),
     /// `87`, version 2: what a panel now shows. One with no rows is gone.
     Panel(PanelKind, Panel),
@@ -163,6 +164,8 @@ pub enum ToClient<'a> {
     Room(&'a str),
     /// `93`, version 2: the public rooms.
     Rooms(Vec<Listing>),
+    /// `95`, version 2: what the element with this name now is. One with no fields is gone.
+    Element(&'a str, Fields),
 }
 
 impl<'a> ToClient<'a> {
@@ -212,7 +215,9 @@ impl<'a> ToClient<'a> {
             }
             (0x87, _) => {
                 let (kind, name, title, rows): (u8, _, _, _) = take(&mut fields)?;
-                Self::Panel(*PanelKind::ALL.get(usize::from(kind))?, Panel::new(name, title, rows))
+                let mut panel = Panel::new(name, title, rows);
+                panel.extras = take::<Value>(&mut fields).unwrap_or_default().into();
+                Self::Panel(*PanelKind::ALL.get(usize::from(kind))?, panel)
             }
             (0x88, _) => Self::Roster(Roster::read(&mut fields)?),
             (0x89, _) => Self::Reset,
@@ -220,6 +225,8 @@ impl<'a> ToClient<'a> {
             (0x8B, _) => Self::Snapshot(fields),
             (0x8C, _) => Self::Tick(fields),
             (0x8D, _) => Self::Room(take(&mut fields)?),
+            (0x95, _) => Self::Element(take(&mut fields)?, take::<Value>(&mut fields)?.into()),
+            (0x96, _) => Self::Message(Message::Cue(take::<Value>(&mut fields)?.into())),
             (0x93, _) => Self::Rooms(Listing::read_all(&mut fields)?),
             _ => return None,
         })
@@ -301,10 +308,16 @@ impl<'a> ToClient<'a> {
                 out.push(0x93);
                 Listing::write_all(rooms, out);
             }
+            Self::Element(name, it) if it.is_empty() => put(out, &(0x95_u8, name, Value::Nothing)),
+            Self::Element(name, it) => put(out, &(0x95_u8, name, Value::from(it.clone()))),
+            Self::Message(Message::Cue(cue)) => put(out, &(0x96_u8, Value::from(cue.clone()))),
             // From a newer `sim` than this crate. The opcode is never assigned.
             Self::Message(_) => plain(0x9F, &[]),
-            Self::Panel(kind, Panel { name, title, rows, .. }) => {
-                put(out, &(0x87_u8, *kind as u8, name, title, rows))
+            Self::Panel(kind, Panel { name, title, rows, extras, .. }) => {
+                put(out, &(0x87_u8, *kind as u8, name, title, rows));
+                if !extras.is_empty() {
+                    put(out, &Value::from(extras.clone()));
+                }
             }
         }
     }

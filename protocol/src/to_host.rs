@@ -335,6 +335,9 @@ fn read_fields(opcode: u8, fields: &mut &[u8]) -> Option<Command> {
         0xAB => Command::Kick(take(fields)?),
         0xAC => Command::Lock(take(fields)?),
         0xAD => Command::Lead(take(fields)?),
+        0xAE => Command::Press(take(fields)?),
+        0xAF => Command::Click(take(fields)?, take(fields)?),
+        0xB0 => Command::Answer(take(fields)?),
         _ => return None,
     })
 }
@@ -364,6 +367,9 @@ fn write_command(number: u32, command: Option<&Command>, out: &mut Vec<u8>) {
         Some(Command::Kick(player)) => put(out, &(0xAB_u8, number, player)),
         Some(Command::Lock(is_locked)) => put(out, &(0xAC_u8, number, is_locked)),
         Some(Command::Lead(player)) => put(out, &(0xAD_u8, number, player)),
+        Some(Command::Press(name)) => put(out, &(0xAE_u8, number, name)),
+        Some(Command::Click(at, unit)) => put(out, &(0xAF_u8, number, at, unit)),
+        Some(Command::Answer(answer)) => put(out, &(0xB0_u8, number, answer)),
         // The last opcode is never assigned.
         _ => put(out, &(0xDF_u8, number)),
     }

@@ -51,6 +51,8 @@ pub struct Seen {
     pub owner: Option<PlayerId>,
     /// The name that the game has given it, or else its player's, if they have one.
     pub name: Option<Arc<str>>,
+    /// The words that the game has put over it.
+    pub label: Option<Arc<str>>,
     /// What it is, in the game's terms.
     pub kind: u16,
     /// `0xRRGGBB`, or 0 to leave the colour to the client.
@@ -74,8 +76,23 @@ impl Seen {
     #[doc(hidden)]
     pub fn bare(id: UnitId, pos: Pos, facing: Direction) -> Self {
         let ((hp, max_hp), size, solid, fixed) = (USUAL_HP, 1, true, false);
-        let (owner, name, kind, colour, step_ms) = (None, None, 0, 0, 0);
-        Self { id, pos, facing, owner, name, kind, colour, hp, max_hp, size, solid, fixed, step_ms }
+        let (owner, name, label, kind, colour, step_ms) = (None, None, None, 0, 0, 0);
+        Self {
+            id,
+            pos,
+            facing,
+            owner,
+            name,
+            label,
+            kind,
+            colour,
+            hp,
+            max_hp,
+            size,
+            solid,
+            fixed,
+            step_ms,
+        }
     }
 
     /// What clients are told of a unit in a world.
@@ -83,18 +100,33 @@ impl Seen {
         let name = unit.owner.and_then(|owner| world.player(owner)).map(|player| &player.name);
         let name =
             world.unit_name(unit.id).map(Arc::from).or(name.filter(|it| !it.is_empty()).cloned());
-        Self { name, ..Self::nameless(unit) }
+        Self { name, label: world.unit_label(unit.id).map(Arc::from), ..Self::nameless(unit) }
     }
 
-    /// The same, but for its name.
+    /// The same, but for its name and label.
     #[inline]
     #[doc(hidden)]
     pub fn nameless(unit: &Unit) -> Self {
         let Unit {
             id, facing, owner, kind, colour, hp, max_hp, size, solid, fixed, step_ms, ..
         } = *unit;
-        let (pos, name) = (unit.pos(), None);
-        Self { id, pos, facing, owner, name, kind, colour, hp, max_hp, size, solid, fixed, step_ms }
+        let (pos, name, label) = (unit.pos(), None, None);
+        Self {
+            id,
+            pos,
+            facing,
+            owner,
+            name,
+            label,
+            kind,
+            colour,
+            hp,
+            max_hp,
+            size,
+            solid,
+            fixed,
+            step_ms,
+        }
     }
 
     /// The tiles that it covers.
@@ -128,6 +160,14 @@ impl Seen {
             )
         );
         optional!(HAS_SPEED, unless(0, self.step_ms));
+        optional!(
+            HAS_MORE,
+            self.label.as_ref().map(|label| {
+                let mut more = Vec::new();
+                put(&mut more, label);
+                more
+            })
+        );
     }
 
     fn read(facing: Direction, bytes: &mut &[u8]) -> Option<Self> {
@@ -145,7 +185,10 @@ impl Seen {
         let (size, body) = optional(flags & HAS_BODY, bytes)?.unwrap_or(USUAL_BODY);
         (unit.size, unit.solid, unit.fixed) = (size, body & SOLID != 0, body & FIXED != 0);
         unit.step_ms = optional(flags & HAS_SPEED, bytes)?.unwrap_or(0);
-        optional::<&[u8]>(flags & HAS_MORE, bytes)?;
+        let more = optional::<&[u8]>(flags & HAS_MORE, bytes)?;
+        let is_a_label = |it: &&str| (1..=limits::LABEL_CHARS).contains(&it.chars().count());
+        unit.label =
+            more.and_then(|mut it| take::<&str>(&mut it)).filter(is_a_label).map(Arc::from);
         let is_named_well =
             unit.name.as_ref().is_none_or(|it| it.chars().count() <= limits::NAME_CHARS);
         (is_named_well && (1..=limits::UNIT_SIDE).contains(&size)).then_some(unit)

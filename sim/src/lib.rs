@@ -31,11 +31,11 @@ mod world;
 
 pub use model::{
     Audience, Backlog, Channel, Chunk, ChunkPos, Command, Content, Direction, Event, FieldOfView,
-    Group, Input, Join, Leaderboards, Letter, LobbyInfo, Map, MatchResult, Message, Mode, Opacity,
-    Order, Orders, Panel, PanelKind, Place, Player, PlayerId, Pos, Presence, RULES_VERSION, Random,
-    Rect, Refusal, RoomInfo, RoomKind, Score, ScoreUpdate, Script, ScriptError, SettingError,
-    Settings, Shape, Sight, Spawn, Stage, Standing, Tenure, Tick, Tile, Trace, Transfer, Traveller,
-    Unit, UnitId, Value, ViewRange, limits, printable,
+    Fields, Group, Input, Join, Leaderboards, Letter, LobbyInfo, Map, MatchResult, Message, Mode,
+    Opacity, Order, Orders, Panel, PanelKind, Place, Player, PlayerId, Pos, Presence,
+    RULES_VERSION, Random, Rect, Refusal, RoomInfo, RoomKind, Score, ScoreUpdate, Script,
+    ScriptError, SettingError, Settings, Shape, Sight, Spawn, Stage, Standing, Tenure, Tick, Tile,
+    Trace, Transfer, Traveller, Unit, UnitId, Value, ViewRange, limits, printable,
 };
 pub use rules::{Probe, step_target};
 pub use script::{TestOutcome, TestRooms};
@@ -44,7 +44,9 @@ pub use world::{Setup, SetupError, World};
 // Shared with the host, and no part of the promised API.
 #[doc(hidden)]
 pub use {
-    model::{InOrder, Signature, name_key, parse_number, parse_truth, words},
+    model::{
+        ELEMENTS, FORMS, Form, InOrder, Signature, name_key, parse_number, parse_truth, words,
+    },
     script::{
         Coverage, Section, Vocabulary, callables, functions, hooks, name_meant, reference,
         with_coverage,

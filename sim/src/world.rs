@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::model::{
-    Audience, Backlog, Event, Globals, Holder, Hook, Input, Lane, LobbyInfo, Map, Opacity, Order,
-    Panel, PanelKind, Player, PlayerId, Pos, Refusal, RoomInfo, Ruleset, Script, ScriptError,
-    SettingError, Settings, Stage, Tick, Unit, UnitId, Value,
+    Audience, Backlog, Event, Fields, Globals, Holder, Hook, Input, Lane, LobbyInfo, Map, Opacity,
+    Order, Panel, PanelKind, Player, PlayerId, Pos, Refusal, RoomInfo, Ruleset, Script,
+    ScriptError, SettingError, Settings, Stage, Tick, Unit, UnitId, Value,
 };
 use crate::rules::{Ctx, Probe, import_players};
 use crate::script::{compile, with_deep_stack};
@@ -291,6 +291,16 @@ impl World {
         self.cx.panel(player, kind)
     }
 
+    /// An element of one player's own, or with `None` one of everyone's.
+    pub fn element(&self, screen: Option<PlayerId>, name: &str) -> Option<Fields> {
+        self.cx.element(screen, name)
+    }
+
+    /// All the elements that a player is being shown, by name. Their own hide everyone's of that name.
+    pub fn elements(&self, player: PlayerId) -> Vec<(&str, Fields)> {
+        self.cx.elements(player)
+    }
+
     /// The lowest id that a new player can have.
     pub fn next_player(&self) -> PlayerId {
         self.store().globals.next_player
@@ -395,6 +405,11 @@ impl World {
     /// The name that the script has given a unit, if any.
     pub fn unit_name(&self, unit: UnitId) -> Option<&str> {
         self.store().traits(unit).map(|it| it.name.as_str()).filter(|it| !it.is_empty())
+    }
+
+    /// The words that the script has put over a unit, if any.
+    pub fn unit_label(&self, unit: UnitId) -> Option<&str> {
+        self.store().traits(unit).map(|it| it.label.as_str()).filter(|it| !it.is_empty())
     }
 
     /// Its map as it was made or last edited, before any play. For a shape, it is made anew.

@@ -236,7 +236,7 @@ impl Client {
         }
     }
 
-    /// Takes the oldest notice, chat line or message of the script's. Version 1 gets none.
+    /// Takes the oldest notice, chat line, cue or message of the script's. Version 1 gets none.
     pub fn poll_message(&mut self) -> Option<Message> {
         self.unread.pop_front()
     }

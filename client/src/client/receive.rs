@@ -1,7 +1,7 @@
 //! What a client makes of the host's messages.
 
 use mordant_protocol::{Entry, RoomChoice, Seen, Sighting, TickRecord, ToClient, ToHost, Version};
-use mordant_sim::{Event, Message, PlayerId, UnitId};
+use mordant_sim::{Event, Message, PlayerId, UnitId, limits};
 
 use super::{Client, Ending, Status, Steering};
 use crate::View;
@@ -153,6 +153,12 @@ impl Client {
             }
             ToClient::Chunk { at, chunk } => view.put_chunk(at, chunk)?,
             ToClient::Panel(kind, panel) => _ = view.panels.insert(kind, panel),
+            ToClient::Element(name, it) if it.is_empty() => _ = view.elements.remove(name),
+            ToClient::Element(name, it) => {
+                view.elements.insert(name.into(), it);
+                // In one tick, all may be replaced before any is taken away.
+                (view.elements.len() <= 4 * limits::ELEMENTS).then_some(())?;
+            }
             ToClient::Message(message) => self.deliver(message),
             ToClient::Roster(roster) => view.roster = roster,
             ToClient::Reset => view.reset(),

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use argh::FromArgs;
-use mordant_sim::{Section, Signature, name_meant, printable, reference};
+use mordant_sim::{ELEMENTS, FORMS, Section, Signature, name_meant, printable, reference};
 
 use crate::output;
 
@@ -22,6 +22,8 @@ pub(crate) struct Args {
 }
 
 const COLUMNS: usize = 96;
+
+const SCREEN: &str = "Elements, cues, menus and rows";
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let text = match (&args.name, args.markdown, args.definitions) {
@@ -48,7 +50,10 @@ fn names() -> String {
         format!("{title}\n{}\n\n", wrapped(&names.join(", "), "  "))
     };
     let lists: String = reference().into_iter().map(list).collect();
-    lists + "`mordant doc NAME` says what one does. rhai's own are at https://rhai.rs/book/"
+    let forms = Vec::from_iter(ELEMENTS.iter().chain(&FORMS).map(|it| it.name)).join(", ");
+    lists
+        + &*format!("{SCREEN}\n{}\n\n", wrapped(&forms, "  "))
+        + "`mordant doc NAME` says what one does. rhai's own are at https://rhai.rs/book/"
 }
 
 fn entry(name: &str) -> Result<String> {
@@ -60,6 +65,10 @@ fn entry(name: &str) -> Result<String> {
             text += &format!("{keyword}{}    [{title}]\n", it.with_types());
             text += &format!("{}\n\n", wrapped(description, "    "));
         }
+    }
+    for form in ELEMENTS.iter().chain(&FORMS).filter(|it| it.name == name) {
+        text += &format!("{name} #{{ {} }}    [{SCREEN}]\n", form.fields());
+        text += &format!("{}\n\n", wrapped(form.description, "    "));
     }
     if !text.is_empty() {
         return Ok(text);
@@ -88,6 +97,14 @@ fn markdown() -> String {
             let price = if has_prices { format!(" {} |", it.price) } else { String::new() };
             page += &format!("| `{it}` | {} |{price}\n", it.description.replace('|', "\\|"));
         }
+    }
+    page += &format!(
+        "\n## {SCREEN}\n\nEach is a map, and a field with `?` may be left out. The first {} are the \
+         `type`s of [element](screen.md).\n\n| | Fields | What it is |\n| --- | --- | --- |\n",
+        ELEMENTS.len()
+    );
+    for form in ELEMENTS.iter().chain(&FORMS) {
+        page += &format!("| `{}` | `{}` | {} |\n", form.name, form.fields(), form.description);
     }
     page
 }

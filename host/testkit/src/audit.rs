@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use mordant_client::{Client, Roster, Seen};
 use mordant_protocol::Version;
 use mordant_sim::{
-    Audience, Chunk, ChunkPos, Event, Map, Message, PanelKind, PlayerId, Pos, Rect, Sight, Stage,
-    Unit, UnitId, ViewRange, World, limits,
+    Audience, Chunk, ChunkPos, Event, Fields, Map, Message, PanelKind, PlayerId, Pos, Rect, Sight,
+    Stage, Unit, UnitId, Value, ViewRange, World, limits,
 };
 
 /// A window up to this size is always sent its tiles within the tick. Wider ones may lag.
@@ -218,6 +218,15 @@ impl<'a> Truth<'a> {
             if real.as_ref() != seen {
                 return Err(format!("it should show {real:?}, and shows {seen:?}"));
             }
+        }
+        // A countdown runs on without a word.
+        let timeless =
+            |(name, it): (&str, &Fields)| (name.to_owned(), it.clone().with("ms", Value::Nothing));
+        let real =
+            Vec::from_iter(self.world.elements(player).iter().map(|it| timeless((it.0, &it.1))));
+        let seen = Vec::from_iter(view.elements().map(timeless));
+        if real != seen {
+            return Err(format!("it should show {real:?}, and shows {seen:?}"));
         }
         self.check_tiles(&eyes, client)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mordant_client::{Client, Status};
+use mordant_client::{Client, Status, View};
 use mordant_sim::{
     Channel, Command, Direction, Input, Order, PanelKind, Pos, Random, Stage, Value, Vocabulary,
     World, printable,
@@ -24,6 +24,7 @@ pub(crate) struct Hints {
     chat: Vocabulary,
     slash: Vocabulary,
     action: Vocabulary,
+    answer: Vocabulary,
     command: Vocabulary,
     /// Tiles that the map or the script names.
     landmarks: Vec<Pos>,
@@ -43,6 +44,7 @@ impl Hints {
             chat: words(&["on_chat", "can_chat"]),
             slash: words(&["on_chat_command"]),
             action: words(&["on_action"]),
+            answer: words(&["on_answer"]),
             command: words(&["on_command"]),
             landmarks: landmarks.filter(|it| world.map().bounds().contains(*it)).collect(),
         })
@@ -108,8 +110,11 @@ impl Explorer {
     fn command(&mut self, client: &mut Client, world: &World, now_ms: u64) -> Option<Command> {
         let (guess, hints) = (&mut self.guess, &*self.hints);
         if let Some(menu) = client.view().panel(PanelKind::Menu).filter(|_| guess.below(4) > 0) {
-            let row = guess.below(menu.rows.len()) as u8;
-            return Some(Command::Choose((*menu.name).into(), Some(row)));
+            let row = Some(guess.below(menu.rows.len()) as u8).filter(|_| guess.below(6) > 0);
+            return Some(Command::Choose((*menu.name).into(), row));
+        }
+        if let Some(command) = guess.on_screen(client.view(), &hints.answer, world) {
+            return Some(command);
         }
         if self.stage == Stage::Lobby
             && now_ms < self.busy_until_ms
@@ -232,6 +237,28 @@ impl Guess {
                 Value::Map(Arc::new((0..KEYS).filter_map(&mut entry).collect()))
             }
         }
+    }
+
+    /// Now and then it presses a button, answers a prompt, or clicks a marked tile, a unit or a tile by one.
+    fn on_screen(&mut self, view: &View, words: &Vocabulary, world: &World) -> Option<Command> {
+        let elements = Vec::from_iter(view.elements());
+        if let Some((name, it)) = self.any(&elements).filter(|_| self.below(3) == 0) {
+            if it.is("prompt") {
+                let line = Some(self.line(words, world).join(" ")).filter(|_| self.below(6) > 0);
+                return Some(Command::Answer(((*name).into(), line).into()));
+            } else if let Some(Value::List(tile)) = self.any(it.list("tiles"))
+                && let [Value::Int(x), Value::Int(y)] = **tile
+            {
+                return Some(Command::Click(Pos::new(x as u16, y as u16), None));
+            }
+            return it.command(name);
+        }
+        (world.has_hook("on_click") && self.below(4) == 0).then_some(())?;
+        let unit = *self.any(&Vec::from_iter(view.units()))?;
+        Some(match unit.pos.toward(Direction::ALL[self.below(4)]).filter(|_| self.below(2) == 0) {
+            Some(beside) => Command::Click(beside, None),
+            None => Command::Click(unit.pos, Some(unit.id)),
+        })
     }
 
     /// A name, and up to three words after it.

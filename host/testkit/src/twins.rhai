@@ -36,6 +36,12 @@ fn on_tick(tick) {
     set_tile_dye(x, draw(31), draw(5));
     set_opaque(x, draw(29), draw(2) == 0);
     notify_near(x, draw(17), "click");
+    set_unit_label(bo, draw(3));
+    set_unit_label(ghost, draw(3));
+    cue_all(#{ unit: bo, say: draw(9) });
+    cue_all(#{ unit: ghost, say: draw(9) });
+    cue(1, #{ x: x, y: draw(19), effect: "spark" });
+    show(2, "role", #{ type: "banner", text: draw(9) });
 
     // A door changes while she is far from it, and is as it was before she is back.
     set_tile_kind(10, 6, if y_of(unit_of(1)) > 14 && tick % 40 < 37 { draw(4) } else { 0 });

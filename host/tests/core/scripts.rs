@@ -27,7 +27,13 @@ fn views_stay_true_whatever_a_script_does() {
                 if !unit_exists(unit) { continue; }
                 let x = random(world_width());
                 let y = random(world_height());
-                switch random(12) {
+                let element = #{ type: "banner", text: random(3) };
+                let name = `${random(3)}`;
+                switch random(17) {
+                    11 => if random(2) == 0 { show_all(name, element) } else { hide_all(name) },
+                    12 | 13 if owner_of(unit) != () => show(owner_of(unit), name, element),
+                    14 if owner_of(unit) != () => hide(owner_of(unit), name),
+                    15 => set_unit_label(unit, ["", "!", tick][random(3)]),
                     0 => spawn_unit(x, y, #{ owner: owner_of(unit), solid: random(3) > 0, size: 1 + random(4) / 3 }),
                     1 => spawn_unit(x_of(unit), y_of(unit), #{ solid: false }),
                     2 | 3 => remove_unit(unit),
@@ -131,6 +137,36 @@ fn a_shop_needs_no_client_of_its_own() {
     }
     assert_eq!(*rig.client(guest).status(), Status::Ended(Ending::Kicked("so long".into())));
     assert_eq!((rig.host.counts().clients, rig.host.world().players().len()), (0, 0));
+}
+
+#[test]
+fn a_screen_comes_back_with_the_time_that_is_left_and_its_controls_reach_the_script() {
+    let mut rig = scripted(
+        r#"fn on_start() { show_all("clock", #{ type: "countdown", ms: 9000 }); }
+           fn on_player_joined(p) { show(p, "go", #{ type: "button", label: "Go" }); }
+           fn on_button(p, name) { show(p, "who", #{ type: "prompt", text: "Who?" }); }
+           fn on_answer(p, name, text) { cue_all(#{ unit: unit_of(p), say: text }); }
+           fn on_click(p, x, y, unit) { notify(p, x + y); }"#,
+        &[],
+    );
+    let guest = rig.join(Version::Two);
+    rig.client(guest).command(Command::Press("go".into()));
+    rig.wait_ms(2000);
+    rig.unplug(guest);
+    let mut hello = mordant_protocol::Hello::new(Version::Two, "");
+    hello.token = rig.client(guest).token();
+    let guest = rig.add_with(hello);
+    rig.wait_ms(200);
+    let shown: Vec<_> = rig.client(guest).view().elements().map(|it| it.1.clone()).collect();
+    assert!(shown[1].is("button") && shown[2].is("prompt"));
+    assert!((6500..7000).contains(&shown[0].number::<u32>("ms").unwrap()), "{shown:?}");
+
+    rig.client(guest).command(Command::Answer(("who".into(), Some("Me".into())).into()));
+    rig.client(guest).command(Command::Click(mordant_sim::Pos::new(3, 4), None));
+    rig.tick();
+    let said = rig.client(guest).poll_message();
+    assert!(matches!(&said, Some(Message::Cue(it)) if it.text("say") == Some("Me")), "{said:?}");
+    assert_eq!(notices(rig.client(guest)), ["7"]);
 }
 
 #[test]

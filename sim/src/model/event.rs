@@ -44,6 +44,9 @@ pub enum Event {
     Told(Audience, Arc<Message>),
     /// A panel changed for one player, or for all. See [`World::panel`](crate::World::panel).
     Shown(Option<PlayerId>, PanelKind),
+    /// The element with this name changed for one player, or for all. See
+    /// [`World::element`](crate::World::element).
+    ElementChanged(Option<PlayerId>, Arc<str>),
     /// The script printed something.
     Printed {
         /// What.
@@ -191,4 +194,6 @@ pub enum Refusal {
     NoSuchPlace,
     #[error("the room cannot hold the player's data (script.data_bytes)")]
     TooMuchData,
+    #[error("the player is shown no such button or prompt")]
+    NotShown,
 }

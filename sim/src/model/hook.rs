@@ -77,7 +77,7 @@ hooks! {
     Chat: on_chat(player, channel, text) since 1,
     /// An action key was pressed: 1 to 9 in the viewer.
     Action: on_action(player, key) since 1,
-    /// A row of a player's open menu was chosen, counting from 0. The menu has closed.
+    /// A row of a player's open menu was chosen, counting from 0. The menu has closed, unless it `stays`.
     Menu: on_menu(player, menu, choice) since 1,
     /// A client sent a message of its own. Trust nothing in it.
     Message: on_message(player, name, data) since 1,
@@ -137,6 +137,15 @@ hooks! {
     /// A player typed `/NAME TEXT`, which is then never said aloud. `name` is in lower case. If this
     /// gives false, they are told that there is no such command.
     ChatCommand: on_chat_command(player, name, text) since 2,
+    /// A player pressed a button that they are shown, and that is not disabled.
+    Button: on_button(player, name) since 2,
+    /// A player clicked or tapped a tile, which they need not see. `unit` is the one that they hit, if they
+    /// see it, or `()`.
+    Click: on_click(player, x, y, unit) since 2,
+    /// A player answered a prompt, which has gone. `text` is `()` if they cancelled it.
+    Answer: on_answer(player, name, text) since 2,
+    /// A player closed their menu, and chose nothing.
+    MenuClosed: on_menu_closed(player, menu) since 2,
 }
 
 impl Hook {

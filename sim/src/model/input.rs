@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::geometry::{Direction, Rect};
+use super::geometry::{Direction, Pos, Rect};
 use super::ids::{PlayerId, UnitId};
 use super::map::Map;
 use super::message::Channel;
@@ -157,6 +157,12 @@ pub enum Command {
     Lock(bool),
     /// Make another player the lobby's leader.
     Lead(PlayerId),
+    /// Press the button with this name.
+    Press(Box<str>),
+    /// Click or tap a tile, and perhaps a unit that is drawn there.
+    Click(Pos, Option<UnitId>),
+    /// Answer the prompt with this name: with a line, or with none to cancel it.
+    Answer(Box<(String, Option<String>)>),
 }
 
 impl Command {

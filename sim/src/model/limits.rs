@@ -86,6 +86,18 @@ pub const PANEL_ROWS: usize = 100;
 /// The text of all those rows. Each player who joins is sent the score table.
 pub const PANEL_BYTES: usize = 16 << 10;
 
+/// A notice, or one text on a screen, is cut here: it can quote a whole chat line.
+pub const TEXT_CHARS: usize = 2 * CHAT_CHARS;
+
+/// The elements on one player's screen, and as many again on everyone's: more than a screen holds.
+pub const ELEMENTS: usize = 64;
+
+/// The tiles of one highlight: a square of 32.
+pub const HIGHLIGHTED_TILES: usize = 1024;
+
+/// A unit's label is cut here. It is sent with the unit, whenever that comes into view.
+pub const LABEL_CHARS: usize = 64;
+
 /// The named places of a map.
 pub const PLACES: usize = 65_536;
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::element::Fields;
 use super::geometry::Rect;
 use super::ids::PlayerId;
 use super::records::Holder;
@@ -56,6 +57,8 @@ pub enum Message {
         /// The data.
         value: Value,
     },
+    /// Speech, an effect, a sound or the like.
+    Cue(Fields),
 }
 
 /// The panels that a player can be shown, one of each. The number is the one on the wire.
@@ -96,30 +99,40 @@ pub struct Panel {
     pub title: Arc<str>,
     /// Each with a label and a value.
     pub rows: Vec<(Arc<str>, Arc<str>)>,
+    /// A menu's `text`, `icon` and `stays`, and under `rows` the [style](Self::style) of each.
+    pub extras: Fields,
 }
 
 impl Panel {
     /// A panel with these fields.
     pub fn new(name: Arc<str>, title: Arc<str>, rows: Vec<(Arc<str>, Arc<str>)>) -> Self {
-        Self { name, title, rows }
+        Self { name, title, rows, extras: Fields::default() }
     }
 
-    /// As pairs of texts: the name and title, then the rows.
+    /// A row's `icon`, `colour` and `disabled`.
+    pub fn style(&self, row: usize) -> Fields {
+        self.extras.list("rows").get(row).cloned().unwrap_or_default().into()
+    }
+
+    /// As pairs of texts: the name and title, then the rows. Any extras come last.
     pub(crate) fn into_value(self) -> Value {
         let pairs = [(self.name, self.title)].into_iter().chain(self.rows);
-        pairs.map(|(left, right)| Value::from_iter([left, right].map(Value::Text))).collect()
+        let pairs = pairs.map(|(left, right)| Value::from_iter([left, right].map(Value::Text)));
+        pairs.chain((!self.extras.is_empty()).then(|| self.extras.into())).collect()
     }
 
     pub(crate) fn from_value(value: &Value) -> Option<Self> {
         let Value::List(pairs) = value else { return None };
-        let mut pairs = pairs.iter().map(|pair| match pair {
-            Value::List(pair) => match &**pair {
-                [Value::Text(left), Value::Text(right)] => Some((left.clone(), right.clone())),
+        let extras = Fields::from(pairs.last()?.clone());
+        let mut pairs =
+            pairs[..pairs.len() - usize::from(!extras.is_empty())].iter().map(|pair| match pair {
+                Value::List(pair) => match &**pair {
+                    [Value::Text(left), Value::Text(right)] => Some((left.clone(), right.clone())),
+                    _ => None,
+                },
                 _ => None,
-            },
-            _ => None,
-        });
+            });
         let (name, title) = pairs.next()??;
-        Some(Self { name, title, rows: pairs.collect::<Option<_>>()? })
+        Some(Self { name, title, rows: pairs.collect::<Option<_>>()?, extras })
     }
 }

@@ -1,5 +1,6 @@
 //! The plain data that a world is made of, and that goes in and out of it.
 
+mod element;
 mod event;
 mod geometry;
 mod hook;
@@ -31,6 +32,8 @@ mod value;
 #[doc(hidden)]
 pub mod words;
 
+pub(crate) use self::element::{CUE, MENU, ROW};
+pub use self::element::{ELEMENTS, FORMS, Fields, Form};
 pub use self::event::{Event, MatchResult, Refusal};
 pub use self::geometry::{Direction, Pos, Rect};
 pub(crate) use self::hook::Hook;

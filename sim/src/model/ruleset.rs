@@ -25,6 +25,8 @@ pub(crate) struct Ruleset {
     pub(crate) places_by_foot: bool,
     /// Whether a menu that has changed gets a new name for its choices, and a new script closes it.
     pub(crate) versions_menus: bool,
+    /// Whether a row of a panel can be a map, with an icon and a colour.
+    pub(crate) styles_rows: bool,
     /// Whether dead units, and those of players whom the host sent away, are held still.
     pub(crate) freezes_units: bool,
     /// Whether an order is held to all that a step or an attack by hand is, and to a player's sight.
@@ -51,6 +53,7 @@ static RULESETS: [Ruleset; RULES_VERSION as usize] = [
         folds_names_fully: false,
         places_by_foot: false,
         versions_menus: false,
+        styles_rows: false,
         freezes_units: false,
         orders_obey_rules: false,
         draws_ties: false,
@@ -67,6 +70,7 @@ static RULESETS: [Ruleset; RULES_VERSION as usize] = [
         folds_names_fully: true,
         places_by_foot: true,
         versions_menus: true,
+        styles_rows: true,
         freezes_units: true,
         orders_obey_rules: true,
         draws_ties: true,

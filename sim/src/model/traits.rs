@@ -7,13 +7,15 @@ use smol_str::SmolStr;
 
 use super::geometry::Pos;
 use super::ids::PlayerId;
-use super::limits::{ID_END, MAP_SIDE, REVEALS, VIEW_RANGE};
+use super::limits::{ID_END, LABEL_CHARS, MAP_SIDE, REVEALS, VIEW_RANGE};
 use super::names::is_good_name;
 
 /// A unit with the default has no such record.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Traits {
     pub(crate) name: SmolStr,
+    /// Words over it.
+    pub(crate) label: SmolStr,
     /// Whether only its own side sees it, and those to whom it is revealed.
     pub(crate) is_hidden: bool,
     pub(crate) revealed_to: BTreeSet<PlayerId>,
@@ -47,6 +49,7 @@ impl Traits {
     pub(crate) fn is_within_limits(&self) -> bool {
         let mut homes = self.wander.map(|it| it.home).into_iter().chain(self.leash.map(|it| it.0));
         is_good_name(&self.name)
+            && self.label.chars().count() <= LABEL_CHARS
             && self.revealed_to.len() + self.revealed_to_teams.len() <= REVEALS
             && self.view_range <= Some(VIEW_RANGE)
             && self.frozen_until_ms <= ID_END

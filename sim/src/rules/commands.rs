@@ -14,6 +14,10 @@ fn is_within_limits(command: &Command) -> bool {
     match command {
         Command::Chat(_, text) => text.chars().count() <= CHAT_CHARS,
         Command::Message(message) => message.0.len() <= KEY_BYTES && message.1.is_within_limits(),
+        Command::Press(name) => name.len() <= KEY_BYTES,
+        Command::Answer(it) => {
+            it.0.len() + it.1.as_ref().map_or(0, String::len) <= KEY_BYTES + 4 * CHAT_CHARS
+        }
         Command::Order(orders) => orders.units.is_within_limits(),
         _ => true,
     }
@@ -85,6 +89,8 @@ impl Ctx {
             Command::Lock(is_locked) => self.lock_as(player, *is_locked),
             Command::Lead(other) => self.pass_lead_as(player, *other),
             Command::Choose(menu, row) if self.is_live() => self.choose(player, menu, *row),
+            Command::Press(name) if self.is_live() => self.press(player, name),
+            Command::Answer(it) if self.is_live() => self.answer(player, &it.0, it.1.as_deref()),
             _ if !self.store.globals.stage.is_playing() => Err(Refusal::WrongStage),
             _ if !is_within_limits(command) => Err(Refusal::BadValue),
             Command::Order(orders) => self.order_as(player, orders),
@@ -94,7 +100,12 @@ impl Ctx {
             Command::Message(it) => {
                 self.offer(Hook::Message, || [player.into(), (*it.0).into(), it.1.clone()])
             }
-            Command::Step(_) | Command::Turn(_) | Command::Choose(..) => Err(Refusal::BadValue),
+            Command::Click(at, unit) => self.click(player, *at, *unit),
+            Command::Step(_)
+            | Command::Turn(_)
+            | Command::Choose(..)
+            | Command::Press(_)
+            | Command::Answer(_) => Err(Refusal::BadValue),
         }
     }
 

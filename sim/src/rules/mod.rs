@@ -9,6 +9,7 @@ mod commands;
 mod ctx;
 mod daily;
 mod death;
+mod elements;
 mod hooks;
 mod import_players;
 mod letters;

@@ -77,12 +77,19 @@ impl Ctx {
             let notice = Message::Notice("The menu had changed, so nothing was chosen.".into());
             self.events.push(Event::Told(Audience::Player(player), notice.into()));
         }
-        if *sent.name != *name || row.is_some_and(|row| usize::from(row) >= menu.rows.len()) {
+        // One that stays changes under the player's hand, and must close all the same.
+        let stays = menu.extras.flag("stays");
+        let is_an_older_form = stays && row.is_none() && name.starts_with(&*menu.name);
+        let is_shut = |row: usize| row >= menu.rows.len() || menu.style(row).flag("disabled");
+        if *sent.name != *name && !is_an_older_form || row.is_some_and(|it| is_shut(it.into())) {
             return Err(Refusal::BadChoice);
         }
-        self.show(Some(player), PanelKind::Menu, None);
-        row.map_or(Ok(()), |row| {
-            self.call(Hook::Menu, || [player.into(), (*menu.name).into(), row.into()])
-        })
+        if !stays || row.is_none() {
+            self.show(Some(player), PanelKind::Menu, None);
+        }
+        match row {
+            Some(row) => self.call(Hook::Menu, || [player.into(), (*menu.name).into(), row.into()]),
+            None => self.call(Hook::MenuClosed, || [player.into(), (*menu.name).into()]),
+        }
     }
 }

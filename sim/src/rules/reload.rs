@@ -35,7 +35,9 @@ impl Ctx {
             if cx.set_up().is_err() {
                 cx.store.undo(savepoint);
                 cx.events
-                    .extract_if(events.., |event| matches!(event, Event::Shown(..)))
+                    .extract_if(events.., |event| {
+                        matches!(event, Event::Shown(..) | Event::ElementChanged(..))
+                    })
                     .for_each(drop);
                 cx.put_game(old);
                 return Err(Refusal::BadScript);

@@ -51,6 +51,7 @@ fn of_event(event: &Event) -> usize {
     match event {
         Event::Told(_, message) => match &**message {
             Message::Data { name, value } => SLOT_BYTES + name.len() + of_value(value),
+            Message::Cue(cue) => SLOT_BYTES + of_value(&cue.clone().into()),
             Message::Notice(text) | Message::Chat { text, .. } => SLOT_BYTES + text.len(),
         },
         Event::Sent(letter) => match &letter.content {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rhai::{AST, ASTNode, Expr, FnCallExpr, Ident, ImmutableString, Position, ScriptFuncDef, Stmt};
 
 use super::syntax::alone;
-use crate::model::ScriptError;
+use crate::model::{ScriptError, Value};
 
 /// A file, parsed.
 pub(super) struct Parsed {
@@ -29,6 +29,8 @@ pub(super) struct Argument {
     /// Its type, as [`callables`](super::callables) names it.
     pub(super) kind: Option<&'static str>,
     pub(super) text: Option<ImmutableString>,
+    /// A map's keys, each with its value if that is a plain one.
+    pub(super) fields: Option<Vec<(String, Option<Value>)>>,
 }
 
 /// A function or constant with a module in front.
@@ -141,19 +143,31 @@ impl Argument {
     fn of(expression: &Expr) -> Self {
         let kind = match expression {
             Expr::StringConstant(text, _) => {
-                return Self { kind: Some("text"), text: Some(text.clone()) };
+                return Self { kind: Some("text"), text: Some(text.clone()), fields: None };
             }
             Expr::InterpolatedString(..) => "text",
             Expr::IntegerConstant(..) => "number",
             Expr::CharConstant(..) => "character",
             Expr::BoolConstant(..) => "boolean",
             Expr::Array(..) => "array",
-            Expr::Map(..) => "map",
+            Expr::Map(map, _) => {
+                let fields = map.0.iter().map(|(key, it)| (key.name.to_string(), plain_value(it)));
+                return Self { kind: Some("map"), text: None, fields: Some(fields.collect()) };
+            }
             Expr::Unit(_) => "()",
             _ => return Self::default(),
         };
-        Self { kind: Some(kind), text: None }
+        Self { kind: Some(kind), ..Self::default() }
     }
+}
+
+fn plain_value(expression: &Expr) -> Option<Value> {
+    Some(match expression {
+        Expr::StringConstant(text, _) => text.as_str().into(),
+        Expr::IntegerConstant(number, _) => (*number).into(),
+        Expr::BoolConstant(truth, _) => (*truth).into(),
+        _ => return None,
+    })
 }
 
 pub(super) fn functions(file: &Parsed) -> impl Iterator<Item = &ScriptFuncDef> {

@@ -14,8 +14,8 @@ use super::mentions::{self, Mentions, Parsed};
 use super::program::{Body, link, run_top_level};
 use super::{context, meter, sandbox};
 use crate::model::{
-    Channel, Command, Input, Join, Message, Order, Panel, PanelKind, PlayerId, Refusal, Ruleset,
-    Script, ScriptError, Signature, Tenure, UnitId, words,
+    Channel, Command, Input, Join, Message, Order, Panel, PanelKind, PlayerId, Pos, Rect, Refusal,
+    Ruleset, Script, ScriptError, Signature, Tenure, UnitId, words,
 };
 use crate::rules::{Ctx, Fallible, in_range};
 use crate::store::Snapshot;
@@ -194,10 +194,15 @@ fn order(cx: &mut Ctx, id: i64, units: &[Dynamic], order: Order) -> Fallible<boo
 }
 
 fn panel(cx: &Ctx, player: PlayerId, kind: PanelKind) -> Dynamic {
-    let Some(Panel { name, title, rows }) = cx.shown(player, kind) else { return Dynamic::UNIT };
+    let Some(Panel { name, title, rows, extras }) = cx.shown(player, kind) else {
+        return Dynamic::UNIT;
+    };
     let text = |text: Arc<str>| Dynamic::from(text.to_string());
     let rows: Array = rows.into_iter().map(|(a, b)| vec![text(a), text(b)].into()).collect();
-    record([("name", text(name)), ("title", text(title)), ("rows", rows.into())]).into()
+    let styles = extras.get("rows").cloned().unwrap_or_default();
+    let mut all = to_dynamic(&extras.with("styles", styles).into()).cast::<rhai::Map>();
+    all.extend(record([("name", text(name)), ("title", text(title)), ("rows", rows.into())]));
+    all.into()
 }
 
 /// Takes those of a player's messages that `read` makes something of.
@@ -218,13 +223,34 @@ fn as_notice(message: &Message) -> Option<Dynamic> {
             Some(format!("Player {from}: {text}").into())
         }
         Message::Chat { name, text, .. } => Some(format!("{name}: {text}").into()),
-        Message::Data { .. } => None,
+        Message::Data { .. } | Message::Cue(_) => None,
     }
 }
 
 fn as_data(message: &Message) -> Option<Dynamic> {
     let Message::Data { name, value } = message else { return None };
     Some(record([("name", name.to_string().into()), ("data", to_dynamic(value))]).into())
+}
+
+fn as_cue(message: &Message) -> Option<Dynamic> {
+    let Message::Cue(cue) = message else { return None };
+    Some(to_dynamic(&cue.clone().into()))
+}
+
+fn choose(cx: &mut Ctx, player: i64, row: Option<i64>) -> Fallible<bool> {
+    let menu = follow(cx, player).map(|it| cx.panel(it, PanelKind::Menu))?;
+    let name = (*menu.ok_or("no menu is open")?.name).into();
+    let row = row.map(|it| in_range("a row", it, 0..=255)).transpose()?;
+    give(cx, player, Command::Choose(name, row))
+}
+
+fn click(cx: &mut Ctx, player: i64, x: i64, y: i64, unit: Option<i64>) -> Fallible<bool> {
+    follow(cx, player)?;
+    let at = Pos::new(in_range("x", x, 0..=65535)?, in_range("y", y, 0..=65535)?);
+    let there = cx.on_map(x, y).map(|at| cx.store.space().units_in(Rect::square(at, 1)));
+    let is_seen = |it: &UnitId| cx.can_see(id(player), *it) == Ok(true);
+    let newest = there.into_iter().flatten().filter(is_seen).max();
+    give(cx, player, Command::Click(at, unit.map(id).or(newest)))
 }
 
 functions! { cx;
@@ -263,10 +289,21 @@ functions! { cx;
     /// They press an action key.
     action(player: i64, key: i64) costs 0 since 1 => give(cx, player, Command::Action(in_range("a key", key, 0..=255)?));
     /// They choose a row of their menu.
-    choose(player: i64, row: i64) costs 0 since 1 => {
-        let menu = follow(cx, player).map(|it| cx.panel(it, PanelKind::Menu))?.ok_or("no menu is open")?;
-        give(cx, player, Command::Choose((*menu.name).into(), Some(in_range("a row", row, 0..=255)?)))
+    choose(player: i64, row: i64) costs 0 since 1 => choose(cx, player, Some(row));
+    /// They close their menu.
+    dismiss(player: i64) costs 0 since 2 => choose(cx, player, None);
+    /// They press a button.
+    press(player: i64, name: &str) costs 0 since 2 => {
+        let button = follow(cx, player).map(|it| cx.element_for(it, name))?;
+        give(cx, player, button.and_then(|it| it.command(name)).unwrap_or(Command::Press(name.into())))
     };
+    /// They click a tile, and the newest unit that they see on it.
+    click(player: i64, x: i64, y: i64) costs 0 since 2 => click(cx, player, x, y, None);
+    /// They click a tile, and this unit.
+    click(player: i64, x: i64, y: i64, unit: i64) costs 0 since 2 => click(cx, player, x, y, Some(unit));
+    /// They answer a prompt, or with `()` cancel it.
+    answer(player: i64, name: &str, text: Dynamic) costs 0 since 2 =>
+        give(cx, player, Command::Answer((name.to_owned(), (!text.is_unit()).then(|| text.to_string())).into()));
     /// Their client sends a message.
     message(player: i64, name: &str, data: Dynamic) costs 0 since 1 => {
         give(cx, player, Command::Message((name.to_owned(), to_value(&data)?).into()))
@@ -324,6 +361,13 @@ functions! { cx;
     notices(player: i64) costs 0 since 1 => unread(cx, player, as_notice);
     /// The messages that they got since the last call, each `#{ name, data }`.
     messages(player: i64) costs 0 since 1 => unread(cx, player, as_data);
+    /// The cues that they got since the last call.
+    cues(player: i64) costs 0 since 2 => unread(cx, player, as_cue);
+    /// The elements on their screen, as a map by name. A countdown's `ms` is what is left.
+    screen_of(player: i64) costs 0 since 2 => {
+        let all = follow(cx, player).map(|it| cx.elements(it))?.into_iter();
+        Ok(all.map(|(name, it)| (name.into(), to_dynamic(&it.into()))).collect::<rhai::Map>())
+    };
     /// The units that their client is sent, oldest first. `can_see` and `can_see_tile` ask of one thing.
     seen_by(player: i64) costs 0 since 2 => {
         let (player, mut seen) = (follow(cx, player)?, Vec::new());
@@ -333,11 +377,12 @@ functions! { cx;
         }
         ids(seen)
     };
-    /// The score table, as `#{ name, title, rows }` with rows of two texts, or `()`.
+    /// The score table, as `#{ name, title, rows }` with rows of two texts, or `()`. If any row has an icon or
+    /// the like, `styles` has a map for each.
     scores() costs 0 since 1 => Ok(panel(cx, PlayerId(0), PanelKind::Scores));
     /// Their status panel, or `()`.
     status_of(player: i64) costs 0 since 1 => follow(cx, player).map(|it| panel(cx, it, PanelKind::Status));
-    /// Their menu, or `()`.
+    /// Their menu, with its extras, or `()`.
     menu_of(player: i64) costs 0 since 1 => follow(cx, player).map(|it| panel(cx, it, PanelKind::Menu));
 }
 

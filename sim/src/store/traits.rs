@@ -48,7 +48,7 @@ impl Store {
         was.wander.map(|it| table.wanderers.remove(&(it.due_ms, unit)));
         table.ranges.extend(is.view_range.map(|range| (range, unit)));
         table.wanderers.extend(is.wander.map(|it| (it.due_ms, unit)));
-        self.changed_names.extend((was.name != is.name).then_some(unit));
+        self.changed_names.extend((was.name != is.name || was.label != is.label).then_some(unit));
         self.changed_looks.extend((was.looks() != is.looks()).then_some(unit));
         self.traits.all.extend(new.map(|it| (unit, it)));
         self.note(|| Undo::Traits(unit, old.map(Box::new)));

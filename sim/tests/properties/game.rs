@@ -17,7 +17,12 @@ const ARGUMENTS: &str = r#"
     fn truth() { random(2) == 0 }
     fn text() { pick(["a", "a", "a", "mark", "Ada", "", "ü", "unit.hp", "unit.size"]) }
     fn value() { pick([(), number(), text(), 0, "a", 'c', true, [1, [2]], #{ a: [1] }, || 1]) }
-    fn array() { pick([[], players(), ["a", ["b", 2]], [value()]]) }
+    fn array() { pick([[], players(), ["a", ["b", 2]], [value()], [#{ label: 1, disabled: truth() }]]) }
+    fn element() {
+        pick([#{ type: "button", label: text() }, #{ type: "prompt", text: text() }, #{ type: "countdown", ms: number() },
+            #{ type: "highlight", tiles: [[number(), number()]] }, #{ type: "camera", x: number(), y: 1 },
+            #{ type: "label", text: value(), unit: a_unit() }, #{ type: value() }])
+    }
     fn options() {
         let all = #{ owner: a_player(), size: 1 + random(4), hp: number(), speed: number(), range: number(), solid: truth(), fixed: truth() };
         all.filter(|key, value| random(3) == 0)
@@ -30,6 +35,9 @@ fn argument(&(name, kind): &(&str, &str)) -> &'static str {
         ("player" | "winner", "i64") => "a_player()",
         ("keys", _) => r#"pick([[], ["unit.hp", "world.width"], array()])"#,
         ("lobby", _) => r#"pick([#{ a: [1, "a"] }, #{ a: value() }])"#,
+        ("element", _) => "element()",
+        ("cue", _) => "pick([#{ say: value(), unit: a_unit() }, #{ float: 1, x: number(), y: 1 }])",
+        ("extras", _) => "#{ text: value(), stays: truth() }",
         ("timer", _) => r#"pick([number(), set_timer(9, "a")])"#,
         (_, "i64") => "number()",
         (_, "bool") => "truth()",

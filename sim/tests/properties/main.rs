@@ -110,6 +110,12 @@ impl Trials {
             Input::Command { player, command: Command::Choose(name, _), .. } => {
                 *name = (*world.panel(*player, PanelKind::Menu)?.name).into();
             }
+            Input::Command { player, command: Command::Press(name), .. } => {
+                *name = world.elements(*player).iter().find(|it| it.1.is("button"))?.0.into();
+            }
+            Input::Command { player, command: Command::Answer(answer), .. } => {
+                answer.0 = world.elements(*player).iter().find(|it| it.1.is("prompt"))?.0.into();
+            }
             _ => {}
         }
         Some(input)

@@ -15,5 +15,6 @@ mod metering;
 mod parking;
 mod rooms;
 mod sandbox;
+mod screen;
 mod sight;
 mod teaching;

@@ -111,7 +111,9 @@ impl Contents {
                 self.names.extend(traveller_in(letter).map(|it| it.name().to_owned()))
             }
             Input::Command { command: Command::Chat(..), .. } => self.chat_lines += 1,
-            Input::Command { command: Command::Message(_), .. } => self.messages += 1,
+            Input::Command { command: Command::Message(_) | Command::Answer(_), .. } => {
+                self.messages += 1
+            }
             Input::Operator(_) | Input::Do(_) | Input::Kick(..) => self.operator_lines += 1,
             Input::Reload(script) | Input::Upgrade { script: Some(script), .. } => {
                 self.scripts.insert(script.main().to_owned());

@@ -172,6 +172,7 @@ impl Room {
                 client.waste.charge_refused(refused, &mut self.queue.scratch);
                 let notice = match (command, why) {
                     (Command::Chat(..), _) => chat_notice(why),
+                    (Command::Answer(_), Refusal::BadValue) => "your answer is too long",
                     // Its sender sees that, as their unit is put back.
                     (Command::Step(_) | Command::Turn(_), _) => return,
                     // The world has said why.

@@ -1,5 +1,7 @@
-//! Notices, chat and panels, for the clients whose version has them. Each is encoded once, and
+//! Notices, chat, cues, panels and elements, for the clients whose version has them. Each is encoded once, and
 //! copied to its readers.
+
+use std::sync::Arc;
 
 use mordant_protocol::ToClient;
 use mordant_sim::{Audience, Event, Message, PanelKind, PlayerId, World};
@@ -26,6 +28,8 @@ pub(super) struct Mailboxes {
     filled: Vec<ClientId>,
     /// The panels that have been sent in this tick. A script may change one many times.
     shown: FxHashSet<(Option<PlayerId>, u8)>,
+    /// The same for elements.
+    elements: FxHashSet<(Option<PlayerId>, Arc<str>)>,
     readers: Vec<ClientId>,
     frames: Vec<u8>,
 }
@@ -63,6 +67,10 @@ impl Mailboxes {
                 self.deliver(&ToClient::Panel(kind, panel));
             }
         }
+        for (name, element) in world.elements(player) {
+            self.readers.push(handle);
+            self.deliver(&ToClient::Element(name, element));
+        }
     }
 
     pub(super) fn tell(&mut self, handle: ClientId, message: Message) {
@@ -81,6 +89,21 @@ impl Mailboxes {
             Event::Shown(screen, kind) if self.shown.insert((screen, kind as u8)) => {
                 let panel = world.panel(screen.unwrap_or_default(), kind).unwrap_or_default();
                 (screen.map_or(Audience::All, Audience::Player), ToClient::Panel(kind, panel))
+            }
+            Event::ElementChanged(screen, ref name)
+                if self.elements.insert((screen, name.clone())) =>
+            {
+                let element = world.element(screen, name).or_else(|| world.element(None, name));
+                let message = ToClient::Element(name, element.unwrap_or_default());
+                let Some(player) = screen else {
+                    let lacks_own =
+                        |it: &(_, &Mailbox)| world.element(Some(it.1.player), name).is_none();
+                    self.readers.extend(
+                        self.boxes.iter().filter(lacks_own).map(|it: (&ClientId, _)| *it.0),
+                    );
+                    return self.deliver(&message);
+                };
+                (Audience::Player(player), message)
             }
             _ => return,
         };
@@ -150,6 +173,7 @@ impl Mailboxes {
 
     pub(super) fn end_tick(&mut self) {
         self.shown.clear();
+        self.elements.clear();
         for handle in self.filled.drain(..) {
             self.boxes.entry(handle).and_modify(|mailbox| {
                 mailbox.chat_bytes = 0;

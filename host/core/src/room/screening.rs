@@ -39,7 +39,11 @@ impl Class {
     fn of(command: &Command) -> Self {
         match command {
             Command::Step(_) | Command::Turn(_) => Self::Move,
-            Command::Interact | Command::Attack | Command::Action(_) => Self::Key,
+            Command::Interact
+            | Command::Attack
+            | Command::Action(_)
+            | Command::Press(_)
+            | Command::Click(..) => Self::Key,
             Command::Order(_) => Self::Order,
             _ => Self::Text,
         }
@@ -127,9 +131,11 @@ impl Screen<'_> {
                 waste.charge(Class::Text, self.frame_bytes.saturating_sub(FREE_MESSAGE_BYTES));
                 false
             }
-            Command::Choose(..) => self.world.script().is_some(),
+            Command::Choose(..) | Command::Answer(_) => self.world.script().is_some(),
+            Command::Press(_) => self.world.has_hook("on_button"),
             _ if !is_playing => false,
             Command::Action(_) => self.world.has_hook("on_action"),
+            Command::Click(..) => self.world.has_hook("on_click"),
             Command::Order(_) => self.trim_order(command, waste),
             _ => true,
         };

@@ -37,6 +37,16 @@ fn on_action(player, key) {
     set_world_data("next loan", loan + 1);
 }
 
+fn on_button(player, name) {
+    hide(player, name);
+    slip(4);
+}
+
+fn on_answer(player, name, text) {
+    show(player, name, #{ type: "banner", text: text ?? "Nobody" });
+    slip(4);
+}
+
 // A lock with a bug in it, which must hold all the same.
 fn can_step(unit, x, y) {
     if is_locked(x, y) {
@@ -92,6 +102,17 @@ fn on_timer(name, data) {
     let unit = all[random(all.len())];
     let player = people[random(people.len())];
     notify_near(x, y, `a noise at ${x}, ${y}`);
+    let name = ["a", "b", "c"][random(3)];
+    let element = [#{ type: "button", label: random(3) }, #{ type: "countdown", ms: 900 }, #{ type: "highlight", tiles: [[x, y]] }][random(3)];
+    switch random(8) {
+        0 | 1 => show(player, name, element),
+        2 => show_all(name, element),
+        3 => hide(player, name),
+        4 => hide_all(name),
+        5 => show(player, name, #{ type: "prompt", text: "Who?" }),
+        6 => set_unit_label(unit, ["", "!"][random(2)]),
+        _ => cue_all(#{ unit: unit, say: `I am ${unit}` }),
+    }
     switch random(26) {
         0 if all.len() < 40 => if_room(|| spawn_unit(x, y, #{ size: 1 + random(3), solid: random(2) == 0 })),
         1 if all.len() < 40 => if_room(|| spawn_unit(x, y, #{ owner: player })),
@@ -103,7 +124,7 @@ fn on_timer(name, data) {
         7 => set_colour(unit, 1 + random(5)),
         8 => set_team(player, random(3)),
         9 => set_watching(player, random(4) == 0),
-        10 => show_menu(player, "menu", "Choose", ["This", random(3)]),
+        10 => show_menu(player, "menu", "Choose", [#{ label: "This", icon: 2 }, random(3)], #{ stays: random(2) == 0 }),
         11 => show_scores("Luck", [["Now", random(9)]]),
         12 => set_fixed(unit, random(4) == 0),
         13 | 14 => set_hidden(unit, random(3) > 0),

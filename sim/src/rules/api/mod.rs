@@ -6,6 +6,7 @@
 mod armies;
 mod checks;
 mod data;
+mod elements;
 mod lobby;
 mod players;
 mod rooms;

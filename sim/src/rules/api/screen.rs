@@ -5,18 +5,24 @@ use std::sync::Arc;
 use super::checks::{in_range, key};
 use crate::model::limits::{CHAT_CHARS, PANEL_BYTES, PANEL_ROWS};
 use crate::model::{
-    Audience, Channel, Event, Message, Panel, PanelKind, PlayerId, Stored, Value, ViewRange, steers,
+    Audience, Channel, Event, Fields, Message, Panel, PanelKind, PlayerId, Stored, Value,
+    ViewRange, steers,
 };
 use crate::rules::budget;
 use crate::rules::ctx::{Ctx, Fallible};
 
 /// The host copies a message for each who may get it, so that is what it costs.
-fn pay_for_copies(readers: usize, bytes: usize) -> Fallible<()> {
+pub(super) fn pay_for_copies(readers: usize, bytes: usize) -> Fallible<()> {
     budget::pay((readers as u64 * (128 + bytes as u64) / 512).min(u32::MAX.into()) as usize)
 }
 
 impl Ctx {
-    fn broadcast(&mut self, audience: Audience, message: Message, bytes: usize) -> Fallible<()> {
+    pub(super) fn broadcast(
+        &mut self,
+        audience: Audience,
+        message: Message,
+        bytes: usize,
+    ) -> Fallible<()> {
         let players = self.store.present_count();
         let most = match (audience, self.store.settings().view_range) {
             (Audience::Player(_), _) => 1,
@@ -74,18 +80,23 @@ impl Ctx {
         (screen, kind): (Option<PlayerId>, PanelKind),
         name: &str,
         title: impl FnOnce() -> Fallible<Arc<str>>,
-        rows: impl ExactSizeIterator<Item = Fallible<(Arc<str>, Arc<str>)>>,
+        rows: impl ExactSizeIterator<Item = Fallible<((Arc<str>, Arc<str>), Fields)>>,
+        mut extras: Fields,
     ) -> Fallible<()> {
         screen.map(|id| self.player(id)).transpose()?;
         if rows.len() > PANEL_ROWS {
             return Err(format!("a panel has at most {PANEL_ROWS} rows"));
         }
-        let rows = rows.collect::<Fallible<Vec<_>>>()?;
+        let (rows, styles): (Vec<_>, Vec<_>) = rows.collect::<Fallible<_>>()?;
+        if !styles.iter().all(Fields::is_empty) {
+            extras = extras.with("rows", styles.into_iter().collect());
+        }
         budget::pay(6 * rows.len())?;
-        let bytes: usize = rows.iter().map(|(label, value)| label.len() + value.len()).sum();
+        let mut bytes: usize = rows.iter().map(|(label, value)| label.len() + value.len()).sum();
+        bytes += if extras.is_empty() { 0 } else { Value::from(extras.clone()).size() };
         let (name, title) = (key(name)?, title()?);
         let panel = (!rows.is_empty())
-            .then(|| Stored::new(&Panel::new(name.into(), title, rows).into_value()));
+            .then(|| Stored::new(&Panel { name: name.into(), title, rows, extras }.into_value()));
         if let Some(panel) = &panel {
             let (holder, key) = kind.address(screen);
             if bytes > PANEL_BYTES {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::elements;
 use crate::model::Hook;
 use crate::script::mentions::{Call, Mentions, Parsed, functions};
 use crate::script::reference::{function_meant, right_call};
@@ -61,7 +62,9 @@ impl<'a> Functions<'a> {
         if could_be_own || KEYWORDS.contains(&name) {
             None
         } else if counts.contains(&given) {
-            self.wrong_types(call, native).or_else(|| self.unheard_timer(name))
+            self.wrong_types(call, native)
+                .or_else(|| self.unheard_timer(name))
+                .or_else(|| elements::objection(call, |hook| self.own.contains_key(hook.name())))
         } else if let Some((home, _)) = own.iter().find(|(home, _)| *home < file) {
             let home = &self.files[*home].name;
             Some(format!("{name} is in {home}: put that module's name and :: in front"))

@@ -3,6 +3,7 @@
 mod calls;
 mod closures;
 mod comparisons;
+mod elements;
 mod hooks;
 mod imports;
 mod results;
