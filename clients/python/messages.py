@@ -12,6 +12,8 @@ ORDERS = ["move", "attack", "attack_move", "stop"]
 FROM_CLIENT = {
     0x90: "progress tick:num bytes:num",
     0x91: "resync tick:num",
+    0x97: "fetch file:text offset:num",
+    0x9A: "move",
     0xA0: "step number:num direction:byte",
     0xA1: "turn number:num facing:byte",
     0xA2: "interact number:num",
@@ -52,6 +54,9 @@ FROM_HOST = {
     0x93: "rooms rooms:*listing",
     0x95: "element name:text element:value",
     0x96: "cue cue:value",
+    0x98: "art manifest:text",
+    0x99: "part file:text size:num offset:num bytes:hex",
+    0x9B: "pass pass:token ms:num",
     0xF0: "accepted",
     0xF1: "refused code:byte text:short_text",
     0xF2: "shutdown reason:byte",

@@ -166,6 +166,12 @@ pub enum ToClient<'a> {
     Rooms(Vec<Listing>),
     /// `95`, version 2: what the element with this name now is. One with no fields is gone.
     Element(&'a str, Fields),
+    /// `98`, version 2: the name of the file that holds the manifest of the game's art.
+    Art(&'a str),
+    /// `99`, version 2: some of a file of that art. One that is not there has the size 0.
+    Part { file: &'a str, size: u64, offset: u64, bytes: &'a [u8] },
+    /// `9B`, version 2: what another device gives as its token, once and within so many milliseconds.
+    Pass { pass: Token, ms: u64 },
 }
 
 impl<'a> ToClient<'a> {
@@ -227,6 +233,14 @@ impl<'a> ToClient<'a> {
             (0x8D, _) => Self::Room(take(&mut fields)?),
             (0x95, _) => Self::Element(take(&mut fields)?, take::<Value>(&mut fields)?.into()),
             (0x96, _) => Self::Message(Message::Cue(take::<Value>(&mut fields)?.into())),
+            (0x98, _) => Self::Art(take(&mut fields)?),
+            (0x99, _) => {
+                let (file, size, offset) = take(&mut fields)?;
+                Self::Part { file, size, offset, bytes: fields }
+            }
+            (0x9B, _) => {
+                take(&mut fields).map(|(pass, ms)| Self::Pass { pass: Token(pass), ms })?
+            }
             (0x93, _) => Self::Rooms(Listing::read_all(&mut fields)?),
             _ => return None,
         })
@@ -304,6 +318,12 @@ impl<'a> ToClient<'a> {
             Self::Snapshot(bytes) => plain(0x8B, bytes),
             Self::Tick(bytes) => plain(0x8C, bytes),
             Self::Room(name) => put(out, &(0x8D_u8, name)),
+            Self::Art(manifest) => put(out, &(0x98_u8, manifest)),
+            Self::Part { file, size, offset, bytes } => {
+                put(out, &(0x99_u8, file, size, offset));
+                out.extend_from_slice(bytes);
+            }
+            Self::Pass { pass, ms } => put(out, &(0x9B_u8, pass.0, ms)),
             Self::Rooms(rooms) => {
                 out.push(0x93);
                 Listing::write_all(rooms, out);

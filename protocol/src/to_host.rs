@@ -245,6 +245,10 @@ pub enum ToHost<'a> {
     Progress { tick: Tick, bytes: u64 },
     /// `91`, a replica: its hash of this tick differs, so it needs a snapshot.
     Resync(Tick),
+    /// `97`: asks for a file of the game's art, from an offset. With no name, it asks to be told of the manifest.
+    Fetch { file: &'a str, offset: u64 },
+    /// `9A`: asks for a pass, with which another device can take this player over.
+    Move,
     /// `F9`: the answer to a ping.
     Pong([u8; 4]),
     /// `FA`.
@@ -272,6 +276,10 @@ impl<'a> ToHost<'a> {
                 take(&mut &*rest).map(|(tick, bytes)| Self::Progress { tick, bytes })?
             }
             [0x91, ref rest @ ..] => Self::Resync(take(&mut &*rest)?),
+            [0x97, ref rest @ ..] => {
+                take(&mut &*rest).map(|(file, offset)| Self::Fetch { file, offset })?
+            }
+            [0x9A, ..] => Self::Move,
             [opcode @ 0xA0..=0xDF, ref rest @ ..] => read_command(opcode, rest)?,
             [0xF9, a, b, c, d] => Self::Pong([a, b, c, d]),
             [0xFA] => Self::Heartbeat,
@@ -286,6 +294,8 @@ impl<'a> ToHost<'a> {
             Self::Hello(hello) => hello.write(out),
             Self::Progress { tick, bytes } => put(out, &(0x90_u8, tick, bytes)),
             Self::Resync(tick) => put(out, &(0x91_u8, tick)),
+            Self::Fetch { file, offset } => put(out, &(0x97_u8, file, offset)),
+            Self::Move => out.push(0x9A),
             Self::Step { direction, facing } => out.extend([0x01, *direction, *facing]),
             Self::Turn { facing } => out.extend([0x02, *facing]),
             Self::Interact => out.push(0x04),

@@ -84,6 +84,8 @@ fn of_client(message: &ToHost<'_>) -> Json {
         ToHost::Progress { tick, bytes } => typed!("progress", "tick": tick, "bytes": bytes),
         ToHost::Resync(tick) => typed!("resync", "tick": tick),
         ToHost::Pong(stamp) => typed!("pong", "stamp": hex(stamp)),
+        ToHost::Fetch { file, offset } => typed!("fetch", "file": file, "offset": offset),
+        ToHost::Move => typed!("move"),
         ToHost::Heartbeat => typed!("heartbeat"),
         ToHost::Goodbye => typed!("goodbye"),
         other => panic!("teach this file {other:?}"),
@@ -137,6 +139,11 @@ fn of_host(message: &ToClient<'_>) -> Json {
         ToClient::Shutdown(reason) => typed!("shutdown", "reason": reason.0),
         ToClient::Kicked(text) => typed!("kicked", "text": text),
         ToClient::Ping(stamp) => typed!("ping", "stamp": hex(stamp)),
+        ToClient::Art(manifest) => typed!("art", "manifest": manifest),
+        ToClient::Part { file, size, offset, bytes } => {
+            typed!("part", "file": file, "size": size, "offset": offset, "bytes": hex(bytes))
+        }
+        ToClient::Pass { pass, ms } => typed!("pass", "pass": pass.reveal(), "ms": ms),
         ToClient::Alive => typed!("alive"),
         ToClient::Farewell => typed!("farewell"),
         ToClient::Joined { player, tick, token, last_command } => {

@@ -1,6 +1,8 @@
 //! The gateway, the rooms and the outbox, joined up. It only passes things between them.
 
+use std::collections::BTreeMap;
 use std::net::IpAddr;
+use std::sync::Arc;
 
 use mordant_protocol::{Arrival, ShutdownReason, Token};
 use mordant_sim::{Backlog, Input, PlayerId, Probe, Script, Tick, Traveller, World};
@@ -129,6 +131,11 @@ impl Core {
         let why = "this player has been given a new token";
         self.gateway.disconnect(player, why, &mut self.rooms, &mut self.outbox);
         self.gateway.accounts.issue(player, None)
+    }
+
+    /// Takes the game's art, for the clients that ask: its files by name, and which is the manifest.
+    pub fn set_art(&mut self, manifest: String, files: BTreeMap<String, Arc<[u8]>>) {
+        self.gateway.set_art(manifest, files, &mut self.outbox);
     }
 
     /// Every room that is open, oldest first.
@@ -264,6 +271,7 @@ impl Core {
         }
         let Self { gateway, rooms, outbox, .. } = self;
         gateway.fire_timers(now_ms, rooms, outbox);
+        gateway.send_art(outbox);
         let has_run = match rooms.tick(now_ms, outbox) {
             Ok(has_run) => has_run,
             Err((room, crash)) => {

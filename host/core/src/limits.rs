@@ -12,6 +12,15 @@ pub(crate) const HANDSHAKE_MS: u64 = 5_000;
 pub(crate) const HANDSHAKES: usize = 32_768;
 pub(crate) const HANDSHAKES_PER_ADDRESS: usize = 128;
 
+/// What one request for a file of art gets: half of the smallest send queue.
+pub(crate) const ART_PART_BYTES: usize = 32 << 10;
+
+/// The art that a tick copies for all clients together. The rest wait their turn.
+pub(crate) const ART_TICK_BYTES: usize = 1 << 20;
+
+/// How long a pass to another device holds.
+pub(crate) const PASS_MS: u64 = 5 * 60_000;
+
 /// From DyeWars: the time between pings.
 pub(crate) const PING_MS: u64 = 10_000;
 

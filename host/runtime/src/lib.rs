@@ -3,6 +3,7 @@
 //!
 //! This is a part of `mordant-host`, which exports what is promised of it.
 
+pub mod art;
 mod bots;
 mod config;
 mod desync;
@@ -12,6 +13,7 @@ mod host;
 mod map_file;
 mod open;
 mod pacer;
+mod pictures;
 mod stopwatch;
 mod text_file;
 mod tick_times;

@@ -10,6 +10,7 @@ mod players;
 mod prediction;
 mod reconnection;
 mod replicas;
+mod requests;
 #[path = "../rig/mod.rs"]
 mod rig;
 mod rooms;

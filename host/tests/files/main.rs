@@ -1,5 +1,6 @@
 //! What a host reads and writes: its settings, maps and the world file.
 
+mod art;
 mod config;
 mod disks;
 mod maps;

@@ -20,6 +20,9 @@ pub(crate) struct Accounts {
     issued: u64,
     by_player: FxHashMap<PlayerId, Account>,
     by_hash: FxHashMap<Hash, PlayerId>,
+    /// Each player's pass, if they have asked for one: its hash, and when it ends. They are not stored.
+    passes: FxHashMap<PlayerId, (Hash, u64)>,
+    by_pass: FxHashMap<Hash, PlayerId>,
     /// Since they were last taken to be stored.
     pub(crate) changes: Vec<(PlayerId, Option<Account>)>,
 }
@@ -36,6 +39,8 @@ impl Accounts {
         Self {
             key,
             issued: 0,
+            passes: FxHashMap::default(),
+            by_pass: FxHashMap::default(),
             by_hash: kept
                 .iter()
                 .flat_map(|(player, it)| it.hashes().map(|hash| (hash, *player)))
@@ -48,6 +53,9 @@ impl Accounts {
 
     fn put(&mut self, player: PlayerId, new: Option<Account>) {
         let old = self.by_player.remove(&player);
+        if old.as_ref().map(|it| it.token_hash) != new.as_ref().map(|it| it.token_hash) {
+            self.end_pass(player);
+        }
         for hash in old.iter().flat_map(Account::hashes) {
             self.by_hash.remove(&hash);
         }
@@ -56,14 +64,42 @@ impl Accounts {
         self.changes.extend((old != new).then_some((player, new)));
     }
 
-    /// A new token, in place of any that the player had.
-    pub(crate) fn issue(&mut self, player: PlayerId, claim: Option<Token>) -> Token {
+    fn draw(&mut self) -> Token {
         self.issued += 1;
         let digest: Hash = Sha256::new_with_prefix(self.key)
             .chain_update(self.issued.to_le_bytes())
             .finalize()
             .into();
-        let token = Token(*digest.first_chunk().expect("a token is shorter than a hash"));
+        Token(*digest.first_chunk().expect("a token is shorter than a hash"))
+    }
+
+    /// What gets a new token for the player, in place of any pass that they had. A new token ends it.
+    pub(super) fn issue_pass(&mut self, player: PlayerId, until_ms: u64) -> Token {
+        self.end_pass(player);
+        let pass = self.draw();
+        let hash = Sha256::digest(pass.0).into();
+        self.passes.insert(player, (hash, until_ms));
+        self.by_pass.insert(hash, player);
+        pass
+    }
+
+    fn end_pass(&mut self, player: PlayerId) {
+        self.passes.remove(&player).map(|(hash, _)| self.by_pass.remove(&hash));
+    }
+
+    pub(super) fn holder_of(&self, pass: Token) -> Option<PlayerId> {
+        self.by_pass.get(&Hash::from(Sha256::digest(pass.0))).copied()
+    }
+
+    pub(super) fn expire_pass(&mut self, pass: Token, now_ms: u64) {
+        if let Some(player) = self.holder_of(pass).filter(|it| self.passes[it].1 <= now_ms) {
+            self.end_pass(player);
+        }
+    }
+
+    /// A new token, in place of any that the player had.
+    pub(crate) fn issue(&mut self, player: PlayerId, claim: Option<Token>) -> Token {
+        let token = self.draw();
         let ban = self.ban_of(player).map(str::to_owned);
         self.put(
             player,

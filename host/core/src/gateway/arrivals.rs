@@ -109,6 +109,9 @@ impl Gateway {
         let earlier = if session.frames.0 == second { session.frames.1 } else { 0 };
         (session.pings, session.frames) = (0, (second, earlier + 1));
         let reception = match earlier < self.limits.messages_per_second {
+            true if matches!(frame, [0x97 | 0x9A, ..]) => {
+                return self.answer(now_ms, handle, frame, outbox);
+            }
             true => rooms.receive(now_ms, handle, frame, &mut outbox.this_tick),
             false => Reception::Abuse("you sent too many messages"),
         };

@@ -1,6 +1,7 @@
 //! The table of connections, and how one ends.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::sync::Arc;
 
 use mordant_protocol::{RefusalCode, ShutdownReason, ToClient};
 use mordant_sim::{InOrder, PlayerId};
@@ -35,6 +36,18 @@ pub(super) struct Session {
     pub(super) pings: u8,
     /// The second of its last frame, and its frames in that second.
     pub(super) frames: (u32, u32),
+    /// Whether it is told when the game's art changes.
+    pub(super) follows_art: bool,
+}
+
+/// The game's art, and who waits for some of it.
+#[derive(Debug, Default)]
+pub(super) struct ArtShelf {
+    pub(super) manifest: String,
+    pub(super) files: BTreeMap<String, Arc<[u8]>>,
+    /// Each client's last request that has no answer yet: a file and an offset.
+    pub(super) fetches: BTreeMap<ConnectionHandle, (String, u64)>,
+    pub(super) turns: VecDeque<ConnectionHandle>,
 }
 
 /// Connections, by what the limits make of them.
@@ -67,6 +80,7 @@ pub(crate) struct Gateway {
     pub(super) pings_due: VecDeque<(u64, ConnectionHandle)>,
     pub(super) addresses: AddressLimiter,
     pub(crate) accounts: Accounts,
+    pub(super) art: ArtShelf,
     /// The players of the last host's bots, for this one's bots to take over.
     pub(super) former_bots: Vec<PlayerId>,
     /// The players who have given the replicas' key, and so are not guessing when they give it again.
@@ -88,6 +102,7 @@ impl Gateway {
             pings_due: VecDeque::new(),
             addresses: AddressLimiter::new(limits),
             accounts,
+            art: ArtShelf::default(),
             key_holders: HashSet::new(),
             former_bots: rooms.bots(),
             partings: Default::default(),

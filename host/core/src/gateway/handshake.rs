@@ -45,6 +45,7 @@ impl Gateway {
         };
         let (door, is_v1) = (self.doors[peer.door.0 as usize], is_v1(&hello));
         connection.may_be_v1 = is_v1;
+        hello.token.into_iter().for_each(|it| self.accounts.expire_pass(it, now_ms));
         let admitted =
             self.identify(&hello, door, address, rooms).and_then(|known| match hello.room {
                 RoomChoice::List => Ok(None),
@@ -82,7 +83,7 @@ impl Gateway {
             self.addresses.end_handshake(address, handle);
         }
         self.connections[handle].session =
-            Some(Session { player, is_replica, pings: 0, frames: (0, 0) });
+            Some(Session { player, is_replica, pings: 0, frames: (0, 0), follows_art: false });
         self.census.opening -= 1;
         *self.census.admitted(door) += 1;
         self.census.replicas += usize::from(is_replica);
@@ -183,7 +184,9 @@ impl Gateway {
     ) -> Verdict<Option<PlayerId>> {
         if let Some(token) = hello.token {
             // No offence: nobody can guess a token, and honest clients bring old ones.
-            let player = self.accounts.player_of(token);
+            let player = self.accounts.player_of(token).or_else(|| self.accounts.holder_of(token));
+            // The answer to a pass may have been lost.
+            let player = player.or_else(|| self.accounts.claimant(hello.claim?));
             return player.map_or(refusal(RefusalCode::TOKEN, NO_SUCH_TOKEN), |it| Ok(Some(it)));
         }
         if door.bots {
@@ -266,11 +269,11 @@ impl Gateway {
 
     fn token_for(&mut self, hello: &Hello, player: Option<PlayerId>, door: Door) -> Token {
         match (hello.token, player) {
-            (Some(token), Some(player)) => {
+            (Some(token), Some(player)) if self.accounts.player_of(token) == Some(player) => {
                 self.accounts.end_claim(player);
                 token
             }
-            (None, Some(player)) if !door.bots => self.accounts.issue(player, hello.claim),
+            (_, Some(player)) if !door.bots => self.accounts.issue(player, hello.claim),
             _ => Token([0; 16]),
         }
     }

@@ -8,6 +8,7 @@ mod addresses;
 mod arrivals;
 mod connections;
 mod handshake;
+mod requests;
 mod sanctions;
 
 pub(crate) use self::accounts::Accounts;

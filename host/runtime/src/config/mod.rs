@@ -54,8 +54,16 @@ pub struct Config {
     pub logs_json: bool,
     /// `host.dashboard`, unless that is `off`.
     pub dashboard: Option<SocketAddr>,
-    /// `game.sheet`, unless that is `none`. Only the viewer reads it.
+    /// `game.sheet`, unless that is `none`.
     pub sheet: Option<PathBuf>,
+    /// `game.art`, unless that is `none`.
+    pub art: Option<PathBuf>,
+    /// `game.page`, unless that is `none`.
+    pub page: Option<PathBuf>,
+    /// `game.name`, or nothing.
+    pub name: String,
+    /// `game.about`, or nothing.
+    pub about: String,
     /// `host.world`, unless that is `none`.
     pub world_file: Option<PathBuf>,
     /// `--players-from`: a world file whose named players and data a new world takes over.
@@ -100,6 +108,10 @@ impl Default for Config {
             world_file: Some("world.mordant".into()),
             dashboard: Some(SocketAddr::new(mordant_transport_tcp::DEFAULT_ADDR.ip(), 8082)),
             sheet: None,
+            art: None,
+            page: None,
+            name: String::new(),
+            about: String::new(),
             players_from: None,
             leave_behind: false,
             force_upgrade: false,
@@ -124,6 +136,10 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     }),
     ("game.map", |config, text, folder| path(text, folder).map(|it| config.map = it)),
     ("game.sheet", |config, text, folder| path(text, folder).map(|it| config.sheet = it)),
+    ("game.art", |config, text, folder| path(text, folder).map(|it| config.art = it)),
+    ("game.page", |config, text, folder| path(text, folder).map(|it| config.page = it)),
+    ("game.name", |config, text, _| line(text, 64).map(|it| config.name = it)),
+    ("game.about", |config, text, _| line(text, 300).map(|it| config.about = it)),
     ("host.listen", |config, text, _| address(text, 8081).map(|it| config.listen = it)),
     ("host.websocket", |config, text, _| {
         address_or_off(text, 8083).map(|it| config.websocket = it)
@@ -228,6 +244,11 @@ fn address_or_off(text: &str, usual: u16) -> Result<Option<SocketAddr>, String> 
 fn one_of<const N: usize>(text: &str, words: [&'static str; N]) -> Result<&'static str, String> {
     let found = words.into_iter().find(|word| word.eq_ignore_ascii_case(text));
     found.ok_or_else(|| format!("{} or {}", words[..N - 1].join(", "), words[N - 1]))
+}
+
+fn line(text: &str, most: usize) -> Result<String, String> {
+    let fits = text.chars().count() <= most;
+    fits.then(|| text.into()).ok_or_else(|| format!("a text of at most {most} characters"))
 }
 
 /// An empty one is most often a variable that was never set.

@@ -1,5 +1,7 @@
 //! The settings of each of a game's rooms.
 
+use std::path::Path;
+
 use mordant_core::{Plan, RoomRecord, Zone};
 use mordant_sim::{Settings, World};
 
@@ -10,6 +12,11 @@ impl Config {
     /// The names of the game's zones. New players start in the first.
     pub fn zones(&self) -> impl Iterator<Item = &str> {
         self.zones.iter().map(|it| &*it.name)
+    }
+
+    /// Each zone's name, with its map.
+    pub(crate) fn zone_maps(&self) -> impl Iterator<Item = (&str, Option<&Path>)> {
+        self.zones.iter().map(|it| (&*it.name, it.map.as_ref().unwrap_or(&self.map).as_deref()))
     }
 
     /// The settings of one world: a zone, or one with a code.

@@ -16,12 +16,15 @@ use crate::map_file::problem::{Problem, blank_map};
 
 /// A layer, with what it has from the groups that it is in.
 #[derive(Clone, Copy)]
-struct Flat<'a> {
+pub(super) struct Flat<'a> {
     layer: &'a Layer,
     wall: Wall,
     opaque: Option<bool>,
-    is_marker: bool,
-    grid: Grid,
+    pub(super) is_marker: bool,
+    pub(super) is_above: bool,
+    /// 0 if it is hidden.
+    pub(super) opacity: f32,
+    pub(super) grid: Grid,
 }
 
 /// A rectangle of a layer's tiles: its corner, its size and its data.
@@ -54,13 +57,7 @@ pub(super) fn convert(loaded: &Loaded, budget: &mut Budget) -> Result<Map, Probl
             "{other} maps cannot be used, as tiles here are squares: set its Orientation to Orthogonal in Tiled"
         )));
     }
-    let tile = (f64::from(source.tilewidth.max(1)), f64::from(source.tileheight.max(1)));
-    let root = Layer::default();
-    let grid = Grid { tile, offset: (0.0, 0.0) };
-    let mut layers = Vec::new();
-    Flat { layer: &root, wall: Wall::Unsaid, opaque: None, is_marker: false, grid }
-        .list(&source.layers, &mut layers);
-
+    let (grid, layers) = (grid_of(source), flatten(source));
     let bounds = bounds(source, &layers, budget)?;
     let [width, height] = [&bounds.columns, &bounds.rows].map(|it| (it.end - it.start) as u64);
     let map = blank_map(width, height)?;
@@ -83,8 +80,35 @@ pub(super) fn convert(loaded: &Loaded, budget: &mut Budget) -> Result<Map, Probl
     Ok(canvas.finish())
 }
 
+fn grid_of(map: &TiledMap) -> Grid {
+    let tile = (f64::from(map.tilewidth.max(1)), f64::from(map.tileheight.max(1)));
+    Grid { tile, offset: (0.0, 0.0) }
+}
+
+/// All layers, from the bottom up.
+pub(super) fn flatten(map: &TiledMap) -> Vec<Flat<'_>> {
+    let (mut layers, grid) = (Vec::new(), grid_of(map));
+    if let Some(layer) = map.layers.first() {
+        let (wall, is_marker, is_above) = (Wall::Unsaid, false, false);
+        Flat { layer, wall, opaque: None, is_marker, is_above, opacity: 1.0, grid }
+            .list(&map.layers, &mut layers);
+    }
+    layers
+}
+
+/// Whether a layer is drawn over the units: by its property, or else a word in its name or class.
+fn is_above(layer: &Layer, group: bool) -> bool {
+    let words = format!("{} {}", layer.name, layer.class).to_ascii_lowercase();
+    let is_named = ["above", "overhead", "foreground"].iter().any(|it| words.contains(it));
+    layer.properties.above().unwrap_or(group || is_named)
+}
+
 /// An infinite map's declared size means nothing.
-fn bounds(source: &TiledMap, layers: &[Flat<'_>], budget: &mut Budget) -> Result<Span, Problem> {
+pub(super) fn bounds(
+    source: &TiledMap,
+    layers: &[Flat<'_>],
+    budget: &mut Budget,
+) -> Result<Span, Problem> {
     if !source.infinite {
         return Ok(Span { columns: 0..source.width.into(), rows: 0..source.height.into() });
     }
@@ -102,7 +126,7 @@ fn bounds(source: &TiledMap, layers: &[Flat<'_>], budget: &mut Budget) -> Result
 }
 
 /// The kind of each tileset's tile 0. A collection of images can have gaps in its numbers.
-fn first_kinds(Tilesets(sets): &Tilesets) -> Vec<u64> {
+pub(super) fn first_kinds(Tilesets(sets): &Tilesets) -> Vec<u64> {
     let counts = sets.iter().zip(sets.iter().skip(1)).map(|((first, set), (next, _))| {
         let count = set.count().unwrap_or(next.saturating_sub(*first).into());
         count.max(set.tiles.keys().next_back().map_or(0, |id| u64::from(*id) + 1))
@@ -124,6 +148,11 @@ impl<'a> Flat<'a> {
                 wall: Wall::of_layer(layer, self.wall),
                 opaque: layer.properties.opaque().or(self.opaque),
                 is_marker: self.is_marker || is_marker(layer),
+                is_above: is_above(layer, self.is_above),
+                opacity: match layer.visible {
+                    Some(false) => 0.0,
+                    _ => self.opacity * layer.opacity.unwrap_or(1.0),
+                },
                 grid: Grid { offset, ..self.grid },
             };
             all.push(flat);
@@ -138,13 +167,13 @@ impl<'a> Flat<'a> {
         layer.data.iter().map(move |data| ((0, 0), size, data)).chain(chunks)
     }
 
-    fn size(&self, map: &TiledMap) -> u64 {
+    pub(super) fn size(&self, map: &TiledMap) -> u64 {
         let tiles = |(_, (width, height), _): Block<'_>| u64::from(width) * u64::from(height);
         // One that is larger is refused by name when it is decoded.
         self.blocks(map).map(tiles).map(|it| it.min(u64::from(limits::MAP_SIDE).pow(2))).sum()
     }
 
-    fn each_tile(
+    pub(super) fn each_tile(
         &self,
         map: &TiledMap,
         mut visit: impl FnMut(i64, i64, Gid) -> Result<(), Problem>,

@@ -23,6 +23,7 @@ pub(super) struct Loaded {
     /// Its tilesets have moved to `tilesets`.
     pub(super) map: TiledMap,
     pub(super) tilesets: Tilesets,
+    pub(super) tileset_files: Vec<PathBuf>,
 }
 
 pub(super) fn load(path: &Path, text: &str, budget: &mut Budget) -> Result<Loaded, Problem> {
@@ -31,7 +32,7 @@ pub(super) fn load(path: &Path, text: &str, budget: &mut Budget) -> Result<Loade
         Loader { budget, depth: 0, tilesets: BTreeMap::new(), templates: BTreeMap::new() };
     let tilesets = loader.tilesets(path, take(&mut map.tilesets))?;
     map.layers.iter_mut().try_for_each(|layer| loader.link_layer(path, layer, &tilesets))?;
-    Ok(Loaded { map, tilesets })
+    Ok(Loaded { map, tilesets, tileset_files: loader.tilesets.into_keys().collect() })
 }
 
 /// Reads a file of this `kind`, from XML or JSON.
@@ -114,6 +115,7 @@ impl Loader<'_> {
     }
 
     fn link_tileset(&mut self, file: &Path, mut tileset: Tileset) -> Result<Tileset, Problem> {
+        tileset.folder = file.parent().unwrap_or(file).into();
         for (id, properties) in take(&mut tileset.tileproperties) {
             tileset.tiles.entry(id).or_default().properties = properties;
         }

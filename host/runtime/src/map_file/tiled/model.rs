@@ -2,6 +2,7 @@
 //! maps, layers and chunks, and y grows south. Whatever a file leaves out has its default.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::rc::Rc;
 
 use serde::de::Error;
@@ -42,6 +43,11 @@ pub(super) struct Tileset {
     pub(super) tilecount: Option<u32>,
     pub(super) spacing: u32,
     pub(super) margin: u32,
+    pub(super) image: Option<String>,
+    /// Where the names of its images start from, once it is loaded.
+    #[serde(skip)]
+    pub(super) folder: PathBuf,
+    pub(super) transparentcolor: Option<String>,
     pub(super) imagewidth: u32,
     pub(super) imageheight: u32,
     pub(super) objectalignment: String,
@@ -62,7 +68,11 @@ pub(super) struct TileInfo {
     /// As Tiled 1.9 called it.
     #[serde(rename = "class")]
     pub(super) class_1_9: Option<String>,
+    pub(super) image: Option<String>,
+    pub(super) animation: Vec<Step>,
     /// Its part of its own image.
+    pub(super) x: u32,
+    pub(super) y: u32,
     pub(super) width: u32,
     pub(super) height: u32,
     pub(super) imagewidth: u32,
@@ -72,12 +82,22 @@ pub(super) struct TileInfo {
     pub(super) objectgroup: Option<Box<Layer>>,
 }
 
+/// A frame of an animated tile.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Step {
+    pub(super) tileid: u32,
+    pub(super) duration: u32,
+}
+
 /// A layer of any kind: one has `data` or `chunks`, or `objects`, or the `layers` of a group.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Layer {
     pub(super) name: String,
     pub(super) class: String,
+    pub(super) visible: Option<bool>,
+    pub(super) opacity: Option<f32>,
     pub(super) offsetx: f32,
     pub(super) offsety: f32,
     pub(super) properties: Properties,

@@ -20,6 +20,10 @@ impl Properties {
         self.truth_of("opaque")
     }
 
+    pub(super) fn above(&self) -> Option<bool> {
+        self.truth_of("above")
+    }
+
     /// What a property says, if it is there and says either.
     fn truth_of(&self, name: &str) -> Option<bool> {
         let named = self.0.iter().filter(|(key, _)| key.trim().eq_ignore_ascii_case(name));

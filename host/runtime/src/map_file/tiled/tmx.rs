@@ -6,7 +6,7 @@ use std::sync::Arc;
 use mordant_sim::Value;
 
 use super::layer_data::{Gid, LayerData};
-use super::model::{Chunk, Layer, Object, Point, Template, TileInfo, TiledMap, Tileset};
+use super::model::{Chunk, Layer, Object, Point, Step, Template, TileInfo, TiledMap, Tileset};
 use super::properties::{Properties, scalar};
 use super::xml::Element;
 use crate::map_file::problem::Problem;
@@ -45,6 +45,8 @@ pub(super) fn tileset(it: &Element<'_>) -> Read<Tileset> {
         tilecount: it.number("tilecount")?,
         spacing: it.number_or_0("spacing")?,
         margin: it.number_or_0("margin")?,
+        image: of_image(it, "source"),
+        transparentcolor: of_image(it, "trans"),
         imagewidth,
         imageheight,
         objectalignment: it.string("objectalignment")?,
@@ -53,6 +55,11 @@ pub(super) fn tileset(it: &Element<'_>) -> Read<Tileset> {
         tiles: tiles.collect::<Read<_>>()?,
         ..Tileset::default()
     })
+}
+
+/// What only drawing needs keeps no map from being played, however it is written.
+fn of_image(owner: &Element<'_>, name: &str) -> Option<String> {
+    owner.child("image")?.attribute(name).ok()?
 }
 
 /// Tiled has written -1 for an image that it could not find.
@@ -69,6 +76,17 @@ fn tile(it: &Element<'_>) -> Read<TileInfo> {
         id: it.number_or_0("id")?,
         class: it.attribute("type")?,
         class_1_9: it.attribute("class")?,
+        image: of_image(it, "source"),
+        animation: (it.child("animation").into_iter().flat_map(|it| it.all("frame")))
+            .filter_map(|it| {
+                Some(Step {
+                    tileid: it.number("tileid").ok()??,
+                    duration: it.number("duration").ok()??,
+                })
+            })
+            .collect(),
+        x: side("x").unwrap_or(0),
+        y: side("y").unwrap_or(0),
         width: side("width")?,
         height: side("height")?,
         imagewidth,
@@ -88,6 +106,8 @@ fn layer(it: &Element<'_>) -> Read<Layer> {
     let mut layer = Layer {
         name: it.string("name")?,
         class: it.string("class")?,
+        visible: it.string("visible").ok().map(|it| !["0", "false"].contains(&it.trim())),
+        opacity: it.number("opacity").unwrap_or(None),
         offsetx: it.number_or_0("offsetx")?,
         offsety: it.number_or_0("offsety")?,
         properties: properties(it)?,
