@@ -10,8 +10,9 @@ import subprocess
 import tempfile
 import time
 import urllib.request
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,16 @@ def frame(content: bytes) -> bytes:
 
 def settings(*pairs: str) -> list[str]:
     return [word for pair in pairs for word in ("--set", pair)]
+
+
+def threads_ns(pid: int) -> Counter[str]:
+    """What each thread has used, in nanoseconds, by its name. The first is "tick"."""
+    used: Counter[str] = Counter()
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with suppress(OSError):
+            name = "tick" if thread.name == str(pid) else (thread / "comm").read_text().strip()
+            used[name] += int((thread / "schedstat").read_text().split()[0])
+    return used
 
 
 @dataclass
@@ -72,11 +83,11 @@ def running(command: Sequence[str | Path], **options: Any) -> Iterator[subproces
 
 
 @contextmanager
-def serve(flags: Sequence[str], files: int = MOST_FILES) -> Iterator[Host]:
+def serve(flags: Sequence[str], files: int = MOST_FILES, binary: Path = MORDANT) -> Iterator[Host]:
     """It records its world, as by default, and may have so many files open."""
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
         limit = ["prlimit", f"--nofile={files}"]
-        command = [*limit, str(MORDANT), "serve", "--listen", "0", "--dashboard", "0", *flags]
+        command = [*limit, str(binary), "serve", "--listen", "0", "--dashboard", "0", *flags]
         with running(command, cwd=folder, stderr=log) as process:
             for _ in range(100):
                 time.sleep(0.1)

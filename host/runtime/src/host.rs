@@ -12,8 +12,7 @@ use mordant_core::{
 };
 use mordant_protocol::{ShutdownReason, Transport};
 use mordant_sim::{Input, PlayerId, RULES_VERSION, World};
-use mordant_store::Writer;
-use mordant_store::{FileError, Recording, WorldFile};
+use mordant_store::{FileError, Recording, SnapshotCost, WorldFile, Writer};
 
 use crate::error::HostError;
 use crate::{stopwatch, upgrade};
@@ -139,6 +138,12 @@ impl Host {
     /// How many commits wait for the disk, and how long the last one took. With no file, nothing.
     pub fn storage_lag(&self) -> Option<(usize, Duration)> {
         self.writer.as_ref().map(Writer::lag)
+    }
+
+    /// What the last snapshot has cost beside the ticks, once one has been stored.
+    #[doc(hidden)]
+    pub fn last_snapshot(&self) -> Option<SnapshotCost> {
+        self.writer.as_ref()?.last_snapshot()
     }
 
     /// See [`Core::set_time`].

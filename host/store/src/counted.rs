@@ -9,6 +9,10 @@ const PAGE_BYTES: u64 = 4096;
 
 pub(crate) type Done<T = ()> = Result<T, redb::Error>;
 
+pub(crate) fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Done<T> {
+    postcard::from_bytes(bytes).map_err(|error| redb::Error::Corrupted(error.to_string()))
+}
+
 /// About what a value takes in the file. redb gives a large one a power of two of pages.
 fn room_for(value: &[u8]) -> u64 {
     match value.len() as u64 + 32 {

@@ -10,6 +10,7 @@ use redb::CompactionMode;
 use crate::error::{Cause, FileError, unwritable};
 use crate::format::{self, Origin, Wake};
 use crate::log::each_logged;
+use crate::pieces::Gathered;
 use crate::recording::Recording;
 use crate::writer::WorldFile;
 
@@ -211,9 +212,10 @@ impl Recording {
                 }
             }
             self.reader.scan(format::ROOM_SNAPSHOTS, 0, |key, value| {
-                let (at, packed) = format::split_snapshot(value);
+                let (at, _) = format::split_snapshot(value);
                 if is_within(at) {
-                    let change = RoomChange::Snapshot(at, format::unpack_snapshot(packed)?.into());
+                    let snapshot = Gathered::of_room(&self.reader, key, value)?.decode()?;
+                    let change = RoomChange::Snapshot(at, snapshot.into());
                     batch.commit.changes.push((RoomId((key >> 64) as u64), change));
                 }
                 if batch.commit.changes.len() >= 64 * BATCH_RUNS {

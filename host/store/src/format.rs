@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use mordant_core::{HostTick, RoomId};
 use mordant_protocol::{TickRecord, pack, unpack};
-use mordant_sim::{Input, Script, Snapshot, WorldHash};
+use mordant_sim::{Input, Script};
 use redb::{Builder, ConcurrencyMode, TableDefinition};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -83,6 +83,12 @@ pub(super) const ROWS: Table<&[u8]> = TableDefinition::new("rows");
 
 /// A [`Wake`] for each commit that has one, under the same key as its log.
 pub(super) const WAKES: Table = TableDefinition::new("wakes");
+
+/// The pieces of all rooms' large snapshots, by [`room_key`] with a piece's number for the tick.
+pub(super) const PIECES: Table<u128> = TableDefinition::new("pieces");
+
+/// Which pieces a room's last snapshot has, by room.
+pub(super) const LAST_PIECES: Table = TableDefinition::new("last pieces");
 
 /// What a commit leaves behind it, for a cut and for the trimming of history.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -196,10 +202,6 @@ pub(super) fn unpack_ticks(bytes: &[u8]) -> Result<Vec<TickRecord>, Cause> {
     };
     (unpack(bytes, usize::MAX).and_then(read))
         .ok_or_else(|| Cause::Damaged("a run of ticks cannot be read".into()))
-}
-
-pub(super) fn unpack_snapshot(bytes: &[u8]) -> Result<(Snapshot, WorldHash), Cause> {
-    Ok(mordant_protocol::unpack_snapshot(bytes, usize::MAX)?)
 }
 
 pub(super) fn encode(record: &(impl Serialize + ?Sized)) -> Vec<u8> {

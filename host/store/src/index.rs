@@ -8,6 +8,7 @@ use redb::{ReadTransaction, ReadableTable};
 use crate::error::{Cause, unreadable};
 use crate::format::{self, Mark, Origin};
 use crate::log::{each_logged, read_record};
+use crate::pieces::Gathered;
 use crate::reader::{Reader, records};
 
 /// A room's ticks are read from the log so many at a time.
@@ -113,10 +114,10 @@ impl Index {
     pub(crate) fn of_room(reader: &Reader, room: RoomId, end: HostTick) -> Result<Self, Cause> {
         let (mut index, keys) = (Self { room, ..Self::default() }, format::room_keys(room));
         reader.scan(format::ROOM_SNAPSHOTS, *keys.start(), |key, value| {
-            let (tick, (at, packed)) = (Tick(key as u64), format::split_snapshot(value));
+            let (tick, (at, _)) = (Tick(key as u64), format::split_snapshot(value));
             let is_own = keys.contains(&key) && at <= end;
             if is_own && index.snapshots.is_empty() {
-                let time = format::unpack_snapshot(packed)?.0.unix_time();
+                let time = Gathered::of_room(reader, key, value)?.decode()?.0.unix_time();
                 index.marks.extend(time.map(|it| (tick, Mark::Snapshot(it))));
                 index.clock.push((tick, at));
             }

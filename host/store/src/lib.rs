@@ -4,6 +4,7 @@
 mod anchor;
 mod counted;
 mod cut;
+mod deferred;
 mod disk;
 mod draft;
 mod error;
@@ -14,6 +15,8 @@ mod log;
 mod moment;
 mod open;
 mod overlay;
+mod piece_tables;
+mod pieces;
 mod reader;
 mod recording;
 mod room_tables;
@@ -23,6 +26,7 @@ mod thread;
 mod writer;
 
 pub use self::cut::CutReport;
+pub use self::deferred::{PackedSnapshots, SnapshotCost, SnapshotJob};
 pub use self::disk::SimDisk;
 pub use self::error::FileError;
 pub use self::format::{Mark, Origin, script_of};

@@ -27,7 +27,7 @@ impl WorldFile {
         replace: bool,
     ) -> Result<Self, FileError> {
         let last = start.first.last;
-        Self::draft(path, origin, replace, |file| file.append(&[start]).map(drop))?;
+        Self::draft(path, origin, replace, |file| file.append(&[start]))?;
         let recording = Recording::open(path)?;
         Self::open(&recording, last, origin).and_then(|file| Ok(file.holding(recording.recover()?)))
     }

@@ -4,7 +4,7 @@
 
 use std::cell::RefCell;
 use std::fs::File;
-use std::ops::{Bound, RangeInclusive};
+use std::ops::{Bound, Range, RangeInclusive};
 use std::path::Path;
 
 use redb::backends::FileBackend;
@@ -158,6 +158,35 @@ impl Reader {
         &self,
         table: Table<K>,
         from: K,
+        visit: impl FnMut(K, &[u8]) -> Result<bool, Cause>,
+    ) -> Result<(), Cause> {
+        self.scan_up_to(table, from, Bound::Unbounded, visit)
+    }
+
+    /// The same for all in a range. Gives their number.
+    pub(crate) fn each_in<K: Number>(
+        &self,
+        table: Table<K>,
+        keys: Range<K>,
+        mut visit: impl FnMut(K, &[u8]) -> Result<(), Cause>,
+    ) -> Result<u64, Cause> {
+        let mut count = 0;
+        self.scan_up_to(table, keys.start, Bound::Excluded(keys.end), |key, value| {
+            count += 1;
+            visit(key, value).map(|()| true)
+        })?;
+        Ok(count)
+    }
+
+    pub(crate) fn has<K: Number>(&self, table: Table<K>, key: K) -> Result<bool, Cause> {
+        Ok(self.entry(table, key..=key, false)?.is_some())
+    }
+
+    fn scan_up_to<K: Number>(
+        &self,
+        table: Table<K>,
+        from: K,
+        end: Bound<K>,
         mut visit: impl FnMut(K, &[u8]) -> Result<bool, Cause>,
     ) -> Result<(), Cause> {
         let mut start = Bound::Included(from);
@@ -165,7 +194,7 @@ impl Reader {
             let batch = self.read(|transaction| {
                 let (mut batch, mut bytes) = (Vec::new(), 0);
                 let Some(table) = optional(transaction, table)? else { return Ok(batch) };
-                for entry in table.range((start, Bound::Unbounded)).map_err(unreadable)? {
+                for entry in table.range((start, end)).map_err(unreadable)? {
                     let (key, value) = entry.map_err(unreadable)?;
                     batch.push((key.value(), value.value().to_vec()));
                     bytes += value.value().len() + 1024;

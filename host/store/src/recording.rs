@@ -11,6 +11,7 @@ use crate::disk::SimDisk;
 use crate::error::{Cause, FileError, guarded};
 use crate::format::{self, Mark, Origin};
 use crate::index::{About, Index};
+use crate::pieces::Gathered;
 use crate::reader::Reader;
 
 /// A world file as it was when it was opened. Opening and reading never change the file, even
@@ -169,14 +170,14 @@ impl Recording {
         })
     }
 
-    /// The room's last snapshot at or before a tick, packed.
-    fn packed_before(&self, tick: u64) -> Result<Option<Vec<u8>>, Cause> {
+    /// The tick and the value of the room's last snapshot at or before a tick.
+    fn packed_before(&self, tick: u64) -> Result<Option<(u64, Vec<u8>)>, Cause> {
         Ok(match self.index.room {
-            RoomId::FIRST => self.reader.entry(format::SNAPSHOTS, 0..=tick, true)?.map(|it| it.1),
+            RoomId::FIRST => self.reader.entry(format::SNAPSHOTS, 0..=tick, true)?,
             room => {
                 let keys = format::room_key(room, 0)..=format::room_key(room, tick);
                 let found = self.reader.entry(format::ROOM_SNAPSHOTS, keys, true)?;
-                found.map(|it| format::split_snapshot(&it.1).1.to_vec())
+                found.map(|(key, it)| (key as u64, format::split_snapshot(&it).1.to_vec()))
             }
         })
     }
@@ -269,7 +270,8 @@ impl Recording {
     }
 
     fn start_for(&self, tick: Tick) -> Result<(Snapshot, WorldHash), Cause> {
-        format::unpack_snapshot(&self.packed_before(tick.0)?.ok_or(Cause::Dropped(tick))?)
+        let (at, value) = self.packed_before(tick.0)?.ok_or(Cause::Dropped(tick))?;
+        Gathered::read(&self.reader, self.index.room, Tick(at), &value)?.decode()
     }
 }
 

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use mordant_core::{Commit, HostTick, RoomChange, RoomId, RoomRecord};
-use mordant_protocol::{pack, pack_snapshot};
+use mordant_protocol::pack;
 use redb::{ReadableTable, ReadableTableMetadata, Table, WriteTransaction};
 
-use crate::counted::{CRASHES, Counted, Done};
+use crate::counted::{CRASHES, Counted, Done, decode};
 use crate::format::{self, Wake, encode, room_key, room_keys, split_snapshot};
+use crate::piece_tables::PieceTables;
+use crate::pieces::Packed;
 
 pub(crate) struct RoomTables<'a> {
     log: Counted<'a>,
@@ -16,11 +18,13 @@ pub(crate) struct RoomTables<'a> {
     snapshots: Counted<'a, u128>,
     crashes: Table<'a, u128, &'static [u8]>,
     rows: Table<'a, &'static [u8], &'static [u8]>,
+    pieces: PieceTables<'a>,
     bytes: &'a mut u64,
 }
 
-fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Done<T> {
-    postcard::from_bytes(bytes).map_err(|error| redb::Error::Corrupted(error.to_string()))
+/// Whether it is a snapshot, and not the one that a room starts from.
+pub(crate) fn can_wait(change: &RoomChange) -> bool {
+    matches!(change, RoomChange::Snapshot(_, it) if it.0.tick().0 > 0)
 }
 
 impl<'a> RoomTables<'a> {
@@ -32,11 +36,13 @@ impl<'a> RoomTables<'a> {
             snapshots: Counted(transaction.open_table(format::ROOM_SNAPSHOTS)?),
             crashes: transaction.open_table(format::ROOM_CRASHES)?,
             rows: transaction.open_table(format::ROWS)?,
+            pieces: PieceTables(transaction),
             bytes,
         })
     }
 
-    pub(crate) fn add(&mut self, commit: &Commit) -> Done {
+    /// If it `defers`, it leaves out the snapshots that can wait.
+    pub(crate) fn add(&mut self, commit: &Commit, defers: bool) -> Done {
         let (key, mut wake) = (commit.host_tick.0, Wake::default());
         if !commit.log.is_empty() {
             self.log.put(key, &pack(&commit.log), self.bytes)?;
@@ -47,14 +53,9 @@ impl<'a> RoomTables<'a> {
                     self.rooms.put(room.0, &encode(record), self.bytes)?;
                     wake.rooms.extend(record.closed.map(|_| room));
                 }
-                RoomChange::Snapshot(at, both) => {
-                    let key = room_key(*room, both.0.tick().0);
-                    if self.snapshots.0.get(key)?.is_none() {
-                        let value =
-                            [&at.0.to_le_bytes(), &*pack_snapshot(&both.0, both.1)].concat();
-                        self.snapshots.put(key, &value, self.bytes)?;
-                        wake.rooms.push(*room);
-                    }
+                _ if defers && can_wait(change) => {}
+                RoomChange::Snapshot(at, snapshot) => {
+                    self.add_snapshot(*at, &self.pieces.pack(*room, snapshot)?, &mut wake)?;
                 }
                 RoomChange::Crash(crash) => {
                     self.crashes.insert(room_key(*room, crash.tick.0), &*encode(crash))?;
@@ -73,6 +74,16 @@ impl<'a> RoomTables<'a> {
             wake.undo.push((*at, key, old.map(|old| old.value().to_vec())));
         }
         self.add_wake(key, wake)
+    }
+
+    pub(crate) fn add_snapshot(&mut self, at: HostTick, packed: &Packed, wake: &mut Wake) -> Done {
+        let key = room_key(packed.room, packed.tick.0);
+        if self.snapshots.0.get(key)?.is_none() {
+            self.pieces.add(packed, self.bytes)?;
+            self.snapshots.put(key, &[&at.0.to_le_bytes(), &*packed.value].concat(), self.bytes)?;
+            wake.rooms.push(packed.room);
+        }
+        Ok(())
     }
 
     /// A checkpoint has the same key as the commit before it.
@@ -105,14 +116,17 @@ impl<'a> RoomTables<'a> {
         let (start, mut end) = room_keys(room).into_inner();
         if record.is_none_or(|it| it.closed.is_some_and(|closed| closed <= horizon)) {
             self.rooms.remove(room.0..room.0 + 1, self.bytes)?;
+            self.pieces.remove_room(room, self.bytes)?;
         } else {
-            let keys = start..=std::mem::replace(&mut end, start);
+            let (keys, mut older) = (start..=std::mem::replace(&mut end, start), Vec::new());
             for entry in self.snapshots.0.range(keys)? {
                 let (key, value) = entry?;
-                if split_snapshot(value.value()).0 > horizon {
+                let (at, value) = split_snapshot(value.value());
+                if at > horizon {
                     break;
                 }
-                end = key.value();
+                self.pieces.remove(room, &older, value, self.bytes)?;
+                (end, older) = (key.value(), value.to_vec());
             }
         }
         self.crashes.retain_in(start..end, |_, _| false)?;

@@ -11,6 +11,7 @@ use crate::error::{Cause, FileError, unreadable};
 use crate::format::{self, Wake, decode};
 use crate::index::Index;
 use crate::log::{each_logged, read_record};
+use crate::pieces::Gathered;
 use crate::reader::{optional, records};
 use crate::recording::Recording;
 
@@ -35,14 +36,14 @@ pub struct RecordedRoom {
 struct Remains<'a> {
     id: RoomId,
     record: &'a RoomRecord,
-    snapshot: Vec<u8>,
+    snapshot: Gathered,
     ticks: Vec<u8>,
     last: (Tick, HostTick),
 }
 
 impl Remains<'_> {
     fn replay(&self) -> Result<StoredRoom, Cause> {
-        let (snapshot, hash) = format::unpack_snapshot(format::split_snapshot(&self.snapshot).1)?;
+        let (snapshot, hash) = self.snapshot.decode()?;
         let (mut world, rest) = (World::restore(&snapshot)?, &mut &*self.ticks);
         let mut agrees = world.hash() == hash;
         while agrees && !rest.is_empty() {
@@ -147,10 +148,10 @@ impl Recording {
                         format::room_keys(it.room),
                         false,
                     )?;
-                    let packed = first.ok_or(Cause::Dropped(it.tick))?.1;
+                    let (key, value) = first.ok_or(Cause::Dropped(it.tick))?;
                     closings.extend(record.closed.map(|at| (at, it.room)));
                     entry.insert(World::restore(
-                        &format::unpack_snapshot(format::split_snapshot(&packed).1)?.0,
+                        &Gathered::of_room(&self.reader, key, &value)?.decode()?.0,
                     )?)
                 }
             };
@@ -225,6 +226,7 @@ impl Recording {
                 let (key, snapshot) = found.ok_or_else(dropped)?;
                 let last = (Tick(key as u64), format::split_snapshot(&snapshot).0);
                 if last.1 <= at {
+                    let snapshot = Gathered::of_room(&self.reader, key, &snapshot)?;
                     break Remains { id: *id, record, snapshot, ticks: Vec::new(), last };
                 }
                 keys = *keys.start()..=key - 1;

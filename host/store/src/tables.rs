@@ -1,12 +1,14 @@
 //! What one transaction does to the tables: it adds commits, and keeps the file small.
 
-use mordant_core::{Commit, HostTick, Run};
-use mordant_protocol::{pack, pack_snapshot, unpack};
-use mordant_sim::{Input, Snapshot, Tick};
+use mordant_core::{Commit, HostTick, RoomId, Run};
+use mordant_protocol::{pack, unpack};
+use mordant_sim::{Input, Tick};
 use redb::{ReadableTable, Table, WriteTransaction};
 
 use crate::counted::{CRASHES, Counted, Done};
-use crate::format::{self, Mark, encode};
+use crate::format::{self, Mark, Wake, encode};
+use crate::piece_tables::PieceTables;
+use crate::pieces::Packed;
 use crate::room_tables::RoomTables;
 
 /// Runs smaller than this are mostly overhead, and are joined at the next snapshot.
@@ -14,6 +16,9 @@ const SMALL_RUN_BYTES: usize = 256;
 
 /// A joined run ends once it has this much, before it is packed.
 const JOINED_RUN_BYTES: usize = 64 << 10;
+
+/// No more runs are joined after so much has been read. A busy world has few small ones.
+const JOINING_BYTES: usize = 2 << 20;
 
 /// How much of its past a world file keeps. The last snapshot, and all that follows it, always stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,23 +96,23 @@ impl<'a> Tables<'a> {
         change(&mut RoomTables::open(self.transaction, &mut self.bytes)?)
     }
 
-    pub(super) fn add(&mut self, commit: &Commit) -> Done {
+    /// If it `defers`, what it leaves out is for [`Self::add_late`].
+    pub(super) fn add(&mut self, commit: &Commit, defers: bool) -> Done {
         let Commit { first, log, changes, rows, accounts, .. } = commit;
         self.add_run(first)?;
         if !(log.is_empty() && changes.is_empty() && rows.is_empty()) {
-            self.with_rooms(|tables| tables.add(commit))?;
+            self.with_rooms(|tables| tables.add(commit, defers))?;
             // It is 0 only in a file that has none of their tables.
             let next_room = changes.iter().map(|(room, _)| room.0 + 1).max();
             self.raise(format::ROOMS_KEY, next_room.unwrap_or(1))?;
         }
         self.raise(format::PLAYERS_KEY, commit.next_player.0)?;
         self.raise(format::HOST_TICK_KEY, commit.host_tick.0)?;
-        self.raise(format::LOG_FROM_KEY, commit.log_from.0)?;
-        if let Some((snapshot, _)) = &first.snapshot
-            && self.number(format::ROOMS_KEY)? > 0
-        {
-            let log_from = self.number(format::LOG_FROM_KEY)?;
-            self.marks.insert(format::log_from_key(snapshot.tick().0), log_from)?;
+        if !defers {
+            self.raise(format::LOG_FROM_KEY, commit.log_from.0)?;
+            if let Some(snapshot) = &first.snapshot {
+                self.add_snapshot(&PieceTables(self.transaction).pack(RoomId::FIRST, snapshot)?)?;
+            }
         }
         for (player, account) in accounts {
             match account {
@@ -147,20 +152,8 @@ impl<'a> Tables<'a> {
             at_snapshot = if Some(tick) <= snapshot_tick { skipped } else { at_snapshot };
         }
         self.raise(format::SKIPPED_KEY, skipped)?;
-        if let Some((snapshot, hash)) = snapshot {
-            let tick = snapshot.tick().0;
-            let before = self.snapshots.0.last()?.map_or(tick, |(tick, _)| tick.value());
-            self.join_small_runs(before, tick)?;
-            self.mark_run_time(before, snapshot)?;
-            self.raise(format::RULES_KEY, snapshot.rules_version().into())?;
-            self.snapshots.put(tick, &pack_snapshot(snapshot, *hash), &mut self.bytes)?;
-            snapshot
-                .unix_time()
-                .into_iter()
-                .try_for_each(|it| self.mark(tick, Mark::Snapshot(it)))?;
-            if at_snapshot > 0 {
-                self.marks.insert(format::skipped_key(tick), at_snapshot)?;
-            }
+        if let Some(tick) = snapshot_tick.filter(|_| at_snapshot > 0) {
+            self.marks.insert(format::skipped_key(tick), at_snapshot)?;
         }
         if let Some(crash) = crash {
             self.crashes.insert(crash.tick.0, &*encode(crash))?;
@@ -169,6 +162,46 @@ impl<'a> Tables<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Adds one of the first room's, whose tick is stored.
+    fn add_snapshot(&mut self, packed: &Packed) -> Done {
+        let tick = packed.tick.0;
+        let before = self.snapshots.0.last()?.map_or(tick, |(tick, _)| tick.value());
+        self.join_small_runs(before, tick)?;
+        self.mark_run_time(before, packed)?;
+        self.raise(format::RULES_KEY, packed.rules.into())?;
+        PieceTables(self.transaction).add(packed, &mut self.bytes)?;
+        self.snapshots.put(tick, &packed.value, &mut self.bytes)?;
+        if self.number(format::ROOMS_KEY)? > 0 {
+            self.marks.insert(format::log_from_key(tick), self.number(format::LOG_FROM_KEY)?)?;
+        }
+        packed.unix_time.into_iter().try_for_each(|it| self.mark(tick, Mark::Snapshot(it)))
+    }
+
+    pub(super) fn put_pieces(&mut self, room: RoomId, pieces: &[(u64, Vec<u8>)]) -> Done {
+        PieceTables(self.transaction).put(room, pieces, &mut self.bytes)
+    }
+
+    /// Adds the snapshots that commits up to `host_tick` have left out.
+    pub(super) fn add_late(
+        &mut self,
+        snapshots: &[(HostTick, Packed)],
+        host_tick: HostTick,
+        log_from: HostTick,
+    ) -> Done {
+        let (first, others) =
+            snapshots.split_at(snapshots.partition_point(|it| it.1.room == RoomId::FIRST));
+        // It gets the earlier `log_from`, as the others may be of later ticks than itself.
+        first.iter().try_for_each(|(_, packed)| self.add_snapshot(packed))?;
+        if !others.is_empty() {
+            self.with_rooms(|tables| {
+                let mut wake = Wake::default();
+                others.iter().try_for_each(|(at, it)| tables.add_snapshot(*at, it, &mut wake))?;
+                tables.add_wake(host_tick.0, wake)
+            })?;
+        }
+        self.raise(format::LOG_FROM_KEY, log_from.0)
     }
 
     fn mark(&mut self, tick: u64, mark: Mark) -> Done {
@@ -185,8 +218,8 @@ impl<'a> Tables<'a> {
     }
 
     /// Counts on from the snapshot `before`. Those of a file with no such marks get theirs now.
-    fn mark_run_time(&mut self, before: u64, snapshot: &Snapshot) -> Done {
-        let (tick, rate) = (snapshot.tick().0, u64::from(snapshot.settings().tick_rate));
+    fn mark_run_time(&mut self, before: u64, snapshot: &Packed) -> Done {
+        let (tick, rate) = (snapshot.tick.0, u64::from(snapshot.tick_rate));
         let ms = |ticks: u64| ticks * 1000 / rate.max(1);
         let then_ms = self.run_time_ms(before)?;
         if then_ms.is_none() {
@@ -202,8 +235,13 @@ impl<'a> Tables<'a> {
     /// A run's tokens can simply be put after those of the one before.
     fn join_small_runs(&mut self, after: u64, up_to: u64) -> Done {
         let (mut groups, mut is_open) = (Vec::<(u64, u64, Vec<u8>)>::new(), false);
+        let mut read_bytes = 0;
         for run in self.ticks.0.range(after + 1..up_to.max(after) + 1)? {
             let (end, packed) = run?;
+            read_bytes += packed.value().len();
+            if read_bytes > JOINING_BYTES {
+                break;
+            }
             let small = Some(packed.value()).filter(|it| it.len() < SMALL_RUN_BYTES);
             let Some(tokens) = small.and_then(|it| unpack(it, usize::MAX)) else {
                 is_open = false;
@@ -240,6 +278,10 @@ impl<'a> Tables<'a> {
         if let Some(log_from) = self.marked(format::log_from_key(second))? {
             let horizon = HostTick(second + self.marked(format::skipped_key(second))?.unwrap_or(0));
             self.with_rooms(|tables| tables.trim(horizon, HostTick(log_from)))?;
+        }
+        if let Some((first, next)) = self.snapshots.0.first()?.zip(self.snapshots.0.get(second)?) {
+            let pieces = PieceTables(self.transaction);
+            pieces.remove(RoomId::FIRST, first.1.value(), next.value(), &mut self.bytes)?;
         }
         self.snapshots.remove(0..second, &mut self.bytes)?;
         self.ticks.remove(0..second + 1, &mut self.bytes)?;

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use mordant_core::{Account, Commit, HostTick, Stored};
+use mordant_core::{Account, Commit, Stored};
 use mordant_sim::{Input, PlayerId, Tick};
 use redb::backends::FileBackend;
 use redb::{Database, ReadableTable};
 
 use crate::anchor::Anchor;
+use crate::deferred::{Deferred, PackedSnapshots, SnapshotJob, has_snapshots};
 use crate::disk::SimDisk;
 use crate::draft::Draft;
 use crate::error::{Cause, FileError, unwritable};
@@ -24,6 +25,7 @@ pub struct WorldFile {
     pub(crate) accounts: Vec<(PlayerId, Account)>,
     pub(crate) waiting: Vec<Input>,
     pub(crate) stored: Stored,
+    pub(crate) deferred: Deferred,
     last: Tick,
     /// What its history takes.
     bytes: u64,
@@ -94,6 +96,7 @@ impl WorldFile {
             accounts: Vec::new(),
             waiting: Vec::new(),
             stored: Stored::default(),
+            deferred: Deferred::default(),
             last: last.unwrap_or_default(),
             history: None,
             may_trim: true,
@@ -147,11 +150,59 @@ impl WorldFile {
     /// Stores commits, which follow each other and the file's last tick, all or nothing. When it
     /// returns they are on the disk.
     #[doc(hidden)]
-    pub fn append(&mut self, commits: &[Commit]) -> Result<HostTick, FileError> {
-        let snapshots = commits.iter().filter(|commit| commit.first.snapshot.is_some()).count();
-        let (history, mut may_trim) = (self.history, self.may_trim || snapshots > 0);
+    pub fn append(&mut self, commits: &[Commit]) -> Result<(), FileError> {
+        self.append_with(commits, |tables| {
+            commits.iter().try_for_each(|commit| tables.add(commit, false))?;
+            Ok(commits.iter().filter(|commit| commit.first.snapshot.is_some()).count())
+        })
+    }
+
+    /// The same but for their snapshots, which must then be given to [`defer`](Self::defer). It also
+    /// stores some of those that are [`packed`](Self::packed).
+    #[doc(hidden)]
+    pub fn append_ticks(&mut self, commits: &[Commit]) -> Result<(), FileError> {
+        let mut deferred = std::mem::take(&mut self.deferred);
+        let stored = self.append_with(commits, |tables| {
+            let snapshots = usize::from(deferred.store_some(tables)?);
+            let mut defers = !deferred.is_empty();
+            for commit in commits {
+                defers |= has_snapshots(commit);
+                tables.add(commit, defers)?;
+            }
+            Ok(snapshots)
+        });
+        self.deferred = deferred;
+        stored
+    }
+
+    /// Queues the snapshots of a commit whose ticks are stored.
+    #[doc(hidden)]
+    pub fn defer(&mut self, commit: Commit) {
+        self.deferred.push(commit);
+    }
+
+    /// The next of those to pack, if any.
+    #[doc(hidden)]
+    pub fn poll_job(&mut self) -> Result<Option<SnapshotJob>, FileError> {
+        self.deferred.poll_job(&self.database).map_err(|error| unwritable(error).at(&self.path))
+    }
+
+    /// Takes the result of that job.
+    #[doc(hidden)]
+    pub fn packed(&mut self, packed: PackedSnapshots) {
+        self.deferred.packed(packed);
+    }
+
+    /// `add` stores the commits, and says how many snapshots the first room has got.
+    fn append_with(
+        &mut self,
+        commits: &[Commit],
+        add: impl FnOnce(&mut Tables<'_>) -> Result<usize, redb::Error>,
+    ) -> Result<(), FileError> {
+        let (history, mut may_trim) = (self.history, self.may_trim);
         self.write(|tables| {
-            commits.iter().try_for_each(|commit| tables.add(commit))?;
+            let snapshots = add(tables)?;
+            may_trim |= snapshots > 0;
             for _ in 0..=snapshots {
                 if let Some(history) = history.filter(|_| may_trim) {
                     may_trim = tables.trim(history)?;
@@ -161,7 +212,7 @@ impl WorldFile {
         })?;
         (self.last, self.may_trim) =
             (commits.last().map_or(self.last, |it| it.first.last), may_trim);
-        self.check_name().map(|()| commits.last().map_or(HostTick(0), |it| it.host_tick))
+        self.check_name()
     }
 
     pub(crate) fn write(

@@ -9,4 +9,5 @@ mod readers;
 #[path = "../rig/mod.rs"]
 mod rig;
 mod rooms;
+mod snapshots;
 mod storage;

@@ -71,6 +71,16 @@ pub(super) fn text(stats: &Stats, is_healthy: bool) -> String {
             "How long the last commit took.",
             stats.file_commit_ms.map(|it| it / 1000.0),
         ),
+        (
+            "file_snapshot_seconds",
+            "How long the last snapshot took, beside the ticks.",
+            stats.file_snapshot_ms.map(|it| it / 1000.0),
+        ),
+        (
+            "file_snapshot_bytes",
+            "What it added to the file.",
+            stats.file_snapshot_bytes.map(|it| it as f64),
+        ),
     ];
     let counters = [
         ("sent_bytes_total", "Bytes sent to clients.", stats.bytes_out_total as f64),

@@ -73,6 +73,8 @@ pub(super) struct Stats {
     pub(super) file_bytes: Option<u64>,
     pub(super) file_lag_commits: Option<usize>,
     pub(super) file_commit_ms: Option<f64>,
+    pub(super) file_snapshot_ms: Option<f64>,
+    pub(super) file_snapshot_bytes: Option<usize>,
     #[serde(skip)]
     pub(super) totals: Totals,
 }
@@ -251,6 +253,8 @@ impl Meter {
             file_bytes: None,
             file_lag_commits: lag.map(|(commits, _)| commits),
             file_commit_ms: lag.map(|(_, time)| ms(time)),
+            file_snapshot_ms: host.last_snapshot().map(|it| ms(it.time)),
+            file_snapshot_bytes: host.last_snapshot().map(|it| it.bytes),
             totals,
         })
     }

@@ -9,7 +9,7 @@ use mordant_core::{Commit, Core, Door, DoorId, HostTick, Opening, Output, Packin
 use mordant_protocol::{Arrival, ShutdownReason, Transport};
 use mordant_runtime::Config;
 use mordant_sim::{Input, PlayerId, Random, Tick, World};
-use mordant_store::{FileError, Recording, SimDisk, WorldFile};
+use mordant_store::{FileError, Recording, SimDisk, SnapshotJob, WorldFile};
 use mordant_transport_mem::{Dialer, MemLink, MemTransport};
 
 use super::faults::{Fault, Luck};
@@ -34,6 +34,8 @@ struct Process {
     port: Option<Port>,
     commits: VecDeque<Commit>,
     packing: Option<(u64, Packing)>,
+    /// Snapshots that are being packed for the file, and when they will be.
+    job: Option<(u64, SnapshotJob)>,
 }
 
 pub(super) struct Machine {
@@ -108,8 +110,14 @@ impl Machine {
         setups.for_each(|setup| setup.has_distinct_ids = true);
         let core = Core::new(world, opening, self.config.limits, true, luck.bytes());
         let file = file.keeping(self.config.history);
-        self.process =
-            Some(Process { core, file, port: None, commits: VecDeque::new(), packing: None });
+        self.process = Some(Process {
+            core,
+            file,
+            port: None,
+            commits: VecDeque::new(),
+            packing: None,
+            job: None,
+        });
         self.open_port();
     }
 
@@ -258,6 +266,17 @@ impl Machine {
         verdict
     }
 
+    fn pack(&mut self, luck: &mut Luck) -> Result<(), FileError> {
+        let Some(Process { file, job, .. }) = &mut self.process else { return Ok(()) };
+        if let Some(next) = file.poll_job()? {
+            *job = Some((luck.later(0..=1000), next));
+        }
+        if let Some((_, job)) = job.take_if(|(due_ms, _)| *due_ms <= luck.now_ms) {
+            file.packed(job.run());
+        }
+        Ok(())
+    }
+
     /// Writes all that waits, in one transaction.
     fn write(&mut self) -> Result<(), FileError> {
         let Some(Process { core, file, commits, .. }) = &mut self.process else { return Ok(()) };
@@ -269,14 +288,14 @@ impl Machine {
             self.in_doubt.iter_mut().map(|it| Vec::from_iter(it.rows.extract_if(.., is_receipt))),
         );
         let written =
-            if self.in_doubt.is_empty() { Ok(()) } else { file.append(&self.in_doubt).map(drop) };
+            if self.in_doubt.is_empty() { Ok(()) } else { file.append_ticks(&self.in_doubt) };
         self.in_doubt.iter_mut().zip(hidden).for_each(|(commit, rows)| commit.rows.extend(rows));
         written
     }
 
     /// Writes, and then lets the frames go a tick at a time, for the judge to check each.
     fn store(&mut self, luck: &mut Luck) -> Result<()> {
-        match (self.write(), self.doom) {
+        match (self.pack(luck).and_then(|()| self.write()), self.doom) {
             (Err(_), Some(fault)) => return self.meet_doom(fault, luck),
             (written, _) => written?,
         }
@@ -288,6 +307,9 @@ impl Machine {
                 self.core().into_iter().for_each(|core| core.committed(tick));
                 self.send()?;
                 self.judge.check_views()?;
+            }
+            if let Some(process) = &mut self.process {
+                process.file.defer(commit);
             }
         }
         Ok(())

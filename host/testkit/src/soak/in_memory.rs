@@ -13,6 +13,7 @@ use mordant_sim::{Event, Input, MatchResult, Mode, PlayerId, Refusal, Script, Wo
 use mordant_store::{Origin, Recording, WorldFile};
 use tracing::{info, warn};
 
+use super::cpu::CpuMeter;
 use super::options::{Options, bot_count, first_bots, later_bots};
 use super::replicas::Replicas;
 use super::report::Report;
@@ -65,6 +66,7 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
     let halfway = NonZeroU64::new(ticks / 2 + 1).filter(|_| host.world().script().is_some());
     let reload_every = args.reload_every.or(halfway.filter(|_| args.explores));
     bar.set_length(ticks);
+    let mut cpu = CpuMeter::start();
     while report.ticks < ticks {
         let now_ms = report.ticks * 1000 / u64::from(config.rules.tick_rate);
         host.set_time(START_UTC_S + now_ms / 1000);
@@ -80,9 +82,8 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
             Some(tour) => tour.act(&mut host, &mut bots, report.ticks, now_ms),
             None => bots.act(now_ms),
         }
-        host.tick(now_ms)?;
         // Waiting for the disk keeps what the bots know, and so the hash, apart from its speed.
-        host.settle()?;
+        cpu.measure(|| host.tick(now_ms).and_then(|_| Ok(host.settle()?)))?;
         report.ticks += 1;
         for event in host.core().rooms_run().flat_map(|it| it.world.events()) {
             if let Event::MatchEnded(result) = event {
@@ -121,6 +122,7 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
         tour.iter().try_for_each(|tour| tour.check(&host, report.ticks))?;
         bar.inc(1);
     }
+    cpu.finish(&mut report);
     bar.finish_and_clear();
 
     let waiting = bots.clients().filter(|(_, client)| *client.status() == Status::Joining).count();

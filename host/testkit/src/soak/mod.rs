@@ -1,5 +1,6 @@
 //! `mordant soak`: bots on a host of their own, or on any server.
 
+mod cpu;
 mod in_memory;
 mod options;
 mod remote;

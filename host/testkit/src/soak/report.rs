@@ -1,5 +1,6 @@
 //! What a soak found.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use anyhow::{Result, bail};
@@ -23,6 +24,10 @@ pub struct Report {
     pub(super) moves: u64,
     pub(super) bytes_out: u64,
     pub(super) host_tick_us: Option<TickTimes>,
+    pub(super) host_cpu_us: Option<TickTimes>,
+    /// Each thread's mean CPU time in a tick.
+    pub(super) threads_us: BTreeMap<String, f64>,
+    pub(super) serial_share: Option<f64>,
     /// The mean time of each part of a tick.
     pub(super) parts_us: serde_json::Map<String, serde_json::Value>,
     pub(super) views_checked: u64,
@@ -71,6 +76,11 @@ impl Display for Report {
             let parts: Vec<_> =
                 self.parts_us.iter().map(|(part, us)| format!("{part} {us}")).collect();
             writeln!(f, "host tick  {times}\nof which   {} µs", parts.join(", "))?;
+        }
+        if let Some((times, serial)) = self.host_cpu_us.as_ref().zip(self.serial_share) {
+            let threads = self.threads_us.iter().map(|(name, us)| format!("{name} {us}"));
+            let (threads, percent) = (Vec::from_iter(threads).join(", "), serial * 100.0);
+            writeln!(f, "host CPU   {times}\nof which   {threads} µs; {percent:.0}% serial")?;
         }
         if self.rooms > 1 {
             let transfers = self.transfers.map(|count| format!(", with {count} transfers"));

@@ -6,7 +6,8 @@
  *   | "replicas" | "total_players" | "visibility_tracked" | "dirty_players" | "bytes_out_per_sec"
  *   | "bytes_out_avg" | "bytes_out_total" | "packets_out_per_sec" | "script_errors"
  *   | "work_waiting" | "work_late_ms" | "work_parked", number>
- *   & Record<"file_bytes" | "file_lag_commits" | "file_commit_ms", number | null>
+ *   & Record<"file_bytes" | "file_lag_commits" | "file_commit_ms" | "file_snapshot_ms"
+ *     | "file_snapshot_bytes", number | null>
  *   & { healthy: boolean, hash: string, stage: string, history_ms: [number, number][],
  *       parts_ms: Record<string, number>, dropped: Record<string, number>, recent_errors: string[],
  *       players: { id: number, name: string, connected: boolean }[] }} Stats
@@ -138,6 +139,9 @@ function show(it) {
     ["Size", bytes(it.file_bytes)],
     ["Commits waiting", count(it.file_lag_commits ?? 0), (it.file_lag_commits ?? 0) > 5],
     timed("Last commit", it.file_commit_ms ?? 0),
+    ["Last snapshot", it.file_snapshot_ms === null
+      ? "None yet"
+      : `${bytes(it.file_snapshot_bytes ?? 0)} in ${count(Math.ceil(it.file_snapshot_ms))} ms`],
   ]);
   list("players", it.players.map(({ name, connected }) => (connected ? name : `${name} (dropped)`)));
   list("dropped", Object.entries(it.dropped).filter(([, n]) => n > 0).map(([why, n]) => `${why} ${count(n)}`));
