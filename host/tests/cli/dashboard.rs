@@ -22,7 +22,8 @@ fn get(addr: SocketAddr, path: &str) -> (u16, Vec<u8>) {
 #[test]
 fn the_figures_are_true_and_browsers_that_say_nothing_keep_nobody_out() {
     let folder = Folder::new();
-    let server = folder.serve("--dashboard 0 --bots 3 --set world.view_range=all");
+    let server = folder
+        .serve("--dashboard 0 --bots 3 --set world.view_range=all --set host.snapshot_ticks=5");
     let addr = server.address_after("dashboard at http://");
     let _idle: Vec<_> = (0..100).map(|_| TcpStream::connect(addr).unwrap()).collect();
     let _player = server.enter(Client::new(Version::Two, "<script>"));
@@ -30,7 +31,7 @@ fn the_figures_are_true_and_browsers_that_say_nothing_keep_nobody_out() {
         std::thread::sleep(std::time::Duration::from_millis(10));
         serde_json::from_slice::<Value>(&get(addr, "/stats.json").1)
             .ok()
-            .filter(|it| it["real_clients"] == 1)
+            .filter(|it| it["real_clients"] == 1 && it["file_snapshot_bytes"].as_u64() > Some(0))
     });
     let stats = stats.unwrap();
     let counts = ["fake_clients", "total_players", "visibility_tracked"].map(|key| &stats[key]);
@@ -39,7 +40,7 @@ fn the_figures_are_true_and_browsers_that_say_nothing_keep_nobody_out() {
         ([3, 4, 16], &"<script>".into())
     );
     let kept = "tick_avg_ms tick_max_ms tick_last_ms tps dirty_players bytes_out_per_sec bytes_out_avg \
-        bytes_out_total packets_out_per_sec broadcast_time_ms file_bytes";
+        bytes_out_total packets_out_per_sec broadcast_time_ms file_bytes file_snapshot_ms";
     assert!(kept.split(' ').all(|key| stats[key].is_number()), "{stats}");
     let parts = "input movement paths on_player_joined hash views encoding sending storage";
     assert!(parts.split(' ').all(|part| stats["parts_ms"][part].is_number()), "{stats}");

@@ -58,6 +58,32 @@ fn bots_over_tcp_agree_with_each_other_and_their_recording_replays() {
 }
 
 #[test]
+fn a_crowd_gets_socket_threads_unless_it_has_one_thread_and_sees_the_same() {
+    for threads in [1, 3] {
+        let folder = Folder::new();
+        let server = folder.serve(&format!("--threads {threads}"));
+        let soak =
+            format!("soak --connect {} --bots 520 --ticks 10 --protocol 2 --json", server.addr);
+        assert_eq!(folder.json(&soak)["views_checked"], 520);
+        if let Ok(all) = std::fs::read_dir(format!("/proc/{}/task", server.child.id())) {
+            let names = all.flat_map(|it| std::fs::read_to_string(it.unwrap().path().join("comm")));
+            let count = names.filter(|name| name.starts_with("sockets-")).count();
+            assert_eq!(count, if threads == 1 { 0 } else { 3 });
+        }
+    }
+}
+
+#[test]
+fn the_threads_of_a_soak_add_up_to_its_cpu_time() {
+    let report = Folder::new().json("soak --bots 300 --ticks 60 --record f --json");
+    let threads = report["threads_us"].as_object().unwrap();
+    let sum: f64 = threads.values().map(|it| it.as_f64().unwrap()).sum();
+    let (mean, serial) = (&report["host_cpu_us"]["mean"], &report["serial_share"]);
+    assert!((0.95..1.25).contains(&(sum / mean.as_f64().unwrap())), "{report}");
+    assert!(threads.len() > 1 && (0.01..1.0).contains(&serial.as_f64().unwrap()), "{report}");
+}
+
+#[test]
 fn bots_play_the_skirmish_to_its_end_and_on_with_replicas_in_step() {
     let folder = Folder::new();
     let game = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/skirmish/mordant.toml");
