@@ -25,8 +25,8 @@ pub(crate) struct Lingering {
     most_bytes: usize,
     /// Each connection holds a clone of this.
     bytes: Arc<AtomicUsize>,
-    /// And of the inner one, if it came before its handshakes had ended.
-    handshakes: Arc<Arc<()>>,
+    /// Those that came before their handshakes had ended.
+    handshakes: Arc<AtomicUsize>,
 }
 
 impl Lingering {
@@ -42,13 +42,13 @@ impl Lingering {
     /// Past a limit, the connection is closed at once.
     pub(crate) fn add(&self, wire: Wire, queue: Queue) {
         let (size, bytes) = (queue.len(), self.bytes.clone());
-        let handshake = wire.is_opening().then(|| Arc::clone(&*self.handshakes));
-        let is_crowded =
-            handshake.as_ref().is_some_and(|it| Arc::strong_count(it) > 1 + HANDSHAKES);
+        let (opening, handshakes) = (usize::from(wire.is_opening()), self.handshakes.clone());
+        let is_crowded = wire.is_opening() && handshakes.load(Relaxed) >= HANDSHAKES;
         if is_crowded || bytes.load(Relaxed) + size > self.most_bytes {
             return;
         }
         bytes.fetch_add(size, Relaxed);
+        handshakes.fetch_add(opening, Relaxed);
         let give_up = async {
             Timer::after(LINGER).await;
             Ok(())
@@ -56,7 +56,7 @@ impl Lingering {
         let finish = async move {
             _ = give_up.or(wire.finish(queue.into_bytes())).await;
             bytes.fetch_sub(size, Relaxed);
-            drop(handshake);
+            handshakes.fetch_sub(opening, Relaxed);
         };
         background::spawn(1, finish).detach();
     }
