@@ -47,7 +47,7 @@ class Wire:
 
     def send(self, message: Message) -> None:
         if len(data := encode(message)) > 4095:
-            raise Failure("a name, password or chat line is too long for a frame")
+            raise Failure("a name, password, ticket or chat line is too long for a frame")
         self.stream.settimeout(SILENCE_S)
         self.stream.sendall(MAGIC + len(data).to_bytes(2, "big") + data)
 
@@ -98,7 +98,7 @@ class Bot:
         self.settings: dict[str, str] = {}
         self.units: dict[int, Message] = {}
 
-    def join(self, name: str, password: str, room: str | None) -> None:
+    def join(self, name: str, password: str, room: str | None, ticket: str) -> None:
         token = b""
         if self.token_file and self.token_file.exists():
             token = self.token_file.read_bytes()
@@ -106,6 +106,7 @@ class Bot:
                 raise Failure(f"{self.token_file} does not hold a token")
         choice = ROOM_CHOICES.get(room.strip().lower(), "join") if room else "usual"
         hello = {"type": "hello", "name": name, "token": token.hex() or None, "password": password}
+        hello["ticket"] = ticket.strip()
         self.wire.send(hello | {"room": choice, "code": room if choice == "join" else None})
         while not self.settings and not self.left:
             self.listen(0.05)
@@ -229,6 +230,7 @@ def main() -> None:
     add("address", nargs="?", type=address, default="8081", help="default: 127.0.0.1:8081")
     add("--name", default="", help="default: a guest")
     add("--token-file", type=Path, help="keeps the token, which alone gives a name back")
+    add("--ticket", default=os.environ.get("MORDANT_TICKET", ""), help="a JWT, or MORDANT_TICKET")
     add("--password", default="", help="the host's, if it has one")
     add("--room", metavar="new|private|any|list|CODE", help="for a host that has many rooms")
     add("--say", default="Hello!", help="a line for everyone, on joining")
@@ -242,7 +244,7 @@ def main() -> None:
         with stream:
             bot = Bot(Wire(stream), args.token_file)
             with contextlib.suppress(KeyboardInterrupt):
-                bot.join(args.name, args.password, args.room)
+                bot.join(args.name, args.password, args.room, args.ticket)
                 bot.play(args.steps, args.say)
             bot.leave()
     except (Failure, Garbled, OSError) as error:

@@ -122,6 +122,7 @@ def hello(it: Message) -> bytes:
         field("?hex", it.get("claim")),
         *([num(replica["rules"])] if replica else []),
         bytes([room]) + (text(it["code"]) if it.get("code") else b""),
+        text(it.get("ticket", "")),
     ]
     while more and more[-1] == b"\x00":
         more.pop()

@@ -22,6 +22,9 @@
 //! ```
 
 pub use mordant_core::{
+    Auth, CursorError, Feed, FeedEvent, Measure, Reply, Request, Target, Ticket, Verifier, Who,
+};
+pub use mordant_core::{
     Commit, Core, Counts, Crash, Door, DoorId, Limits, Opening, Parting, ReplicaPolicy, RoomStatus,
     Secret,
 };

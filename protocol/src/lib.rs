@@ -30,7 +30,7 @@ pub use rooms::{Listing, RoomChoice};
 pub use roster::{GameOption, Member, Roster};
 pub use ticks::TickRecord;
 pub use to_client::{RefusalCode, ShutdownReason, Sighting, ToClient};
-pub use to_host::{Hello, Lockstep, ToHost, Token, Version};
+pub use to_host::{Hello, Lockstep, TICKET_BYTES, ToHost, Token, Version};
 pub use transport::{
     Arrival, BACKLOG_BYTES, CloseReason, ConnId, DEFAULT_QUEUE_BYTES, Link, Transport,
 };

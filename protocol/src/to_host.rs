@@ -8,6 +8,9 @@ use crate::rooms::RoomChoice;
 
 const SIGNATURE: &[u8; 4] = b"DYEW";
 
+/// The longest ticket that leaves the rest of a handshake room in its frame.
+pub const TICKET_BYTES: usize = 3_800;
+
 /// Stands for a name that is not a text. Every world refuses it.
 const NO_TEXT: &str = "\0";
 

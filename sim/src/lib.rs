@@ -29,6 +29,7 @@ mod script;
 
 mod world;
 
+pub use model::{Action, Answer, Call, CallError, CallErrorKind};
 pub use model::{
     Audience, Backlog, Channel, Chunk, ChunkPos, Command, Content, Direction, Event, FieldOfView,
     Fields, Group, Input, Join, Leaderboards, Letter, LobbyInfo, Map, MatchResult, Message, Mode,
@@ -47,6 +48,7 @@ pub use {
     model::{
         ELEMENTS, FORMS, Form, InOrder, Signature, name_key, parse_number, parse_truth, words,
     },
+    rules::MUTED_UNTIL,
     script::{
         Coverage, Section, Vocabulary, callables, functions, hooks, name_meant, reference,
         with_coverage,

@@ -438,6 +438,26 @@ impl World {
         self.store().present_players()
     }
 
+    /// The ids of its players, from one on: those who are here, and those who are away. Each is in order.
+    #[doc(hidden)]
+    pub fn player_ids(
+        &self,
+        from: PlayerId,
+    ) -> (impl Iterator<Item = PlayerId>, impl Iterator<Item = PlayerId>) {
+        (self.store().present_ids(from), self.store().away_players(from))
+    }
+
+    /// The units that a player has in zones, each with its data, while this room lends them others.
+    pub fn player_luggage(&self, id: PlayerId) -> Vec<(Unit, Vec<(String, Value)>)> {
+        self.store().luggage(id).map(|it| it.unpack().units_with_data()).unwrap_or_default()
+    }
+
+    /// The name and the data of each timer that is set on a player.
+    pub fn player_timers(&self, id: PlayerId) -> impl Iterator<Item = (Arc<str>, Value)> {
+        let timers = self.store().timers_of(crate::store::TimerGroup::Player(id));
+        timers.map(|it| (it.name.clone(), it.data.build()))
+    }
+
     /// What the script keeps on a unit, by key.
     pub fn unit_data(&self, id: UnitId) -> impl Iterator<Item = (&str, &Value)> {
         self.data_on(Holder::Unit(id))

@@ -47,6 +47,12 @@ impl Identity {
         Ok(Self(config.into()))
     }
 
+    /// For a port that is not the game's.
+    #[doc(hidden)]
+    pub fn acceptor(&self) -> futures_rustls::TlsAcceptor {
+        self.0.clone().into()
+    }
+
     pub(crate) async fn accept(self, stream: Stream) -> io::Result<Stream> {
         // Signing takes milliseconds. A crowd waits for that here, and not in the threads' own queue,
         // where the last steps of those who are signed would run out of time behind it.

@@ -7,7 +7,7 @@ use anyhow::{Context, Error, Result, bail, ensure};
 use argh::FromArgs;
 use mordant_client::Behaviour;
 use mordant_host::Moment;
-use mordant_protocol::{Hello, Lockstep, RoomChoice, Token, Version};
+use mordant_protocol::{Hello, Lockstep, RoomChoice, TICKET_BYTES, Token, Version};
 use mordant_runtime::{arguments, game_command};
 use mordant_transport_tcp::TcpLink;
 
@@ -36,6 +36,9 @@ game_command! {
         /// a token from the server's operator, in place of one that was lost
         #[argh(option, arg_name = "HEX")]
         token: Option<Token>,
+        /// a JWT from the game's site, to log in with (default: MORDANT_TICKET)
+        #[argh(option, arg_name = "JWT")]
+        ticket: Option<String>,
         /// the server's password
         #[argh(option, arg_name = "TEXT", default = "String::new()")]
         password: String,
@@ -150,7 +153,10 @@ impl Args {
         let mut claim = [0; 16];
         getrandom::fill(&mut claim)?;
         hello.claim = Some(Token(claim));
-        let plays = !self.name.is_empty() || self.token.is_some();
+        let ticket = self.ticket.clone().or(std::env::var("MORDANT_TICKET").ok());
+        hello.ticket = ticket.filter(|_| !self.local).unwrap_or_default().trim().into();
+        ensure!(hello.ticket.len() <= TICKET_BYTES, "a ticket has at most {TICKET_BYTES} bytes");
+        let plays = !self.name.is_empty() || self.token.is_some() || !hello.ticket.is_empty();
         hello.lockstep = self.replica.then(|| Lockstep::new(&self.key, plays));
         let (server, dial, keyring) = if self.local {
             let behaviour = self.behaviour.unwrap_or(Behaviour::Play);

@@ -122,6 +122,13 @@ impl Client {
         Self::greeting(hello)
     }
 
+    /// A version 2 client that logs in with a JWT. A new account's player gets the name, if it is not empty.
+    pub fn with_ticket(ticket: &str, name: &str) -> Self {
+        let mut hello = Hello::new(Version::Two, name);
+        hello.ticket = ticket.to_owned();
+        Self::greeting(hello)
+    }
+
     /// A client with any handshake, such as a replica's.
     pub fn greeting(hello: Hello) -> Self {
         let mut outgoing = Vec::new();

@@ -140,8 +140,9 @@ impl Client {
                 *prediction = Prediction::after(last_command);
                 (view.player, view.tick) = (Some(player).filter(|it| *it != PlayerId(0)), tick);
                 (self.hello.token, self.redial.tries) = (view.player.map(|_| token), 0);
-                // From now on the token leads to the room.
+                // From now on the token leads to the room, and to the account, as a ticket expires.
                 if view.player.is_some() {
+                    self.hello.ticket.clear();
                     self.hello.room = RoomChoice::Usual;
                 }
                 self.has_joined = true;

@@ -8,6 +8,7 @@ pub(crate) fn run(args: &args::Check) -> Result<()> {
     logging::start(std::io::stderr);
     let config = args.config(None)?;
     config.identities()?;
+    config.auth()?;
     let (map, problems) = config.check_game()?;
     let (width, height, walkable) = (map.bounds().width(), map.bounds().height(), map.walkable());
     let (spawn, places) = (map.spawn().unwrap_or_default(), map.places().len());

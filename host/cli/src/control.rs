@@ -35,6 +35,9 @@ fn line_of(words: &[String]) -> String {
     match words {
         [] => "stats".into(),
         [line] => line.clone(),
+        [verb, who, rest @ ..] if verb == "player" && rest.len() > 1 && rest[0] == "do" => {
+            format!("player {} {}", quoted(who), line_of(rest))
+        }
         [verb, room, rest @ ..] if verb.eq_ignore_ascii_case("room") && !rest.is_empty() => {
             format!("room {} {}", words::quote(room), line_of(rest))
         }

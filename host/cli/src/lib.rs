@@ -1,6 +1,7 @@
 //! `mordant`: make a game, test it, host it, soak it with bots, try it with faults, or replay its file.
 
 mod admin;
+mod api;
 mod args;
 mod chaos;
 mod check;
@@ -9,6 +10,7 @@ mod control;
 mod dashboard;
 mod doc;
 mod history;
+mod http;
 mod logging;
 mod new;
 mod output;

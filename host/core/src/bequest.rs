@@ -1,12 +1,14 @@
 //! `--players-from`, for a world file that has rooms.
 
-use mordant_sim::{Event, Input, RoomKind};
+use std::sync::Arc;
+
+use mordant_sim::{Content, Event, Input, RoomKind};
 
 use crate::crash::Crash;
 use crate::shared::{HostTick, Kept, RoomId, Row, RowKey, Stored, StoredRoom, traveller_in};
 
 impl Stored {
-    /// What a new world takes over: the scores, and each player of these rooms, who is then in none.
+    /// What a new world takes over: the scores, the feed, and each player of these rooms, who is then in none.
     /// Also gives what cannot come along.
     pub fn bequest(self) -> Result<(Self, Vec<String>), Crash> {
         let (mut heirs, mut rows, mut lost) = (Vec::new(), Vec::new(), Vec::new());
@@ -21,6 +23,8 @@ impl Stored {
                     let Event::Sent(letter) = event else { continue };
                     match traveller_in(letter) {
                         Some(traveller) => heirs.push(traveller.clone()),
+                        // Nobody has really left.
+                        None if matches!(letter.content, Content::Emit { .. }) => {}
                         None => {
                             lost.push(format!("what {} sends as its players leave", record.name))
                         }
@@ -32,7 +36,13 @@ impl Stored {
                     .then(|| format!("players whom {} does not give up", record.name)),
             );
         }
-        for (key, row) in self.rows {
+        for (key, mut row) in self.rows {
+            // The new host counts its ticks afresh.
+            match &mut row {
+                Row::Event(it) => Arc::make_mut(it).at = HostTick(0),
+                Row::Receipt(it) => Arc::make_mut(it).at = HostTick(0),
+                _ => {}
+            }
             match (row.traveller(), &row) {
                 (Some(traveller), _) => heirs.push(traveller.clone()),
                 (None, Row::Letter(_, letter)) => lost.push(format!("a message to {}", letter.to)),

@@ -42,9 +42,9 @@ pub struct Opening {
 /// Worlds and their clients. A `Host` drives it: the methods for that are hidden.
 #[derive(Debug)]
 pub struct Core {
-    gateway: Gateway,
-    rooms: Rooms,
-    outbox: Outbox,
+    pub(crate) gateway: Gateway,
+    pub(crate) rooms: Rooms,
+    pub(crate) outbox: Outbox,
     crash: Option<Crash>,
 }
 
@@ -96,7 +96,7 @@ impl Core {
 
     /// The script's errors that were last logged, oldest first.
     pub fn script_errors(&self) -> impl Iterator<Item = &str> {
-        self.rooms.script_log.recent()
+        self.rooms.script_log.recent(true)
     }
 
     /// How many connections have ended for each reason.
@@ -107,7 +107,7 @@ impl Core {
     /// Throws a player out and keeps them out: their token until [`unban`](Self::unban), and the
     /// address that they are at for a day, or until the host exits.
     pub fn ban(&mut self, player: PlayerId, why: &str) {
-        self.gateway.ban(player, why, &mut self.rooms, &mut self.outbox);
+        self.gateway.ban(player, (why, None), &mut self.rooms, &mut self.outbox);
     }
 
     /// Lifts a ban, and says whether there was one.
@@ -224,6 +224,7 @@ impl Core {
     /// world gets it as an input the first time, and then once a minute.
     pub fn set_time(&mut self, utc_s: u64) {
         self.rooms.set_time(utc_s);
+        self.gateway.accounts.utc_s = utc_s;
     }
 
     /// Has the next tick take an operator's input, such as a new script or a setting. Those two go
@@ -271,6 +272,7 @@ impl Core {
         }
         let Self { gateway, rooms, outbox, .. } = self;
         gateway.fire_timers(now_ms, rooms, outbox);
+        rooms.route_calls();
         gateway.send_art(outbox);
         let has_run = match rooms.tick(now_ms, outbox) {
             Ok(has_run) => has_run,
@@ -284,6 +286,7 @@ impl Core {
         rooms.end_tick(outbox.seal(now));
         if !rooms.journal.is_recorded() {
             outbox.release(now);
+            rooms.feed.stored = now;
             gateway.accounts.changes.clear();
         }
         has_run
@@ -337,6 +340,7 @@ impl Core {
     #[doc(hidden)]
     pub fn committed(&mut self, tick: HostTick) {
         self.rooms.journal.committed(tick);
+        self.rooms.feed.stored = tick;
         self.outbox.release(tick);
     }
 

@@ -196,6 +196,17 @@ impl Journal {
         }
     }
 
+    /// Has the tick in progress, or else the next, stored as soon as it ends; and gives it.
+    pub(crate) fn barrier(&mut self) -> HostTick {
+        self.is_current_due = true;
+        self.now()
+    }
+
+    /// The last tick that a crash cannot undo.
+    pub(crate) fn stored(&self) -> HostTick {
+        if self.is_recorded { self.committed } else { self.pending.host_tick }
+    }
+
     /// Makes the host's tick whole. It `is_urgent` if anyone waits for it to be stored.
     pub(crate) fn end_tick(&mut self, is_urgent: bool, next_player: PlayerId) {
         let (now, Self { pending, current, .. }) = (self.now(), &mut *self);

@@ -10,17 +10,22 @@
 //! what passes between worlds. [`Core`] joins them. This is a part of `mordant-host`, which exports what is promised of it.
 
 mod account;
+mod auth;
 mod bequest;
 mod commit;
 mod counts;
 mod crash;
 mod driver;
+mod feed;
 mod gateway;
 mod journal;
 mod limits;
+mod operator;
 mod outbox;
 mod parting;
 mod peer;
+mod receipts;
+mod request;
 mod room;
 mod rooms;
 mod script_log;
@@ -28,18 +33,22 @@ mod secret;
 mod shared;
 
 pub use self::account::Account;
+pub use self::auth::{Auth, Ticket, Verifier};
 pub use self::commit::{Commit, Logged, RoomChange, Run};
 pub use self::counts::Counts;
 pub use self::crash::{Crash, message_of};
 pub use self::driver::{Core, Opening};
-pub use self::limits::Limits;
+pub use self::feed::{CursorError, Feed};
+pub use self::limits::{Limits, is_within_rate};
 pub use self::outbox::{Delivery, Output};
 pub use self::parting::Parting;
 pub use self::peer::{Door, DoorId, Peer};
+pub use self::request::{Measure, Reply, Request, Target, Who};
 pub use self::room::{Packed, Packing};
-pub use self::rooms::{RoomStatus, UNTIMED, try_reload};
-pub use self::script_log::ScriptLog;
+pub use self::rooms::{RoomStatus, UNTIMED, Whereabouts, try_reload};
+pub use self::script_log::{ChatLine, ErrorTally, ScriptLog};
 pub use self::secret::{ReplicaPolicy, Secret};
 pub use self::shared::{
-    HostTick, Kept, Plan, RoomId, RoomRecord, Row, RowKey, Stored, StoredRoom, Zone, traveller_in,
+    FeedEvent, HostTick, Kept, Plan, Receipt, RoomId, RoomRecord, Row, RowKey, Stored, StoredRoom,
+    Zone, traveller_in,
 };

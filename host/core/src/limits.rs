@@ -132,8 +132,32 @@ pub(crate) const IDLE_PLAYERS: usize = 100_000;
 /// The least time between two updates of a room's leaderboards.
 pub(crate) const SCORES_MS: u64 = 1_000;
 
+/// The calls that may wait for their rooms. One more is refused.
+pub(crate) const OPEN_CALLS: usize = 4_096;
+
+/// The rooms in a row in which a call may miss its player. It takes one for each of their moves.
+pub(crate) const CALL_TRIES: u32 = 200;
+
+/// How long the reply to an idempotency key is kept, in the time that the host has run; and what all may
+/// take, which is half a million small ones. Past that, a call with a new key is refused.
+pub(crate) const RECEIPT_MS: u64 = 86_400_000;
+pub(crate) const RECEIPTS_BYTES: usize = 128 << 20;
+
+/// The old events, and the old replies, that one tick drops.
+pub(crate) const EXPIRED_PER_TICK: usize = 1_024;
+
+/// The longest subject of an account, in bytes, as in OpenID Connect.
+pub(crate) const SUBJECT_BYTES: usize = 255;
+
+/// The cost of the tickets that one tick checks, in about tenths of a millisecond. More are told to try
+/// again.
+pub(crate) const TICKET_COST_PER_TICK: u32 = 256;
+
+/// The players whom one step of a search looks at.
+pub(crate) const SEARCH_STEP: usize = 1_024;
+
 /// Counts one more of what may happen `burst` times at once, and then once in `each_ms`.
-pub(crate) fn is_within_rate(due_ms: &mut u64, now_ms: u64, each_ms: u64, burst: u64) -> bool {
+pub fn is_within_rate(due_ms: &mut u64, now_ms: u64, each_ms: u64, burst: u64) -> bool {
     let is_within = *due_ms <= now_ms + each_ms * (burst - 1);
     if is_within {
         *due_ms = now_ms.max(*due_ms) + each_ms;
@@ -181,6 +205,10 @@ pub struct Limits {
     pub empty_room_ms: u32,
     /// Whether anyone with a room's code may watch all of it.
     pub rooms_can_be_watched: bool,
+    /// How long the feed keeps an event, in the time that the host has run.
+    pub feed_ms: u64,
+    /// What all its events may take. Past that, the oldest go early.
+    pub feed_bytes: usize,
     /// The threads that share a tick's rooms and views, the caller's included. No result depends on
     /// it. It is 1 here, and one for each core in a `Config`.
     pub threads: usize,
@@ -205,6 +233,8 @@ impl Default for Limits {
             instances: 1_000,
             empty_room_ms: 300_000,
             rooms_can_be_watched: false,
+            feed_ms: 7 * 86_400_000,
+            feed_bytes: 64 << 20,
             threads: 1,
         }
     }

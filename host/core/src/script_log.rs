@@ -1,8 +1,11 @@
-//! What a game prints, what goes wrong in it and how its matches go, as lines of the log.
+//! What a game prints, what goes wrong in it and how its matches go, as lines of the log. It keeps
+//! the errors and the latest chat, for the dashboard.
 
 use std::collections::{BTreeMap, VecDeque};
 
-use mordant_sim::{Event, ScriptError, Tick, World, printable};
+use std::sync::Arc;
+
+use mordant_sim::{Event, Message, PlayerId, Script, ScriptError, Tick, World, printable};
 use tracing::{info, warn};
 
 /// An error that keeps coming is logged again after this many seconds of the world's time, then
@@ -16,6 +19,33 @@ const PLACES: usize = 100;
 /// The logged errors that are kept, for the dashboard.
 const RECENT: usize = 12;
 
+/// The lines of chat that are kept, in all rooms together.
+const CHAT_LINES: usize = 4096;
+
+/// The errors at one place of the script.
+#[derive(Clone, Debug)]
+pub struct ErrorTally {
+    /// The last of them. Its message may quote players.
+    pub error: Arc<ScriptError>,
+    /// The script that it was in.
+    pub script: Option<Script>,
+    /// How many that script has had there.
+    pub count: u64,
+    /// The host's tick of the last.
+    pub last: Tick,
+}
+
+/// Something that a player said.
+#[derive(Clone, Debug)]
+pub struct ChatLine {
+    /// Who.
+    pub player: PlayerId,
+    /// When, in seconds since 1970 began in UTC.
+    pub utc_s: Option<u64>,
+    /// What.
+    pub text: Arc<str>,
+}
+
 #[derive(Debug)]
 struct Repeats {
     unsaid: u64,
@@ -27,7 +57,10 @@ struct Repeats {
 #[derive(Debug, Default)]
 pub struct ScriptLog {
     errors: u64,
-    recent: VecDeque<String>,
+    /// Each line, and the same with no message and no room, which anyone may see.
+    recent: VecDeque<[String; 2]>,
+    tallies: Vec<ErrorTally>,
+    chat: VecDeque<ChatLine>,
     /// By file, line and hook.
     seen: BTreeMap<(String, u32, Option<&'static str>), Repeats>,
     /// The rules that `seen` is about. A new script starts afresh.
@@ -40,8 +73,42 @@ impl ScriptLog {
         self.errors
     }
 
-    pub(crate) fn recent(&self) -> impl Iterator<Item = &str> {
-        self.recent.iter().map(String::as_str)
+    /// The errors that were last logged, oldest first: whole, or else only their places.
+    pub fn recent(&self, is_whole: bool) -> impl Iterator<Item = &str> {
+        self.recent.iter().map(move |it| it[usize::from(!is_whole)].as_str())
+    }
+
+    /// The places that have had errors lately, in no order.
+    pub fn tallies(&self) -> &[ErrorTally] {
+        &self.tallies
+    }
+
+    /// The latest chat, oldest first.
+    pub fn chat(&self) -> impl DoubleEndedIterator<Item = &ChatLine> {
+        self.chat.iter()
+    }
+
+    pub(crate) fn forget(&mut self, player: PlayerId) {
+        self.chat.retain(|it| it.player != player);
+    }
+
+    fn note_chat(&mut self, player: PlayerId, text: &Arc<str>, world: &World) {
+        // A hidden speaker's line is told to each hearer apart.
+        if self.chat.back().is_none_or(|last| !Arc::ptr_eq(&last.text, text)) {
+            self.chat.drain(..self.chat.len().saturating_sub(CHAT_LINES - 1));
+            self.chat.push_back(ChatLine { player, utc_s: world.unix_time(), text: text.clone() });
+        }
+    }
+
+    fn tally(&mut self, error: &Arc<ScriptError>, world: &World, last: Tick) {
+        let is_here = |it: &ErrorTally| {
+            (it.error.line, it.error.hook, &it.error.file) == (error.line, error.hook, &error.file)
+        };
+        let old = self.tallies.iter().position(is_here).map(|it| self.tallies.remove(it));
+        let script = world.script().cloned();
+        let count = 1 + old.filter(|it| it.script == script).map_or(0, |it| it.count);
+        self.tallies.drain(..self.tallies.len().saturating_sub(PLACES - 1));
+        self.tallies.push(ErrorTally { error: error.clone(), script, count, last });
     }
 
     /// Logs what the world's last tick has for it.
@@ -69,14 +136,21 @@ impl ScriptLog {
                     )
                 }
                 Event::MatchEnded(result) => info!("{}{result}", place_of(world)),
+                Event::Told(_, message) => {
+                    if let Message::Chat { from, text, .. } = &**message {
+                        self.note_chat(*from, text, world);
+                    }
+                }
                 Event::ScriptFailed(error) => {
+                    self.tally(error, world, now);
                     // What a failed hook printed is held back along with its error.
                     if let Some(line) = self.line_for(error, world, now) {
                         let line = place_of(world) + &*line;
                         printed.iter().for_each(|text| say(text, world));
                         warn!("{line}");
                         self.recent.drain(..self.recent.len().saturating_sub(RECENT - 1));
-                        self.recent.push_back(line);
+                        let place = format!("{} (tick {})", error.place(), world.current_tick());
+                        self.recent.push_back([line, place]);
                     }
                     printed.clear();
                 }

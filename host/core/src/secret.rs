@@ -13,8 +13,8 @@ impl Secret {
         Self(Sha256::digest(text.trim()).into())
     }
 
-    /// The time that this takes tells nothing of the secret.
-    pub(crate) fn is(self, text: &str) -> bool {
+    /// Whether a text is it. The time that this takes tells nothing of the secret.
+    pub fn is(self, text: &str) -> bool {
         !text.trim().is_empty() && self.0.ct_eq(&Self::new(text).0).into()
     }
 }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use mordant_sim::{Content, Input, Letter, PlayerId, RoomKind, Setup, Standing, Traveller, World};
+use mordant_sim::{
+    Content, Input, Letter, PlayerId, RoomKind, Setup, Standing, Traveller, Value, World,
+};
 use serde::{Deserialize, Serialize};
 
 /// Counts a host's ticks, across restarts. In one of them each room runs a tick of its own, or none.
@@ -61,6 +63,9 @@ pub enum RowKey {
     Kept(PlayerId),
     Resident(PlayerId),
     Score(Arc<str>, PlayerId),
+    Event(u64),
+    LastDropped,
+    Receipt([u8; 32]),
 }
 
 /// State that belongs to no room. It is stored in the same commit as the tick that changed it.
@@ -74,6 +79,44 @@ pub enum Row {
     Resident(Arc<str>, RoomId),
     /// One entry of a leaderboard.
     Score(Standing),
+    /// One entry of the feed.
+    Event(Arc<FeedEvent>),
+    /// The id of the newest event that the feed no longer has.
+    LastDropped(u64),
+    /// The reply to a call, by the hash of its idempotency key.
+    Receipt(Arc<Receipt>),
+}
+
+/// What a script has emitted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FeedEvent {
+    /// Above that of every earlier one.
+    pub id: u64,
+    /// What it is about.
+    pub name: Arc<str>,
+    /// Where it happened.
+    pub room: Arc<str>,
+    /// When, in seconds since 1970 began in UTC.
+    pub utc_s: u64,
+    pub(crate) at: HostTick,
+    /// Encoded, as that can take a tenth of the memory.
+    pub(crate) data: Vec<u8>,
+}
+
+impl FeedEvent {
+    /// Its data.
+    pub fn data(&self) -> Value {
+        postcard::from_bytes(&self.data).unwrap_or_default()
+    }
+}
+
+/// What a call was, and what came of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Receipt {
+    pub(crate) at: HostTick,
+    pub(crate) request_hash: [u8; 32],
+    /// Encoded.
+    pub(crate) reply: Vec<u8>,
 }
 
 impl Row {

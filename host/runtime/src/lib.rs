@@ -17,6 +17,7 @@ mod pictures;
 mod stopwatch;
 mod text_file;
 mod tick_times;
+mod tickets;
 mod upgrade;
 
 pub use crate::bots::{Bots, Layout};

@@ -25,6 +25,7 @@ impl Host {
     /// takes what has changed in the settings, the script and the map, and goes to the newest rules.
     /// If it cannot, the file is left as it was. What it does goes to the log, through `tracing`.
     pub fn open(config: &Config) -> Result<Self, HostError> {
+        let auth = config.auth()?;
         let is_stored =
             |path: &&Path| path.metadata().is_ok_and(|it| it.len() > 0 || !it.is_file());
         let (world, opening, file) = match config.world_file.as_deref().filter(is_stored) {
@@ -38,7 +39,8 @@ impl Host {
         };
         let file = file.map(|file| file.keeping(config.history));
         let script = opening.inputs.iter().rev().find_map(script_of).cloned();
-        let host = Self::start(world, opening, config.limits, file);
+        let mut host = Self::start(world, opening, config.limits, file);
+        host.core_mut().set_auth(auth);
         if script.is_some() && host.world().script() != script.as_ref() {
             warn!("not reloaded, as its on_reload has failed: the stored script carries on");
         }
@@ -69,7 +71,9 @@ fn create(config: &Config) -> Result<(World, Opening, Option<WorldFile>), HostEr
     let kept = HashSet::<_>::from_iter(
         opening.stored.rows.iter().filter_map(|it| Some(it.1.traveller()?.player())),
     );
-    opening.accounts.retain(|(player, _)| world.player(*player).is_some() || kept.contains(player));
+    opening.accounts.retain(|(player, it)| {
+        world.player(*player).is_some() || kept.contains(player) || it.subject().is_some()
+    });
     let mut start = Commit::snapshot_of(&world);
     start.next_player = start.next_player.max(opening.stored.next_player);
     start.rows.extend(

@@ -84,8 +84,10 @@ impl Recording {
         };
         let others = if is_whole { self.recover_at(until)? } else { Stored::default() };
         let (players, mut closing) = (names(&end, &others), Commit::snapshot_of(&end));
-        let (kept, gone): (Vec<_>, Vec<_>) =
-            self.accounts()?.into_iter().partition(|it| players.contains_key(&it.0));
+        let (kept, gone): (Vec<_>, Vec<_>) = self
+            .accounts()?
+            .into_iter()
+            .partition(|it| players.contains_key(&it.0) || it.1.subject().is_some());
         let mut report = CutReport { rooms: others.rooms.len() + 1, ..CutReport::default() };
         let has_token = |id: &PlayerId| kept.binary_search_by_key(id, |it| it.0).is_ok();
         report.locked_out.extend(

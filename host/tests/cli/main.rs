@@ -4,12 +4,16 @@ mod access;
 #[cfg(unix)]
 mod admin;
 mod agones;
+#[cfg(unix)]
+mod api;
 mod chaos;
 mod crashes;
 mod dashboard;
 mod exploring;
 mod games;
 mod history;
+#[path = "../rig/jwt.rs"]
+mod jwt;
 mod ports;
 mod process;
 mod rooms;

@@ -1,10 +1,14 @@
 //! The host's core, on a clock that jumps. Nothing here sleeps or opens a socket.
 
+mod accounts;
 mod admission;
 mod allocation;
+mod calls;
 mod connections;
 mod fairness;
 mod floods;
+#[path = "../rig/jwt.rs"]
+mod jwt;
 mod matches;
 mod players;
 mod prediction;
@@ -18,6 +22,7 @@ mod scripts;
 mod sight;
 mod step_crosses_a_correction_in_a_long_stall;
 mod teams;
+mod tickets;
 mod version_1;
 mod views;
 mod waiting;

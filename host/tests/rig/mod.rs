@@ -3,7 +3,9 @@
 #![allow(dead_code, reason = "each test binary uses a part of it")]
 
 use mordant_client::{Client, Ending, Status};
-use mordant_host::{Commit, Config, Door, DoorId, Host, Opening, Recording, WorldFile};
+use mordant_host::{
+    Commit, Config, Door, DoorId, Host, Opening, Recording, Reply, Request, WorldFile,
+};
 use mordant_protocol::{Deframer, Hello, Link, ToHost, Version};
 use mordant_sim::{Command, Direction, Message, PlayerId, Random, Script, Value, World};
 use mordant_store::SimDisk;
@@ -86,6 +88,7 @@ impl Rig {
     fn opened(world: World, opening: Opening, config: &Config, file: Option<WorldFile>) -> Self {
         let next_player = world.next_player();
         let mut host = Host::new(world, opening, config.limits, file);
+        host.core_mut().set_auth(config.auth().unwrap());
         let (transport, dialer) = mordant_transport_mem::listen(config.limits.send_queue_bytes);
         let door = host.plug(transport, Door::default());
         Self { host, door, dialer, guests: Vec::new(), now_ms: 0, next_player }
@@ -178,6 +181,18 @@ impl Rig {
         self.host.settle().unwrap();
         self.now_ms += TICK_MS;
         self.guests.iter_mut().for_each(|guest| guest.client.receive(&mut guest.link));
+    }
+
+    /// Ticks until a request is answered.
+    #[track_caller]
+    pub(crate) fn ask(&mut self, request: Request) -> Reply {
+        let number = self.host.core_mut().request(request);
+        let reply = (0..20).find_map(|_| {
+            self.tick();
+            self.host.core_mut().poll_reply()
+        });
+        assert_eq!(reply.as_ref().map(|it| it.0), Some(number));
+        reply.unwrap().1
     }
 
     pub(crate) fn wait_ms(&mut self, ms: u64) {

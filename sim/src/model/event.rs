@@ -194,6 +194,8 @@ pub enum Refusal {
     NoSuchPlace,
     #[error("the room cannot hold the player's data (script.data_bytes)")]
     TooMuchData,
+    #[error("the player is muted")]
+    Muted,
     #[error("the player is shown no such button or prompt")]
     NotShown,
 }

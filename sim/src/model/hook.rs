@@ -81,8 +81,8 @@ hooks! {
     Menu: on_menu(player, menu, choice) since 1,
     /// A client sent a message of its own. Trust nothing in it.
     Message: on_message(player, name, data) since 1,
-    /// The operator typed `do NAME WORDS…`. `words` is an array of texts, and `"two words"` in quotes is
-    /// one.
+    /// The operator typed `do NAME WORDS…`, or a website called the API. `words` is an array of texts, and
+    /// `"two words"` in quotes is one. The caller gets what this gives, or what it throws.
     Command: on_command(name, words) since 1,
     /// A unit has ended a move or an attack-move, at its tile or as near as it could get.
     Arrived: on_unit_arrived(unit) since 1,
@@ -137,6 +137,9 @@ hooks! {
     /// A player typed `/NAME TEXT`, which is then never said aloud. `name` is in lower case. If this
     /// gives false, they are told that there is no such command.
     ChatCommand: on_chat_command(player, name, text) since 2,
+    /// Judges the name of a player who is new, or is being renamed. A text refuses it too, and is the
+    /// reason that they get.
+    CanName: can_name(name) since 2,
     /// A player pressed a button that they are shown, and that is not disabled.
     Button: on_button(player, name) since 2,
     /// A player clicked or tapped a tile, which they need not see. `unit` is the one that they hit, if they
@@ -155,7 +158,7 @@ impl Hook {
 
     /// Whether a number or a text that it gives means something.
     pub(crate) fn has_an_answer(self) -> bool {
-        matches!(self, Self::CanJoin | Self::AdjustDamage)
+        matches!(self, Self::CanJoin | Self::CanName | Self::AdjustDamage)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The plain data that a world is made of, and that goes in and out of it.
 
+mod call;
 mod element;
 mod event;
 mod geometry;
@@ -32,6 +33,7 @@ mod value;
 #[doc(hidden)]
 pub mod words;
 
+pub use self::call::{Action, Answer, Call, CallError, CallErrorKind};
 pub(crate) use self::element::{CUE, MENU, ROW};
 pub use self::element::{ELEMENTS, FORMS, Fields, Form};
 pub use self::event::{Event, MatchResult, Refusal};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::call::{Answer, Call};
 use super::ids::PlayerId;
 use super::limits::{KEY_BYTES, ZONES};
 use super::scores::Score;
@@ -110,6 +111,26 @@ pub enum Content {
     },
     /// The host is to keep a player who is in no room, until they come again.
     Keep(Box<Traveller>),
+    /// An operator or a website asks something of the room.
+    Call(Box<Call>),
+    /// The room tells the host what came of that.
+    Answer(Box<Answer>),
+    /// The host is to add an event to its feed.
+    Emit {
+        /// What it is about.
+        name: Arc<str>,
+        /// The data.
+        data: Value,
+    },
+    /// The host is to throw a player out, and keep them out.
+    Ban {
+        /// Whom.
+        player: PlayerId,
+        /// For how long. With 0, their ban is lifted.
+        ms: u64,
+        /// What they are told.
+        reason: Arc<str>,
+    },
 }
 
 /// A player on their way to a room.
@@ -124,6 +145,12 @@ pub struct Transfer {
     /// Whether they have nowhere else to go. It is then never refused, but as
     /// [`Refusal::Busy`](crate::Refusal::Busy).
     pub must_enter: bool,
+}
+
+impl From<Call> for Letter {
+    fn from(call: Call) -> Self {
+        Self { from: "".into(), to: "".into(), content: Content::Call(call.into()) }
+    }
 }
 
 impl Letter {

@@ -181,6 +181,23 @@ impl Leaderboards {
             .any(|it| it.totals.get(&player).is_some_and(|own| it.best.contains(&own.0.rank())))
     }
 
+    /// A player's totals, each with its board.
+    pub fn of(&self, player: PlayerId) -> impl Iterator<Item = (&Arc<str>, &Standing)> {
+        self.boards.iter().filter_map(move |(name, it)| Some((name, &it.totals.get(&player)?.0)))
+    }
+
+    /// Each board's name, and how many totals it has.
+    pub fn sizes(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.boards.iter().map(|(name, it)| (&**name, it.totals.len()))
+    }
+
+    /// A board's totals, the best first, but for so many.
+    pub fn ranking(&self, board: &str, skipped: usize) -> impl Iterator<Item = &Standing> {
+        self.boards.get(board).into_iter().flat_map(move |it| {
+            it.best.iter().chain(&it.rest).skip(skipped).map(|(_, player)| &it.totals[player].0)
+        })
+    }
+
     /// Every total, with its board.
     pub fn all(&self) -> impl Iterator<Item = (&str, &Standing)> {
         (self.boards.iter())

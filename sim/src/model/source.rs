@@ -61,14 +61,18 @@ pub struct ScriptError {
     pub stack: Vec<String>,
 }
 
+impl ScriptError {
+    /// Its file, line and hook, which tell nothing of any player.
+    pub fn place(&self) -> String {
+        let line = (self.line > 0).then(|| format!(":{}:{}", self.line, self.column));
+        let hook = self.hook.map(|hook| format!(": in {hook}"));
+        printable(&self.file) + &*line.unwrap_or_default() + &*hook.unwrap_or_default()
+    }
+}
+
 impl fmt::Display for ScriptError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&printable(&self.file))?;
-        if self.line > 0 {
-            write!(f, ":{}:{}", self.line, self.column)?;
-        }
-        self.hook.iter().try_for_each(|hook| write!(f, ": in {hook}"))?;
-        write!(f, ": {}", printable(&self.message))?;
+        write!(f, "{}: {}", self.place(), printable(&self.message))?;
         if !self.stack.is_empty() {
             write!(f, " (in {})", printable(&self.stack.join("; in ")))?;
         }

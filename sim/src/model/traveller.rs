@@ -62,6 +62,11 @@ impl Baggage {
         Packed(postcard::to_stdvec(self).expect("records serialise").into())
     }
 
+    pub(crate) fn units_with_data(&self) -> Vec<(Unit, Vec<(String, Value)>)> {
+        let entry = |(key, value): &(SmolStr, Stored)| (key.to_string(), value.build());
+        self.units.iter().map(|it| (it.unit, it.data.iter().map(entry).collect())).collect()
+    }
+
     fn is_possible(&self) -> bool {
         let is_possible = |CarriedUnit { unit, traits, .. }: &CarriedUnit| {
             (1..=UNIT_SIDE).contains(&unit.size)
@@ -109,7 +114,39 @@ impl<'de> Deserialize<'de> for Packed {
     }
 }
 
+/// The origin of one who has been in no room.
+const NOWHERE: (u64, u64) = (ID_END, 0);
+
 impl Traveller {
+    /// A player who has yet to be in any room.
+    pub fn new(player: PlayerId, name: &str) -> Self {
+        Self {
+            player,
+            name: name.into(),
+            presence: Presence::Away,
+            last_command: 0,
+            is_bot: false,
+            team: 0,
+            watching: false,
+            chat_due_ms: 0,
+            origin: NOWHERE,
+            is_from_a_zone: false,
+            hops: 0,
+            has_own_units: false,
+            baggage: Baggage::default().pack(),
+        }
+    }
+
+    /// Whether they have yet to be in any room.
+    pub fn is_new(&self) -> bool {
+        self.origin == NOWHERE
+    }
+
+    /// The name and the data of each timer that was set on them.
+    pub fn timers(&self) -> Vec<(Arc<str>, Value)> {
+        self.baggage.unpack().timers.into_iter().map(|(it, _)| (it.name, it.data.build())).collect()
+    }
+
     /// Their id, which is the same in every room.
     pub fn player(&self) -> PlayerId {
         self.player
@@ -149,8 +186,6 @@ impl Traveller {
 
     /// The units that they have in zones, each with its data, oldest first.
     pub fn units(&self) -> Vec<(Unit, Vec<(String, Value)>)> {
-        let entry = |(key, value): &(SmolStr, Stored)| (key.to_string(), value.build());
-        let unit = |it: &CarriedUnit| (it.unit, it.data.iter().map(entry).collect());
-        self.baggage.unpack().units.iter().map(unit).collect()
+        self.baggage.unpack().units_with_data()
     }
 }

@@ -21,6 +21,8 @@ pub(super) struct Calls {
     pub(super) letters_wait: bool,
     /// What the last hook that ended well gave, if it [has an answer](Hook::has_an_answer).
     pub(super) answer: Value,
+    /// The player whom the call that is running is about.
+    pub(super) caller: Option<PlayerId>,
 
     /// Who pays for what is running now.
     pub(super) account: Account,

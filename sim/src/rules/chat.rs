@@ -33,6 +33,9 @@ impl Ctx {
         if let Some(line) = text.strip_prefix('/').filter(|_| self.has(Hook::ChatCommand)) {
             return self.run_chat_command(from, line);
         }
+        if self.is_muted(from) {
+            return Err(Refusal::Muted);
+        }
         let args = || [from.into(), channel.0.into(), Value::Text(text.clone())];
         self.ask(Hook::CanChat, args)?;
 

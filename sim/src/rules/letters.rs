@@ -16,6 +16,7 @@ impl Ctx {
         let outcome = match &letter.content {
             _ if self.calls.letters_wait => Err(Refusal::Busy),
             Content::Player(transfer) => self.receive_player(&letter.from, transfer),
+            Content::Call(call) => self.receive_call(call),
             Content::Message { name, data } if data.is_within_limits() => {
                 self.read_out(Hook::RoomMessage, [from.into(), (**name).into(), data.clone()])
             }

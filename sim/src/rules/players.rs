@@ -45,6 +45,7 @@ impl Ctx {
             )
         };
         self.scheduler().admit(self, join.player, &|cx| {
+            cx.judge_name(&player)?;
             cx.let_in(player.clone(), true, |cx| {
                 give_units(&mut cx.store, join.player, None, join.within)
             })

@@ -232,8 +232,9 @@ fn allow(cx: &mut Ctx, parts: i64) {
 /// The game's work and the players' take it in turns to go first.
 fn open_with_late_work(cx: &mut Ctx, inputs: &[Input], is_held: bool) {
     let tick = cx.store.globals.tick.0;
-    let is_heard =
-        [Hook::PlayerJoined, Hook::LobbyJoined, Hook::CanJoin].iter().any(|it| cx.has(*it));
+    let is_heard = [Hook::PlayerJoined, Hook::LobbyJoined, Hook::CanJoin, Hook::CanName]
+        .iter()
+        .any(|it| cx.has(*it));
     let is_join = |input: &Input| match input {
         Input::Join(_) | Input::Return(_) => is_heard,
         other => matches!(other, Input::Receive(_)),

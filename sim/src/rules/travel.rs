@@ -78,7 +78,7 @@ impl Ctx {
     }
 
     /// Takes a player who exists out of the world.
-    fn pack(&mut self, id: PlayerId) -> Traveller {
+    pub(super) fn pack(&mut self, id: PlayerId) -> Traveller {
         // A death that is parked is heard where they arrive.
         units_of(&self.store, id).iter().for_each(|unit| self.stand_up(unit.id));
         let commands = self.take_commands(id);
@@ -283,7 +283,10 @@ impl Ctx {
             ..Player::new(id, name, tenure)
         };
         let enter = |cx: &mut Self| {
-            cx.afford((traveller.baggage.len() / BYTES_PER_OP) as i64)?;
+            cx.afford_baggage(traveller)?;
+            if from.is_empty() && !must_enter {
+                cx.judge_name(&player)?;
+            }
             cx.let_in(player.clone(), !must_enter, |cx| cx.unpack(transfer, start, is_back))
         };
         match (player.presence, tenure) {
@@ -324,20 +327,10 @@ impl Ctx {
             // They fitted the same limits where they waited before.
             _ = self.queue_command(Account::Player(id), &Task::Command(given.into()));
         }
+        self.unpack_timers(id, timers, is_back)?;
         let (lends, store) = (self.lends_units(), &mut self.store);
         data.into_iter()
             .for_each(|(key, value)| store.put_value(Holder::Player(id), key, Some(value)));
-        for (mut timer, extras) in timers {
-            if !is_back || timer.id >= store.globals.next_timer || store.timer(timer.id).is_some() {
-                timer.id = Some(store.globals.next_timer)
-                    .filter(|id| *id < ID_END)
-                    .ok_or(Refusal::Full)?;
-                store.globals.next_timer += 1;
-            }
-            (timer.due_ms, timer.extras) =
-                (from_now(store, timer.due_ms), TimerExtras { player: Some(id), ..extras });
-            store.put_timer(timer.id, Some(timer));
-        }
         let units = if lends {
             let luggage =
                 traveller.has_own_units.then(|| Baggage { units, ..Baggage::default() }.pack());
@@ -363,9 +356,34 @@ impl Ctx {
         (must_enter || self.store.data_bytes() <= most).then_some(()).ok_or(Refusal::TooMuchData)
     }
 
+    pub(super) fn afford_baggage(&mut self, traveller: &Traveller) -> Outcome {
+        self.afford((traveller.baggage.len() / BYTES_PER_OP) as i64)
+    }
+
+    pub(super) fn unpack_timers(
+        &mut self,
+        id: PlayerId,
+        timers: Vec<(Timer, TimerExtras)>,
+        is_back: bool,
+    ) -> Outcome {
+        let store = &mut self.store;
+        for (mut timer, extras) in timers {
+            if !is_back || timer.id >= store.globals.next_timer || store.timer(timer.id).is_some() {
+                timer.id = Some(store.globals.next_timer)
+                    .filter(|id| *id < ID_END)
+                    .ok_or(Refusal::Full)?;
+                store.globals.next_timer += 1;
+            }
+            (timer.due_ms, timer.extras) =
+                (from_now(store, timer.due_ms), TimerExtras { player: Some(id), ..extras });
+            store.put_timer(timer.id, Some(timer));
+        }
+        Ok(())
+    }
+
     /// Puts units round `start`, or with none where they stood. If they `must` enter and the map is
     /// full, they stop being solid.
-    fn place_units(
+    pub(super) fn place_units(
         &mut self,
         owner: PlayerId,
         units: Vec<CarriedUnit>,

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::game::compile;
 use super::syntax;
 use crate::model::{
-    Audience, Content, Event, Input, Leaderboards, Letter, Message, PlayerId, Random, Refusal,
-    RoomInfo, RoomKind, ScriptError, Transfer, Traveller,
+    Action, Audience, Call, CallError, Content, Event, Input, Leaderboards, Letter, Message,
+    PlayerId, Random, Refusal, RoomInfo, RoomKind, ScriptError, Transfer, Traveller, Value,
 };
 use crate::rules::{Ctx, Fallible, budget};
 use crate::store::Snapshot;
@@ -57,6 +57,9 @@ pub(super) struct Bench {
     /// What each player has been told, and has not read yet.
     pub(super) unread: BTreeMap<PlayerId, Vec<Arc<Message>>>,
     pub(super) printed: Vec<Arc<str>>,
+    pub(super) emitted: Vec<(Arc<str>, Value)>,
+    /// That of the last call.
+    pub(super) outcome: Option<Result<Value, CallError>>,
     /// Kept here, where a `catch` cannot hide it.
     pub(super) failure: Option<ScriptError>,
 }
@@ -171,6 +174,18 @@ impl Bench {
         Ok(Input::Receive(Letter { from: "".into(), to: name_of(cx).into(), content }.into()))
     }
 
+    /// What has `on_command` called: where a player is, or else in the room that is lent.
+    pub(super) fn call(
+        &mut self,
+        cx: &mut Ctx,
+        player: Option<PlayerId>,
+        action: Action,
+    ) -> Fallible<Input> {
+        player.iter().try_for_each(|it| self.follow(cx, *it))?;
+        let visitor = player.and_then(|it| self.kept.get(&it).cloned());
+        Ok(Input::Receive(Letter::from(Call { number: 0, action, player, visitor }).into()))
+    }
+
     /// Whether a room has yet to get a letter or a score.
     pub(super) fn has_mail(&self) -> bool {
         self.inboxes
@@ -252,6 +267,15 @@ impl Bench {
                 _ = self.boards.add(board, *player, name, *amount)?
             }
             Content::ClearScores { board } => _ = self.boards.clear(board),
+            Content::Emit { name, data } => self.emitted.push((name.clone(), data.clone())),
+            Content::Answer(answer) => {
+                self.kept.extend(answer.visitor.clone().map(|it| (it.player, it)));
+                self.outcome = Some(answer.outcome.clone());
+            }
+            Content::Ban { player, ms, reason } => {
+                let inbox = self.inboxes.entry(letter.from.to_ascii_lowercase()).or_default();
+                inbox.first.extend((*ms > 0).then(|| Input::Kick(*player, (**reason).into())));
+            }
             Content::OpenInstance { zone } => {
                 let world = self.plan.zones.iter().find(|it| it.0 == *zone).map(|it| it.2.clone());
                 world

@@ -62,6 +62,13 @@ pub(super) fn to_value(value: &Dynamic) -> Result<Value, String> {
     budget::pay(value.size() / 16).map(|()| value)
 }
 
+/// What `on_command` gave, for its caller. A function gives its last value whether it means to or not,
+/// so this costs the hook nothing, and cannot fail it.
+pub(super) fn to_answer(value: &Dynamic) -> Value {
+    let (copy, _) = budget::with_budget((VALUE_BYTES as u32, "an answer's"), || to_value(value));
+    copy.unwrap_or_else(|why| format!("done, but the answer was lost: {why}").as_str().into())
+}
+
 fn copy(value: &Dynamic, depth: usize) -> Result<Value, String> {
     let inner = || {
         let too_deep = || format!("a value that is kept or sent nests at most {VALUE_DEPTH} deep");

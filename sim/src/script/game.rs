@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::coverage::{self, Coverage};
 use super::program::Program;
-use super::{context, meter, sandbox};
+use super::{context, convert, meter, sandbox};
 use crate::model::{Hook, Ruleset, Script, ScriptError, Signature, Value};
 use crate::rules::budget::{self, Budget};
 use crate::rules::{Ctx, Hooks};
@@ -67,6 +67,7 @@ impl Hooks for Game {
             None => (call(), 0),
         });
         let verdict = outcome.map(|value| match value.as_int() {
+            _ if hook == Hook::Command => convert::to_answer(&value),
             Ok(number) if hook.has_an_answer() => number.into(),
             _ if hook.has_an_answer() && value.is_string() => value.to_string().as_str().into(),
             _ => Value::Bool(value.as_bool() != Ok(false)),

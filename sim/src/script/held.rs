@@ -55,7 +55,9 @@ fn of_event(event: &Event) -> usize {
             Message::Notice(text) | Message::Chat { text, .. } => SLOT_BYTES + text.len(),
         },
         Event::Sent(letter) => match &letter.content {
-            Content::Message { name, data } => 2 * RECORD_BYTES + name.len() + of_value(data),
+            Content::Message { name, data } | Content::Emit { name, data } => {
+                2 * RECORD_BYTES + name.len() + of_value(data)
+            }
             _ => 2 * RECORD_BYTES,
         },
         _ => 0,

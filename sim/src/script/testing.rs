@@ -14,8 +14,8 @@ use super::mentions::{self, Mentions, Parsed};
 use super::program::{Body, link, run_top_level};
 use super::{context, meter, sandbox};
 use crate::model::{
-    Channel, Command, Input, Join, Message, Order, Panel, PanelKind, PlayerId, Pos, Rect, Refusal,
-    Ruleset, Script, ScriptError, Signature, Tenure, UnitId, words,
+    Action, Channel, Command, Input, Join, Message, Order, Panel, PanelKind, PlayerId, Pos, Rect,
+    Refusal, Ruleset, Script, ScriptError, Signature, Tenure, UnitId, words,
 };
 use crate::rules::{Ctx, Fallible, in_range};
 use crate::store::Snapshot;
@@ -146,6 +146,17 @@ fn apply(cx: &mut Ctx, input: &Input) -> Fallible<Option<Refusal>> {
 /// The same, and fails if the input is refused.
 fn insist(cx: &mut Ctx, input: Input) -> Fallible<()> {
     apply(cx, &input)?.map_or(Ok(()), |why| Err(why.to_string()))
+}
+
+fn call(cx: &mut Ctx, player: Option<PlayerId>, line: &str) -> Fallible<Dynamic> {
+    let words = words::split(line)?.into_iter().map(|word| word.text.into()).collect();
+    let input = BENCH.with_borrow_mut(|bench| bench.call(cx, player, Action::Command(words)))?;
+    while let Some(why) = apply(cx, &input)? {
+        (why == Refusal::Busy).then_some(()).ok_or_else(|| why.to_string())?;
+    }
+    let outcome =
+        BENCH.with_borrow_mut(|bench| bench.outcome.take()).ok_or("it was not answered")?;
+    outcome.map(|value| to_dynamic(&value)).map_err(|error| error.message)
 }
 
 /// Takes the test to a player's room.
@@ -330,8 +341,16 @@ functions! { cx;
         settle(cx)?;
         Ok(cx.store.players().iter().filter(|it| it.won).map(|it| (it.id.0 as i64).into()).collect::<Array>())
     };
-    /// The operator types `do` and this line.
-    command(line: &str) costs 0 since 1 => insist(cx, Input::Do(words::split(line)?.into_iter().map(|word| word.text.into()).collect()));
+    /// The operator types `do` and this line. Gives what `on_command` does.
+    command(line: &str) costs 0 since 1 => call(cx, None, line);
+    /// The same, about a player, wherever they are.
+    command(player: i64, line: &str) costs 0 since 2 => call(cx, Some(id(player)), line);
+    /// The events that were emitted since the last call, each `#{ name, data }`.
+    emitted() costs 0 since 2 => {
+        settle(cx)?;
+        let events = BENCH.with_borrow_mut(|bench| std::mem::take(&mut bench.emitted));
+        Ok(events.into_iter().filter_map(|(name, value)| as_data(&Message::Data { name, value })).collect::<Array>())
+    };
 
     /// So many ticks pass: up to two million in a test.
     advance(ticks: i64) costs 0 since 1 => {

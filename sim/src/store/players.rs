@@ -50,6 +50,10 @@ impl Store {
         self.players.lists.present.iter().filter_map(|id| self.player(*id))
     }
 
+    pub(crate) fn present_ids(&self, from: PlayerId) -> impl Iterator<Item = PlayerId> {
+        self.players.lists.present.range(from..).copied()
+    }
+
     pub(crate) fn away_players(&self, from: PlayerId) -> impl Iterator<Item = PlayerId> {
         self.players.lists.away.range(from..).copied()
     }

@@ -27,6 +27,12 @@ impl Store {
         self.traits.wanderers.first().copied()
     }
 
+    /// Has these units described anew, as their owner has another name.
+    pub(crate) fn mark_renamed(&mut self, units: &[UnitId]) {
+        self.changed_names.extend(units);
+        self.changed_looks.extend(units);
+    }
+
     pub(crate) fn edit_traits(&mut self, unit: UnitId, edit: impl FnOnce(&mut Traits)) {
         let mut traits = self.traits(unit).cloned().unwrap_or_default();
         edit(&mut traits);

@@ -26,3 +26,33 @@ fn a_bad_argument_is_an_error_that_says_what_is_wrong() {
         assert_fails(code, why);
     }
 }
+
+#[test]
+fn a_test_sees_what_a_website_would() {
+    let game = Game::new(
+        r#"fn on_command(name, words) {
+            if name == "ban" { ban(command_player(), 1000, "enough"); }
+            mute(command_player(), 5000);
+            emit(name, words);
+            if name == "odd" { || 1 } else { [command_player()] }
+        }"#,
+    );
+    assert_passes(
+        &game,
+        r#"fn test_a_mute() {
+            let ada = join("Ada");
+            assert_eq(command(ada, "hush now"), [ada]);
+            assert_eq(emitted(), [#{ name: "hush", data: ["now"] }]);
+            assert(is_muted(ada) && !chat(ada, 1, "hi"));
+            advance_ms(5000);
+            assert(chat(ada, 1, "hi"));
+        }
+        fn test_a_ban() {
+            let ada = join("Ada");
+            assert(command(ada, "odd").starts_with("done, but the answer was lost"));
+            command(ada, "ban");
+            advance(1);
+            assert(!player_exists(ada));
+        }"#,
+    );
+}

@@ -26,11 +26,19 @@ match end                  end it with no winner
 rooms [TEXT]               list the rooms, or those whose names have TEXT
 room NAME COMMAND          give a command to one room: do, set, match, players, kick, reload, bots
 players [TEXT]             list those who are here, or all whose names have TEXT
-kick WHO [REASON]          throw a player out; WHO is a name, \"a name\" or #ID
-ban WHO [REASON]           and keep their token and their address out
+player WHO                 all that the host has of a player, as JSON; WHO is a name, \"a name\", #ID or account:SUBJECT
+player WHO do WORDS        give a command to on_command, wherever they are
+kick WHO [REASON]          throw a player out
+ban WHO [TIME] [REASON]    and keep them and their address out, for good or for a TIME like 30m, 12h or 7d
 unban WHO|ADDRESS          let them in again
+mute WHO [TIME], unmute    refuse their chat, or take it again
+rename WHO NAME            give them another name
+create ACCOUNT [NAME]      make a player for an account
+link WHO ACCOUNT           have that account's tickets lead to them
+logout WHO                 end their connection, and refuse the tokens and tickets that they have
 token WHO                  give them a new token, for one that is lost
 forget WHO                 remove a player who is away, for good
+erase WHO                  the same for any player, with their account
 stats, status              the tick, the players and the traffic
 debug                      switch the debug log on or off
 bots N [spread|clustered]  add bots (clustered by default; s and c for short)
@@ -58,6 +66,8 @@ pub(crate) enum Command {
     Players(String),
     /// With whom it is about, and then any reason. Only the world can tell where a name ends.
     Moderate(Action, Vec<Word>),
+    /// An account, and perhaps a name.
+    Create(String, Option<String>),
     Stats,
     Debug,
     AddBots(usize, Layout),
@@ -74,6 +84,14 @@ pub(crate) enum Action {
     Unban,
     Token,
     Forget,
+    Mute,
+    Unmute,
+    Rename,
+    Link,
+    LogOut,
+    Erase,
+    /// They are shown, or given a `do`.
+    Visit,
 }
 
 impl FromStr for Command {
@@ -120,6 +138,18 @@ impl Command {
             ["unban", ..] => moderate(Action::Unban)?,
             ["token", ..] => moderate(Action::Token)?,
             ["forget", ..] => moderate(Action::Forget)?,
+            ["mute", ..] => moderate(Action::Mute)?,
+            ["unmute", ..] => moderate(Action::Unmute)?,
+            ["rename", ..] => moderate(Action::Rename)?,
+            ["link", ..] => moderate(Action::Link)?,
+            ["logout", ..] => moderate(Action::LogOut)?,
+            ["erase", ..] => moderate(Action::Erase)?,
+            ["player" | "export", ..] => moderate(Action::Visit)?,
+            ["create"] => return Err("create takes an account, and then any name".into()),
+            ["create", _, ..] => Self::Create(
+                rest[0].text.clone(),
+                (rest.len() > 1).then(|| words::join(&rest[1..])),
+            ),
             ["stats" | "status"] => Self::Stats,
             ["debug"] => Self::Debug,
             ["bots"] => Self::CountBots,
@@ -131,6 +161,19 @@ impl Command {
             _ => return Err(format!("unknown command {line:?}: `help` lists them")),
         })
     }
+}
+
+/// A time like `90s`, `30m`, `12h` or `7d`, in milliseconds.
+pub(crate) fn duration_ms(text: &str) -> Option<u64> {
+    let (count, unit) = text.split_at(text.find(|it: char| !it.is_ascii_digit())?);
+    let seconds = match &*unit.to_ascii_lowercase() {
+        "s" => 1,
+        "m" | "min" => 60,
+        "h" => 3_600,
+        "d" => 86_400,
+        _ => return None,
+    };
+    count.parse::<u64>().ok().filter(|it| *it > 0)?.checked_mul(seconds * 1000)
 }
 
 fn bot_count(text: &str) -> Result<usize, String> {

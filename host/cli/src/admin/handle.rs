@@ -4,11 +4,13 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, Thread};
 
+use mordant_core::{Core, Reply, Request};
 use mordant_runtime::{Config, GameScript, ScriptFiles};
 use mordant_sim::Script;
 use tracing::{info, warn};
 
 use super::command::{Answer, Command};
+use super::waits::Waits;
 
 /// What the tick's thread is to do.
 pub(crate) enum Task {
@@ -22,11 +24,19 @@ pub(crate) enum Task {
     },
 }
 
-pub(crate) type Inbox = Receiver<(Task, Sender<Answer>)>;
+/// What reaches that thread.
+pub(crate) enum Job {
+    /// From one who waits for words.
+    Task(Task, Sender<Answer>),
+    /// From one who must not wait. It has to be quick.
+    Call(Box<dyn FnOnce(&mut Core, &mut Waits) + Send>),
+}
+
+pub(crate) type Inbox = Receiver<Job>;
 
 #[derive(Clone)]
 pub(crate) struct Admin {
-    sender: Sender<(Task, Sender<Answer>)>,
+    sender: Sender<Job>,
     ticker: Thread,
     config: Arc<Config>,
     /// The last script that was loaded. It is locked for the whole of a reload.
@@ -51,6 +61,37 @@ impl Admin {
         }
     }
 
+    /// Has `job` run between two ticks, and waits for what it sends. There is nothing if the host exits first.
+    pub(crate) async fn ask<T: Send + 'static>(
+        &self,
+        job: impl FnOnce(&mut Core, &mut Waits, smol::channel::Sender<T>) + Send + 'static,
+    ) -> Option<T> {
+        let (reply, answer) = smol::channel::bounded(1);
+        self.sender.send(Job::Call(Box::new(|core, waits| job(core, waits, reply)))).ok()?;
+        self.ticker.unpark();
+        answer.recv().await.ok()
+    }
+
+    /// Looks at the host as of its last tick.
+    pub(crate) async fn look<T: Send + 'static>(
+        &self,
+        look: impl FnOnce(&Core) -> T + Send + 'static,
+    ) -> Option<T> {
+        self.ask(|core, _, reply| _ = reply.try_send(look(core))).await
+    }
+
+    /// Waits until all that has been seen so far is stored.
+    pub(crate) async fn stored(&self) -> Option<()> {
+        self.ask(|core, waits, reply| waits.once_stored(core, move || _ = reply.try_send(()))).await
+    }
+
+    pub(crate) async fn request(&self, request: Request) -> Option<Reply> {
+        self.ask(|core, waits, reply| {
+            waits.on_reply(core.request(request), move |it| _ = reply.try_send(it))
+        })
+        .await
+    }
+
     /// Reloads the script, unless it has been saved as it was.
     pub(super) fn saved(&self) -> Option<Answer> {
         self.reload(false, true, None)
@@ -58,7 +99,7 @@ impl Admin {
 
     fn send(&self, task: Task) -> Option<Answer> {
         let (reply, answer) = mpsc::channel();
-        self.sender.send((task, reply)).ok()?;
+        self.sender.send(Job::Task(task, reply)).ok()?;
         self.ticker.unpark();
         answer.recv().ok()
     }

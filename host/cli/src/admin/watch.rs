@@ -1,4 +1,4 @@
-//! Notices when the script's files are saved.
+//! Notices when the script's files are saved, or the keys for tickets.
 //!
 //! It compares their contents, and does not ask the system for events: editors save in many ways,
 //! some of which leave a file empty or absent for a moment.
@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
 
-use mordant_runtime::ScriptFiles;
+use mordant_runtime::{Config, ScriptFiles};
+use tracing::{info, warn};
 
 use super::handle::Admin;
 
@@ -25,6 +26,28 @@ pub(crate) fn start(main: PathBuf, admin: Admin) {
                 (files, is_saved) = (ScriptFiles::read(&main), true);
             } else if std::mem::take(&mut is_saved) && admin.saved().is_none() {
                 return;
+            }
+        }
+    });
+}
+
+/// A provider changes its keys now and then, and whoever fetches them need only replace the file.
+pub(crate) fn start_on_keys(config: &Config, admin: Admin) {
+    let Some(path) = config.public_key_file().map(PathBuf::from) else { return };
+    let stamp = move || path.metadata().and_then(|it| Ok((it.modified()?, it.len()))).ok();
+    let (config, mut last) = (config.clone(), stamp());
+    thread::spawn(move || {
+        loop {
+            thread::sleep(5 * PAUSE);
+            if std::mem::replace(&mut last, stamp()) == last {
+                continue;
+            }
+            match config.auth() {
+                Ok(auth) => {
+                    smol::block_on(admin.ask::<()>(|core, _, _| core.set_auth(auth)));
+                    info!("auth.public_key has been read again");
+                }
+                Err(why) => warn!("{why} (the old keys carry on)"),
             }
         }
     });

@@ -1,41 +1,22 @@
 //! The dashboard's routes, on a thread of their own.
 
 use std::cell::RefCell;
-use std::convert::Infallible;
 use std::net::{IpAddr, TcpListener};
 use std::path::PathBuf;
-use std::rc::Rc;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use futures_lite::FutureExt;
-use http_body_util::Full;
 use hyper::body::{Bytes, Incoming};
-use hyper::header::{
-    ALLOW, CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, HOST, X_CONTENT_TYPE_OPTIONS,
-};
+use hyper::header::{ALLOW, HOST};
 use hyper::http::uri::Authority;
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
-use smol::{Async, LocalExecutor, Timer};
-use smol_hyper::rt::FuturesIo;
+use smol::Timer;
 
 use super::board::{ATTENTION, Board};
 use super::metrics;
 use super::picture::Overview;
 use super::stats::Stats;
-
-/// Connections at once, each for one request, and how long one may take. When there are more, the
-/// oldest is closed, so that those who say nothing cannot keep a health check out.
-const CONNECTIONS: usize = 64;
-const PATIENCE: Duration = Duration::from_secs(10);
-
-/// The head of a request.
-const HEAD_BYTES: usize = 16 << 10;
-
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
-    connect-src 'self'; frame-ancestors 'none'";
+use crate::http::{self, Body, Caller, Certificate, respond_with};
 
 const TEXT: &str = "text/plain; charset=utf-8";
 
@@ -53,50 +34,27 @@ pub(super) fn start(
     file: Option<PathBuf>,
 ) -> std::io::Result<()> {
     let is_loopback = listener.local_addr()?.ip().is_loopback();
-    let listener = Async::new(listener)?;
-    std::thread::spawn(move || {
-        let site = Rc::new(Site { board, file, is_loopback, picture: RefCell::default() });
-        let (executor, mut tasks) = (LocalExecutor::new(), Vec::<smol::Task<()>>::new());
-        smol::block_on(executor.run(async {
-            loop {
-                let Ok((socket, _)) = listener.accept().await else {
-                    Timer::after(PATIENCE / 100).await;
-                    continue;
-                };
-                tasks.retain(|task| !task.is_finished());
-                tasks.drain(..tasks.len().saturating_sub(CONNECTIONS - 1));
-                tasks.push(executor.spawn(serve(socket, site.clone())));
-            }
-        }));
-    });
-    Ok(())
+    http::start(
+        listener,
+        Certificate::default(),
+        Site { board, file, is_loopback, picture: RefCell::default() },
+    )
 }
 
-async fn serve(socket: Async<std::net::TcpStream>, site: Rc<Site>) {
-    let service = service_fn(|request| {
-        let site = site.clone();
-        async move { Ok::<_, Infallible>(site.respond(&request).await) }
-    });
-    let mut server = http1::Builder::new();
-    server.keep_alive(false).max_buf_size(HEAD_BYTES).header_read_timeout(None);
-    let served = async { _ = server.serve_connection(FuturesIo::new(socket), service).await };
-    served.or(async { _ = Timer::after(PATIENCE).await }).await;
+impl http::Site for Site {
+    const CONNECTIONS: usize = 64;
+
+    async fn respond(&self, request: Request<Incoming>, _: &Caller) -> Response<Body> {
+        let mut response = match self.route(&request).await {
+            Ok((kind, body)) => respond_with(StatusCode::OK, kind, body),
+            Err((status, why)) => respond_with(status, TEXT, format!("{why}\n").into()),
+        };
+        response.headers_mut().insert(ALLOW, "GET, HEAD".try_into().expect("they are words"));
+        response
+    }
 }
 
 impl Site {
-    async fn respond(&self, request: &Request<Incoming>) -> Response<Full<Bytes>> {
-        let (status, kind, body) = match self.route(request).await {
-            Ok((kind, body)) => (StatusCode::OK, kind, body),
-            Err((status, why)) => (status, TEXT, format!("{why}\n").into()),
-        };
-        let head = (Response::builder().status(status).header(CONTENT_TYPE, kind))
-            .header(ALLOW, "GET, HEAD")
-            .header(CACHE_CONTROL, "no-store")
-            .header(CONTENT_SECURITY_POLICY, POLICY)
-            .header(X_CONTENT_TYPE_OPTIONS, "nosniff");
-        head.body(Full::new(body)).expect("the headers are fixed")
-    }
-
     async fn route(
         &self,
         request: &Request<Incoming>,

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use indicatif::HumanBytes;
 use mordant_core::traveller_in;
-use mordant_sim::{Command, Input, Tick, printable};
+use mordant_sim::{Action, Command, Content, Input, Tick, printable};
 use mordant_store::{Moment, Recording};
 
 use super::info::some_of;
@@ -108,7 +108,14 @@ impl Contents {
         match input {
             Input::Join(join) => _ = self.names.insert(join.name.clone()),
             Input::Receive(letter) => {
-                self.names.extend(traveller_in(letter).map(|it| it.name().to_owned()))
+                self.names.extend(traveller_in(letter).map(|it| it.name().to_owned()));
+                if let Content::Call(call) = &letter.content {
+                    self.operator_lines += 1;
+                    self.names.extend(call.visitor.as_ref().map(|it| it.name().to_owned()));
+                    if let Action::Rename(name) = &call.action {
+                        self.names.insert(name.to_string());
+                    }
+                }
             }
             Input::Command { command: Command::Chat(..), .. } => self.chat_lines += 1,
             Input::Command { command: Command::Message(_) | Command::Answer(_), .. } => {
@@ -136,7 +143,7 @@ impl Contents {
             ("crashes", self.crashes.to_string()),
             (
                 "accounts",
-                format!("{}: the hashes of tokens, and bans, are left out", self.accounts),
+                format!("{}: the hashes of tokens, subjects and bans are left out", self.accounts),
             ),
         ]
     }

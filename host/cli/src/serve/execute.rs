@@ -1,6 +1,6 @@
 //! Carrying out an operator's commands, on the tick's thread.
 
-use mordant_core::RoomStatus;
+use mordant_core::{Request, RoomStatus, Target};
 use mordant_protocol::{RoomChoice, Roster};
 use mordant_runtime::{Config, TickTimes};
 use mordant_sim::{Input, RoomKind, Script, Stage, World, printable};
@@ -9,9 +9,10 @@ use super::backlog;
 use super::pending::Effect;
 use super::ports::Bound;
 use super::server::Server;
-use crate::admin::command::{Action, Answer, Command, HELP};
+use crate::admin::command::{Answer, Command, HELP};
 use crate::admin::handle::Task;
-use crate::admin::{players, rooms};
+use crate::admin::players::{self, Until};
+use crate::admin::rooms;
 use crate::logging;
 
 /// The answer, and what the world must do before it is given.
@@ -60,17 +61,17 @@ impl Server {
 
     fn run_command(&mut self, command: Command, room: Option<&str>) -> Outcome {
         let text = match command {
-            Command::Do(_) if !self.world(room).has_hook("on_command") => {
-                return Err("the script has no on_command".into());
-            }
             Command::Do(words) => {
-                let words: Box<[_]> = words.into_iter().map(Into::into).collect();
-                return self.submit(
-                    room,
-                    Input::Do(words.clone()),
-                    Effect::Do(words),
-                    "done".into(),
-                );
+                let words = words.into_iter().map(Into::into).collect();
+                let target = room.map_or(Target::First, |it| Target::Room(it.into()));
+                let request =
+                    self.host.core_mut().request(Request::Do { words, target, key: None });
+                return Ok((String::new(), Some(Effect::Reply(request))));
+            }
+            Command::Create(account, name) => {
+                let text = format!("the account {} has a player", printable(&account));
+                let request = self.host.core_mut().request(Request::Create { account, name });
+                return Ok((text, Some(Effect::Reply(request))));
             }
             Command::Set(key, value) => return self.set(room, &key, &value),
             Command::Match => self.describe_match(room),
@@ -78,12 +79,13 @@ impl Server {
             Command::EndMatch => return self.start_or_end_match(room, false),
             Command::Players(part) => players::list(self.host.core(), room, &part),
             Command::Moderate(action, words) => {
-                let (text, player) = players::moderate(&mut self.host, room, action, &words)?;
-                let effect = |id| match action {
-                    Action::Forget => Effect::Forgotten(id),
-                    _ => Effect::Kicked,
+                let (text, until) = players::moderate(self.host.core_mut(), room, action, &words)?;
+                let effect = match until {
+                    Until::Stored => Effect::Stored,
+                    Until::Reply(request) => Effect::Reply(request),
+                    Until::Forgotten(id) => Effect::Forgotten(id),
                 };
-                return Ok((text, player.map(effect)));
+                return Ok((text, Some(effect)));
             }
             Command::AddBots(count, layout) => {
                 let choice = room.map_or(RoomChoice::Usual, |code| RoomChoice::Join(code.into()));
@@ -208,6 +210,7 @@ impl Server {
         }
         // With a bad certificate, ports that are open stay so.
         let identities = self.config.identities().map_err(|error| error.to_string())?;
+        self.api_certificate.set(self.config.api_identity().map_err(|error| error.to_string())?);
         self.close_ports()?;
         let bound =
             Bound::new(&mut self.config, identities).map_err(|error| format!("{error:#}"))?;

@@ -23,6 +23,7 @@ use self::server::Server;
 use crate::admin::command::Command;
 use crate::admin::handle::Admin;
 use crate::admin::watch;
+use crate::api;
 use crate::console::{self, Console};
 use crate::dashboard::Dashboard;
 use crate::{args, logging};
@@ -70,6 +71,8 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
         Some(Err(error)) if config.is_given("host.dashboard") => return Err(error),
         other => other,
     };
+    let api = api::bind(&config)?;
+    watch::start_on_keys(&config, admin.clone());
     if let GameScript::File(path) = &config.script {
         watch::start(path.clone(), admin.clone());
     }
@@ -78,7 +81,7 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     let mut host = Host::open(&config)?;
     #[cfg(unix)]
     let _control = config.control_socket().and_then(|path| {
-        let socket = crate::control::Socket::open(path.clone(), admin);
+        let socket = crate::control::Socket::open(path.clone(), admin.clone());
         let complain = |why: &_| {
             warn!("no `mordant ctl`: cannot listen on {} (host.control): {why}", path.display())
         };
@@ -91,13 +94,15 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
             .ok()
     });
 
+    let api_certificate = api.map(|it| it.serve(admin)).transpose()?.unwrap_or_default();
+
     let seed = host.world().seed() ^ host.world().current_tick().0;
     let mut bots = Bots::new(&mut host, None, args.behaviour, seed, config.limits.send_queue_bytes);
     bots.add(config.bots, Layout::Spread).map_err(|why| anyhow!(why))?;
     let ports = bound.plug(&mut host);
     info!("listening on {}", ports.addresses().unwrap_or_default());
 
-    let mut server = Server::new(host, bots, dashboard, ports, config);
+    let mut server = Server::new(host, bots, dashboard, (ports, api_certificate), config);
     let served = catch_unwind(AssertUnwindSafe(|| server.run(inbox, agones.as_mut())))
         .unwrap_or_else(|panic| Err(server.host.record_panic(&*panic).into()));
     server.pending.clear();

@@ -1,27 +1,28 @@
 //! Commands that wait for a tick. An operator hears that something is done only once the world has
 //! done it, and a crash can no longer undo it.
 
-use std::collections::HashMap;
 use std::sync::mpsc::Sender;
 
 use mordant_client::Status;
-use mordant_core::{Core, RoomRecord, RoomStatus};
+use mordant_core::{Core, Reply, RoomRecord};
 use mordant_runtime::{Bots, Host};
-use mordant_sim::{Event, PlayerId, Refusal, Stage, World, printable};
-use mordant_store::FileError;
+use mordant_sim::{Event, PlayerId, Refusal, Stage, Value, World, printable};
 
 use crate::admin::command::Answer;
+use crate::admin::players::terminal_json;
+use crate::admin::waits::Waits;
 
 /// What a command is to bring about.
 pub(super) enum Effect {
     Reload,
-    Do(Box<[Box<str>]>),
+    /// It has been done already.
+    Stored,
+    /// This request of the core's. If the command has no words for its success, the value is printed.
+    Reply(u64),
     /// A key, and its value as the world writes it.
     Setting(String, String),
     /// The world is no longer at this stage.
     Left(Stage),
-    /// A kick, which cannot fail.
-    Kicked,
     Forgotten(PlayerId),
     /// There are so many in all.
     Bots(usize),
@@ -32,62 +33,55 @@ pub(super) struct Pending {
     commands: Vec<(Option<String>, Effect, String, Sender<Answer>)>,
     /// Why a bot was last turned away.
     pub(super) bot_trouble: String,
+    pub(super) waits: Waits,
 }
 
 impl Pending {
     /// `text` is the answer if all goes well, in that room or else the first.
     pub(super) fn push(
         &mut self,
+        core: &mut Core,
         room: Option<String>,
         effect: Effect,
         text: String,
         reply: Sender<Answer>,
     ) {
-        self.commands.push((room, effect, text, reply));
+        match effect {
+            Effect::Stored => self.waits.once_stored(core, move || _ = reply.send(Ok(text))),
+            Effect::Reply(request) => {
+                self.waits.on_reply(request, move |it| _ = reply.send(in_words(it, text)))
+            }
+            _ => self.commands.push((room, effect, text, reply)),
+        }
     }
 
     /// Lets those who wait know that there will be no answer.
     pub(super) fn clear(&mut self) {
-        self.commands.clear();
+        *self = Self::default();
     }
 
     /// Call it after each tick.
-    pub(super) fn answer(&mut self, host: &mut Host, bots: &Bots) -> Result<(), FileError> {
-        if self.commands.is_empty() {
-            return Ok(());
-        }
-        let (mut answers, mut ended, core) = (Vec::new(), HashMap::new(), host.core());
+    pub(super) fn answer(&mut self, host: &mut Host, bots: &Bots) {
         for (name, effect, text, reply) in std::mem::take(&mut self.commands) {
-            let room = name
-                .as_deref()
-                .or(host.world().room().map(|it| &*it.name))
-                .unwrap_or(RoomRecord::MAIN);
+            let (core, first) = (host.core(), host.world().room().map(|it| &*it.name));
+            let room = name.as_deref().or(first).unwrap_or(RoomRecord::MAIN);
             let outcome = match core.room(room) {
                 None => Some(Err(format!("the room {room} has closed"))),
                 Some(room)
                     if !room.has_run
-                        && !matches!(
-                            effect,
-                            Effect::Kicked | Effect::Forgotten(_) | Effect::Bots(_)
-                        ) =>
+                        && !matches!(effect, Effect::Forgotten(_) | Effect::Bots(_)) =>
                 {
                     None
                 }
-                Some(room) => {
-                    let ended = ended.entry(room.name).or_insert_with(|| ended_commands(&room));
-                    self.outcome(&effect, (core, room.world), bots, ended)
-                }
+                Some(room) => self.outcome(&effect, (core, room.world), bots),
             };
             match outcome {
-                Some(outcome) => answers.push((outcome.map(|()| text), reply)),
+                Some(outcome) => self
+                    .waits
+                    .once_stored(host.core_mut(), move || _ = reply.send(outcome.map(|()| text))),
                 None => self.commands.push((name, effect, text, reply)),
             }
         }
-        if !answers.is_empty() {
-            host.settle()?;
-        }
-        answers.into_iter().for_each(|(answer, reply)| _ = reply.send(answer));
-        Ok(())
     }
 
     /// Nothing, while it is under way.
@@ -96,11 +90,9 @@ impl Pending {
         effect: &Effect,
         (core, world): (&Core, &World),
         bots: &Bots,
-        ended: &mut Vec<Ended<'_>>,
     ) -> Option<Result<(), String>> {
         let failure = match effect {
             Effect::Reload => refused_script(world),
-            Effect::Do(words) => ended.remove(ended.iter().position(|it| *it.0 == **words)?).1,
             Effect::Setting(key, value) => (world.settings().get(key).as_ref() != Some(value))
                 .then(|| match world.check_setting(key, value) {
                     Err(why) => why.to_string(),
@@ -108,7 +100,7 @@ impl Pending {
                 }),
             Effect::Left(stage) => (world.stage() == *stage)
                 .then(|| last_error(world.events()).unwrap_or("the world has refused that".into())),
-            Effect::Kicked => None,
+            Effect::Stored | Effect::Reply(_) => None,
             Effect::Forgotten(id) => {
                 core.has_player(*id).then(|| format!("#{id} has just come back"))
             }
@@ -127,17 +119,13 @@ impl Pending {
     }
 }
 
-/// A command to the script, and its error.
-type Ended<'a> = (&'a [Box<str>], Option<String>);
-
-/// Those that the last tick ran, oldest first, and then those that it refused.
-fn ended_commands<'a>(room: &RoomStatus<'a>) -> Vec<Ended<'a>> {
-    let run = room.world.events().iter().filter_map(|event| match event {
-        Event::Done { words, error } => Some((&**words, error.as_deref().map(printable))),
-        _ => None,
-    });
-    let refused = room.refused_dos.iter();
-    run.chain(refused.map(|(words, why)| (&**words, Some(format!("refused: {why}"))))).collect()
+fn in_words(reply: Reply, success: String) -> Answer {
+    match reply {
+        Ok(Value::Nothing) if success.is_empty() => Ok("done".into()),
+        Ok(value) if success.is_empty() => Ok(terminal_json(&value)),
+        Ok(_) => Ok(success),
+        Err(error) => Err(error.trace.unwrap_or_else(|| printable(&error.message))),
+    }
 }
 
 fn last_error(events: &[Event]) -> Option<String> {

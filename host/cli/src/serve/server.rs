@@ -8,12 +8,14 @@ use super::backlog::BacklogLog;
 use super::pending::Pending;
 use super::ports::Ports;
 use crate::dashboard::Dashboard;
+use crate::http::Certificate;
 
 pub(super) struct Server {
     pub(super) host: Host,
     pub(super) bots: Bots,
     pub(super) dashboard: Option<Dashboard>,
     pub(super) ports: Ports,
+    pub(super) api_certificate: Certificate,
     pub(super) config: Config,
     pub(super) start: Instant,
     /// When the log last said that the ticks are late.
@@ -27,7 +29,7 @@ impl Server {
         host: Host,
         bots: Bots,
         dashboard: Option<Dashboard>,
-        ports: Ports,
+        (ports, api_certificate): (Ports, Certificate),
         config: Config,
     ) -> Self {
         let (start, pending) = (Instant::now(), Pending::default());
@@ -36,6 +38,7 @@ impl Server {
             bots,
             dashboard,
             ports,
+            api_certificate,
             config,
             start,
             warned: None,

@@ -12,7 +12,7 @@ use tracing::warn;
 use super::agones::Agones;
 use super::server::Server;
 use crate::admin::command::{Answer, Command};
-use crate::admin::handle::{Inbox, Task};
+use crate::admin::handle::{Inbox, Job, Task};
 use crate::output;
 
 /// A tick this late is worth a line in the log.
@@ -20,6 +20,9 @@ const STALL: Duration = Duration::from_millis(250);
 
 /// An overloaded host is late on every tick, and says so only this often.
 const WARNING_GAP: Duration = Duration::from_secs(5);
+
+/// How long requests are taken before the clock is looked at again.
+const JOBS_TIME: Duration = Duration::from_millis(1);
 
 impl Server {
     /// Ticks until it is told to exit or, on Agones, until its match is over or abandoned.
@@ -54,17 +57,33 @@ impl Server {
                 }
             }
             self.host.deliver()?;
-            match inbox.try_recv() {
-                Ok((Task::Run(Command::Exit), reply)) => return Ok(Some(reply)),
-                Ok((task, reply)) => match self.execute(task) {
+            self.pending.waits.release(self.host.core_mut());
+            if let Some(reply) = self.take_jobs(&inbox) {
+                self.host.settle()?;
+                self.pending.waits.release(self.host.core_mut());
+                return Ok(Some(reply));
+            }
+        }
+    }
+
+    /// Stops at an order to exit, and gives the means to answer that.
+    fn take_jobs(&mut self, inbox: &Inbox) -> Option<Sender<Answer>> {
+        let start = Instant::now();
+        while start.elapsed() < JOBS_TIME {
+            match inbox.try_recv().ok()? {
+                Job::Call(call) => call(self.host.core_mut(), &mut self.pending.waits),
+                Job::Task(Task::Run(Command::Exit), reply) => return Some(reply),
+                Job::Task(task, reply) => match self.execute(task) {
                     (Ok((text, Some(effect))), room) => {
-                        self.pending.push(room, effect, text, reply)
+                        self.pending.push(self.host.core_mut(), room, effect, text, reply)
                     }
                     (answer, _) => _ = reply.send(answer.map(|(text, _)| text)),
                 },
-                Err(_) => {}
             }
         }
+        // There may be more, once any tick that is due has run.
+        thread::current().unpark();
+        None
     }
 
     /// Says whether one has run.
@@ -95,7 +114,7 @@ impl Server {
             });
             return Ok(false);
         }
-        self.pending.answer(&mut self.host, &self.bots)?;
+        self.pending.answer(&mut self.host, &self.bots);
         self.backlog_log.update(&self.host);
         for room in self.host.core().rooms_run().filter(|it| it.world.stage() == Stage::Ended) {
             for event in room.world.events() {

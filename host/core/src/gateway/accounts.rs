@@ -1,13 +1,15 @@
-//! What the host knows of players and the world must not: the hashes of their tokens, and bans.
+//! What the host knows of players and the world must not: the hashes of their tokens, their accounts, and bans.
 
+use std::collections::{HashMap, HashSet};
 use std::fmt;
+use std::sync::Arc;
 
 use mordant_protocol::Token;
 use mordant_sim::PlayerId;
 use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
-use crate::account::{Account, Hash};
+use crate::account::{Account, Hash, Profile};
 
 /// It differs from a token's, so that neither can stand in for the other.
 fn hash_of_claim(claim: Token) -> Hash {
@@ -23,19 +25,23 @@ pub(crate) struct Accounts {
     /// Each player's pass, if they have asked for one: its hash, and when it ends. They are not stored.
     passes: FxHashMap<PlayerId, (Hash, u64)>,
     by_pass: FxHashMap<Hash, PlayerId>,
+    by_subject: HashMap<Arc<str>, PlayerId>,
+    /// The entries with a subject that have outlasted their player.
+    dormant: HashSet<PlayerId>,
+    pub(crate) utc_s: u64,
     /// Since they were last taken to be stored.
     pub(crate) changes: Vec<(PlayerId, Option<Account>)>,
 }
 
 impl Accounts {
-    /// An account whose player does not exist is dropped.
+    /// An entry with no subject whose player does not exist is dropped.
     pub(crate) fn new(
         key: [u8; 32],
         stored: Vec<(PlayerId, Account)>,
         exists: impl Fn(PlayerId) -> bool,
     ) -> Self {
         let (kept, strays): (Vec<_>, Vec<_>) =
-            stored.into_iter().partition(|(player, _)| exists(*player));
+            stored.into_iter().partition(|(player, it)| exists(*player) || it.subject().is_some());
         Self {
             key,
             issued: 0,
@@ -45,8 +51,13 @@ impl Accounts {
                 .iter()
                 .flat_map(|(player, it)| it.hashes().map(|hash| (hash, *player)))
                 .collect(),
+            by_subject: kept
+                .iter()
+                .filter_map(|(id, it)| Some((it.profile.subject.clone()?, *id)))
+                .collect(),
+            dormant: kept.iter().map(|it| it.0).filter(|player| !exists(*player)).collect(),
+            utc_s: 0,
             by_player: kept.into_iter().collect(),
-
             changes: strays.into_iter().map(|(player, _)| (player, None)).collect(),
         }
     }
@@ -60,6 +71,9 @@ impl Accounts {
             self.by_hash.remove(&hash);
         }
         self.by_hash.extend(new.iter().flat_map(Account::hashes).map(|hash| (hash, player)));
+        old.as_ref().and_then(Account::subject).map(|it| self.by_subject.remove(it));
+        self.by_subject
+            .extend(new.as_ref().and_then(|it| Some((it.profile.subject.clone()?, player))));
         self.by_player.extend(new.clone().map(|new| (player, new)));
         self.changes.extend((old != new).then_some((player, new)));
     }
@@ -100,13 +114,15 @@ impl Accounts {
     /// A new token, in place of any that the player had.
     pub(crate) fn issue(&mut self, player: PlayerId, claim: Option<Token>) -> Token {
         let token = self.draw();
-        let ban = self.ban_of(player).map(str::to_owned);
+        let old = self.by_player.get(&player).map(|it| (it.ban.clone(), it.profile.clone()));
+        let (ban, profile) = old.unwrap_or_default();
         self.put(
             player,
             Some(Account {
                 token_hash: Sha256::digest(token.0).into(),
                 claim_hash: claim.map(hash_of_claim),
                 ban,
+                profile,
             }),
         );
         token
@@ -118,6 +134,47 @@ impl Accounts {
 
     pub(super) fn remove(&mut self, player: PlayerId) {
         self.put(player, None);
+        self.dormant.remove(&player);
+    }
+
+    /// Hears that a player no longer exists.
+    pub(super) fn outlast(&mut self, player: PlayerId) {
+        match self.subject_of(player) {
+            Some(_) => _ = self.dormant.insert(player),
+            None => self.remove(player),
+        }
+    }
+
+    /// If an account has outlasted its player, gives the name that a new one, which must be made, is to have.
+    pub(crate) fn revive(&mut self, player: PlayerId) -> Option<Box<str>> {
+        self.dormant.take(&player).and_then(|it| Some(self.profile(it)?.name.clone()))
+    }
+
+    pub(crate) fn profile(&self, player: PlayerId) -> Option<&Profile> {
+        self.by_player.get(&player).map(|it| &it.profile)
+    }
+
+    pub(crate) fn subject_of(&self, player: PlayerId) -> Option<&str> {
+        self.by_player.get(&player)?.subject()
+    }
+
+    pub(crate) fn with_subject(&self, subject: &str) -> Option<PlayerId> {
+        self.by_subject.get(subject).copied()
+    }
+
+    /// Changes a player's entry, if they have one.
+    pub(crate) fn edit(&mut self, player: PlayerId, change: impl FnOnce(&mut Account)) {
+        if let Some(mut account) = self.by_player.get(&player).cloned() {
+            change(&mut account);
+            self.put(player, Some(account));
+        }
+    }
+
+    /// No other player may have the subject.
+    pub(crate) fn link(&mut self, player: PlayerId, subject: &str, name: &str) {
+        self.edit(player, |it| {
+            (it.profile.subject, it.profile.name) = (Some(subject.into()), name.into())
+        });
     }
 
     pub(super) fn claimant(&self, claim: Token) -> Option<PlayerId> {
@@ -126,19 +183,24 @@ impl Accounts {
 
     /// Notes that a player has shown their token, and so needs no other way in.
     pub(super) fn end_claim(&mut self, player: PlayerId) {
-        if let Some(account) = self.by_player.get(&player) {
-            self.put(player, Some(Account { claim_hash: None, ..account.clone() }));
-        }
+        self.edit(player, |it| it.claim_hash = None);
     }
 
     pub(crate) fn ban_of(&self, player: PlayerId) -> Option<&str> {
-        self.by_player.get(&player)?.ban.as_deref()
+        let Account { ban, profile, .. } = self.by_player.get(&player)?;
+        ban.as_deref().filter(|_| profile.ban_until_s.is_none_or(|it| it > self.utc_s))
     }
 
-    pub(super) fn set_ban(&mut self, player: PlayerId, ban: Option<String>) {
-        if let Some(account) = self.by_player.get(&player) {
-            self.put(player, Some(Account { ban, ..account.clone() }));
-        }
+    /// How long their ban has yet to run: 0 if they have none, and [`u64::MAX`] if it is for good.
+    pub(super) fn ban_left_ms(&self, player: PlayerId) -> u64 {
+        let until_s = self.ban_of(player).and(self.profile(player)).map(|it| it.ban_until_s);
+        until_s.map_or(0, |it| it.map_or(u64::MAX, |it| (it - self.utc_s).saturating_mul(1000)))
+    }
+
+    /// It lasts for so many milliseconds, or else for good.
+    pub(super) fn set_ban(&mut self, player: PlayerId, ban: Option<String>, ms: Option<u64>) {
+        let until_s = ms.map(|ms| self.utc_s + ms.div_ceil(1000).min(1 << 40));
+        self.edit(player, |it| (it.ban, it.profile.ban_until_s) = (ban, until_s));
     }
 }
 

@@ -246,12 +246,14 @@ impl AddressLimiter {
         }
     }
 
-    pub(super) fn ban(&mut self, address: Address, player: PlayerId) {
+    /// For as long as the player, up to a day.
+    pub(super) fn ban(&mut self, address: Address, player: PlayerId, ms: Option<u64>) {
         if !address.is_exempt {
-            warn!("{} is banned for a day, with player {player}", address.ip);
-            let until_ms = self.now_ms + OPERATOR_BAN_MS;
+            let ms = ms.unwrap_or(u64::MAX).min(OPERATOR_BAN_MS);
+            warn!("{} is banned for {} min, with player {player}", address.ip, ms.div_ceil(60_000));
+            let until_ms = self.now_ms + ms;
             self.edit(address, |record| {
-                record.operator_ban_ms = until_ms;
+                record.operator_ban_ms = until_ms.max(record.operator_ban_ms);
                 record.banned_for.push(player);
             });
         }

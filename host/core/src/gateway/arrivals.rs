@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use mordant_protocol::{Arrival, CloseReason, ShutdownReason, ToClient};
+use mordant_protocol::{Arrival, CloseReason, ShutdownReason, ToClient, ToHost};
 use tracing::{debug, warn};
 
 use super::connections::{Connection, Gateway};
@@ -12,6 +12,9 @@ use crate::parting::Parting;
 use crate::peer::{ConnectionHandle, Peer};
 use crate::room::Reception;
 use crate::rooms::Rooms;
+
+/// The opcode of the answer to a ping.
+const PONG: u8 = 0xF9;
 
 impl Gateway {
     #[inline]
@@ -33,7 +36,10 @@ impl Gateway {
                 ip.into_iter().for_each(|ip| self.locate(handle, ip, false, rooms, outbox));
             }
             (Arrival::Forwarded(ip), Some(handle)) => self.locate(handle, ip, true, rooms, outbox),
-            (Arrival::Backlog(bytes), Some(handle)) => rooms.note_backlog(handle, bytes),
+            (Arrival::Backlog(bytes), Some(handle)) => {
+                self.backlogs[1].insert(handle, bytes);
+                rooms.note_backlog(handle, bytes)
+            }
             (Arrival::Closed(why), Some(handle)) => self.lose(handle, why, rooms),
             // The connection is on its way out, with its last words still held.
             _ => {}
@@ -108,6 +114,12 @@ impl Gateway {
         let second = (now_ms / 1000) as u32;
         let earlier = if session.frames.0 == second { session.frames.1 } else { 0 };
         (session.pings, session.frames) = (0, (second, earlier + 1));
+        if frame.first() == Some(&PONG)
+            && let Some(ToHost::Pong(stamp)) = ToHost::read(frame)
+        {
+            session.ping_ms =
+                (now_ms as u32).wrapping_sub(u32::from_be_bytes(stamp)).try_into().ok();
+        }
         let reception = match earlier < self.limits.messages_per_second {
             true if matches!(frame, [0x97 | 0x9A, ..]) => {
                 return self.answer(now_ms, handle, frame, outbox);
@@ -142,6 +154,9 @@ impl Gateway {
     /// Gives up on late handshakes, pings, and drops those who answer no ping.
     pub(crate) fn fire_timers(&mut self, now_ms: u64, rooms: &mut Rooms, outbox: &mut Outbox) {
         self.addresses.set_time(now_ms);
+        self.ticket_cost = 0;
+        self.backlogs.swap(0, 1);
+        self.backlogs[1].clear();
         while let Some((_, handle)) = self.handshakes_due.pop_front_if(|it| it.0 <= now_ms) {
             self.give_up_on(handle, rooms, outbox);
         }

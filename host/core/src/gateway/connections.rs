@@ -10,6 +10,7 @@ use tracing::debug;
 
 use super::accounts::Accounts;
 use super::addresses::{Address, AddressLimiter, Occupant};
+use crate::auth::Auth;
 use crate::limits::Limits;
 use crate::outbox::Outbox;
 use crate::parting::Parting;
@@ -36,6 +37,8 @@ pub(super) struct Session {
     pub(super) pings: u8,
     /// The second of its last frame, and its frames in that second.
     pub(super) frames: (u32, u32),
+    /// The round trip of the last ping that it answered.
+    pub(super) ping_ms: Option<u16>,
     /// Whether it is told when the game's art changes.
     pub(super) follows_art: bool,
 }
@@ -80,6 +83,11 @@ pub(crate) struct Gateway {
     pub(super) pings_due: VecDeque<(u64, ConnectionHandle)>,
     pub(super) addresses: AddressLimiter,
     pub(crate) accounts: Accounts,
+    pub(crate) auth: Auth,
+    /// That of the tickets which have been checked since the last tick.
+    pub(super) ticket_cost: u32,
+    /// The bytes that waited for each client that was behind with its reading, in the last tick and since.
+    pub(super) backlogs: [HashMap<ConnectionHandle, usize>; 2],
     pub(super) art: ArtShelf,
     /// The players of the last host's bots, for this one's bots to take over.
     pub(super) former_bots: Vec<PlayerId>,
@@ -102,6 +110,9 @@ impl Gateway {
             pings_due: VecDeque::new(),
             addresses: AddressLimiter::new(limits),
             accounts,
+            auth: Auth::default(),
+            ticket_cost: 0,
+            backlogs: Default::default(),
             art: ArtShelf::default(),
             key_holders: HashSet::new(),
             former_bots: rooms.bots(),
@@ -111,6 +122,13 @@ impl Gateway {
 
     pub(crate) fn clients_and_bots(&self) -> (usize, usize) {
         (self.census.clients + self.census.opening, self.census.bots)
+    }
+
+    /// If a player is connected: their ping, once it is known, and the bytes that wait for them.
+    pub(crate) fn line_of(&self, player: PlayerId) -> Option<(Option<u16>, usize)> {
+        let handle = self.by_player.get(&player)?;
+        let ping_ms = self.connections[*handle].session.as_ref()?.ping_ms;
+        Some((ping_ms, self.backlogs[0].get(handle).copied().unwrap_or(0)))
     }
 
     pub(crate) fn open_door(&mut self, door: Door) -> DoorId {
@@ -231,9 +249,24 @@ impl Gateway {
                     let session = handle.and_then(|it| self.connections[it].session.as_mut());
                     session.into_iter().for_each(|session| session.player = None);
                 }
+                Report::Banned(player, 0, _) => _ = self.unban(player),
+                Report::Banned(player, ms, why) => {
+                    if ms > self.accounts.ban_left_ms(player) {
+                        self.ban(player, (&why, Some(ms)), rooms, outbox);
+                    }
+                }
+                Report::Renamed(player, name) => {
+                    if self.accounts.subject_of(player).is_some() {
+                        self.accounts.edit(player, |it| it.profile.name = name);
+                    }
+                }
+                Report::Erased(player) => {
+                    self.disconnect(player, "this player has been erased", rooms, outbox);
+                    self.accounts.remove(player);
+                }
                 Report::Absent(player) => {
                     if !rooms.exists(player) {
-                        self.accounts.remove(player);
+                        self.accounts.outlast(player);
                     }
                     if !self.by_player.contains_key(&player) {
                         self.addresses.vacate(Occupant::Player(player));

@@ -7,6 +7,8 @@ use mordant_sim::{Join, Mode, PlayerId, Presence, RULES_VERSION, Tenure};
 
 use super::addresses::{Address, Occupant, Verdict};
 use super::connections::{Gateway, Session};
+use super::sanctions::ban_notice;
+use super::tickets::Login;
 use crate::limits::PING_MS;
 use crate::outbox::Outbox;
 use crate::parting::Parting;
@@ -38,7 +40,7 @@ impl Gateway {
     ) {
         let connection = &mut self.connections[handle];
         let (peer, address) = (connection.peer, connection.address);
-        let Some(ToHost::Hello(hello)) = ToHost::read(frame) else {
+        let Some(ToHost::Hello(mut hello)) = ToHost::read(frame) else {
             address.into_iter().for_each(|address| self.addresses.offend(address));
             let text = "the first message must be a handshake".into();
             return self.refuse(handle, (RefusalCode::HANDSHAKE, text), rooms, outbox);
@@ -46,11 +48,16 @@ impl Gateway {
         let (door, is_v1) = (self.doors[peer.door.0 as usize], is_v1(&hello));
         connection.may_be_v1 = is_v1;
         hello.token.into_iter().for_each(|it| self.accounts.expire_pass(it, now_ms));
-        let admitted =
-            self.identify(&hello, door, address, rooms).and_then(|known| match hello.room {
+        let login = match self.redeem(&mut hello, rooms) {
+            Ok(login) => login,
+            Err(refusal) => return self.refuse(handle, refusal, rooms, outbox),
+        };
+        let admitted = self.identify(&hello, login.as_ref(), door, address, rooms).and_then(
+            |known| match hello.room {
                 RoomChoice::List => Ok(None),
                 _ => self.admit(&hello, known, (door, address), rooms).map(Some),
-            });
+            },
+        );
         let Admission { player, join, destination } = match admitted {
             Ok(Some(admission)) => admission,
             Ok(None) => {
@@ -82,14 +89,23 @@ impl Gateway {
                 .occupy(address, player.map_or(Occupant::Watcher(handle), Occupant::Player));
             self.addresses.end_handshake(address, handle);
         }
-        self.connections[handle].session =
-            Some(Session { player, is_replica, pings: 0, frames: (0, 0), follows_art: false });
+        self.connections[handle].session = Some(Session {
+            player,
+            is_replica,
+            pings: 0,
+            frames: (0, 0),
+            ping_ms: None,
+            follows_art: false,
+        });
         self.census.opening -= 1;
         *self.census.admitted(door) += 1;
         self.census.replicas += usize::from(is_replica);
         self.pings_due.push_back((now_ms + PING_MS, handle));
 
         let token = (!is_v1).then(|| self.token_for(&hello, player, door));
+        if let Some((login, player)) = login.zip(player) {
+            self.complete(&login, player, &hello.name, rooms);
+        }
         let client = Client::new((handle, peer), player, token, is_replica);
         rooms.enter(client, destination, join, &hello.name);
     }
@@ -98,6 +114,7 @@ impl Gateway {
     fn identify(
         &mut self,
         hello: &Hello,
+        login: Option<&Login>,
         door: Door,
         address: Option<Address>,
         rooms: &Rooms,
@@ -105,9 +122,17 @@ impl Gateway {
         check_versions(hello)?;
         // A ban may have come since it connected.
         address.map_or(Ok(()), |address| self.addresses.check_operator_ban(address))?;
-        let known = self.authenticate(hello, door, address, rooms)?;
-        match known.and_then(|player| self.accounts.ban_of(player)) {
-            Some(why) => refusal(RefusalCode::BANNED, format!("you are banned: {why}")),
+        let known = match login {
+            Some(login) => login.player,
+            None => self.authenticate(hello, door, address, rooms)?,
+        };
+        if login.is_none() && !door.bots {
+            self.check_guest(hello, known)?;
+        }
+        match known.and_then(|player| Some((self.accounts.ban_of(player)?, player))) {
+            Some((why, player)) => {
+                refusal(RefusalCode::BANNED, ban_notice(why, self.accounts.ban_left_ms(player)))
+            }
             // One who comes to watch leaves their player where it is.
             None => Ok(known.filter(|_| !matches!(hello.room, RoomChoice::Watch(_)))),
         }
@@ -125,6 +150,12 @@ impl Gateway {
                 address.filter(|_| known.is_none_or(|it| !self.key_holders.contains(&it)));
             hello.lockstep.iter().try_for_each(|wish| self.check_replica(wish, guesser))?;
             self.check_capacity(hello, known)?;
+        }
+        if let Some(player) = known {
+            self.revive(player, rooms);
+            if !hello.name.trim().is_empty() {
+                rooms.propose_name(player, hello.name.trim());
+            }
         }
         let destination = self.find_room(hello, known, (door, address), rooms)?;
         let (mode, has_code) = rooms.describe(destination);
@@ -159,7 +190,7 @@ impl Gateway {
         let is_watcher = player.is_none() && !wants_a_player(hello);
         let is_trusted = door.bots || is_watcher && hello.lockstep.is_some();
         // One who comes again with their claim has had their wish already.
-        let is_retry = player.is_some() && hello.token.is_none();
+        let is_retry = player.is_some() && hello.token.is_none() && hello.ticket.is_empty();
         let choice = if is_retry { &RoomChoice::Usual } else { &hello.room };
         let is_thin_watcher = matches!(choice, RoomChoice::Watch(_)) && hello.lockstep.is_none();
         if is_thin_watcher && !self.limits.rooms_can_be_watched {

@@ -10,6 +10,8 @@ mod connections;
 mod handshake;
 mod requests;
 mod sanctions;
+mod tickets;
 
 pub(crate) use self::accounts::Accounts;
 pub(crate) use self::connections::Gateway;
+pub(crate) use self::tickets::{check_subject, default_name};

@@ -142,8 +142,8 @@ impl Room {
             },
             _ => None,
         };
-        let words =
-            (why == Refusal::Forbidden).then(|| self.world.events().iter().rev().find_map(told));
+        let words = matches!(why, Refusal::Forbidden | Refusal::BadName)
+            .then(|| self.world.events().iter().rev().find_map(told));
         words.flatten().unwrap_or_else(|| why.to_string())
     }
 
@@ -196,7 +196,7 @@ impl Room {
             }
             Input::Return(player) => self.handle_refused_return(*player, why),
             Input::Join(join) => self.handle_refused_join(join.clone(), why),
-            Input::Do(words) => self.refused_dos.push((words.clone(), why)),
+            Input::Do(words) => warn!("{words:?} was not done: {why}"),
             Input::Operator(line) => warn!("{line:?} was not done: {why}"),
             Input::Forget(player) => warn!("player {player} was not forgotten: {why}"),
             Input::Remap(_) => warn!("the edited map was not taken: {why}"),

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use mordant_sim::{Input, Letter, PlayerId, Refusal};
+use mordant_sim::{Input, Letter, PlayerId, Refusal, Traveller};
 
 use crate::limits::LETTERS_PER_TICK;
 use crate::shared::traveller_in;
@@ -32,10 +32,11 @@ impl Inbox {
         self.waiting.len()
     }
 
-    pub(crate) fn holds(&self, player: PlayerId) -> bool {
+    pub(crate) fn traveller(&self, player: PlayerId) -> Option<&Traveller> {
         self.waiting
             .iter()
-            .any(|it| traveller_in(&it.letter).is_some_and(|it| it.player() == player))
+            .filter_map(|it| traveller_in(&it.letter))
+            .find(|it| it.player() == player)
     }
 
     pub(crate) fn push(&mut self, envelope: Envelope) {

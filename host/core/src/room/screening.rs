@@ -20,6 +20,7 @@ pub(super) fn chat_notice(why: Refusal) -> &'static str {
         Refusal::TooSoon => "your line was not sent: you are chatting too fast",
         Refusal::BadValue => "your line was not sent: it is empty or too long",
         Refusal::Forbidden => "your line was not sent: the game does not allow it",
+        Refusal::Muted => "your line was not sent: you are muted",
         Refusal::HookFailed => "your line was not sent: the game's script failed on it",
         _ => "your line was not sent: the server is busy, so try again",
     }

@@ -45,6 +45,11 @@ pub(crate) enum Report {
     },
     /// This player has left the map, or could not get back on to it.
     Absent(PlayerId),
+    /// A script has banned this player for so many milliseconds, or with 0 lifted their ban.
+    Banned(PlayerId, u64, Arc<str>),
+    Renamed(PlayerId, Box<str>),
+    /// Nothing is to be kept of this player.
+    Erased(PlayerId),
 }
 
 /// What the other rooms must hear of a tick.
@@ -78,8 +83,6 @@ pub(crate) struct Room {
     pub(super) pause: Pause,
     pub(crate) reports: VecDeque<Report>,
     pub(crate) mail: Vec<Mail>,
-    /// The operator's commands to the script that the last tick refused.
-    pub(crate) refused_dos: Vec<(Box<[Box<str>]>, Refusal)>,
     /// That of players whose connection has ended, so that a new one does not start afresh.
     pub(super) waste: HashMap<PlayerId, Waste>,
     /// The players whom the next tick is to remove for good.
@@ -106,7 +109,6 @@ impl Room {
             pause: Pause::default(),
             mail: Vec::new(),
             reports: VecDeque::new(),
-            refused_dos: Vec::new(),
             waste: HashMap::new(),
             to_forget: HashSet::new(),
             on_arrival: Vec::new(),
@@ -184,7 +186,11 @@ impl Room {
 
     /// Whether a letter with this player waits for it.
     pub(crate) fn expects(&self, player: PlayerId) -> bool {
-        self.queue.inbox.holds(player)
+        self.traveller(player).is_some()
+    }
+
+    pub(crate) fn traveller(&self, player: PlayerId) -> Option<&mordant_sim::Traveller> {
+        self.queue.inbox.traveller(player)
     }
 
     pub(crate) fn waiting_letters(&self) -> usize {

@@ -23,7 +23,6 @@ impl Room {
         let (is_disk_slow, out) = (outbox.is_disk_slow(), &mut outbox.this_tick);
         let pace = self.decide_pace(now_ms, out);
         let mut unserved = Vec::new();
-        self.refused_dos.clear();
         if pace != Pace::Wait {
             self.simulate()?;
             self.handle_events();

@@ -42,3 +42,9 @@ pub(super) fn seed_for(first: u64, room: u64) -> u64 {
     let digest = Sha256::digest([first.to_le_bytes(), room.to_le_bytes()].concat());
     u64::from_le_bytes(*digest.first_chunk().expect("a hash has 32 bytes")) >> 11
 }
+
+/// A number that may be shown to anyone, and tells nothing of the entropy.
+pub(super) fn chance_from(entropy: [u8; 32]) -> u64 {
+    let digest = Sha256::new_with_prefix("chance").chain_update(entropy).finalize();
+    u64::from_le_bytes(*digest.first_chunk().expect("a hash has 32 bytes"))
+}

@@ -8,10 +8,12 @@ use rustc_hash::FxHashMap;
 use slotmap::{SecondaryMap, SlotMap};
 use tracing::{debug, info, warn};
 
-use super::codes::{Codes, seed_for};
+use super::calls::Calls;
+use super::codes::{Codes, chance_from, seed_for};
 use super::players::{Place, Players};
 use super::shares::{Share, Shares};
 use crate::counts::Counts;
+use crate::feed::Feed;
 use crate::journal::{Journal, SinceSnapshot};
 use crate::limits::Limits;
 use crate::peer::{ClientId, ConnectionHandle};
@@ -105,6 +107,8 @@ pub(crate) struct Rooms {
     pub(super) players: Players,
     pub(super) boards: Leaderboards,
     pub(super) next_letter: u64,
+    pub(super) calls: Calls,
+    pub(crate) feed: Feed,
     /// The last instances that could not be opened, and why.
     pub(super) unopened: HashMap<std::sync::Arc<str>, String>,
     pub(crate) next_player: PlayerId,
@@ -154,6 +158,8 @@ impl Rooms {
             players: Players::default(),
             boards: Leaderboards::default(),
             next_letter: 1,
+            calls: Calls::default(),
+            feed: Feed::new(chance_from(entropy), last.0),
             unopened: HashMap::new(),
             next_player: stored.next_player.max(world.next_player()),
             journal: Journal::new(is_recorded, last, limits.snapshot_ticks),
@@ -211,6 +217,9 @@ impl Rooms {
                 self.players.settle(player, (&name, zone), None)
             }
             (RowKey::Score(board, _), Row::Score(standing)) => self.boards.set(&board, standing),
+            (RowKey::Event(_), Row::Event(event)) => self.feed.load(event),
+            (RowKey::LastDropped, Row::LastDropped(id)) => self.feed.load_last_dropped(id),
+            (RowKey::Receipt(key), Row::Receipt(receipt)) => self.calls.receipts.load(key, receipt),
             (key, _) => warn!("the stored row {key:?} is of another kind, and is left out"),
         }
     }

@@ -156,7 +156,7 @@ impl Rooms {
     }
 
     /// Where new players start, unless that is in a quick match.
-    fn start(&self) -> Option<RoomKey> {
+    pub(super) fn start(&self) -> Option<RoomKey> {
         let zone = self.plan.zones.first().and_then(|zone| self.named(&zone.name));
         let has_zones = self.world().room().is_some_and(|it| !it.zones.is_empty());
         zone.or((has_zones || self.plan.room.is_none()).then_some(self.first))

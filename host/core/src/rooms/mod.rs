@@ -3,6 +3,7 @@
 //! A player is in exactly one place: a room's world, a letter in a room's inbox, or the store of
 //! those who are in no room. Each move is in the same commit as the ticks on both sides of it.
 
+mod calls;
 mod codes;
 mod directory;
 mod keeping;
@@ -10,11 +11,14 @@ mod matchmaking;
 mod operator;
 mod players;
 mod post;
+mod roster;
 mod seating;
 mod shares;
 mod tick;
 
+pub(crate) use self::calls::Callee;
 pub(crate) use self::directory::Rooms;
 pub(crate) use self::matchmaking::{Applicant, Destination};
 pub use self::operator::{RoomStatus, try_reload};
+pub use self::roster::Whereabouts;
 pub use self::tick::UNTIMED;

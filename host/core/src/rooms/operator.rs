@@ -30,9 +30,6 @@ pub struct RoomStatus<'a> {
     /// Whether its world's events are of the host's last tick.
     #[doc(hidden)]
     pub has_run: bool,
-    /// The words of each [`Input::Do`] that its last tick refused.
-    #[doc(hidden)]
-    pub refused_dos: &'a [(Box<[Box<str>]>, Refusal)],
 }
 
 impl Rooms {
@@ -47,7 +44,6 @@ impl Rooms {
             is_asleep: !entry.is_awake,
             skipped_ticks: entry.share.skipped,
             has_run: entry.last_run.0 + 1 == self.journal.now().0,
-            refused_dos: &room.refused_dos,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Where each player is, and those who are in no room.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::sync::Arc;
 
 use mordant_sim::{PlayerId, name_key};
@@ -21,7 +21,9 @@ pub(super) enum Place {
 #[derive(Debug, Default)]
 pub(super) struct Players {
     /// Those in the first room are left out, so that a host with no other pays nothing.
-    places: FxHashMap<PlayerId, Place>,
+    places: BTreeMap<PlayerId, Place>,
+    /// Those who are in no room, by their folded names.
+    kept_names: BTreeSet<(String, PlayerId)>,
     pub(super) kept: usize,
     /// Those who had nothing to keep, and since when, oldest first. Some have moved on since.
     pub(super) idle: VecDeque<(HostTick, PlayerId)>,
@@ -34,6 +36,19 @@ pub(super) struct Players {
 impl Players {
     pub(super) fn place_of(&self, player: PlayerId) -> Place {
         self.places.get(&player).cloned().unwrap_or(Place::Room(RoomId::FIRST))
+    }
+
+    pub(super) fn place_ref(&self, player: PlayerId) -> Option<&Place> {
+        self.places.get(&player)
+    }
+
+    pub(super) fn ids(&self, from: PlayerId) -> impl Iterator<Item = PlayerId> {
+        self.places.range(from..).map(|(id, _)| *id)
+    }
+
+    pub(super) fn kept_named(&self, name: &str) -> impl Iterator<Item = PlayerId> {
+        let ends = [0, u64::MAX].map(|id| (name_key(name), PlayerId(id)));
+        self.kept_names.range(&ends[0]..&ends[1]).filter(|it| !it.0.is_empty()).map(|it| it.1)
     }
 
     pub(super) fn is_elsewhere(&self, player: PlayerId) -> bool {
@@ -53,6 +68,10 @@ impl Players {
             Place::Room(RoomId::FIRST) => self.places.remove(&player),
             place => self.places.insert(player, place),
         };
+        if let Some(Place::Kept(old)) = &old {
+            self.kept_names.remove(&(name_key(old.traveller.name()), player));
+        }
+        self.kept_names.extend(kept.as_ref().map(|it| (name_key(it.traveller.name()), player)));
         let was_kept = matches!(old, Some(Place::Kept(_)));
         self.kept = self.kept + usize::from(kept.is_some()) - usize::from(was_kept);
         let idle = kept.as_ref().filter(|it| it.traveller.has_nothing_to_keep());
@@ -64,6 +83,11 @@ impl Players {
 
     pub(super) fn remove(&mut self, player: PlayerId, journal: &mut Journal) {
         self.put(player, Place::Room(RoomId::FIRST), Some(journal));
+        self.unsettle(player, journal);
+    }
+
+    /// Frees the name that a player has in all zones, if they have one.
+    pub(super) fn unsettle(&mut self, player: PlayerId, journal: &mut Journal) {
         if let Some((name, _)) = self.names.remove(&player) {
             self.residents.remove(&name_key(&name));
             journal.put_row(RowKey::Resident(player), None);

@@ -25,8 +25,13 @@ impl Rooms {
         for item in mail {
             match item {
                 Mail::Sent(letter, client) => self.route(key, letter, client),
+                Mail::Received(it) if matches!(it.letter.content, Content::Call(_)) => {}
                 Mail::Received(envelope) => self.note_receipt(key, &envelope),
                 Mail::Declined(envelope, why, text, client) => {
+                    if let Content::Call(call) = &envelope.letter.content {
+                        self.call_declined(call, why);
+                        continue;
+                    }
                     self.journal.put_row(RowKey::Letter(envelope.number), None);
                     self.send_back(envelope.letter, (why, text), client);
                 }
@@ -108,6 +113,14 @@ impl Rooms {
                 for player in self.boards.clear(board) {
                     self.journal.put_row(RowKey::Score(board.clone(), player), None);
                 }
+            }
+            Content::Answer(answer) => self.call_answered(from, answer),
+            Content::Emit { name, data } => {
+                let event = (self.entries[from].record.name.clone(), name.clone(), data);
+                self.feed.emit(event, self.utc_s.unwrap_or(0), &mut self.journal);
+            }
+            Content::Ban { player, ms, reason } => {
+                self.reports.push_back(Report::Banned(*player, *ms, reason.clone()));
             }
             _ => self.deliver(letter, client),
         }

@@ -32,7 +32,9 @@ impl Rooms {
                 let is_alike = entry.room.world().map().bounds() == self.world().map().bounds();
                 join.within = join.within.filter(|_| is_alike);
                 self.players.put(join.player, Place::Room(entry.id), None);
-                if let Some(zone) = entry.room.world().room().and(entry.zone()) {
+                // In its first tick, a world has yet to be told that it is a room.
+                let is_a_room = self.has_many() || entry.room.world().room().is_some();
+                if let Some(zone) = entry.zone().filter(|_| is_a_room) {
                     self.players.settle(join.player, (&join.name, zone), Some(&mut self.journal));
                 }
                 self.seat(key, client, Role::Joining(join));
@@ -65,6 +67,7 @@ impl Rooms {
             _ if wanted.is_some_and(is_closed) => {
                 Some((RefusalCode::ROOM, "that room has closed".into()))
             }
+            (Place::Kept(_), _) if self.calls.visitors.contains(&player) => None,
             (Place::Kept(kept), _) => match self.room_for(&kept, wanted) {
                 Ok(key) => return self.send_in(&kept, key, waiter),
                 Err(refusal) => Some(refusal),
@@ -108,8 +111,8 @@ impl Rooms {
         let name = self.name_of(Applicant { player: client.player, name, ..Applicant::default() });
         let record = &self.entries[key].record;
         // A zone must not lock out one whose name has been taken there since.
-        let (traveller, must_enter) =
-            (kept.traveller.clone().with_name(&name), record.kind == RoomKind::Zone);
+        let must_enter = record.kind == RoomKind::Zone && !kept.traveller.is_new();
+        let traveller = kept.traveller.with_name(&name);
         let transfer = Transfer { traveller, place: None, failure: None, must_enter };
         let (to, content) = (record.name.clone(), Content::Player(transfer.into()));
         self.post(key, Letter { from: "".into(), to, content }.into(), Some(client.into()));

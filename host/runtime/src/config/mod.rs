@@ -1,5 +1,6 @@
 //! Settings from a file and from flags: the world's rule settings, and the host's own.
 
+mod auth;
 mod check;
 mod error;
 mod file;
@@ -14,11 +15,12 @@ use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use mordant_core::{Limits, ReplicaPolicy, Secret};
+use mordant_core::{Auth, Limits, ReplicaPolicy, Secret};
 use mordant_sim::{SettingError, Settings, parse_number as number, parse_truth as truth};
 use mordant_store::History;
 use mordant_transport_tcp::{Identity, PageOrigin, Proxy};
 
+use self::auth::AuthSettings;
 pub use self::error::ConfigError;
 pub use self::script_files::{GameScript, ScriptFiles};
 use self::tls::Tls;
@@ -54,6 +56,14 @@ pub struct Config {
     pub logs_json: bool,
     /// `host.dashboard`, unless that is `off`.
     pub dashboard: Option<SocketAddr>,
+    /// `host.api`, unless that is `off`.
+    pub api: Option<SocketAddr>,
+    /// `host.api_key`
+    pub api_key: Option<Secret>,
+    /// `limits.api_per_second`
+    pub api_per_second: u64,
+    /// The `auth.` settings.
+    auth: AuthSettings,
     /// `game.sheet`, unless that is `none`.
     pub sheet: Option<PathBuf>,
     /// `game.art`, unless that is `none`.
@@ -107,6 +117,10 @@ impl Default for Config {
             logs_json: false,
             world_file: Some("world.mordant".into()),
             dashboard: Some(SocketAddr::new(mordant_transport_tcp::DEFAULT_ADDR.ip(), 8082)),
+            api: None,
+            api_key: None,
+            api_per_second: 1_000,
+            auth: AuthSettings::default(),
             sheet: None,
             art: None,
             page: None,
@@ -151,7 +165,7 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     }),
     ("tls.key", |config, text, folder| path(text, folder).map(|it| config.tls.key = it)),
     ("tls.ports", |config, text, _| {
-        one_of(text, ["both", "tcp", "websocket"])
+        one_of(text, ["both", "tcp", "websocket", "api"])
             .map(|it| config.tls.only = (it != "both").then_some(it))
     }),
     ("host.log", |config, text, _| {
@@ -159,6 +173,29 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     }),
     ("host.dashboard", |config, text, _| {
         address_or_off(text, 8082).map(|it| config.dashboard = it)
+    }),
+    ("host.api", |config, text, _| address_or_off(text, 8084).map(|it| config.api = it)),
+    ("host.api_key", |config, text, _| secret(text).map(|it| config.api_key = Some(it))),
+    ("tls.api", |config, text, _| {
+        truth(&text.to_ascii_lowercase()).map(|it| config.tls.is_api_plain = !it)
+    }),
+    ("limits.api_per_second", |config, text, _| {
+        number(text, 1..=1_000_000).map(|it| config.api_per_second = it)
+    }),
+    ("feed.days", |config, text, _| {
+        number(text, 1..=3_650_u64).map(|it| config.limits.feed_ms = it * 86_400_000)
+    }),
+    ("feed.megabytes", |config, text, _| {
+        number(text, 1..=2_047_usize).map(|it| config.limits.feed_bytes = it << 20)
+    }),
+    ("auth.secret", |config, text, _| secret(text).map(|_| config.auth.secret = Some(text.into()))),
+    ("auth.public_key", |config, text, folder| {
+        path(text, folder).map(|it| config.auth.public_key = it)
+    }),
+    ("auth.audience", |config, text, _| word(text).map(|it| config.auth.audience = Some(it))),
+    ("auth.issuer", |config, text, _| word(text).map(|it| config.auth.issuer = Some(it))),
+    ("auth.guests", |config, text, _| {
+        truth(&text.to_ascii_lowercase()).map(|it| config.auth.refuses_guests = !it)
     }),
     ("host.world", |config, text, folder| path(text, folder).map(|it| config.world_file = it)),
     ("host.bots", |config, text, _| number(text, 0..=Bots::MAX).map(|it| config.bots = it)),
@@ -222,8 +259,12 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
 ];
 
 /// The secrets that can come from the environment, which other users of the machine cannot read.
-const SECRET_VARIABLES: [(&str, &str); 2] =
-    [("MORDANT_HOST_PASSWORD", "host.password"), ("MORDANT_REPLICAS_KEY", "replicas.key")];
+const SECRET_VARIABLES: [(&str, &str); 4] = [
+    ("MORDANT_HOST_PASSWORD", "host.password"),
+    ("MORDANT_HOST_API_KEY", "host.api_key"),
+    ("MORDANT_AUTH_SECRET", "auth.secret"),
+    ("MORDANT_REPLICAS_KEY", "replicas.key"),
+];
 
 /// A host with no port gets the `usual` one.
 fn address(text: &str, usual: u16) -> Result<SocketAddr, String> {
@@ -259,6 +300,12 @@ fn secret(text: &str) -> Result<Secret, String> {
         .ok_or("a secret that is not empty, or else left out".into())
 }
 
+fn word(text: &str) -> Result<String, String> {
+    (!text.is_empty())
+        .then(|| text.into())
+        .ok_or("a text that is not empty, or else left out".into())
+}
+
 /// Items with commas between. The brackets and quotes of TOML may be left out.
 fn list<T: std::str::FromStr<Err = String>>(text: &str) -> Result<Vec<T>, String> {
     let items = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
@@ -284,8 +331,8 @@ impl Config {
         Self::load(file.or(Some(Path::new("mordant.toml")).filter(|path| path.exists())), pairs)
     }
 
-    /// Reads a TOML file, if one is given, then `MORDANT_HOST_PASSWORD` and
-    /// `MORDANT_REPLICAS_KEY` from the environment, and then `KEY=VALUE` pairs. The last wins.
+    /// Reads a TOML file, if one is given, then the secrets
+    /// in the environment, such as `MORDANT_HOST_PASSWORD`, and then `KEY=VALUE` pairs. The last wins.
     pub fn load(file: Option<&Path>, pairs: &[String]) -> Result<Self, ConfigError> {
         let mut config = Self::default();
         if let Some(path) = file {
@@ -326,6 +373,23 @@ impl Config {
     #[doc(hidden)]
     pub fn identities(&self) -> Result<[Option<Identity>; 2], ConfigError> {
         self.tls.identities(self.is_given("tls.ports"), self.websocket.is_some())
+    }
+
+    /// The same for `host.api`.
+    #[doc(hidden)]
+    pub fn api_identity(&self) -> Result<Option<Identity>, ConfigError> {
+        self.tls.api_identity()
+    }
+
+    /// Who may log in. It reads `auth.public_key`. [`Host::open`](crate::Host::open) applies it.
+    pub fn auth(&self) -> Result<Auth, ConfigError> {
+        self.auth.load()
+    }
+
+    /// `auth.public_key`
+    #[doc(hidden)]
+    pub fn public_key_file(&self) -> Option<&Path> {
+        self.auth.public_key.as_deref()
     }
 
     /// Where `mordant ctl` reaches the host: by default, beside its world file.

@@ -16,6 +16,7 @@ pub(super) struct Tls {
     pub(super) key: Option<PathBuf>,
     /// The one port that speaks it, if not both do.
     pub(super) only: Option<&'static str>,
+    pub(super) is_api_plain: bool,
 }
 
 fn read_pem(path: &Path) -> Result<String, ConfigError> {
@@ -23,6 +24,11 @@ fn read_pem(path: &Path) -> Result<String, ConfigError> {
 }
 
 impl Tls {
+    pub(super) fn api_identity(&self) -> Result<Option<Identity>, ConfigError> {
+        let [identity, _] = Self { only: None, ..self.clone() }.identities(false, false)?;
+        Ok(identity.filter(|_| !self.is_api_plain))
+    }
+
     /// `is_wanted` if `tls.ports` was given.
     pub(super) fn identities(
         &self,

@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use super::checks::in_range;
 use crate::model::{
-    Event, Holder, Player, PlayerId, Stage, Task, Tenure, is_good_new_name, is_space,
+    Content, Event, Holder, Player, PlayerId, Stage, Task, Tenure, is_good_new_name, is_space,
 };
 use crate::rules::budget;
 use crate::rules::ctx::{Ctx, Fallible};
+use crate::rules::operator::MUTED_UNTIL;
 use crate::rules::players::{UNGREETED, give_units};
 
 /// The reason for a kick is cut here, as the wire has a byte for its length.
@@ -123,6 +124,28 @@ impl Ctx {
         let holders = units.chain([Holder::Player(id)]);
         holders.map(|it| 15 + 12 * self.store.keys(it).count()).try_for_each(budget::pay)?;
         self.forget(id).map_err(|why| why.to_string())
+    }
+
+    pub(crate) fn request_mute(&mut self, id: PlayerId, ms: i64) -> Fallible<()> {
+        self.player(id)?;
+        let until = self.end_of_mute(in_range("ms", ms, 0..=i64::MAX)?);
+        self.set_data(Holder::Player(id), MUTED_UNTIL, until)
+    }
+
+    pub(crate) fn request_ban(&mut self, player: PlayerId, ms: i64, why: &str) -> Fallible<()> {
+        let ms = in_range("ms", ms, 1..=i64::MAX)?;
+        if self.player(player)?.is_a_computer() {
+            return Err("a computer player cannot be banned: kick them".into());
+        }
+        let reason = why[..why.floor_char_boundary(REASON_BYTES)].into();
+        self.send("", Content::Ban { player, ms, reason });
+        Ok(())
+    }
+
+    /// They may be in any room.
+    pub(crate) fn request_unban(&mut self, player: PlayerId) -> Fallible<()> {
+        self.send("", Content::Ban { player, ms: 0, reason: "".into() });
+        Ok(())
     }
 
     /// They are thrown out once the hook has ended.

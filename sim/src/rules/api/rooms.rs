@@ -71,6 +71,11 @@ impl Ctx {
         Ok(())
     }
 
+    pub(crate) fn emit(&mut self, name: &str, data: Value) -> Fallible<()> {
+        self.send("", Content::Emit { name: key(name)?.into(), data });
+        Ok(())
+    }
+
     pub(crate) fn score(&mut self, board: &str, player: PlayerId, amount: Score) -> Fallible<()> {
         let (board, name) = (key(board)?.into(), self.player(player)?.label().into());
         // The host knows nothing of them.

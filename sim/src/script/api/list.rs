@@ -3,7 +3,7 @@
 use rhai::Module;
 
 use super::table::Function;
-use super::{armies, data, lobby, rooms, screen, sight, tiles, units, world};
+use super::{armies, data, lobby, rooms, screen, sight, tiles, units, website, world};
 use crate::model::{Ruleset, Signature};
 
 const SECTIONS: &[(&str, &[Function])] = &[
@@ -12,6 +12,7 @@ const SECTIONS: &[(&str, &[Function])] = &[
     ("Armies and matches", armies::FUNCTIONS),
     ("The lobby", lobby::FUNCTIONS),
     ("Rooms and leaderboards", rooms::FUNCTIONS),
+    ("Websites and moderation", website::FUNCTIONS),
     ("Tiles", tiles::FUNCTIONS),
     ("Sight", sight::FUNCTIONS),
     ("Data and timers", data::FUNCTIONS),

@@ -11,6 +11,7 @@ mod sight;
 pub(super) mod table;
 mod tiles;
 mod units;
+mod website;
 mod world;
 
 pub use self::list::functions;
