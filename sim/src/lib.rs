@@ -53,4 +53,5 @@ pub use {
         Coverage, Section, Vocabulary, callables, functions, hooks, name_meant, reference,
         with_coverage,
     },
+    store::BodyChange,
 };

@@ -9,7 +9,7 @@ use crate::model::{
 };
 use crate::rules::{Ctx, Probe, import_players};
 use crate::script::{compile, with_deep_stack};
-use crate::store::{Changes, Snapshot, SnapshotError, Store, WorldHash};
+use crate::store::{BodyChange, Changes, Snapshot, SnapshotError, Store, WorldHash};
 
 /// What a new world is made from.
 #[derive(Clone, Debug, Default)]
@@ -153,11 +153,13 @@ impl World {
 
     /// The number of a player's oldest command that waits for a later tick. It has not been answered,
     /// though their `last_command` is past it. [`Event::Answered`] says when it has.
+    #[inline]
     pub fn first_waiting_command(&self, player: PlayerId) -> Option<u32> {
         self.cx.first_waiting_command(player)
     }
 
     /// What happened in the last tick.
+    #[inline]
     pub fn events(&self) -> &[Event] {
         &self.cx.events
     }
@@ -165,6 +167,13 @@ impl World {
     /// What the last tick changed.
     pub fn changes(&self) -> Changes<'_> {
         self.store().changes()
+    }
+
+    /// The same, with no more of each unit than its body. This builds nothing.
+    #[doc(hidden)]
+    #[inline]
+    pub fn body_changes(&self) -> Changes<'_, BodyChange> {
+        self.store().body_changes()
     }
 
     /// The hash of all state.
@@ -178,6 +187,7 @@ impl World {
     }
 
     /// How many ticks it has run.
+    #[inline]
     pub fn current_tick(&self) -> Tick {
         self.store().globals.tick
     }
@@ -188,6 +198,7 @@ impl World {
     }
 
     /// Its rule settings.
+    #[inline]
     pub fn settings(&self) -> &Settings {
         self.store().settings()
     }
@@ -198,6 +209,7 @@ impl World {
     }
 
     /// Where it is in its life.
+    #[inline]
     pub fn stage(&self) -> Stage {
         self.store().globals.stage
     }
@@ -265,6 +277,7 @@ impl World {
     }
 
     /// Its tiles.
+    #[inline]
     pub fn map(&self) -> &Map {
         self.store().map()
     }
@@ -352,6 +365,7 @@ impl World {
     }
 
     /// The tiles that block sight, if `world.sight` is `line`.
+    #[inline]
     pub fn opacity(&self) -> Option<&Opacity> {
         self.store().opacity()
     }
@@ -361,12 +375,19 @@ impl World {
         self.cx.view_range_of(unit)
     }
 
+    /// That of a unit with no range of its own.
+    #[doc(hidden)]
+    pub fn usual_view_range(&self) -> u16 {
+        self.cx.usual_view_range()
+    }
+
     /// No unit sees further than this.
     pub fn longest_view_range(&self) -> u16 {
         self.cx.longest_view_range()
     }
 
     /// Whether any unit has a view range of its own.
+    #[inline]
     pub fn has_own_view_ranges(&self) -> bool {
         self.store().longest_own_range().is_some()
     }
@@ -378,6 +399,7 @@ impl World {
     }
 
     /// Whether any unit is hidden.
+    #[inline]
     pub fn has_hidden_units(&self) -> bool {
         self.store().has_hidden_units()
     }

@@ -113,7 +113,7 @@ impl Journal {
         }
         let is_play = |it: &Input| !matches!(it, Input::Time(_) | Input::Slept(_));
         self.is_current_due |= !inputs.is_empty();
-        since.is_busy |= inputs.iter().any(is_play) || !world.changes().units.is_empty();
+        since.is_busy |= inputs.iter().any(is_play) || !world.body_changes().units.is_empty();
         since.work += world.work();
         let (tick, host_tick, hash) =
             (world.current_tick(), self.now(), TickRecord::hash_of(world));

@@ -162,6 +162,28 @@ impl Hook {
     }
 }
 
+/// The steps for which a hook runs. What is absent limits nothing.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct HookFilter {
+    /// The kinds of unit, sorted.
+    pub(crate) units: Option<Vec<u16>>,
+    /// The kinds of tile, sorted. With `marked`, either will do.
+    pub(crate) tiles: Option<Vec<u16>>,
+    pub(crate) marked: bool,
+}
+
+impl HookFilter {
+    /// The hooks that can have one.
+    pub(crate) const HOOKS: [Hook; 4] = [Hook::CanStep, Hook::PlayerMoved, Hook::UnitMoved, Hook::Enter];
+
+    #[inline]
+    pub(crate) fn passes(&self, unit_kind: u16, tile_kind: u16, is_marked: impl FnOnce() -> bool) -> bool {
+        let has = |kinds: &Option<Vec<u16>>, kind| Some(kinds.as_ref()?.binary_search(&kind).is_ok());
+        has(&self.units, unit_kind) != Some(false)
+            && (has(&self.tiles, tile_kind).unwrap_or(!self.marked) || self.marked && is_marked())
+    }
+}
+
 /// As a script would write it, such as `on_tick(tick)`.
 impl std::fmt::Display for Signature {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

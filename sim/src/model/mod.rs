@@ -1,6 +1,7 @@
 //! The plain data that a world is made of, and that goes in and out of it.
 
 mod call;
+mod body;
 mod element;
 mod event;
 mod geometry;
@@ -36,9 +37,10 @@ pub mod words;
 pub use self::call::{Action, Answer, Call, CallError, CallErrorKind};
 pub(crate) use self::element::{CUE, MENU, ROW};
 pub use self::element::{ELEMENTS, FORMS, Fields, Form};
+pub use self::body::Body;
 pub use self::event::{Event, MatchResult, Refusal};
 pub use self::geometry::{Direction, Pos, Rect};
-pub(crate) use self::hook::Hook;
+pub(crate) use self::hook::{Hook, HookFilter};
 pub use self::hook::Signature;
 pub(crate) use self::id_map::IdMap;
 pub use self::id_map::InOrder;

@@ -16,7 +16,7 @@ pub(crate) struct Ruleset {
     /// Whether work that a tick cannot afford waits in the world's queue, and a hook that failed is
     /// parked there. It picks the scheduler.
     pub(crate) owes_work: bool,
-    /// Whether a table is hashed entry by entry, and a player without their list of units, so that
+    /// Whether a table is hashed entry by entry, and a player without their units and commands, so that
     /// a change costs no more than itself.
     pub(crate) hashes_in_parts: bool,
     /// Whether names are compared by NFKC case folding.

@@ -7,7 +7,7 @@ use super::budget::Budget;
 use super::calls::Calls;
 use super::orders::Marching;
 use crate::model::{
-    Account, Event, Hook, Input, PlayerId, Refusal, Ruleset, Script, ScriptError, Task, Value,
+    Account, Event, Hook, HookFilter, Input, PlayerId, Refusal, Ruleset, Script, ScriptError, Task, Value,
 };
 use crate::nav::Paths;
 use crate::store::{Snapshot, SnapshotError, Store, WorldHash};
@@ -25,6 +25,9 @@ pub type Probe = fn(&'static str);
 /// A game. The rules decide when each of its hooks runs, and undo one that fails.
 pub(crate) trait Hooks: Debug + Send + Sync {
     fn defines(&self, hook: Hook) -> bool;
+
+    /// The steps to which it has limited some of those.
+    fn filters(&self) -> Vec<(Hook, HookFilter)>;
 
     /// Runs a hook that it defines, on a budget of its own or else on that of the hook that is
     /// running. Gives its [answer](Hook::has_an_answer), or else whether it returned anything but
@@ -72,6 +75,27 @@ pub(super) trait Scheduler: Sync {
     fn may_set_off(&self, cx: &Ctx, hook: Hook) -> bool;
 }
 
+/// Which hooks a game has.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Defined {
+    bits: u64,
+    filters: Vec<(Hook, HookFilter)>,
+}
+
+impl Defined {
+    #[inline]
+    fn has(&self, hook: Hook) -> bool {
+        self.bits >> hook as u32 & 1 == 1
+    }
+
+    /// Whether a hook is to run for a step.
+    #[inline]
+    pub(super) fn wants(&self, hook: Hook, unit_kind: u16, tile_kind: impl FnOnce() -> u16, is_marked: impl FnOnce() -> bool) -> bool {
+        let filter = || self.filters.iter().find(|it| it.0 == hook);
+        self.has(hook) && filter().is_none_or(|it| it.1.passes(unit_kind, tile_kind(), is_marked))
+    }
+}
+
 /// Makes a game of a script.
 pub(crate) type Compile = fn(&Script, &'static Ruleset) -> Result<Arc<dyn Hooks>, ScriptError>;
 
@@ -81,9 +105,9 @@ pub(crate) struct Ctx {
     pub(super) paths: Paths,
     pub(crate) events: Vec<Event>,
     pub(super) compile: Compile,
-    /// The store's script, compiled, and a bit for each hook that it defines.
+    /// The store's script, compiled.
     pub(super) game: Option<Arc<dyn Hooks>>,
-    defined: u64,
+    pub(super) defined: Defined,
 
     // The rest lasts no longer than a tick, so it is no part of a snapshot.
     pub(super) calls: Calls,
@@ -105,7 +129,7 @@ impl Ctx {
             events: Vec::new(),
             compile,
             game: None,
-            defined: 0,
+            defined: Defined::default(),
             calls: Calls::default(),
             marching: Marching::default(),
             work: 0,
@@ -139,14 +163,15 @@ impl Ctx {
     pub(super) fn put_game(&mut self, game: Option<(Script, Arc<dyn Hooks>)>) {
         let (script, game) = game.unzip();
         let defines = |hook: &&Hook| game.as_ref().is_some_and(|game| game.defines(**hook));
-        self.defined = Hook::ALL.iter().filter(defines).map(|hook| 1 << *hook as u32).sum();
+        let bits = Hook::ALL.iter().filter(defines).map(|hook| 1 << *hook as u32).sum();
+        self.defined = Defined { bits, filters: game.as_ref().map(|it| it.filters()).unwrap_or_default() };
         self.game = game;
         self.store.put_script(script);
     }
 
     #[inline]
     pub(crate) fn has(&self, hook: Hook) -> bool {
-        self.defined >> hook as u32 & 1 == 1
+        self.defined.has(hook)
     }
 
     /// Settles the tick's changes, and returns the hash that results.

@@ -50,7 +50,7 @@ pub(crate) fn import_players(store: &mut Store, old: &Snapshot) {
         };
         store.put_player(player.id, Some(imported));
     }
-    for datum in &old.data {
+    for datum in &old.data.list() {
         let is_kept = match datum.on {
             Holder::Player(id) => store.player(id).is_some(),
             Holder::Unit(id) => store.unit(id).is_some(),
@@ -98,7 +98,7 @@ impl Snapshot {
                 " with no player",
             ),
             (changed_tiles, "tile", " changed by play"),
-            (self.data.iter().filter(is_on_a_tile).count(), "value", " of tile data"),
+            (self.data.list().iter().filter(is_on_a_tile).count(), "value", " of tile data"),
             (self.timers.len(), "timer", ""),
             (self.tasks.len(), "hook", " yet to run"),
         ];

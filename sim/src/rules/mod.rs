@@ -27,6 +27,7 @@ mod remap;
 mod scheduler;
 mod sight;
 mod sleep;
+mod steering;
 mod tick;
 mod trace;
 mod travel;

@@ -25,7 +25,17 @@ pub fn step_target(
     if clear { Ok(to) } else { Err(Refusal::Blocked) }
 }
 
+/// When the next action falls due if one is taken at `now_ms`. It may come early by the grace, but
+/// the wait runs from when it was due: a late message costs nothing, and a flood gains nothing.
+#[inline]
+pub(super) fn next_due_ms(due_ms: u64, wait_ms: u32, now_ms: u64, grace_ms: u64) -> Result<u64, Refusal> {
+    (due_ms <= now_ms + grace_ms).then(|| due_ms.max(now_ms) + u64::from(wait_ms)).ok_or(Refusal::TooSoon)
+}
+
 impl Ctx {
+    /// The hooks that a step sets off. The first is only for a player's unit.
+    pub(super) const MOVE_HOOKS: [Hook; 3] = [Hook::PlayerMoved, Hook::UnitMoved, Hook::Enter];
+
     pub(crate) fn turn(&mut self, unit: Unit, facing: Direction) -> Outcome {
         self.store.put_unit(unit.id, Some(Unit { facing, ..unit }));
         Ok(())
@@ -59,8 +69,7 @@ impl Ctx {
 
     #[inline]
     pub(super) fn expect_to_afford_a_step(&self, unit: &Unit) -> Outcome {
-        let hooks = [Hook::PlayerMoved, Hook::UnitMoved, Hook::Enter];
-        self.expect_to_afford(&hooks[usize::from(unit.owner.is_none())..])
+        self.expect_to_afford(&Self::MOVE_HOOKS[usize::from(unit.owner.is_none())..])
     }
 
     /// The unit as it now is, unless a hook has moved it or changed its hold on the map.
@@ -111,7 +120,7 @@ impl Ctx {
         if !self.has(Hook::CanStep) {
             return Ok(unit);
         }
-        self.ask(Hook::CanStep, || [unit.id.into(), to.x.into(), to.y.into()])?;
+        self.ask_can_step(&unit, to)?;
         let now = self.store.load_unit(unit.id).filter(|now| now.pos() == unit.pos());
         let now = now.ok_or(Refusal::Forbidden)?;
         self.target(&now, direction).map(|_| now)
@@ -127,21 +136,24 @@ impl Ctx {
     /// Sets off the hooks of a step onto `to`, in a move that ends at `end`.
     #[inline]
     pub(super) fn report_step(&mut self, unit: &Unit, to: Pos, end: Pos) {
-        if unit.owner.is_some() && self.has(Hook::PlayerMoved) {
-            self.defer(Task::PlayerMoved(unit.id, to));
+        self.report_move((unit.id, unit.kind, unit.owner.is_some()), to, end);
+    }
+
+    #[inline]
+    pub(super) fn report_move(&mut self, (id, kind, is_owned): (UnitId, u16, bool), to: Pos, end: Pos) {
+        if is_owned && self.wants(Hook::PlayerMoved, kind, to) {
+            self.defer(Task::PlayerMoved(id, to));
         }
-        if self.has(Hook::UnitMoved) {
-            self.defer(Task::UnitMoved(unit.id, to));
+        if self.wants(Hook::UnitMoved, kind, to) {
+            self.defer(Task::UnitMoved(id, to));
         }
-        if self.has(Hook::Enter) {
-            self.defer(Task::Entered(unit.id, to, Some(end)));
+        if self.wants(Hook::Enter, kind, to) {
+            self.defer(Task::Entered(id, to, Some(end)));
         }
     }
 
     pub(super) fn call_on_player_moved(&mut self, id: UnitId, to: Pos) -> Outcome {
-        let Some(owner) = self.store.load_unit(id).and_then(|unit| unit.owner) else {
-            return Ok(());
-        };
+        let Some(owner) = self.store.owner(id) else { return Ok(()) };
         self.call(Hook::PlayerMoved, || [owner.into(), to.x.into(), to.y.into()])
     }
 
@@ -154,17 +166,27 @@ impl Ctx {
         self.call(Hook::Enter, || [id.into(), to.x.into(), to.y.into(), mark.build()])
     }
 
-    /// When the next action falls due if one is taken at `now_ms`. It may come early by the grace, but
-    /// the wait runs from when it was due: a late message costs nothing, and a flood gains nothing.
-    pub(super) fn next_due_ms(
-        &self,
-        due_ms: u64,
-        wait_ms: u32,
-        now_ms: u64,
-    ) -> Result<u64, Refusal> {
-        if due_ms > now_ms && due_ms - now_ms > STEP_GRACE_MS.max(LATE_STEP_MS + self.tick_ms()) {
-            return Err(Refusal::TooSoon);
+    #[inline]
+    pub(super) fn grace_ms(&self) -> u64 {
+        STEP_GRACE_MS.max(LATE_STEP_MS + self.tick_ms())
+    }
+
+    #[inline]
+    pub(super) fn next_due_ms(&self, due_ms: u64, wait_ms: u32, now_ms: u64) -> Result<u64, Refusal> {
+        next_due_ms(due_ms, wait_ms, now_ms, self.grace_ms())
+    }
+
+    /// Whether the game has a hook, and has not limited it to other steps.
+    #[inline]
+    pub(super) fn wants(&self, hook: Hook, unit_kind: u16, to: Pos) -> bool {
+        let is_marked = || self.store.value(Holder::Tile(to), MARK).is_some();
+        self.defined.wants(hook, unit_kind, || self.store.map().get(to).map_or(0, |it| it.kind), is_marked)
+    }
+
+    pub(super) fn ask_can_step(&mut self, unit: &Unit, to: Pos) -> Outcome {
+        match self.wants(Hook::CanStep, unit.kind, to) {
+            true => self.ask(Hook::CanStep, || [unit.id.into(), to.x.into(), to.y.into()]),
+            false => Ok(()),
         }
-        Ok(due_ms.max(now_ms) + u64::from(wait_ms))
     }
 }

@@ -22,7 +22,7 @@ impl Ctx {
             .unwrap_or_else(|| self.usual_view_range())
     }
 
-    fn usual_view_range(&self) -> u16 {
+    pub(crate) fn usual_view_range(&self) -> u16 {
         if let ViewRange::Tiles(range) = self.store.settings().view_range {
             range
         } else {

@@ -2,6 +2,7 @@
 
 use super::ctx::{Ctx, Outcome, Scheduler};
 use super::scheduler::FairShares;
+use super::steering::is_a_move;
 use super::v1::FirstCome;
 use crate::model::limits::ID_END;
 use crate::model::{Account, Event, Hook, Input, Refusal, Task, is_space};
@@ -43,12 +44,21 @@ impl Ctx {
     }
 
     pub(super) fn apply_inputs(&mut self, inputs: &[Input], first: usize) {
-        for (index, input) in inputs.iter().enumerate().skip(first) {
+        let mut next = first;
+        while let Some(input) = inputs.get(next) {
+            let index = next;
             self.calls.account = Account::Game;
             // `on_start` comes before all but the time of day, the room and its leaderboards.
             if !matches!(input, Input::Time(_) | Input::Room(_) | Input::Scores(_)) {
                 _ = self.start_script();
             }
+            if is_a_move(input) {
+                next = self.run_moves(inputs, index);
+            }
+            if next > index {
+                continue;
+            }
+            next += 1;
             if let Err(why) = self.apply(input) {
                 self.events.push(Event::Refused { input: index, why });
             }
@@ -93,7 +103,7 @@ impl Ctx {
 
     /// A hook is never given a unit that has gone meanwhile.
     pub(super) fn perform(&mut self, task: &Task) -> Outcome {
-        let mut has_gone = |unit| self.store.load_unit(unit).is_none();
+        let has_gone = |unit| !self.store.has_unit(unit);
         match *task {
             Task::UnitMoved(unit, _)
             | Task::Damaged(unit, ..)

@@ -27,6 +27,9 @@ pub(super) fn note(variable: &Dynamic) {
 pub(super) fn freed_after<T>(run: impl FnOnce() -> T) -> T {
     let outer = SEEN.take();
     let result = run();
+    if outer.is_empty() && SEEN.with_borrow(BTreeMap::is_empty) {
+        return result;
+    }
     for variable in SEEN.replace(outer).values_mut() {
         variable.write_lock::<Dynamic>().into_iter().for_each(|mut inner| *inner = Dynamic::UNIT);
     }

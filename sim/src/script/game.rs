@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::coverage::{self, Coverage};
 use super::program::Program;
 use super::{context, convert, meter, sandbox};
-use crate::model::{Hook, Ruleset, Script, ScriptError, Signature, Value};
+use crate::model::{Hook, HookFilter, Ruleset, Script, ScriptError, Signature, Value};
 use crate::rules::budget::{self, Budget};
 use crate::rules::{Ctx, Hooks};
 
@@ -47,6 +47,10 @@ impl Game {
 impl Hooks for Game {
     fn defines(&self, hook: Hook) -> bool {
         self.program().body(hook).is_some()
+    }
+
+    fn filters(&self) -> Vec<(Hook, HookFilter)> {
+        self.program().filters.clone()
     }
 
     fn call(

@@ -11,6 +11,7 @@ mod convert;
 mod coverage;
 mod data;
 mod error;
+mod filters;
 mod game;
 mod held;
 mod library;

@@ -1,6 +1,6 @@
 //! A script, compiled and ready to call.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -13,8 +13,8 @@ use rhai::{
 
 use super::mentions::{self, Parsed};
 use super::modules::Modules;
-use super::{captures, context, convert, meter, metering, sandbox, syntax};
-use crate::model::{Hook, Ruleset, Script, ScriptError, Signature, Value};
+use super::{captures, context, convert, filters, meter, metering, sandbox, syntax};
+use crate::model::{Hook, HookFilter, Ruleset, Script, ScriptError, Signature, Value};
 use crate::rules::budget;
 
 /// For the statements outside the functions of all files: enough to build a large table.
@@ -37,6 +37,7 @@ pub(super) struct Program {
     pub(super) global: GlobalRuntimeState,
     /// By hook.
     bodies: Vec<Option<Body>>,
+    pub(super) filters: Vec<(Hook, HookFilter)>,
     pub(super) printed: Vec<Arc<str>>,
     source_bytes: usize,
 }
@@ -77,9 +78,8 @@ impl Program {
         let files = script.metered(rules)?;
         let main = files.last().expect("there is a main file");
         let load = || run_top_level(engine, main, link(engine, &files, rules)?);
-        let (global, printed) = context::withhold(|| {
-            meter::with_budget((LOAD_OPS, "loading"), rules.meters_by_use, load).0
-        });
+        let metered = || meter::with_budget((LOAD_OPS, "loading"), rules.meters_by_use, load).0;
+        let ((global, printed), filters) = filters::declared_by(|| context::withhold(metered));
         let body = |hook: &Hook| {
             let Signature { name, params, since, .. } = *hook.signature();
             rules.includes(since).then(|| Body::of(main, name, params.len())).flatten()
@@ -89,6 +89,7 @@ impl Program {
             source_bytes,
             global: global?,
             bodies: Hook::ALL.iter().map(body).collect(),
+            filters,
             printed,
         })
     }
@@ -103,6 +104,8 @@ impl Program {
 pub(super) struct Body {
     params: Vec<ImmutableString>,
     block: Expr,
+    /// What the last call worked with. One that ends well leaves that as it found it.
+    spare: Cell<Option<Box<(GlobalRuntimeState, Scope<'static>)>>>,
 }
 
 impl Body {
@@ -112,7 +115,7 @@ impl Body {
         let (function, span) = (function?, &written?.body);
         let mut block = syntax::statements_of(function);
         block.set_position(span.start_position(), span.end_position());
-        Some(Self { params: function.params.to_vec(), block: Expr::Stmt(block.into()) })
+        Some(Self { params: function.params.to_vec(), block: Expr::Stmt(block.into()), spare: Cell::new(None) })
     }
 
     pub(super) fn position(&self) -> Position {
@@ -125,11 +128,24 @@ impl Body {
         global: &GlobalRuntimeState,
         args: &[Value],
     ) -> Result<Dynamic, ScriptError> {
-        let mut scope = Scope::new();
-        for (name, value) in self.params.iter().zip(args) {
-            scope.push_dynamic(name.as_str(), convert::to_dynamic(value));
+        let mut frame = self.spare.take().unwrap_or_else(|| {
+            let params = self.params.iter().map(|name| (name.as_str(), Dynamic::UNIT));
+            Box::new((global.clone(), params.collect()))
+        });
+        let (state, scope) = &mut *frame;
+        self.set_params(scope, args.iter().map(convert::to_dynamic));
+        let value = evaluate(engine, state, scope, &self.block, true)?;
+        state.num_modules_loaded = global.num_modules_loaded;
+        if self.set_params(scope, std::iter::repeat(Dynamic::UNIT)) {
+            self.spare.set(Some(frame));
         }
-        evaluate(engine, &mut global.clone(), &mut scope, &self.block, true)
+        Ok(value)
+    }
+
+    /// Fails if the body has made a constant of one.
+    #[inline]
+    fn set_params(&self, scope: &mut Scope<'_>, values: impl Iterator<Item = Dynamic>) -> bool {
+        self.params.iter().zip(values).all(|(name, value)| scope.get_mut(name).map(|it| *it = value).is_some())
     }
 }
 

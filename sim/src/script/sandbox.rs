@@ -12,7 +12,7 @@ use super::limits::{
     ARRAY_ITEMS, CALL_LEVELS, EXPRESSION_DEPTH, MAP_ENTRIES, TEXT_BYTES, WRITTEN_ENTRIES,
 };
 use super::modules::Recorded;
-use super::{api, context, library, metering, v1};
+use super::{api, context, filters, library, metering, v1};
 use crate::model::{RULES_VERSION, Ruleset};
 use crate::rules::budget;
 
@@ -90,6 +90,9 @@ pub(super) fn engine(rules: &Ruleset) -> Engine {
         v1::library()
     };
     api::register(&mut functions, rules);
+    if api::functions().any(|it| it.name == "limit_hook" && rules.includes(it.since)) {
+        filters::install(&mut functions);
+    }
     engine
         .register_global_module(functions.into())
         .set_module_resolver(Recorded)

@@ -8,7 +8,7 @@ use super::hash::Kind;
 use super::state::Store;
 use super::tables::TimerGroup;
 use super::undo::Undo;
-use crate::model::{Datum, Entry, Holder, PlayerId, Stored, Timer, TimerExtras, UnitId, Value};
+use crate::model::{Entry, Holder, PlayerId, Stored, Timer, TimerExtras, UnitId, Value};
 
 /// What a record is counted as taking, beside its key and its value.
 const RECORD_BYTES: usize = 64;
@@ -19,18 +19,17 @@ fn record_bytes(key: &str, size: Option<usize>) -> usize {
 
 impl Store {
     pub(crate) fn value(&self, holder: Holder, key: &str) -> Option<&Stored> {
-        self.data.values.get(&(holder, key.into()))
+        self.data.values.get(holder, key)
     }
 
     /// The keys of what is kept on one holder, in order.
     pub(crate) fn keys(&self, holder: Holder) -> impl Iterator<Item = &SmolStr> {
-        let from_here = self.data.values.range((holder, SmolStr::default())..);
-        from_here.map_while(move |((on, key), _)| (*on == holder).then_some(key))
+        self.data.values.from(holder).map_while(move |((on, key), _)| (*on == holder).then_some(key))
     }
 
     /// The oldest unit that has a value as one that is dying, and that value.
     pub(crate) fn dying_unit(&self) -> Option<(UnitId, &Stored)> {
-        match self.data.values.range((Holder::Dying(UnitId(0)), SmolStr::default())..).next()? {
+        match self.data.values.from(Holder::Dying(UnitId(0))).next()? {
             ((Holder::Dying(id), _), value) => Some((*id, value)),
             _ => None,
         }
@@ -48,14 +47,6 @@ impl Store {
         }
     }
 
-    pub(super) fn all_data(&self) -> impl Iterator<Item = Datum> {
-        let datum = |((on, key), value): (&(Holder, SmolStr), &Stored)| Datum {
-            on: *on,
-            key: key.clone(),
-            value: value.clone(),
-        };
-        self.data.values.iter().map(datum)
-    }
 
     /// Whether `script.data_bytes` allows a record with this key to go from one size to another.
     /// One that does not grow always may, so that a script over the limit can clean up.
@@ -72,10 +63,7 @@ impl Store {
     /// Sets or removes a value, with nothing noted to undo it.
     fn swap_value(&mut self, holder: Holder, key: &SmolStr, new: Option<Stored>) -> Option<Stored> {
         let (new_hash, new_bytes) = self.weigh(holder, key, new.as_ref());
-        let old = match new {
-            Some(new) => self.data.values.insert((holder, key.clone()), new),
-            None => self.data.values.remove(&(holder, key.clone())),
-        };
+        let old = self.data.values.put((holder, key.clone()), new);
         let (old_hash, old_bytes) = self.weigh(holder, key, old.as_ref());
         self.sum.swap_hashes(old_hash, new_hash);
         self.data.bytes = self.data.bytes + new_bytes - old_bytes;

@@ -117,7 +117,7 @@ impl Snapshot {
             })
             .or_else(|| {
                 compare_all(
-                    [&a.data, &b.data],
+                    [&a.data.list(), &b.data.list()],
                     |it| (it.on, it.key.clone()),
                     |(on, key)| name_value(*on, key),
                 )

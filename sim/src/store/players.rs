@@ -2,13 +2,14 @@
 
 use super::hash::Kind;
 use super::state::Store;
+use super::tables::PlayerRow;
 use super::undo::Undo;
 use crate::model::{Player, PlayerId, Ruleset, UnitId, fold_name, is_space};
 
 impl Store {
     #[inline]
     pub(crate) fn player(&self, id: PlayerId) -> Option<&Player> {
-        self.players.all.get(id).map(|(player, _)| player)
+        self.players.all.get(id).map(|it| &it.player)
     }
 
     /// Of players whose names read the same: the one with this spelling, else the one that the first
@@ -40,7 +41,7 @@ impl Store {
     /// Every player, by id.
     pub(crate) fn players(&self) -> Vec<&Player> {
         let mut players: Vec<_> =
-            self.players.all.in_any_order().map(|(player, _)| player).collect();
+            self.players.all.in_any_order().map(|it| &it.player).collect();
         players.sort_unstable_by_key(|player| player.id);
         players
     }
@@ -105,12 +106,12 @@ impl Store {
 
     pub(crate) fn put_player(&mut self, id: PlayerId, new: Option<Player>) {
         let (players, listed) = (&mut self.players, |it: &Player| (it.presence, it.team));
-        let (old, hash) = players.all.put(id, None).unzip();
-        self.sum.swap_hashes(hash.flatten().unwrap_or(0), 0);
+        let old = players.all.put(id, None).inspect(|it| self.sum.swap_hashes(it.share(), 0));
+        let old = old.map(|it| it.player);
         old.iter().for_each(|old| players.lists.mark(old, listed(old), self.rules, false));
         if let Some(new) = new {
             players.lists.mark(&new, listed(&new), self.rules, true);
-            players.all.put(id, Some((new, None)));
+            players.all.put(id, Some(PlayerRow::new(new)));
             players.unhashed.push(id);
         }
         self.note(|| Undo::Player(id, old));
@@ -119,12 +120,13 @@ impl Store {
     /// For a change to the player, whose hash then waits for [`Self::hash_players`].
     #[inline]
     fn player_mut(&mut self, id: PlayerId) -> Option<&mut Player> {
-        let (player, hash) = self.players.all.get_mut(id)?;
-        if let Some(hash) = hash.take() {
-            self.sum.swap_hashes(hash, 0);
+        let row = self.players.all.get_mut(id)?;
+        if std::mem::take(&mut row.is_hashed) {
+            self.sum.swap_hashes(row.share(), 0);
+            (row.hash, row.hash_per_command) = (0, 0);
             self.players.unhashed.push(id);
         }
-        Some(player)
+        Some(&mut row.player)
     }
 
     /// For all but their name, their tenure and their units.
@@ -137,7 +139,7 @@ impl Store {
         edit(player);
         player.units = units;
         let after = (player.presence, player.team);
-        if let Some((player, _)) = self.players.all.get(id).filter(|_| before != after) {
+        if let Some(PlayerRow { player, .. }) = self.players.all.get(id).filter(|_| before != after) {
             self.players.lists.mark(player, before, self.rules, false);
             self.players.lists.mark(player, after, self.rules, true);
         }
@@ -153,12 +155,15 @@ impl Store {
 
     pub(super) fn hash_players(&mut self) {
         for id in self.players.unhashed.drain(..) {
-            let Some((player, hash @ None)) = self.players.all.get_mut(id) else { continue };
+            let Some(row) = self.players.all.get_mut(id).filter(|it| !it.is_hashed) else { continue };
+            let (player, take) = (&mut row.player, self.rules.hashes_in_parts);
             // Each unit names its owner, so the list adds nothing but time.
-            let units = self.rules.hashes_in_parts.then(|| std::mem::take(&mut player.units));
-            let new = self.sum.hash_of(Kind::Player, player);
-            self.sum.swap_hashes(0, *hash.insert(new));
-            units.into_iter().for_each(|units| player.units = units);
+            let apart = take.then(|| (std::mem::take(&mut player.units), std::mem::take(&mut player.last_command)));
+            (row.hash, row.is_hashed) = (self.sum.hash_of(Kind::Player, player), true);
+            if let Some(apart) = apart {
+                ((player.units, player.last_command), row.hash_per_command) = (apart, row.hash.rotate_left(32) | 1);
+            }
+            self.sum.swap_hashes(0, row.share());
         }
     }
 }

@@ -19,9 +19,9 @@ impl Store {
             first_map: self.first_map.clone(),
             orders: self.order_states_in_any_order().cloned().collect(),
             searches,
-            players: self.players.all.in_any_order().map(|(player, _)| player.clone()).collect(),
+            players: self.players.all.in_any_order().map(|it| it.player.clone()).collect(),
             units: self.units.in_any_order(),
-            data: self.all_data().collect(),
+            data: self.data.values.clone(),
             timers: self.timers().cloned().collect(),
             tasks: self.tasks().map(|(key, owed)| (key, owed.clone())).collect(),
             shared: self.shared.clone(),
@@ -106,8 +106,8 @@ impl Store {
             store.put_traits(*id, Some(traits.clone()));
         }
         store.space.take_changed_ground();
-        for Datum { on, key, value } in data {
-            check(store.can_add_value(*on, key), &|| format!("the value {key:?} is impossible"))?;
+        for Datum { on, key, value } in &data.list() {
+            check(store.can_hold(*on), &|| format!("the value {key:?} is impossible"))?;
             store.put_value(*on, key.clone(), Some(value.clone()));
         }
         for timer in timers {
@@ -129,8 +129,8 @@ impl Store {
         Ok(store)
     }
 
-    fn can_add_value(&self, holder: Holder, key: &str) -> bool {
-        let held = match holder {
+    fn can_hold(&self, holder: Holder) -> bool {
+        match holder {
             Holder::World | Holder::Screen(None) | Holder::Notes(None) => true,
             Holder::Player(id) | Holder::Screen(Some(id)) | Holder::Notes(Some(id)) => {
                 self.player(id).is_some()
@@ -138,8 +138,7 @@ impl Store {
             Holder::Unit(id) | Holder::Dying(id) => self.unit(id).is_some(),
             // A map that has shrunk keeps them, in case it grows again.
             Holder::Tile(pos) => self.rules.has_rooms || self.map.bounds().contains(pos),
-        };
-        held && self.value(holder, key).is_none()
+        }
     }
 
     fn can_add_order_state(&self, state: &OrderState) -> bool {

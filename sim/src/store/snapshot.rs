@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::tables::Shared;
+use super::values::Values;
 use crate::model::{
-    Datum, Globals, Map, OrderState, Owed, Player, RULES_VERSION, RoomInfo, Ruleset, Script,
+    Globals, Map, OrderState, Owed, Player, RULES_VERSION, RoomInfo, Ruleset, Script,
     SearchState, Settings, TaskKey, Tick, Timer, Traits, Unit, UnitId,
 };
 
@@ -24,7 +25,7 @@ pub struct Snapshot {
     pub(crate) units: Vec<Unit>,
     pub(crate) orders: Vec<OrderState>,
     pub(crate) searches: Vec<SearchState>,
-    pub(crate) data: Vec<Datum>,
+    pub(crate) data: Values,
     pub(crate) timers: Vec<Timer>,
     pub(crate) tasks: Vec<(TaskKey, Owed)>,
     pub(crate) shared: Shared,

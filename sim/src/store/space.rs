@@ -116,6 +116,16 @@ impl Space {
         }
     }
 
+    /// The same, for a solid unit of one tile that is no building.
+    #[inline]
+    pub(super) fn step(&mut self, id: UnitId, from: Pos, to: Pos) {
+        for (pos, holder) in [(from, 0), (to, id.0)] {
+            let cell = self.cell_of(pos);
+            self.solid[cell] = holder;
+            self.set_free(pos, holder == 0);
+        }
+    }
+
     #[inline]
     fn mark(&mut self, (id, area, solid, fixed): (UnitId, Rect, bool, bool), here: bool) {
         area.tiles().for_each(|pos| {

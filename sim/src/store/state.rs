@@ -6,36 +6,22 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::changes::{BodyChange, Changes};
+use super::components::Owner;
 use super::hash::{Kind, Sum, WorldHash};
 use super::region::Region;
 use super::space::Space;
 use super::tables::{Data, OrderStates, Players, Shared, Tasks, TraitTable};
 use super::undo::{Savepoint, Undo};
-use super::units::{UnitChange, Units};
+use super::units::Units;
 use crate::model::limits::UNIT_SIDE;
 use crate::model::{
-    Followers, Globals, Holder, Lane, Map, Opacity, Player, Pos, Ruleset, Script, SearchState,
+    Followers, Globals, Holder, Lane, Map, Opacity, Player, PlayerId, Pos, Ruleset, Script, SearchState,
     Settings, Sight, Task, Tile, Unit, UnitId,
 };
 
 /// DyeWars's Unity client draws only the first 10 × 10 tiles, and this is their middle.
 const DEFAULT_SPAWN: Pos = Pos::new(5, 5);
-
-/// What the last tick changed.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Changes<'a> {
-    /// Each unit that differs from the tick before, once.
-    pub units: &'a [UnitChange],
-    /// Each tile that was written, once.
-    pub tiles: &'a [Pos],
-    /// Each unit whose view range was written, or who may see it, once and by id. It may have gone.
-    pub looks: &'a [UnitId],
-    /// The same, for those whose name was.
-    pub names: &'a [UnitId],
-    /// With line of sight, each tile that became opaque or clear, once. It may have changed back.
-    pub opacity: &'a [Pos],
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Store {
@@ -142,7 +128,7 @@ impl Store {
                 Some(Player { units, ready, team, watching, ..player.clone() }),
             );
         }
-        for ((holder, key), value) in &old.data.values {
+        for ((holder, key), value) in old.data.values.from(Holder::World) {
             let is_kept = match holder {
                 Holder::Player(_) => true,
                 Holder::World | Holder::Screen(_) | Holder::Notes(Some(_)) => keeps_lobby,
@@ -234,6 +220,16 @@ impl Store {
     #[inline]
     pub(crate) fn load_unit(&mut self, id: UnitId) -> Option<Unit> {
         self.units.load(id)
+    }
+
+    #[inline]
+    pub(crate) fn has_unit(&self, id: UnitId) -> bool {
+        self.units.entities.get(id).is_some()
+    }
+
+    #[inline]
+    pub(crate) fn owner(&mut self, id: UnitId) -> Option<PlayerId> {
+        self.units.part::<&Owner>(id)?.0
     }
 
     pub(crate) fn unit_count(&self) -> usize {
@@ -382,7 +378,7 @@ impl Store {
         searches: impl Iterator<Item = &'a SearchState>,
     ) -> WorldHash {
         self.hash_players();
-        self.units.drop_idle_changes();
+        self.units.end_tick(&mut self.sum);
         for tiles in [&mut self.changed_tiles, &mut self.changed_opacity] {
             tiles.sort_unstable();
             tiles.dedup();
@@ -390,9 +386,6 @@ impl Store {
         for units in [&mut self.changed_looks, &mut self.changed_names] {
             units.sort_unstable();
             units.dedup();
-        }
-        for change in self.units.changes() {
-            self.sum.swap_unit(change.before.as_ref(), change.after.as_ref());
         }
         // These change on nearly every tick, so they are hashed whole.
         let globals = self.sum.hash_of(Kind::Globals, &self.globals);
@@ -410,8 +403,18 @@ impl Store {
     }
 
     pub(crate) fn changes(&self) -> Changes<'_> {
+        self.changes_with(self.units.changes())
+    }
+
+    #[inline]
+    pub(crate) fn body_changes(&self) -> Changes<'_, BodyChange> {
+        self.changes_with(self.units.body_changes())
+    }
+
+    #[inline]
+    fn changes_with<'a, U>(&'a self, units: &'a [U]) -> Changes<'a, U> {
         Changes {
-            units: self.units.changes(),
+            units,
             tiles: &self.changed_tiles,
             looks: &self.changed_looks,
             names: &self.changed_names,

@@ -6,14 +6,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
+use super::values::Values;
 use crate::model::{
-    Holder, IdMap, Lobby, OrderState, Owed, Packed, Player, PlayerId, Presence, RoomInfo, Ruleset,
-    Standing, Stored, TaskKey, Tenure, Timer, Traits, UnitId, fold_name,
+    IdMap, Lobby, OrderState, Owed, Packed, Player, PlayerId, Presence, RoomInfo, Ruleset,
+    Standing, TaskKey, Tenure, Timer, Traits, UnitId, fold_name,
 };
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Data {
-    pub(super) values: BTreeMap<(Holder, SmolStr), Stored>,
+    pub(super) values: Values,
     pub(super) timers: BTreeMap<u64, Timer>,
     /// When each timer is due, with its id.
     pub(super) agenda: BTreeSet<(u64, u64)>,
@@ -65,11 +66,34 @@ pub(super) struct Tasks {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Players {
-    /// Each with what it adds to the world's hash. A player often changes several times in a tick,
-    /// so that is taken out at the first change, and put back at the tick's end.
-    pub(super) all: IdMap<PlayerId, (Player, Option<u64>)>,
+    pub(super) all: IdMap<PlayerId, PlayerRow>,
     pub(super) unhashed: Vec<PlayerId>,
     pub(super) lists: Lists,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct PlayerRow {
+    pub(super) player: Player,
+    /// A player often changes several times in a tick, so their hash is taken out of the world's at
+    /// the first change, and put back at the tick's end. Meanwhile these are 0.
+    pub(super) hash: u64,
+    /// What each of their commands adds to that, so that a step need not hash them again.
+    pub(super) hash_per_command: u64,
+    pub(super) is_hashed: bool,
+    /// A guess at their first unit's entity.
+    pub(super) steered: hecs::Entity,
+}
+
+impl PlayerRow {
+    pub(super) fn new(player: Player) -> Self {
+        Self { player, hash: 0, hash_per_command: 0, is_hashed: false, steered: hecs::Entity::DANGLING }
+    }
+
+    /// What it has in the world's hash.
+    #[inline]
+    pub(super) fn share(&self) -> u64 {
+        self.hash.wrapping_add(self.hash_per_command.wrapping_mul(self.player.last_command.into()))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,46 +1,27 @@
-//! The units, as hecs entities, and how each has changed in this tick.
+//! The units, as hecs entities.
 //!
-//! Neither an entity id nor hecs's order leaves this file: both depend on a world's history,
-//! which a restored world does not share.
+//! Neither an entity id nor hecs's order leaves the store: both depend on a world's history, which
+//! a restored world does not share.
 
 use std::fmt;
+use std::sync::OnceLock;
 
-use crate::model::{IdMap, Unit, UnitId};
+use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, Entity};
 
-/// How one tick changed a unit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct UnitChange {
-    /// The unit at the end of the tick before, unless it is new.
-    pub before: Option<Unit>,
-    /// The unit now, unless it is gone.
-    pub after: Option<Unit>,
-}
-
-/// Where a unit's entry in the list of changes is. It counts from the start of the world, so a
-/// mark from an earlier tick needs no clearing.
-#[derive(Clone, Copy)]
-struct Mark(u64);
-
-/// One component, because each is a search of its own when an entity is looked up.
-#[derive(Clone, Copy)]
-struct Row {
-    unit: Unit,
-    mark: Mark,
-}
-
-/// Keeps the units that are off the map in an archetype of their own.
-struct OffMap;
+use super::changes::{BodyChange, ChangeLog, UnitChange};
+use super::components::{
+    Columns, Health, Identity, Look, OffMap, Owner, Read, StepTimer, Weapon, Write, assemble, split,
+};
+use super::hash::Sum;
+use crate::model::{Body, IdMap, Unit, UnitId};
 
 #[derive(Default)]
 pub(super) struct Units {
-    ecs: hecs::World,
-    entities: IdMap<UnitId, hecs::Entity>,
-    changes: Vec<UnitChange>,
-    /// The mark of this tick's first change, and of the one after its last.
-    first_mark: u64,
-    next_mark: u64,
-    /// The marks of the units removed in this tick, in case an undo brings them back.
-    removed: IdMap<UnitId, Mark>,
+    pub(super) ecs: hecs::World,
+    pub(super) entities: IdMap<UnitId, Entity>,
+    pub(super) log: ChangeLog,
+    /// The log in full, once that has been asked for.
+    changes: OnceLock<Vec<UnitChange>>,
 }
 
 impl Units {
@@ -50,52 +31,43 @@ impl Units {
 
     #[inline]
     pub(super) fn get(&self, id: UnitId) -> Option<Unit> {
-        Some(self.ecs.get::<&Row>(*self.entities.get(id)?).ok()?.unit)
+        self.ecs.query_one::<Read<'_>>(*self.entities.get(id)?).get().ok().map(assemble)
     }
 
-    /// As [`Self::get`], without the two atomic operations of hecs's borrow check.
+    /// Some components, without the atomic operations of hecs's borrow check.
+    #[inline]
+    pub(super) fn part<Q: hecs::Query>(&mut self, id: UnitId) -> Option<Q::Item<'_>> {
+        self.ecs.query_one_mut::<Q>(*self.entities.get(id)?).ok()
+    }
+
     #[inline]
     pub(super) fn load(&mut self, id: UnitId) -> Option<Unit> {
-        self.ecs.query_one_mut::<&Row>(*self.entities.get(id)?).ok().map(|row| row.unit)
+        self.part::<Read<'_>>(id).map(assemble)
     }
 
     #[expect(clippy::disallowed_methods, reason = "the name warns the caller")]
     pub(super) fn in_any_order(&self) -> Vec<Unit> {
-        self.ecs.query::<&Row>().iter().map(|row| row.unit).collect()
+        self.ecs.query::<Read<'_>>().iter().map(assemble).collect()
     }
 
     #[expect(clippy::disallowed_methods, reason = "the name warns the caller")]
     pub(super) fn on_map_in_any_order<T>(&self, pick: impl Fn(&Unit) -> T) -> Vec<T> {
-        self.ecs.query::<hecs::Without<&Row, &OffMap>>().iter().map(|row| pick(&row.unit)).collect()
+        self.ecs.query::<hecs::Without<Read<'_>, &OffMap>>().iter().map(|it| pick(&assemble(it))).collect()
     }
 
     /// Sets or removes a unit, and returns what was there.
     #[inline]
     pub(super) fn put(&mut self, id: UnitId, new: Option<Unit>) -> Option<Unit> {
-        let entity = self.entities.get(id).copied();
-        let mut record = |old: Option<Unit>, mark: Option<Mark>| match mark {
-            Some(mark) if mark.0 >= self.first_mark => {
-                self.changes[(mark.0 - self.first_mark) as usize].after = new;
-                mark
-            }
-            _ => {
-                self.changes.push(UnitChange { before: old, after: new });
-                self.next_mark += 1;
-                Mark(self.next_mark - 1)
-            }
-        };
-        let Some(entity) = entity else {
-            let mark = record(None, self.removed.get(id).copied());
-            self.entities.put(id, new.map(|unit| spawn(&mut self.ecs, Row { unit, mark })));
+        let Some(&entity) = self.entities.get(id) else {
+            new.into_iter().for_each(|unit| self.spawn(&unit));
             return None;
         };
-        let Row { unit, mark } =
-            self.ecs.query_one_mut::<&mut Row>(entity).expect("a listed unit exists");
-        let old = *unit;
-        *mark = record(Some(old), Some(*mark));
+        let it = self.ecs.query_one_mut::<Write<'_>>(entity).expect("a listed unit exists");
+        let old = assemble((it.0, it.1, it.2, it.3, it.4, it.5, it.6));
+        self.log.note_write(it.0, entity, Some(old));
         match new {
             Some(new) => {
-                *unit = new;
+                (_, *it.1, *it.2, *it.3, *it.4, *it.5, *it.6) = split(&new, 0);
                 match (old.on_map, new.on_map) {
                     (true, false) => _ = self.ecs.insert_one(entity, OffMap),
                     (false, true) => _ = self.ecs.remove_one::<OffMap>(entity),
@@ -103,7 +75,7 @@ impl Units {
                 }
             }
             None => {
-                self.removed.put(id, Some(*mark));
+                self.log.removed.put(id, Some(it.0.change));
                 self.entities.put(id, None);
                 self.ecs.despawn(entity).expect("a listed unit exists");
             }
@@ -111,38 +83,92 @@ impl Units {
         Some(old)
     }
 
-    pub(super) fn changes(&self) -> &[UnitChange] {
-        &self.changes
+    fn spawn(&mut self, unit: &Unit) {
+        let mut parts = split(unit, self.log.removed.get(unit.id).copied().unwrap_or(u32::MAX));
+        self.log.note_write(&mut parts.0, Entity::DANGLING, None);
+        let entity = self.ecs.spawn(parts);
+        if !unit.on_map {
+            _ = self.ecs.insert_one(entity, OffMap);
+        }
+        self.log.entries[parts.0.change as usize].entity = entity;
+        self.entities.put(unit.id, Some(entity));
     }
 
-    /// Drops the changes that ended where they began. No `put` may follow in this tick.
-    pub(super) fn drop_idle_changes(&mut self) {
-        self.changes.retain(|change| change.before != change.after);
+    /// Brings the hash up to date. No `put` may follow in this tick.
+    pub(super) fn end_tick(&mut self, sum: &mut Sum) {
+        self.changes.take();
+        let mut units = Columns::<Read<'_>>::new(&mut self.ecs, self.log.entries.len());
+        self.log.settle(|entity| units.get(entity).map(assemble), |old, new| sum.swap_unit(old, new));
+    }
+
+    pub(super) fn body_changes(&self) -> &[BodyChange] {
+        &self.log.entries
+    }
+
+    pub(super) fn changes(&self) -> &[UnitChange] {
+        self.changes.get_or_init(|| {
+            let units = self.ecs.view::<Read<'_>>();
+            let in_full = |change: &BodyChange| {
+                let after = units.get(change.entity).map(assemble);
+                UnitChange { before: self.log.before(change, after), after }
+            };
+            self.log.entries.iter().map(in_full).collect()
+        })
     }
 
     pub(super) fn forget_changes(&mut self) {
-        self.first_mark = self.next_mark;
-        self.changes.clear();
-        self.removed.clear();
+        self.changes.take();
+        self.log.clear();
     }
 }
+
+/// How one kind of component is copied from an archetype that has it.
+struct Column {
+    declare: fn(&Archetype, &mut ColumnBatchType),
+    copy: fn(&Archetype, &ColumnBatchBuilder),
+}
+
+const fn column<T: hecs::Component + Clone>() -> Column {
+    Column {
+        declare: |from, to| _ = from.has::<T>().then(|| to.add::<T>()),
+        copy: |from, to| {
+            if let Some((from, mut to)) = from.get::<&T>().zip(to.writer::<T>()) {
+                from.iter().for_each(|it| _ = to.push(it.clone()));
+            }
+        },
+    }
+}
+
+const COLUMNS: [Column; 8] = [
+    column::<Identity>(),
+    column::<Owner>(),
+    column::<Body>(),
+    column::<StepTimer>(),
+    column::<Health>(),
+    column::<Weapon>(),
+    column::<Look>(),
+    column::<OffMap>(),
+];
 
 /// hecs cannot clone a world, and no result depends on its entities, so they are made afresh.
 impl Clone for Units {
     fn clone(&self) -> Self {
-        let (changes, removed) = (self.changes.clone(), self.removed.clone());
-        let (ecs, entities) = Default::default();
-        let mut copy = Self { ecs, entities, changes, removed, ..*self };
-        #[expect(clippy::disallowed_methods, reason = "the order does not leave this file")]
-        for row in self.ecs.query::<&Row>().iter() {
-            copy.entities.put(row.unit.id, Some(spawn(&mut copy.ecs, *row)));
+        let mut copy = Self { entities: self.entities.clone(), log: self.log.clone(), ..Self::default() };
+        for from in self.ecs.archetypes().filter(|it| !it.is_empty()) {
+            let mut kinds = ColumnBatchType::new();
+            COLUMNS.iter().for_each(|it| (it.declare)(from, &mut kinds));
+            let batch = kinds.into_batch(from.len());
+            COLUMNS.iter().for_each(|it| (it.copy)(from, &batch));
+            let entities = copy.ecs.spawn_column_batch(batch.build().expect("each column is full"));
+            for (identity, entity) in from.get::<&Identity>().expect("all are units").iter().zip(entities) {
+                copy.entities.put(identity.id, Some(entity));
+            }
+        }
+        for change in &mut copy.log.entries {
+            change.entity = copy.entities.get(change.id).copied().unwrap_or(Entity::DANGLING);
         }
         copy
     }
-}
-
-fn spawn(ecs: &mut hecs::World, row: Row) -> hecs::Entity {
-    if row.unit.on_map { ecs.spawn((row,)) } else { ecs.spawn((row, OffMap)) }
 }
 
 impl fmt::Debug for Units {

@@ -75,8 +75,7 @@ impl Ctx {
     fn ask_from_the_start(&mut self, leap: &Leap) -> bool {
         leap.steps().all(|(_, to)| {
             self.still_there(&leap.unit).is_some()
-                && self
-                    .ask(Hook::CanStep, || [leap.unit.id.into(), to.x.into(), to.y.into()])
+                && self.ask_can_step(&leap.unit, to)
                     .is_ok()
         })
     }
@@ -91,7 +90,7 @@ impl Ctx {
         for (facing, to) in leap.steps().filter(|_| has_hook) {
             let asked = Unit { facing, on_map: from == leap.unit.pos(), ..unit.at(from) };
             self.store.put_unit(id, Some(asked));
-            self.ask(Hook::CanStep, || [id.into(), to.x.into(), to.y.into()]).ok()?;
+            self.ask_can_step(&asked, to).ok()?;
             (unit, from) = (self.still_there(&asked)?, to);
         }
         Some(unit)

@@ -28,6 +28,10 @@ functions! { cx;
     /// Blocks or opens it. Gives false, and does nothing, under a solid unit.
     set_blocked(x: i64, y: i64, blocked: bool) costs 5 since 1 => cx.set_blocked(x, y, blocked);
 
+    /// At the top of a file, has `can_step`, `on_player_moved`, `on_unit_moved` or `on_enter` run only for some
+    /// steps: by `units` of these kinds, and onto `tiles` of these kinds or any that is `marked`. Others cost nothing.
+    limit_hook(_hook: &str, _steps: rhai::Map) costs 0 since 2 => Err::<(), _>(crate::script::filters::MISPLACED.into());
+
     /// The steps between two tiles, were nothing in the way.
     distance(x: i64, y: i64, to_x: i64, to_y: i64) costs 1 since 2 =>
         i64::try_from(x.abs_diff(to_x).saturating_add(y.abs_diff(to_y))).or(Err("that is too far".into()));

@@ -292,6 +292,9 @@ impl Rewriter {
             return Some(Chain::node(at, (root, steps, operands), None));
         }
         call.args.iter_mut().for_each(|it| self.expression(it));
+        if is_rhais {
+            call.hashes = FnCallHashes::from_native_only(call.hashes.native());
+        }
         let [left, right] = &mut call.args[..] else { return None };
         call.op_token.as_ref()?;
         let has_number = [&*left, &*right].iter().any(|it| matches!(it, Expr::IntegerConstant(..)));

@@ -15,6 +15,7 @@ use crate::model::{
     Settings, Stage, Stored, Tenure, Tick, Tile, Timer, TimerExtras, Unit, UnitId, UnitList,
 };
 use crate::store::snapshot::{Snapshot, SnapshotError, invalid};
+use crate::store::values::Values;
 
 /// Gives each record its serde form. One that gains, loses or changes a field no longer compiles.
 macro_rules! frozen {
@@ -103,7 +104,7 @@ impl Records {
             players: it.players.clone(),
             units: it.units.clone(),
             landmarks: it.map.landmarks.clone(),
-            data: it.data.clone(),
+            data: it.data.list(),
             timers: it.timers.clone(),
             script: it.script.clone(),
             orders: it.orders.clone(),
@@ -139,7 +140,7 @@ impl Records {
             units: self.units,
             orders: self.orders,
             searches: self.searches,
-            data: self.data,
+            data: Values::of(self.data).ok_or_else(|| invalid("a value is there twice"))?,
             timers: self.timers,
             tasks: Vec::new(),
             shared: Default::default(),
