@@ -17,7 +17,7 @@ const PART: u8 = 0x8E;
 const LAST_PART: u8 = 0x8F;
 
 /// Appends the message that `fill` writes as one frame or, if it is too large, as parts.
-#[inline]
+#[inline(always)]
 pub(crate) fn write_message(out: &mut Vec<u8>, fill: impl FnOnce(&mut Vec<u8>)) {
     let start = out.len();
     out.extend_from_slice(&[MAGIC[0], MAGIC[1], 0, 0]);

@@ -5,7 +5,7 @@ use mordant_sim::{
     Tile, Value,
 };
 
-use crate::fields::{put, put_short_text, sized_text, take};
+use crate::fields::{put, put_number, put_short_text, sized_text, take};
 use crate::frame::write_message;
 use crate::{Listing, Roster, Token};
 
@@ -97,6 +97,13 @@ impl Sighting {
         let (pos, facing) = read_place(place)?;
         Some(Self { id: u64::from_be_bytes(*id), pos, facing })
     }
+}
+
+#[inline]
+fn put_update_head(ticks: u64, out: &mut Vec<u8>) {
+    out.push(if ticks == 1 { 0x92 } else { 0x83 });
+    put_number(out, ticks);
+    out.truncate(out.len() - usize::from(ticks == 1));
 }
 
 #[inline]
@@ -259,6 +266,22 @@ impl<'a> ToClient<'a> {
         }
     }
 
+    /// Appends an [`Update`](Self::Update) of the entries that `fill` appends, and says whether there were
+    /// any. One with none is left out, unless it `is_due`.
+    #[inline(always)]
+    #[doc(hidden)]
+    pub fn write_update(ticks: u64, is_due: bool, out: &mut Vec<u8>, fill: impl FnOnce(&mut Vec<u8>)) -> bool {
+        let (start, mut is_written) = (out.len(), is_due);
+        write_message(out, |out| {
+            put_update_head(ticks, out);
+            let head = out.len();
+            fill(out);
+            is_written |= out.len() > head;
+        });
+        out.truncate(if is_written { usize::MAX } else { start });
+        is_written
+    }
+
     fn write_fields(&self, out: &mut Vec<u8>) {
         let mut plain = |opcode: u8, fields: &[u8]| {
             out.push(opcode);
@@ -297,11 +320,7 @@ impl<'a> ToClient<'a> {
                 chunk.runs().for_each(|(count, tile)| put(out, &(count, tile_to_wire(tile))));
             }
             Self::Update { ticks, entries } => {
-                if *ticks == 1 {
-                    out.push(0x92)
-                } else {
-                    put(out, &(0x83_u8, ticks))
-                }
+put_update_head(*ticks, out);
                 out.extend_from_slice(entries);
             }
             Self::Message(Message::Notice(text)) => put(out, &(0x84_u8, text)),

@@ -316,6 +316,7 @@ impl<'a> ToHost<'a> {
     }
 }
 
+#[inline]
 fn read_command(opcode: u8, mut fields: &[u8]) -> Option<ToHost<'static>> {
     let fields = &mut fields;
     let number = take(fields)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use mordant_sim::{Direction, PlayerId, Pos, Rect, Tile, Unit, UnitId, World, limits};
 use serde::Deserialize;
 
-use crate::fields::{put, take};
+use crate::fields::{put, put_number, take};
 use crate::to_client::{tile_from_wire, tile_to_wire};
 
 const TURNED: u8 = 0x00;
@@ -137,7 +137,23 @@ impl Seen {
 
     /// Appends the entry that describes it in full.
     pub fn write(&self, out: &mut Vec<u8>) {
-        put(out, &(UNIT | self.facing as u8, self.id, self.pos, 0_u8));
+        Self::write_place(self.id, self.pos, self.facing, out);
+        self.write_details(out);
+    }
+
+    /// The first part of that.
+    #[inline]
+    #[doc(hidden)]
+    pub fn write_place(id: UnitId, pos: Pos, facing: Direction, out: &mut Vec<u8>) {
+        put_tagged(out, UNIT | facing as u8, id.0);
+        put_number(out, pos.x.into());
+        put_number(out, pos.y.into());
+    }
+
+    /// The rest, which a move leaves as it is.
+    #[doc(hidden)]
+    pub fn write_details(&self, out: &mut Vec<u8>) {
+        out.push(0);
         let flags = out.len() - 1;
         macro_rules! optional {
             ($flag:expr, $fields:expr) => {
@@ -195,6 +211,12 @@ impl Seen {
     }
 }
 
+#[inline]
+fn put_tagged(out: &mut Vec<u8>, tag: u8, number: u64) {
+    out.push(tag);
+    put_number(out, number);
+}
+
 fn unless<T: PartialEq>(usual: T, value: T) -> Option<T> {
     (value != usual).then_some(value)
 }
@@ -225,17 +247,17 @@ pub enum Entry {
 
 impl Entry {
     /// Appends its bytes.
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, out: &mut Vec<u8>) {
         match *self {
-            Self::Turned(id, facing) => put(out, &(TURNED | facing as u8, id)),
+            Self::Turned(id, facing) => put_tagged(out, TURNED | facing as u8, id.0),
             Self::Stepped(id, facing) => {
-                put(out, &(STEPPED | (id.0 as u8 & 15) << 2 | facing as u8, id.0 >> 4))
+                put_tagged(out, STEPPED | (id.0 as u8 & 15) << 2 | facing as u8, id.0 >> 4)
             }
             Self::Moved(id, pos, facing) => put(out, &(MOVED | facing as u8, id, pos)),
             Self::Unit(ref unit) => unit.write(out),
-            Self::Gone(id) => put(out, &(GONE, id)),
-            Self::Ack(number) => put(out, &(ACK, number)),
+            Self::Gone(id) => put_tagged(out, GONE, id.0),
+            Self::Ack(number) => put_tagged(out, ACK, number.into()),
             Self::MovesAck(number) => {
                 put(out, &(MOVES_ACK, 0_u8));
                 let start = out.len();

@@ -176,6 +176,12 @@ impl World {
         self.store().body_changes()
     }
 
+    /// The player of a unit that the last tick changed, whether or not it has gone.
+    #[doc(hidden)]
+    pub fn owner_in(&self, change: &BodyChange) -> Option<PlayerId> {
+        self.store().owner_in(change)
+    }
+
     /// The hash of all state.
     pub fn hash(&self) -> WorldHash {
         self.hash

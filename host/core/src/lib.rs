@@ -31,6 +31,7 @@ mod rooms;
 mod script_log;
 mod secret;
 mod shared;
+mod workers;
 
 pub use self::account::Account;
 pub use self::auth::{Auth, Ticket, Verifier};

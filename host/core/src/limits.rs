@@ -32,7 +32,7 @@ pub(crate) const PINGS_MISSED: u8 = 2;
 /// long: a step may have crossed the first correction on the wire.
 pub(crate) const MEND_MS: u64 = 1_000;
 
-/// The frames of one tick. Thousands of players who all see each other can pass it, and then the
+/// The frames of one tick of a room. Thousands of players who all see each other can pass it, and then the
 /// clients that have not been written to yet are dropped.
 pub(crate) const TICK_BYTES: usize = 256 << 20;
 
@@ -212,6 +212,10 @@ pub struct Limits {
     /// The threads that share a tick's rooms and views, the caller's included. No result depends on
     /// it. It is 1 here, and one for each core in a `Config`.
     pub threads: usize,
+    /// The clients that a thread takes at a time, which is a power of two. Work is shared only if there is
+    /// about as much as they make, so tests lower it.
+    #[doc(hidden)]
+    pub clients_per_job: usize,
 }
 
 impl Default for Limits {
@@ -236,6 +240,7 @@ impl Default for Limits {
             feed_ms: 7 * 86_400_000,
             feed_bytes: 64 << 20,
             threads: 1,
+            clients_per_job: 2_048,
         }
     }
 }

@@ -92,6 +92,30 @@ impl SendBuffer {
         door.closes.push((door.spans.len(), peer.conn));
     }
 
+    /// Has so many buffers filled side by side, and adds them in order. `parts` is kept for its memory.
+    #[inline]
+    pub(crate) fn in_parts(&mut self, parts: &mut Vec<Self>, count: usize, fill: impl FnOnce(&mut [Self])) {
+        if count <= 1 {
+            return fill(std::slice::from_mut(self));
+        }
+        parts.resize_with(parts.len().max(count), Self::default);
+        std::mem::swap(self, &mut parts[0]);
+        fill(&mut parts[..count]);
+        std::mem::swap(self, &mut parts[0]);
+        parts[1..count].iter_mut().for_each(|part| self.append(part));
+    }
+
+    fn append(&mut self, other: &mut Self) {
+        let shift = self.bytes.len();
+        other.bytes.shrink_to(4 * other.bytes.len().max(1 << 16));
+        self.bytes.append(&mut other.bytes);
+        for (door, theirs) in (0..).map(DoorId).zip(&mut other.doors) {
+            let DoorSpans { spans, closes } = self.door(door);
+            closes.extend(theirs.closes.drain(..).map(|(place, conn)| (spans.len() + place, conn)));
+            spans.extend(theirs.spans.drain(..).map(|(conn, span)| (conn, span.start + shift..span.end + shift)));
+        }
+    }
+
     fn drain(&mut self, take: &mut impl FnMut(Delivery<'_>)) {
         for (door, DoorSpans { spans, closes }) in (0..).map(DoorId).zip(&mut self.doors) {
             let (bytes, mut start) = (&*self.bytes, 0);

@@ -33,3 +33,11 @@ slotmap::new_key_type! {
     /// Where a room keeps its own. Each room counts for itself, so a small one takes little memory.
     pub(crate) struct ClientId;
 }
+
+impl ClientId {
+    /// Its place in a table. No two of a room's clients have the same.
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        (self.0.as_ffi() as u32).wrapping_sub(1) as usize
+    }
+}

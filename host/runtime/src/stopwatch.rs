@@ -33,7 +33,8 @@ pub(crate) fn enter(part: &'static str) {
 }
 
 fn place_of(part: &'static str, parts: &mut Parts) -> usize {
-    parts.iter().position(|(name, _)| *name == part).unwrap_or_else(|| {
+    let same = parts.iter().position(|(name, _)| std::ptr::eq(*name, part));
+    same.or_else(|| parts.iter().position(|(name, _)| *name == part)).unwrap_or_else(|| {
         parts.push((part, Duration::ZERO));
         parts.len() - 1
     })

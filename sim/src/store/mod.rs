@@ -33,4 +33,3 @@ pub(crate) use self::space::Space;
 pub(crate) use self::state::Store;
 pub(crate) use self::tables::TimerGroup;
 pub(crate) use self::undo::{Savepoint, Undo};
-pub(crate) use self::values::Values;

@@ -232,6 +232,10 @@ impl Store {
         self.units.part::<&Owner>(id)?.0
     }
 
+    pub(crate) fn owner_in(&self, change: &BodyChange) -> Option<PlayerId> {
+        self.unit(change.id).or_else(|| self.units.log.before(change, None))?.owner
+    }
+
     pub(crate) fn unit_count(&self) -> usize {
         self.units.len()
     }

@@ -19,6 +19,8 @@ use crate::peer::{ClientId, ConnectionHandle, Peer};
 /// A connection that the gateway has let in. It goes from room to room with its player.
 #[derive(Debug)]
 pub(crate) struct Client {
+    /// In the room that it is in.
+    pub(super) id: ClientId,
     pub(crate) connection: ConnectionHandle,
     pub(super) peer: Peer,
     /// Absent if it only watches.
@@ -54,6 +56,7 @@ impl Client {
         is_replica: bool,
     ) -> Self {
         Self {
+            id: ClientId::default(),
             connection,
             peer,
             player,
@@ -90,20 +93,45 @@ impl Client {
         self.commands > 1
     }
 
+    /// Writes a tick's frames, with `messages` after the update. If it returns a time, its codec is to be woken then.
+    #[inline]
+    pub(super) fn write_update(&mut self, context: &UpdateContext<'_>, messages: &[u8], out: &mut SendBuffer) -> Option<u64> {
+        let mut due_ms = None;
+        out.write(self.peer, |out| {
+            due_ms = self.codec.write_update(context, out);
+            if !messages.is_empty() {
+                out.extend_from_slice(messages);
+            }
+            if let Some(text) = self.notice {
+                ToClient::Message(Message::Notice(text.into())).write(out);
+                self.notice = None;
+            }
+            self.answer_heartbeats(out);
+        });
+        due_ms
+    }
+
     #[inline]
     pub(super) fn answer_heartbeats(&mut self, out: &mut Vec<u8>) {
         (0..std::mem::take(&mut self.heartbeats)).for_each(|_| ToClient::Alive.write(out));
     }
 }
 
+#[inline]
+fn find(all: &mut [Option<Client>], handle: ClientId) -> Option<&mut Client> {
+    all.get_mut(handle.index())?.as_mut().filter(|it| it.id == handle)
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Clients {
-    all: SlotMap<ClientId, Client>,
+    ids: SlotMap<ClientId, ()>,
+    /// By the index of its id.
+    pub(super) all: Vec<Option<Client>>,
     by_player: HashMap<PlayerId, ClientId, InOrder>,
     /// Who must be answered, even if nothing changes in their view.
     needs_ack: Vec<ClientId>,
     /// When each codec is to be woken. A timer whose client has gone is dropped when it falls due.
-    timers: BinaryHeap<Reverse<(u64, ClientId)>>,
+    pub(super) timers: BinaryHeap<Reverse<(u64, ClientId)>>,
     /// Whose view has begun or ended since the last tick.
     pub(super) view_changes: Vec<(ClientId, Option<Subscriber>)>,
     /// The replicas that have been let in since the last tick.
@@ -112,15 +140,12 @@ pub(super) struct Clients {
     pub(super) leavers: Vec<Peer>,
     /// The bytes that wait in the transports, for those who are behind with their reading.
     pub(super) backlogs: FxHashMap<ClientId, usize>,
-    /// The entries of the update being written, kept for its memory.
-    scratch: Vec<u8>,
 }
 
 impl Clients {
     #[inline]
     pub(super) fn warm(&self) -> u64 {
-        self.all
-            .values()
+        self.all.iter().flatten()
             .take(8)
             .map(|it| {
                 u64::from(it.batch)
@@ -132,7 +157,7 @@ impl Clients {
 
     #[inline]
     pub(super) fn get_mut(&mut self, handle: ClientId) -> Option<&mut Client> {
-        self.all.get_mut(handle)
+        find(&mut self.all, handle)
     }
 
     pub(super) fn handle_of(&self, player: PlayerId) -> Option<ClientId> {
@@ -149,21 +174,24 @@ impl Clients {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.all.is_empty() && self.leavers.is_empty()
+        self.ids.is_empty() && self.leavers.is_empty()
     }
 
     pub(super) fn ids(&self) -> Vec<ClientId> {
-        self.all.keys().collect()
+        self.ids.keys().collect()
     }
 
     pub(super) fn insert(&mut self, client: Client) -> ClientId {
-        let (player, handle) = (client.player, self.all.insert(client));
+        let (player, handle) = (client.player, self.ids.insert(()));
+        self.all.resize_with(self.all.len().max(handle.index() + 1), || None);
+        self.all[handle.index()] = Some(Client { id: handle, ..client });
         self.by_player.extend(player.map(|player| (player, handle)));
         handle
     }
 
     pub(super) fn remove(&mut self, handle: ClientId) -> Option<Client> {
-        let client = self.all.remove(handle)?;
+        self.ids.remove(handle)?;
+        let client = self.all[handle.index()].take()?;
         client.player.and_then(|player| self.by_player.remove(&player));
         self.view_changes.push((handle, None));
         Some(client)
@@ -171,7 +199,7 @@ impl Clients {
 
     /// Starts to show the world to a client.
     pub(super) fn welcome(&mut self, handle: ClientId) {
-        let client = &mut self.all[handle];
+        let Some(client) = find(&mut self.all, handle) else { return };
         client.is_join_waiting = false;
         if client.is_replica {
             self.new_replicas.push(handle);
@@ -183,13 +211,13 @@ impl Clients {
     }
 
     pub(super) fn make_watcher(&mut self, handle: ClientId) {
-        self.all[handle].player.take().and_then(|player| self.by_player.remove(&player));
+        self.get_mut(handle).and_then(|it| it.player.take()).and_then(|player| self.by_player.remove(&player));
         self.welcome(handle);
     }
 
     #[inline]
     pub(super) fn owe_answer(&mut self, handle: ClientId) {
-        if self.all.get_mut(handle).is_some_and(|it| !std::mem::replace(&mut it.needs_ack, true)) {
+        if find(&mut self.all, handle).is_some_and(|it| !std::mem::replace(&mut it.needs_ack, true)) {
             self.needs_ack.push(handle);
         }
     }
@@ -199,7 +227,7 @@ impl Clients {
             && due_ms <= now_ms
         {
             self.timers.pop();
-            match self.all.get_mut(handle).map(|client| client.codec.wake(now_ms)) {
+            match find(&mut self.all, handle).map(|client| client.codec.wake(now_ms)) {
                 Some(Some(later_ms)) => self.timers.push(Reverse((later_ms, handle))),
                 _ => self.owe_answer(handle),
             }
@@ -214,7 +242,7 @@ impl Clients {
         mut visit: impl FnMut(ClientId, &Client),
     ) {
         self.needs_ack.retain(|&handle| {
-            let Some(client) = self.all.get_mut(handle) else { return false };
+            let Some(client) = find(&mut self.all, handle) else { return false };
             if pace == Pace::Run {
                 client.codec.answer(|| world.first_waiting_command(client.player?));
                 client.needs_ack = false;
@@ -224,33 +252,10 @@ impl Clients {
         });
     }
 
-    /// Writes a tick's frames for one client, with its `messages` after the update.
-    #[inline]
-    pub(super) fn write_update(
-        &mut self,
-        handle: ClientId,
-        context: &UpdateContext<'_>,
-        messages: &[u8],
-        out: &mut SendBuffer,
-    ) {
-        let client = &mut self.all[handle];
-        out.write(client.peer, |out| {
-            if let Some(due_ms) = client.codec.write_update(context, &mut self.scratch, out) {
-                self.timers.push(Reverse((due_ms, handle)));
-            }
-            if !messages.is_empty() {
-                out.extend_from_slice(messages);
-            }
-            if let Some(text) = client.notice.take() {
-                ToClient::Message(Message::Notice(text.into())).write(out);
-            }
-            client.answer_heartbeats(out);
-        });
-    }
 
     /// Says one thing to every version 2 client, apart from its update.
     pub(super) fn announce(&self, message: &ToClient<'_>, out: &mut SendBuffer) {
-        for client in self.all.values().filter(|client| client.codec.is_version_2()) {
+        for client in self.all.iter().flatten().filter(|client| client.codec.is_version_2()) {
             out.write(client.peer, |out| message.write(out));
         }
     }

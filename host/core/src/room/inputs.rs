@@ -171,6 +171,9 @@ impl InputQueue {
         }
         inputs.append(&mut self.general);
         self.inbox.offer(inputs);
+        if inputs.is_empty() {
+            std::mem::swap(inputs, &mut self.commands);
+        }
         inputs.append(&mut self.commands);
         self.batch = self.batch.wrapping_add(1);
     }

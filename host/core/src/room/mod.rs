@@ -22,4 +22,5 @@ pub(crate) use self::inbox::Envelope;
 pub(crate) use self::receive::Reception;
 pub use self::replicas::{Packed, Packing};
 pub(crate) use self::state::{Mail, Report, Role, Room};
+pub(crate) use self::tick::TickContext;
 pub(crate) use self::views::Workspace;

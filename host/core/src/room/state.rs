@@ -18,6 +18,7 @@ use super::screening::Waste;
 use super::views::{Views, Workspace};
 use crate::counts::Counts;
 use crate::limits::Limits;
+use crate::outbox::SendBuffer;
 use crate::peer::{ClientId, ConnectionHandle};
 
 /// How a client's player comes into the world.
@@ -76,6 +77,8 @@ pub(crate) struct Room {
     pub(crate) inputs: Vec<Input>,
     pub(super) clients: Clients,
     pub(super) views: Views,
+    /// The frames of its shards, kept for their memory.
+    pub(super) parts: Vec<SendBuffer>,
     pub(super) mailboxes: Mailboxes,
     pub(super) chat: ChatQueue,
     pub(super) broadcast: Broadcast,
@@ -101,7 +104,8 @@ impl Room {
             queue: InputQueue::new(after_match),
             inputs: Vec::new(),
             clients: Clients::default(),
-            views: Views::new(&world),
+            views: Views::new(&world, limits.clients_per_job),
+            parts: Vec::new(),
             mailboxes: Mailboxes::default(),
             chat: ChatQueue::default(),
             broadcast: Broadcast::default(),
@@ -129,17 +133,16 @@ impl Room {
         self.world.set_probe(probe);
     }
 
-    /// Trades its workspace, and its empty list of inputs, for others.
+    /// Trades its workspace for another.
     #[inline]
-    pub(crate) fn trade(&mut self, (work, inputs): &mut (Box<Workspace>, Vec<Input>)) {
+    pub(crate) fn trade(&mut self, work: &mut Box<Workspace>) {
         std::mem::swap(&mut self.views.work, work);
-        std::mem::swap(&mut self.inputs, inputs);
     }
 
     /// Reads the start of what its views will need. The result means nothing.
     #[inline]
     pub(crate) fn warm_views(&self) -> u64 {
-        let is_changed = self.world.changes().units.first().is_some_and(|it| it.after.is_some());
+        let is_changed = self.world.body_changes().units.first().is_some_and(|it| it.is_restyled);
         let is_rebuilt = matches!(self.world.events().first(), Some(Event::Rebuilt));
         let own = u64::from(self.world.settings().tick_rate) ^ u64::from(is_changed ^ is_rebuilt);
         self.views.warm() ^ self.clients.warm() ^ own

@@ -1,5 +1,8 @@
 //! A room's tick, phase by phase.
 
+use std::cmp::Reverse;
+use std::sync::{Mutex, PoisonError};
+
 use mordant_protocol::{RefusalCode, ToClient};
 use mordant_sim::Input;
 use tracing::warn;
@@ -10,17 +13,26 @@ use super::pause::Pace;
 use super::state::{Report, Room};
 use crate::crash::Crash;
 use crate::limits::{TICK_BYTES, TILE_RUNS_PER_TICK};
-use crate::outbox::{Outbox, SendBuffer};
+use crate::outbox::SendBuffer;
 use crate::peer::ClientId;
+use crate::workers::Workers;
 
 /// A client that cannot go on, with what it is told.
 type Unserved = (ClientId, RefusalCode, &'static str);
 
+/// What all rooms' ticks are given.
+#[derive(Clone, Copy)]
+pub(crate) struct TickContext<'a> {
+    pub(crate) now_ms: u64,
+    pub(crate) is_disk_slow: bool,
+    pub(crate) workers: &'a Workers,
+}
+
 impl Room {
     /// Runs the world on all that has arrived, and writes each client's frames. It says whether the
     /// world has run, and then leaves that tick's inputs in [`Self::inputs`].
-    pub(crate) fn tick(&mut self, now_ms: u64, outbox: &mut Outbox) -> Result<bool, Crash> {
-        let (is_disk_slow, out) = (outbox.is_disk_slow(), &mut outbox.this_tick);
+    pub(crate) fn tick(&mut self, context: TickContext<'_>, out: &mut SendBuffer) -> Result<bool, Crash> {
+        let now_ms = context.now_ms;
         let pace = self.decide_pace(now_ms, out);
         let mut unserved = Vec::new();
         if pace != Pace::Wait {
@@ -30,7 +42,7 @@ impl Room {
             self.update_views();
             self.route_messages();
             self.answer_commands(now_ms, pace);
-            unserved = self.write_updates(now_ms, is_disk_slow, out);
+            unserved = self.write_updates(context, out);
             self.record_for_replicas();
             self.clients.bid_farewell(out);
         }
@@ -57,7 +69,7 @@ impl Room {
         Crash::catch(&mut self.world, &self.inputs)?;
         (self.probe)("views");
         self.arriving = 0;
-        self.counts.changes += self.world.changes().units.len() as u64;
+        self.counts.changes += self.world.body_changes().units.len() as u64;
         Ok(())
     }
 
@@ -109,37 +121,39 @@ impl Room {
     }
 
     /// Writes all that this tick has for each thin client, as one write.
-    fn write_updates(
-        &mut self,
-        now_ms: u64,
-        is_disk_slow: bool,
-        out: &mut SendBuffer,
-    ) -> Vec<Unserved> {
-        let Self { world, views, mailboxes, broadcast, clients, .. } = self;
-        let backlogs = std::mem::take(&mut clients.backlogs);
+    fn write_updates(&mut self, context: TickContext<'_>, out: &mut SendBuffer) -> Vec<Unserved> {
+        let TickContext { now_ms, is_disk_slow, workers } = context;
+        let Self { world, views, mailboxes, broadcast, clients, parts, .. } = self;
+        let (world, broadcast, backlogs) = (&*world, &*broadcast, &clients.backlogs);
         // A run takes some eight bytes, so this is at most a quarter of a client's queue.
         let runs = TILE_RUNS_PER_TICK.min(self.limits.send_queue_bytes / 32);
-        let distant_runs =
-            |handle| if is_disk_slow || backlogs.contains_key(&handle) { 0 } else { runs };
-        let mut unserved = Vec::new();
-        views.look_all(world, self.probe, distant_runs, |handle, delta| {
-            if out.len() > TICK_BYTES {
-                let text = "the server has too much to send: try again later";
-                return unserved.push((handle, RefusalCode::FULL, text));
-            }
-            let context = UpdateContext { now_ms, world, delta, broadcast };
-            clients.write_update(handle, &context, mailboxes.frames_for(handle), out);
+        let distant_runs = |handle| if is_disk_slow || backlogs.contains_key(&handle) { 0 } else { runs };
+        let (shards, size) = views.shards();
+        let rare = Mutex::new((&mut clients.timers, Vec::new()));
+        let rarely = || rare.lock().unwrap_or_else(PoisonError::into_inner);
+        out.in_parts(parts, shards, |parts| {
+            let ends = parts.iter_mut().map(|out| (out.len() + TICK_BYTES / shards.max(1), out));
+            let writers = clients.all.chunks_mut(size).zip(ends);
+            views.look_all((world, self.probe, workers), distant_runs, writers, |(clients, (end, out)), place, delta| {
+                let Some(client) = &mut clients[place] else { return };
+                if out.len() > *end {
+                    return rarely().1.push(client.id);
+                }
+                let context = UpdateContext { now_ms, world, delta, broadcast };
+                if let Some(due_ms) = client.write_update(&context, mailboxes.frames_for(client.id), out) {
+                    rarely().0.push(Reverse((due_ms, client.id)));
+                }
+            });
         });
-        views.end_tick();
         mailboxes.end_tick();
-        clients.backlogs = backlogs;
         (self.probe)("encoding");
+        let (_, mut unserved) = rare.into_inner().unwrap_or_else(PoisonError::into_inner);
         if let count @ 1.. = unserved.len() {
-            warn!(
-                "dropped {count} clients: one tick had too much to send; try a smaller world.view_range"
-            );
+            warn!("dropped {count} clients: one tick had too much to send; try a smaller world.view_range");
         }
-        unserved
+        unserved.sort_unstable();
+        let text = "the server has too much to send: try again later";
+        unserved.into_iter().map(|handle| (handle, RefusalCode::FULL, text)).collect()
     }
 
     /// Greets the replicas that this tick has let in, and adds it to the history that all read.

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap, VecDeque};
+use std::ops::{Deref, DerefMut};
 
 use mordant_sim::{Input, Leaderboards, Mode, PlayerId, Probe, RoomInfo, RoomKind, Setup, World};
 use rustc_hash::FxHashMap;
@@ -14,8 +15,11 @@ use super::players::{Place, Players};
 use super::shares::{Share, Shares};
 use crate::counts::Counts;
 use crate::feed::Feed;
+use crate::crash::Crash;
 use crate::journal::{Journal, SinceSnapshot};
 use crate::limits::Limits;
+use crate::outbox::SendBuffer;
+use crate::workers::Workers;
 use crate::peer::{ClientId, ConnectionHandle};
 use crate::room::{Client, Envelope, Report, Room, Workspace};
 use crate::script_log::ScriptLog;
@@ -31,11 +35,55 @@ slotmap::new_key_type! {
 /// A public room's place in the list: those that take a player first, and the fullest of those.
 pub(super) type Rank = (Reverse<bool>, Reverse<usize>, RoomId);
 
+/// A room, but for while a thread has it for its tick.
+#[derive(Debug)]
+pub(super) struct Lent(pub(super) Option<Box<Room>>);
+
+impl Deref for Lent {
+    type Target = Room;
+
+    #[inline]
+    fn deref(&self) -> &Room {
+        self.0.as_ref().expect("no room is in its tick")
+    }
+}
+
+impl DerefMut for Lent {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Room {
+        self.0.as_mut().expect("no room is in its tick")
+    }
+}
+
+/// One room's part in the host's tick.
+#[derive(Debug)]
+pub(super) struct Turn {
+    pub(super) key: RoomKey,
+    /// Absent if it skips this tick.
+    pub(super) room: Option<Box<Room>>,
+    pub(super) had_packing: bool,
+    /// Whether its world has run, and the bytes that it wrote.
+    pub(super) outcome: Result<(bool, usize), Crash>,
+}
+
+/// What the threads that run rooms work with. It holds nothing between two ticks.
+#[derive(Debug, Default)]
+pub(super) struct Bench {
+    pub(super) turns: Vec<Turn>,
+    #[expect(clippy::vec_box, reason = "a room trades its own for one")]
+    pub(super) workspaces: Vec<Box<Workspace>>,
+    pub(super) parts: Vec<SendBuffer>,
+    /// The rooms that have mail for others.
+    pub(super) senders: Vec<RoomKey>,
+    /// What the last tick cost, in about a script's operations.
+    pub(super) cost: u64,
+}
+
 #[derive(Debug)]
 pub(super) struct Entry {
     pub(super) id: RoomId,
     pub(super) record: RoomRecord,
-    pub(super) room: Room,
+    pub(super) room: Lent,
     pub(super) since_snapshot: SinceSnapshot,
     pub(super) share: Share,
     pub(super) last_run: HostTick,
@@ -93,8 +141,8 @@ pub(crate) struct Rooms {
     pub(super) alarms: BinaryHeap<Reverse<(HostTick, RoomKey)>>,
     /// An emptied list of rooms, kept for its memory.
     pub(super) spare: Vec<RoomKey>,
-    /// What each room borrows for its tick.
-    pub(super) lent: (Box<Workspace>, Vec<Input>),
+    pub(super) bench: Bench,
+    pub(super) workers: Workers,
     pub(super) shares: Shares,
     /// Those that have yet to be given the first room's script, and whether that is about to change.
     pub(super) to_reload: VecDeque<RoomKey>,
@@ -147,7 +195,8 @@ impl Rooms {
             awake: Vec::new(),
             alarms: BinaryHeap::new(),
             spare: Vec::new(),
-            lent: Default::default(),
+            bench: Bench::default(),
+            workers: Workers::new(limits.threads),
             shares: Shares::default(),
             to_reload: VecDeque::new(),
             new_script: None,
@@ -304,7 +353,7 @@ impl Rooms {
         self.instances += usize::from(record.kind == RoomKind::Instance);
         let (name, now) = (record.name.to_ascii_lowercase(), self.journal.now());
         let since_snapshot = SinceSnapshot::new(&world);
-        let room = Room::new(world, waiting, self.limits);
+        let room = Lent(Some(Room::new(world, waiting, self.limits).into()));
         let key = self.entries.insert(Entry {
             id,
             record,

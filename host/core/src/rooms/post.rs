@@ -17,9 +17,6 @@ impl Rooms {
     #[inline]
     pub(super) fn handle_mail(&mut self, key: RoomKey) {
         let room = &mut self.entries[key].room;
-        if room.mail.is_empty() && room.reports.is_empty() {
-            return;
-        }
         let (mail, reports) = (std::mem::take(&mut room.mail), std::mem::take(&mut room.reports));
         let mut held = Vec::new();
         for item in mail {

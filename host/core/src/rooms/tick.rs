@@ -5,22 +5,23 @@ use std::hint::black_box;
 
 use mordant_sim::{Input, RoomKind};
 
-use super::directory::{Entry, RoomKey, Rooms};
+use super::directory::{Bench, Entry, RoomKey, Rooms, Turn};
 use crate::counts::Counts;
 use crate::crash::Crash;
 use crate::limits::{RELOADS_PER_TICK, SCORES_MS};
 use crate::outbox::Outbox;
-use crate::room::{Packed, Packing};
+use crate::room::{Packed, Packing, TickContext};
 use crate::shared::{HostTick, RoomId};
 
-/// What an input and a byte sent cost a room, against a script's operations.
+/// What a tick, an input and a byte sent cost a room, against a script's operations.
+const TICK_COST: u64 = 60;
 const INPUT_COST: u64 = 4;
 const BYTES_PER_COST: usize = 16;
 
 /// The rooms whose parts are timed in one tick.
 const TIMED_ROOMS: usize = 64;
 
-/// Those that are brought into the cache together.
+/// Those that are brought into the cache together, and run by one thread.
 const WARMED_ROOMS: usize = 8;
 
 /// What the probe is told of the others.
@@ -36,22 +37,25 @@ impl Rooms {
         self.ring_alarms();
         self.hand_out_script();
         self.shares.begin_tick(now_ms, self.world().settings().tick_rate);
-        let (mut awake, mut has_run) = (std::mem::take(&mut self.spare), false);
-        std::mem::swap(&mut awake, &mut self.awake);
+        let mut awake = std::mem::replace(&mut self.awake, std::mem::take(&mut self.spare));
+        let is_dear = std::mem::take(&mut self.bench.cost) >= 8 * self.limits.clients_per_job as u64;
+        let are_shared = is_dear && self.workers.threads() > 1 && awake.len() > 1;
         // Reading the clock costs a small room a tenth of its tick, so of many only some are timed.
-        let (every, turn) = (awake.len().div_ceil(TIMED_ROOMS), self.journal.now().0 as usize);
-        for (place, &key) in awake.iter().enumerate() {
-            if place % WARMED_ROOMS == 0 && awake.len() > TIMED_ROOMS {
-                self.warm(&awake[place..]);
+        let (every, mut place) = (awake.len().div_ceil(TIMED_ROOMS), self.journal.now().0 as usize);
+        let mut has_run = false;
+        // No room hears of another until all have run, so it makes no difference how many run at once.
+        for wave in awake.chunks(if are_shared { awake.len() } else { WARMED_ROOMS }) {
+            for &key in wave {
+                place += 1;
+                self.begin_turn(key, place % every == 0);
             }
-            let probe = self.probe.filter(|_| (place + turn) % every == 0);
-            self.entries[key].room.set_probe(probe);
-            has_run |= self.run(key, now_ms, outbox)?;
-            self.handle_mail(key);
-            self.rest(key);
-            self.rank(key);
-            probe.filter(|_| every > 1).into_iter().for_each(|enter| enter(UNTIMED));
+            self.run_turns(now_ms, (are_shared, every > 1), outbox);
+            has_run |= self.end_turns()?;
         }
+        let mut senders = std::mem::take(&mut self.bench.senders);
+        senders.iter().for_each(|key| self.handle_mail(*key));
+        senders.drain(..).for_each(|key| self.settle(key));
+        self.bench.senders = senders;
         awake.clear();
         self.spare = awake;
         self.seat_waiters();
@@ -60,13 +64,6 @@ impl Rooms {
         Ok(has_run)
     }
 
-    /// A small room's tick is mostly waits for memory, each for the one before. Those of several rooms
-    /// overlap if nothing is done in between, so this reads what the next few will need.
-    fn warm(&self, keys: &[RoomKey]) {
-        let rooms = || keys.iter().take(WARMED_ROOMS).map(|key| &self.entries[*key].room);
-        black_box(rooms().fold(0, |any, room| any ^ room.warm_views()));
-        black_box(rooms().fold(0, |any, room| any ^ room.warm_movers()));
-    }
 
     fn ring_alarms(&mut self) {
         while let Some(&Reverse((due, key))) = self.alarms.peek()
@@ -103,49 +100,96 @@ impl Rooms {
         }
     }
 
-    /// Runs a room's tick, unless it is paused or past its share, and records it.
-    fn run(
-        &mut self,
-        key: RoomKey,
-        now_ms: u64,
-        outbox: &mut Outbox,
-    ) -> Result<bool, (RoomId, Crash)> {
+    /// Takes a room out for its tick, unless it is past its share.
+    fn begin_turn(&mut self, key: RoomKey, is_timed: bool) {
         let now = self.journal.now();
-        let Entry { id, room, share, scores, last_run, has_slept, since_snapshot, .. } =
-            &mut self.entries[key];
-        if !self.shares.allows(share, room.has_operator_input()) {
+        let Entry { room, share, scores, last_run, has_slept, .. } = &mut self.entries[key];
+        let mut turn = Turn { key, room: None, had_packing: room.replicas.has_packing(), outcome: Ok((false, 0)) };
+        if self.shares.allows(share, room.has_operator_input()) {
+            let rate = u64::from(room.world().settings().tick_rate);
+            if std::mem::take(has_slept) {
+                room.add_sleep((now.0 - last_run.0 - 1) * 1000 / rate);
+            }
+            self.utc_s.into_iter().for_each(|utc_s| room.set_time(utc_s));
+            if scores.0 != self.boards.version() && scores.1 <= now {
+                self.boards.since(scores.0).into_iter().for_each(|it| room.inform(Input::Scores(it)));
+                *scores = (self.boards.version(), HostTick(now.0 + SCORES_MS * rate / 1000));
+            }
+            room.set_probe(self.probe.filter(|_| is_timed));
+            turn.room = room.0.take();
+        } else {
             room.skip();
             self.counts.skipped_ticks += 1;
-            return Ok(false);
         }
-        let rate = u64::from(room.world().settings().tick_rate);
-        if std::mem::take(has_slept) {
-            room.add_sleep((now.0 - last_run.0 - 1) * 1000 / rate);
-        }
-        self.utc_s.into_iter().for_each(|utc_s| room.set_time(utc_s));
-        if scores.0 != self.boards.version() && scores.1 <= now {
-            self.boards.since(scores.0).into_iter().for_each(|it| room.inform(Input::Scores(it)));
-            *scores = (self.boards.version(), HostTick(now.0 + SCORES_MS * rate / 1000));
-        }
+        self.bench.turns.push(turn);
+    }
 
-        let (written, had_packing) = (outbox.this_tick.len(), room.replicas.has_packing());
-        room.trade(&mut self.lent);
-        let has_run = room.tick(now_ms, outbox).map_err(|crash| (*id, crash))?;
-        let mut cost = ((outbox.this_tick.len() - written) / BYTES_PER_COST) as u64;
-        if has_run {
-            (room.probe)("storage");
-            *last_run = now;
-            cost += room.world().work() + INPUT_COST * room.inputs.len() as u64;
-            self.script_log.hear_at(room.world(), mordant_sim::Tick(now.0));
-            let mut inputs = std::mem::take(&mut room.inputs);
-            self.journal.record((*id, since_snapshot), room.world(), &mut inputs);
-            inputs.clear();
-            room.inputs = inputs;
+    /// There `are_many` if only some are timed.
+    fn run_turns(&mut self, now_ms: u64, (are_shared, are_many): (bool, bool), outbox: &mut Outbox) {
+        let context = TickContext { now_ms, is_disk_slow: outbox.is_disk_slow(), workers: &self.workers };
+        let Bench { turns, workspaces, parts, .. } = &mut self.bench;
+        let each = if are_shared { (turns.len() / 4 / self.workers.threads()).clamp(1, WARMED_ROOMS) } else { WARMED_ROOMS };
+        outbox.this_tick.in_parts(parts, turns.len().div_ceil(each), |parts| {
+            self.workers.for_each(are_shared, workspaces, turns.chunks_mut(each).zip(parts), |work, (turns, out)| {
+                // A small room's tick is mostly waits for memory, each for the one before. Those of several
+                // overlap if nothing is done in between.
+                let rooms = || turns.iter().filter(|_| are_many).flat_map(|it| &it.room);
+                black_box(rooms().fold(0, |any, room| any ^ room.warm_views()));
+                black_box(rooms().fold(0, |any, room| any ^ room.warm_movers()));
+                for Turn { room, outcome, .. } in turns {
+                    let (Some(room), written) = (room, out.len()) else { continue };
+                    room.trade(work);
+                    *outcome = room.tick(context, out).map(|has_run| (has_run, out.len() - written));
+                    room.trade(work);
+                    (room.probe)(if are_many { UNTIMED } else { "storage" });
+                }
+            });
+        });
+    }
+
+    /// Puts the rooms back, records their ticks, and says whether any has run.
+    fn end_turns(&mut self) -> Result<bool, (RoomId, Crash)> {
+        let (mut turns, now, mut result) = (std::mem::take(&mut self.bench.turns), self.journal.now(), Ok(false));
+        for Turn { key, room: taken, had_packing, outcome } in turns.drain(..) {
+            let Entry { id, room, share, last_run, since_snapshot, .. } = &mut self.entries[key];
+            let is_skipped = taken.map(|it| room.0 = Some(it)).is_none();
+            let (has_run, bytes) = match (outcome, &mut result) {
+                (Ok(outcome), Ok(any)) => {
+                    *any |= outcome.0;
+                    outcome
+                }
+                (outcome, _) => {
+                    result = result.and(outcome.map(|_| true).map_err(|crash| (*id, crash)));
+                    continue;
+                }
+            };
+            let mut cost = (bytes / BYTES_PER_COST) as u64;
+            if has_run {
+                *last_run = now;
+                cost += room.world().work() + INPUT_COST * room.inputs.len() as u64;
+                self.script_log.hear_at(room.world(), mordant_sim::Tick(now.0));
+                let mut inputs = std::mem::take(&mut room.inputs);
+                self.journal.record((*id, since_snapshot), room.world(), &mut inputs);
+                inputs.clear();
+                room.inputs = inputs;
+            }
+            if !is_skipped {
+                self.shares.charge(share, cost);
+                self.bench.cost += TICK_COST + cost;
+            }
+            self.to_pack.extend((room.replicas.has_packing() && !had_packing).then_some(key));
+            match room.mail.is_empty() && room.reports.is_empty() {
+                true => self.settle(key),
+                false => self.bench.senders.push(key),
+            }
         }
-        room.trade(&mut self.lent);
-        self.shares.charge(share, cost);
-        self.to_pack.extend((room.replicas.has_packing() && !had_packing).then_some(key));
-        Ok(has_run)
+        self.bench.turns = turns;
+        result
+    }
+
+    fn settle(&mut self, key: RoomKey) {
+        self.rest(key);
+        self.rank(key);
     }
 
     /// Decides what becomes of a room until the next tick: it stays awake, sleeps or closes.

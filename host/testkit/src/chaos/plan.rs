@@ -129,6 +129,11 @@ impl Games {
         let password = luck.pick(&["", "", "", "open sesame"]);
         config.limits.password = (!password.is_empty()).then(|| Secret::new(password));
         (config.seed, config.limits.replica_policy) = (Some(seed), ReplicaPolicy::Anyone);
+        // Half of the runs cut their work up finely, and a third of those share it among threads.
+        config.limits.threads = if seed / 2 % 6 == 1 { 3 } else { 1 };
+        if seed / 2 % 2 == 1 {
+            config.limits.clients_per_job = 2;
+        }
         Ok(Plan { seed, game, config, password, luck })
     }
 }

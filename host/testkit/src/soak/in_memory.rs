@@ -27,6 +27,8 @@ const AUDIT_TICKS: u64 = 47;
 pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
     let mut config = args.config.clone();
     config.limits.rooms = args.rooms.map_or(config.limits.rooms, usize::from);
+    // Only this thread notes which functions have run.
+    config.limits.threads = if args.explores { 1 } else { config.limits.threads };
     let (rules, count) = (&config.rules, bot_count(args, &config.rules));
     let players = rules.min_players as usize..=rules.max_players as usize;
     let rooms = args.rooms.map_or(1, usize::from);

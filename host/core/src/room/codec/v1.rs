@@ -6,6 +6,7 @@ use mordant_sim::{Channel, Command, Direction, Pos, UnitId, limits};
 
 use super::context::UpdateContext;
 use crate::limits::MEND_MS;
+use crate::room::views::Change;
 
 #[derive(Debug, Default)]
 pub(in crate::room) struct V1 {
@@ -115,8 +116,8 @@ impl V1 {
             ToClient::Gone(id.0).write(out);
         }
         let others = (delta.shown())
-            .filter(|(unit, known)| (Some(unit.id) != self.steered) & (!known | unit.has_moved))
-            .map(|(unit, _)| unit.sighting().encode());
+            .filter(|(unit, known, _)| (Some(unit.id) != self.steered) & (!known | (unit.change > Change::Restyled)))
+            .map(|(unit, ..)| unit.sighting().encode());
         match myself {
             Some(myself) => {
                 Sighting::write_batches([myself.encode()].into_iter().chain(others), out)

@@ -124,58 +124,53 @@ impl V2 {
         }
     }
 
-    pub(super) fn write_update(
-        &mut self,
-        context: &UpdateContext<'_>,
-        entries: &mut Vec<u8>,
-        out: &mut Vec<u8>,
-    ) {
+    #[inline]
+    pub(super) fn write_update(&mut self, context: &UpdateContext<'_>, out: &mut Vec<u8>) {
         let UpdateContext { world, delta, broadcast, .. } = context;
         let now = world.current_tick();
-        let told = self.told.unwrap_or(now);
-        if self.told.is_some() {
-            out.extend_from_slice(&broadcast.frames);
-            if broadcast.has_secret_news || !broadcast.frames.is_empty() {
-                let new = broadcast.secret_roster(delta.player(), world).map(Box::new);
-                if let Some(roster) = new.as_ref().filter(|_| new != self.secret_roster) {
-                    ToClient::Roster(Roster::clone(roster)).write(out);
-                }
-                self.secret_roster = new;
-            }
-        } else {
-            self.greet(delta.player(), world, broadcast, out);
-            self.secret_roster = broadcast.secret_roster(delta.player(), world).map(Box::new);
-            if self.skipped.end > 0 || broadcast.roster != Roster::default() {
-                ToClient::Roster(
-                    self.secret_roster.as_deref().unwrap_or(&broadcast.roster).clone(),
-                )
-                .write(out);
-            }
+        if self.told.is_none() || broadcast.has_secret_news || !broadcast.frames.is_empty() {
+            self.write_broadcast(context, out);
         }
         for (at, chunk) in delta.chunks() {
             ToClient::Chunk { at: *at, chunk: chunk.clone() }.write(out);
         }
-
-        entries.clear();
-        for &pos in delta.tiles() {
-            Entry::Tile(pos, world.map().get(pos).expect("views keep to the map")).write(entries);
-        }
-        delta.gone().iter().for_each(|id| Entry::Gone(*id).write(entries));
-        for (unit, known) in delta.shown() {
-            match unit.change {
-                Change::Turned if known => Entry::Turned(unit.id, unit.facing),
-                Change::Stepped if known => Entry::Stepped(unit.id, unit.facing),
-                Change::Moved if known => Entry::Moved(unit.id, unit.area.min, unit.facing),
-                _ => {
-                    Entry::Unit(Seen::in_world(&world.unit(unit.id).expect("it is in view"), world))
+        let is_written = ToClient::write_update(now.0 - self.told.unwrap_or(now).0, self.told.is_none(), out, |out| {
+            for &pos in delta.tiles() {
+                Entry::Tile(pos, world.map().get(pos).expect("views keep to the map")).write(out);
+            }
+            delta.gone().iter().for_each(|id| Entry::Gone(*id).write(out));
+            for (unit, is_known, details) in delta.shown() {
+                match unit.change {
+                    Change::Stepped if is_known => Entry::Stepped(unit.id, unit.facing).write(out),
+                    Change::Turned if is_known => Entry::Turned(unit.id, unit.facing).write(out),
+                    Change::Moved if is_known => Entry::Moved(unit.id, unit.area.min, unit.facing).write(out),
+                    _ => {
+                        Seen::write_place(unit.id, unit.area.min, unit.facing, out);
+                        out.extend_from_slice(details(world));
+                    }
                 }
             }
-            .write(entries);
-        }
-        self.progress.write(std::mem::replace(&mut self.acknowledged, self.progress), entries);
-        if !entries.is_empty() || self.told.is_none() {
-            ToClient::Update { ticks: now.0 - told.0, entries }.write(out);
+            self.progress.write(std::mem::replace(&mut self.acknowledged, self.progress), out);
+        });
+        if is_written {
             self.told = Some(now);
         }
+    }
+
+    /// With the greeting, if it has had none.
+    #[cold]
+    fn write_broadcast(&mut self, context: &UpdateContext<'_>, out: &mut Vec<u8>) {
+        let UpdateContext { world, delta, broadcast, .. } = context;
+        let secret = broadcast.secret_roster(delta.player(), world).map(Box::new);
+        let roster = if self.told.is_some() {
+            out.extend_from_slice(&broadcast.frames);
+            secret.as_deref().filter(|_| secret != self.secret_roster)
+        } else {
+            self.greet(delta.player(), world, broadcast, out);
+            let is_news = self.skipped.end > 0 || broadcast.roster != Roster::default();
+            is_news.then(|| secret.as_deref().unwrap_or(&broadcast.roster))
+        };
+        roster.into_iter().for_each(|roster| ToClient::Roster(roster.clone()).write(out));
+        self.secret_roster = secret;
     }
 }

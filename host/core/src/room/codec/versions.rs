@@ -89,13 +89,12 @@ impl Codec {
     pub(in crate::room) fn write_update(
         &mut self,
         context: &UpdateContext<'_>,
-        scratch: &mut Vec<u8>,
         out: &mut Vec<u8>,
     ) -> Option<u64> {
         match self {
             Self::V1(v1) => v1.write_update(context, out),
             Self::V2(v2) => {
-                v2.write_update(context, scratch, out);
+                v2.write_update(context, out);
                 None
             }
         }

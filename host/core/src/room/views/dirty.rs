@@ -3,7 +3,7 @@
 
 use mordant_sim::{Pos, Rect};
 
-use super::index::{BLOCK_SIDE, each_bit};
+use super::blocks::{BLOCK_SIDE, each_bit};
 
 #[derive(Debug)]
 pub(super) struct DirtyBlocks {

@@ -3,59 +3,57 @@
 
 use mordant_sim::UnitId;
 
-use super::delta::Delta;
-use super::index::{Index, Slot, each_bit, mask};
+use super::blocks::{each_bit, mask};
+use super::delta::{Delta, Showing};
+use super::index::{Index, SHOWN_BEFORE, SHOWN_NOW, Slot};
 use super::vision::Vision;
 
-/// Which units a look is about.
-#[derive(Clone, Copy)]
-pub(super) struct Filter {
-    /// Leave out the plain units, because the fast path has them.
-    pub(super) only_loose: bool,
-    pub(super) only_solid: bool,
-}
-
-/// Working memory, shared by all viewers.
+/// Working memory.
 #[derive(Debug, Default)]
 pub(super) struct General {
-    visible: Vec<(UnitId, Slot)>,
-    /// The hidden units that the last look came across, by id. Whether each is seen depends on the player.
+    /// The units that the last look came across, by id.
+    pub(super) visible: Vec<(UnitId, Slot)>,
+    /// The same for those that are hidden. Whether each is seen depends on the player.
     pub(super) hidden: Vec<(UnitId, Slot)>,
 }
 
 impl General {
-    /// Compares `known`, which is sorted, with what is in sight and not hidden, and brings it up to date.
+    /// Lists the units that are in sight, for a client with this [`eye`](super::index::eye).
     #[inline]
-    pub(super) fn look(
-        &mut self,
-        index: &Index,
-        vision: &Vision,
-        filter: Filter,
-        known: &mut Vec<UnitId>,
-        delta: &mut Delta,
-    ) {
+    pub(super) fn look(&mut self, index: &Index, vision: &Vision, eye: u8) {
         self.visible.clear();
         self.hidden.clear();
         for word in vision.words() {
             let number = index.block_number(word.at);
-            if !filter.only_loose {
-                each_bit(word.seen & index.blocks[number].plain, |bit| {
-                    let slot = index.plain_at(number, bit);
-                    self.visible.push((index.unit(slot).id, slot));
-                });
-            }
+            each_bit(word.seen & index.blocks[number][0], |bit| {
+                let slot = index.plain_at(number, bit);
+                self.visible.push((index.unit(slot).id, slot));
+            });
             for &slot in if index.has_loose() { index.loose_in(number) } else { &[] } {
                 let unit = index.unit(slot);
-                if (unit.solid || !filter.only_solid) && mask(unit.area, word.at) & word.seen != 0 {
-                    if unit.hidden { &mut self.hidden } else { &mut self.visible }
-                        .push((unit.id, slot));
+                if unit.shown & eye & !SHOWN_BEFORE != 0 && mask(unit.area, word.at) & word.seen != 0 {
+                    if unit.is_hidden() { &mut self.hidden } else { &mut self.visible }.push((unit.id, slot));
                 }
             }
         }
         for units in [&mut self.visible, &mut self.hidden] {
-            units.sort_unstable();
+            units.sort_unstable_by_key(|it| it.0);
             units.dedup();
         }
-        delta.compare(index, known, &self.visible);
+    }
+
+    /// Adds each change, for a client that knows every unit that is not hidden.
+    pub(super) fn look_at_changes(&mut self, index: &Index, eye: u8, delta: &mut Delta) {
+        self.hidden.clear();
+        let hidden = index.hidden.iter().map(|(id, slot)| (*id, *slot));
+        self.hidden.extend(hidden.filter(|(_, slot)| index.unit(*slot).shown & eye & !SHOWN_BEFORE != 0));
+        for &(id, slot) in &index.changed {
+            let shown = index.unit(slot).shown & eye;
+            if shown & SHOWN_NOW != 0 {
+                delta.show(Showing { id, slot, is_known: shown & SHOWN_BEFORE != 0 });
+            } else if shown & SHOWN_BEFORE != 0 {
+                delta.gone.push(id);
+            }
+        }
     }
 }

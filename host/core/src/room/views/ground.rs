@@ -3,7 +3,7 @@
 
 use mordant_sim::{Chunk, ChunkPos, Map, PlayerId, Pos, Rect, Tile, World};
 
-use super::index::{BLOCK_SIDE, each_bit};
+use super::blocks::{BLOCK_SIDE, each_bit};
 use super::vision::{Optics, Vision, Word, locate};
 
 #[derive(Debug)]
@@ -22,7 +22,7 @@ impl Ground {
 
     pub(super) fn update(&mut self, world: &World) {
         self.changed.clear();
-        for &pos in world.changes().tiles {
+        for &pos in world.body_changes().tiles {
             if let Some((old, new)) =
                 self.last.get(pos).zip(world.map().get(pos)).filter(|(old, new)| old != new)
             {

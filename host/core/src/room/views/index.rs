@@ -1,214 +1,152 @@
 //! Where the units are and how this tick changed them, laid out for looking at.
 //!
-//! The map is cut into blocks of 8 × 8 tiles, so that a block's tiles are the bits of one word.
 //! A **plain** unit is solid, not hidden and one tile in size: no two share a tile, so a bit can stand for
 //! one. All others are **loose**, and are listed under each block that they touch.
 
-use std::collections::BTreeMap;
-use std::hint::black_box;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use mordant_protocol::{Seen, Sighting};
-use mordant_sim::{Direction, Pos, Rect, Unit, UnitChange, UnitId, World};
+use mordant_sim::{Body, BodyChange, Direction, Pos, Rect, Unit, UnitId, World};
 use rustc_hash::{FxHashMap, FxHashSet};
-use slab::Slab;
 use smallvec::SmallVec;
 
-use crate::peer::ClientId;
-
-pub(super) const BLOCK_SIDE: u16 = 8;
-
-const READ_AHEAD: usize = 32;
+use super::blocks::{BLOCK_SIDE, each_bit};
 
 /// A unit's place in the index. It lasts until the end of the tick in which the unit goes.
 pub(super) type Slot = u32;
 
 /// How a unit differs, to a client, from the tick before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::room) enum Change {
+    #[default]
     None,
+    /// In anything but its place and its facing, which are all that version 1 knows of.
+    Restyled,
     Turned,
     /// One tile in the way that it faces.
     Stepped,
     Moved,
+    /// In both ways. So has one that came or went.
     Other,
 }
 
+/// Who would be shown a unit that is in range. Each of these has a bit for clients that see no detail, and
+/// one for those that do.
+pub(super) const SHOWN_BEFORE: u8 = 0b11;
+pub(super) const SHOWN_NOW: u8 = 0b1100;
+pub(super) const HIDDEN_NOW: u8 = 0b11_0000;
+
+/// The bits of those that count for one kind of client.
+#[inline]
+pub(super) fn eye(sees_detail: bool) -> u8 {
+    0b1_0101 << u8::from(sees_detail)
+}
+
+pub(super) const NO_VIEWER: u32 = u32::MAX;
+
 /// A unit on the map, in half a line of the cache.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(align(32))]
 pub(in crate::room) struct Tracked {
     pub(in crate::room) id: UnitId,
     /// Empty once it is gone.
     pub(in crate::room) area: Rect,
+    /// That at the last tick.
+    pub(super) was: Rect,
+    /// The viewer that sees through it.
+    pub(super) viewer: u32,
     pub(in crate::room) facing: Direction,
     pub(in crate::room) change: Change,
-    /// Whether its place or facing changed, which is all that version 1 knows of.
-    pub(in crate::room) has_moved: bool,
-    pub(super) solid: bool,
-    pub(super) plain: bool,
-    pub(super) hidden: bool,
-    /// What it was at the last tick.
-    pub(super) was: Was,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Was {
-    pub(super) on_map: bool,
-    pub(super) pos: Pos,
-    pub(super) solid: bool,
-    pub(super) plain: bool,
-    pub(super) hidden: bool,
-}
-
-/// A bit for each tile, and the units that the bits stand for, in one line of the cache.
-#[derive(Clone, Debug, Default)]
-#[repr(align(64))]
-pub(super) struct Block {
-    /// A plain unit is here.
-    pub(super) plain: u64,
-    /// That unit has changed in this tick.
-    pub(super) changed: u64,
-    /// The plain unit that was here at the last tick has changed, moved or gone.
-    pub(super) vacated: u64,
-    /// One for each `plain` bit, in order, and then one for each `vacated` bit.
-    slots: SmallVec<[Slot; 8]>,
-}
-
-impl Block {
-    #[inline]
-    fn place_of_plain(&self, bit: usize) -> usize {
-        (self.plain & !(u64::MAX << bit)).count_ones() as usize
-    }
-
-    #[inline]
-    fn place_of_vacated(&self, bit: usize) -> usize {
-        (self.plain.count_ones() + (self.vacated & !(u64::MAX << bit)).count_ones()) as usize
-    }
+    pub(super) shown: u8,
+    /// That viewer's [`eye`] while it is [paired](super::pairs), and else 0.
+    pub(super) eye: u8,
 }
 
 #[derive(Debug)]
 pub(super) struct Index {
     pub(super) bounds: Rect,
     blocks_per_row: usize,
-    pub(super) blocks: Vec<Block>,
+    /// For each block, a bit for each plain unit, and one for each of those that has an eye.
+    pub(super) blocks: Vec<[u64; 2]>,
+    /// By block and bit. Plain numbers, so that the pages of an empty region are never touched.
+    slots: Vec<Slot>,
     loose: FxHashMap<usize, Vec<Slot>>,
     pub(super) hidden: BTreeMap<UnitId, Slot>,
-    pub(super) units: Slab<Tracked>,
-    /// By slot, the client that sees through each unit.
-    pub(super) viewers: Vec<Option<ClientId>>,
-    /// The units that changed, came or went in this tick.
-    pub(super) changed: Vec<Slot>,
-    /// The blocks with a `changed` or `vacated` bit.
-    marked: Vec<usize>,
-    /// Units between their old place and their new one, with the index of their change.
-    in_the_air: Vec<(Slot, usize)>,
+    /// Those that have an eye.
+    pub(super) eyes: BTreeSet<Slot>,
+    /// By slot. Those that are free have no area.
+    pub(super) units: Vec<Tracked>,
+    free: Vec<Slot>,
+    /// By slot, each unit's details as version 2 has them, once a client has needed them.
+    details: Vec<OnceLock<SmallVec<[u8; 16]>>>,
+    /// The units that changed, came or went in this tick, by id.
+    pub(super) changed: Vec<(UnitId, Slot)>,
+    /// Those of them that have gone further than a step, which are also listed where they were.
+    leapers: Vec<Slot>,
 }
 
-/// The tiles of `area` that lie in a block, as that block's bits.
-#[inline]
-pub(super) fn mask(area: Rect, block: Pos) -> u64 {
-    column_mask(area, block.x) & row_mask(area, block.y)
-}
-
-/// The columns of `area`, as the bits of a block in column `x` of the blocks.
-#[inline]
-pub(super) fn column_mask(area: Rect, x: u16) -> u64 {
-    const BEFORE: [u64; 9] = edges(1, 0x0101_0101_0101_0101);
-    BEFORE[inside(area.end.x, x)] & !BEFORE[inside(area.min.x, x)]
-}
-
-/// The rows of `area`, as the bits of a block in row `y` of the blocks.
-#[inline]
-pub(super) fn row_mask(area: Rect, y: u16) -> u64 {
-    const BEFORE: [u64; 9] = edges(8, 0xFF);
-    BEFORE[inside(area.end.y, y)] & !BEFORE[inside(area.min.y, y)]
-}
-
-/// How far into a block an edge lies, from 0 to 8.
-#[inline]
-fn inside(edge: u16, block: u16) -> usize {
-    (i32::from(edge) - i32::from(block * BLOCK_SIDE)).clamp(0, BLOCK_SIDE.into()) as usize
-}
-
-/// The bits of a block's first 0 to 8 lines, given the first line and the distance to the next.
-const fn edges(stride: usize, line: u64) -> [u64; 9] {
-    let (mut table, mut count) = ([0; 9], 0);
-    while count < 8 {
-        table[count + 1] = table[count] | line << (count * stride);
-        count += 1;
-    }
-    table
-}
-
-/// Calls `visit` with the number of each bit that is set.
-#[inline]
-pub(super) fn each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
-    while bits != 0 {
-        visit(bits.trailing_zeros() as usize);
-        bits &= bits - 1;
-    }
-}
-
-pub(super) fn on_map(unit: &Option<Unit>) -> Option<&Unit> {
-    unit.as_ref().filter(|unit| unit.on_map)
-}
-
-/// Whether it is plain unless it is hidden.
-fn is_plain(unit: &Unit) -> bool {
-    unit.solid && unit.size == 1
-}
-
-fn classify(before: Option<&Unit>, after: Option<&Unit>) -> Change {
-    let Some((before, after)) = before.zip(after) else {
-        return if before.or(after).is_some() { Change::Other } else { Change::None };
-    };
-    let mut moved = Seen::nameless(before);
-    (moved.pos, moved.facing) = (after.pos(), after.facing);
-    if moved != Seen::nameless(after) {
-        Change::Other
-    } else if before.pos().toward(after.facing) == Some(after.pos()) {
-        Change::Stepped
-    } else if before.pos() != after.pos() {
-        Change::Moved
-    } else if before.facing != after.facing {
-        Change::Turned
-    } else {
-        Change::None
+fn classify(&BodyChange { before, after, is_restyled, .. }: &BodyChange) -> Change {
+    let has_moved = (before.pos, before.facing) != (after.pos, after.facing);
+    match (before.is_on_map(), after.is_on_map()) {
+        (false, false) => Change::None,
+        (true, true) if !is_restyled && before.pos.toward(after.facing) == Some(after.pos) => Change::Stepped,
+        (true, true) if !has_moved => if is_restyled { Change::Restyled } else { Change::None },
+        (true, true) if !is_restyled => if before.pos == after.pos { Change::Turned } else { Change::Moved },
+        _ => Change::Other,
     }
 }
 
 impl Index {
     #[inline]
     pub(super) fn warm(&self) -> u64 {
-        let (units, blocks) = (
-            self.units.iter().take(8).map(|it| it.1.id.0),
-            self.blocks.iter().take(4).map(|it| it.changed),
-        );
-        units
-            .chain(blocks)
-            .fold(self.viewers.first().is_some_and(Option::is_some).into(), |any, it| any ^ it)
+        let units = self.units.iter().take(8).map(|it| it.id.0);
+        units.chain(self.blocks.iter().take(8).map(|it| it[0])).fold(0, |any, it| any ^ it)
     }
 
-    pub(super) fn new(bounds: Rect) -> Self {
-        let grid = bounds.cells(BLOCK_SIDE).grow(1);
+    pub(super) fn of(world: &World) -> Self {
+        let bounds = world.map().bounds();
+        // A scan may read two blocks past the edge.
+        let grid = bounds.cells(BLOCK_SIDE).grow(2);
         let blocks = usize::from(grid.width()) * usize::from(grid.height());
-        Self {
+        let last = usize::from(grid.height() - 2) * usize::from(grid.width());
+        let mut index = Self {
             bounds,
             blocks_per_row: grid.width().into(),
-            blocks: vec![Block::default(); blocks],
+            blocks: vec![[0; 2]; blocks],
+            slots: vec![0; last * 64],
             loose: FxHashMap::default(),
             hidden: BTreeMap::new(),
-            units: Slab::new(),
-            viewers: Vec::new(),
+            eyes: BTreeSet::new(),
+            units: Vec::new(),
+            free: Vec::new(),
+            details: Vec::new(),
             changed: Vec::new(),
-            marked: Vec::new(),
-            in_the_air: Vec::new(),
-        }
+            leapers: Vec::new(),
+        };
+        let arrive = |unit| BodyChange::since(Body::default(), unit);
+        index.apply(&Vec::from_iter(world.units().iter().map(arrive)), world);
+        index.end_tick();
+        index
     }
 
     #[inline]
     pub(super) fn unit(&self, slot: Slot) -> &Tracked {
         &self.units[slot as usize]
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.units.len() - self.free.len()
+    }
+
+    /// What follows a unit's place in the entry that describes it.
+    #[inline]
+    pub(super) fn details(&self, slot: Slot, world: &World) -> &[u8] {
+        self.details[slot as usize].get_or_init(|| {
+            let (unit, mut bytes) = (world.unit(self.unit(slot).id).expect("it is in view"), Vec::new());
+            Seen::in_world(&unit, world).write_details(&mut bytes);
+            SmallVec::from_slice(&bytes)
+        })
     }
 
     #[inline]
@@ -225,16 +163,7 @@ impl Index {
 
     #[inline]
     pub(super) fn plain_at(&self, block: usize, bit: usize) -> Slot {
-        let block = &self.blocks[block];
-        block.slots[block.place_of_plain(bit)]
-    }
-
-    /// The plain unit that was on a tile at the last tick.
-    #[inline]
-    pub(super) fn plain_before(&self, block: usize, bit: usize) -> Slot {
-        let block = &self.blocks[block];
-        let places = [block.place_of_plain(bit), block.place_of_vacated(bit)];
-        block.slots[places[(block.vacated >> bit & 1) as usize]]
+        self.slots[block * 64 + bit]
     }
 
     #[inline]
@@ -242,159 +171,146 @@ impl Index {
         !self.loose.is_empty()
     }
 
+    /// One may be there twice, or no longer be in the block.
     #[inline]
     pub(super) fn loose_in(&self, block: usize) -> &[Slot] {
         self.loose.get(&block).map_or(&[], Vec::as_slice)
     }
 
-    /// Visits the client of each unit that touches a block.
+    /// Visits each unit in a block that a viewer sees through.
     #[inline]
-    pub(super) fn each_viewer_in(&self, block: Pos, mut visit: impl FnMut(ClientId, &Tracked)) {
-        let mut visit = |slot: Slot| {
-            self.viewers[slot as usize]
-                .into_iter()
-                .for_each(|handle| visit(handle, self.unit(slot)));
-        };
+    pub(super) fn each_viewer_in(&self, block: Pos, mut visit: impl FnMut(&Tracked)) {
+        let mut visit = |slot: Slot| Some(self.unit(slot)).into_iter().filter(|it| it.viewer != NO_VIEWER).for_each(&mut visit);
         let number = self.block_number(block);
-        each_bit(self.blocks[number].plain, |bit| visit(self.plain_at(number, bit)));
+        each_bit(self.blocks[number][0], |bit| visit(self.plain_at(number, bit)));
         if self.has_loose() {
             self.loose_in(number).iter().copied().for_each(visit);
         }
     }
 
-    /// The slot of a unit that is in the index just as it is given.
+    /// The slot of a unit that is in the index with this body.
     #[inline]
-    pub(super) fn slot_of(&self, unit: &Unit) -> Slot {
-        let (block, bit) = self.locate(unit.pos());
-        if let Some(slot) = self.hidden.get(&unit.id) {
+    pub(super) fn slot_of(&self, id: UnitId, body: Body) -> Slot {
+        let (block, bit) = self.locate(body.pos);
+        if let Some(slot) = self.hidden.get(&id) {
             return *slot;
-        } else if is_plain(unit) {
+        } else if body.is_solid() && body.size == 1 {
             return self.plain_at(block, bit);
         }
-        let found = self.loose_in(block).iter().find(|slot| self.unit(**slot).id == unit.id);
+        let found = self.loose_in(block).iter().find(|slot| self.unit(**slot).id == id);
         *found.expect("the index has every unit on the map")
+    }
+
+    pub(super) fn set_viewer(&mut self, slot: Slot, viewer: u32) {
+        self.units[slot as usize].viewer = viewer;
+    }
+
+    pub(super) fn set_eye(&mut self, slot: Slot, eye: u8) {
+        self.units[slot as usize].eye = eye;
+        _ = if eye == 0 { self.eyes.remove(&slot) } else { self.eyes.insert(slot) };
+        if self.unit(slot).is_plain() {
+            let (block, bit) = self.locate(self.unit(slot).area.min);
+            self.blocks[block][1] = self.blocks[block][1] & !(1 << bit) | u64::from(eye != 0) << bit;
+        }
     }
 
     /// Applies the changes of the tick that `world` has just run.
     pub(super) fn follow(&mut self, world: &World) {
-        let changes = world.changes();
+        let changes = world.body_changes();
         let is_toggled = |id: &&UnitId| world.is_hidden(**id) != self.hidden.contains_key(id);
-        let mut restyled: Vec<_> =
-            changes.looks.iter().filter(is_toggled).chain(changes.names).copied().collect();
+        let mut restyled: FxHashSet<_> = changes.looks.iter().filter(is_toggled).chain(changes.names).copied().collect();
         if restyled.is_empty() {
-            return self.apply(changes.units, &[], world);
+            return self.apply(changes.units, world);
         }
-        restyled.sort_unstable();
-        restyled.dedup();
-        let listed: FxHashSet<_> =
-            changes.units.iter().filter_map(|it| Some(it.after?.id)).collect();
-        let others =
-            restyled.iter().filter(|id| !listed.contains(id)).filter_map(|id| world.unit(*id));
-        let others = others.map(|unit| UnitChange { before: Some(unit), after: Some(unit) });
-        self.apply(&Vec::from_iter(changes.units.iter().copied().chain(others)), &restyled, world);
+        let mut all = changes.units.to_vec();
+        all.iter_mut().for_each(|change| change.is_restyled |= restyled.remove(&change.id));
+        let mut others: Vec<Unit> = restyled.into_iter().filter_map(|id| world.unit(id)).collect();
+        others.sort_unstable_by_key(|unit| unit.id);
+        all.extend(others.iter().map(|unit| BodyChange::since(Body::of(unit), unit)));
+        self.apply(&all, world);
     }
 
-    /// Those that are `restyled` have a new name, or have gone into hiding or come out. All units are
-    /// lifted before any is put down, as one may have taken another's tile.
-    pub(super) fn apply(&mut self, changes: &[UnitChange], restyled: &[UnitId], world: &World) {
-        for (number, change) in changes.iter().enumerate() {
-            if number.is_multiple_of(READ_AHEAD) && self.hidden.is_empty() {
-                self.read_ahead(&changes[number..]);
+    /// In passes, so that the reads of each overlap. All units are lifted before any is put down, as
+    /// one may have taken another's tile.
+    fn apply(&mut self, changes: &[BodyChange], world: &World) {
+        const NEW: Slot = Slot::MAX;
+        let mut changed = std::mem::take(&mut self.changed);
+        let slot = |it: &BodyChange| if it.before.is_on_map() { self.slot_of(it.id, it.before) } else { NEW };
+        changed.extend(changes.iter().map(|change| (change.id, slot(change))));
+        for ((_, slot), change) in changed.iter_mut().zip(changes) {
+            match classify(change) {
+                Change::None => *slot = NEW,
+                how if *slot == NEW => *slot = self.insert(change.id, how),
+                how => self.lift(*slot, how),
             }
-            let (before, after) = (on_map(&change.before), on_map(&change.after));
-            let (Some(unit), change) = (before.or(after), classify(before, after)) else {
-                continue;
-            };
-            let change =
-                if restyled.binary_search(&unit.id).is_ok() { Change::Other } else { change };
-            if change == Change::None {
-                continue;
-            }
-            let slot =
-                before.map_or_else(|| self.units.vacant_key() as Slot, |it| self.slot_of(it));
-            match before {
-                Some(before) => self.lift(slot, before),
-                None => {
-                    self.units.insert(Tracked::new(unit));
-                    self.viewers.resize(self.viewers.len().max(slot as usize + 1), None);
-                    self.viewers[slot as usize] = None;
-                }
-            }
-            let tracked = &mut self.units[slot as usize];
-            tracked.change = change;
-            tracked.has_moved = before.map(place_of) != after.map(place_of);
-            self.changed.push(slot);
-            self.in_the_air.extend(after.map(|_| (slot, number)));
         }
         let may_hide = world.has_hidden_units();
-        for index in 0..self.in_the_air.len() {
-            let (slot, number) = self.in_the_air[index];
-            let unit = on_map(&changes[number].after).expect("seen above");
-            self.put_down(slot, unit, may_hide && world.is_hidden(unit.id));
+        for (&(id, slot), change) in changed.iter().zip(changes).filter(|it| it.0.1 != NEW) {
+            self.put_down(slot, change.after, may_hide && world.is_hidden(id));
         }
-        self.in_the_air.clear();
+        changed.retain(|it| it.1 != NEW);
+        changed.sort_unstable_by_key(|it| it.0);
+        self.changed = changed;
     }
 
-    /// Brings the blocks and units of the next changes into the cache together, which else come one by one.
-    #[inline]
-    fn read_ahead(&self, changes: &[UnitChange]) {
-        let units = changes.iter().take(READ_AHEAD).filter_map(|change| on_map(&change.before));
-        let places = units.filter(|unit| is_plain(unit)).map(|unit| self.locate(unit.pos()));
-        black_box(places.clone().fold(0, |any, (block, _)| any | self.blocks[block].plain));
-        black_box(
-            places.fold(0, |any, (block, bit)| any | self.unit(self.plain_at(block, bit)).id.0),
-        );
-    }
-
-    #[inline]
-    fn lift(&mut self, slot: Slot, unit: &Unit) {
-        let tracked = &mut self.units[slot as usize];
-        (tracked.area, tracked.solid) = (Rect::default(), false);
-        if !std::mem::take(&mut tracked.plain) {
-            if std::mem::take(&mut tracked.hidden) {
-                self.hidden.remove(&unit.id);
-            }
-            return self.list_loose(unit, |list| list.retain(|other| *other != slot));
-        }
-        let (block, bit) = self.locate(unit.pos());
-        let block = self.mark(block);
-        let places = block.place_of_plain(bit)..block.place_of_vacated(bit);
-        block.slots[places].rotate_left(1);
-        block.plain &= !(1 << bit);
-        block.vacated |= 1 << bit;
+    fn insert(&mut self, id: UnitId, change: Change) -> Slot {
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.units.push(Tracked::default());
+            self.details.push(OnceLock::new());
+            self.units.len() as Slot - 1
+        });
+        self.units[slot as usize] = Tracked { id, change, viewer: NO_VIEWER, ..Tracked::default() };
+        slot
     }
 
     #[inline]
-    fn put_down(&mut self, slot: Slot, unit: &Unit, hidden: bool) {
-        let tracked = &mut self.units[slot as usize];
-        (tracked.area, tracked.facing) = (unit.footprint(), unit.facing);
-        (tracked.solid, tracked.plain, tracked.hidden) =
-            (unit.solid, is_plain(unit) && !hidden, hidden);
-        if !tracked.plain {
-            self.hidden.extend(hidden.then_some((unit.id, slot)));
-            return self.list_loose(unit, |list| list.push(slot));
+    fn lift(&mut self, slot: Slot, change: Change) {
+        self.units[slot as usize].change = change;
+        let unit = *self.unit(slot);
+        if matches!(change, Change::Restyled | Change::Other) {
+            self.details[slot as usize].take();
         }
-        let (block, bit) = self.locate(unit.pos());
-        let block = self.mark(block);
-        block.slots.insert(block.place_of_plain(bit), slot);
-        block.plain |= 1 << bit;
-        block.changed |= 1 << bit;
+        if unit.is_plain() {
+            let (block, bit) = self.locate(unit.area.min);
+            self.blocks[block] = self.blocks[block].map(|bits| bits & !(1 << bit));
+        } else {
+            self.hidden.remove(&unit.id);
+            self.list(slot, unit.area, false);
+        }
     }
 
     #[inline]
-    fn mark(&mut self, block: usize) -> &mut Block {
-        let bits = &mut self.blocks[block];
-        if bits.changed | bits.vacated == 0 {
-            self.marked.push(block);
+    fn put_down(&mut self, slot: Slot, body: Body, is_hidden: bool) {
+        let unit = &mut self.units[slot as usize];
+        let audience = if body.is_solid() { 0xFF } else { eye(true) };
+        let now = audience & if is_hidden { HIDDEN_NOW } else { SHOWN_NOW };
+        (unit.area, unit.facing) = (body.area(), body.facing);
+        unit.shown = unit.shown & SHOWN_BEFORE | if body.is_on_map() { now } else { 0 };
+        let unit = *unit;
+        if unit.is_plain() {
+            let (block, bit) = self.locate(body.pos);
+            self.slots[block * 64 + bit] = slot;
+            self.blocks[block][0] |= 1 << bit;
+            self.blocks[block][1] |= u64::from(unit.eye != 0) << bit;
+        } else {
+            self.hidden.extend(unit.is_hidden().then_some((unit.id, slot)));
+            self.list(slot, unit.area, true);
         }
-        bits
+        if unit.has_leapt() {
+            self.leapers.push(slot);
+            self.list(slot, unit.was, true);
+        }
     }
 
-    fn list_loose(&mut self, unit: &Unit, change: impl Fn(&mut Vec<Slot>)) {
-        for block in unit.footprint().cells(BLOCK_SIDE).tiles() {
+    fn list(&mut self, slot: Slot, area: Rect, is_listed: bool) {
+        for block in area.cells(BLOCK_SIDE).tiles() {
             let block = self.block_number(block);
             let list = self.loose.entry(block).or_default();
-            change(list);
+            if is_listed {
+                list.push(slot);
+            } else if let Some(place) = list.iter().rposition(|it| *it == slot) {
+                list.swap_remove(place);
+            }
             if list.is_empty() {
                 self.loose.remove(&block);
             }
@@ -403,29 +319,39 @@ impl Index {
 
     /// Forgets the tick's changes.
     pub(super) fn end_tick(&mut self) {
-        for block in self.marked.drain(..) {
-            let block = &mut self.blocks[block];
-            (block.changed, block.vacated) = (0, 0);
-            block.slots.truncate(block.plain.count_ones() as usize);
+        while let Some(slot) = self.leapers.pop() {
+            self.list(slot, self.unit(slot).was, false);
         }
-        for slot in self.changed.drain(..) {
-            match &mut self.units[slot as usize] {
-                gone if gone.area.is_empty() => drop(self.units.remove(slot as usize)),
-                unit => {
-                    let Tracked { area, solid, plain, hidden, .. } = *unit;
-                    unit.was = Was { on_map: true, pos: area.min, solid, plain, hidden };
-                    unit.change = Change::None;
-                }
+        for (_, slot) in self.changed.drain(..) {
+            let unit = &mut self.units[slot as usize];
+            (unit.was, unit.change) = (unit.area, Change::None);
+            unit.shown = unit.shown & !SHOWN_BEFORE | (unit.shown & SHOWN_NOW) >> 2;
+            if unit.area.is_empty() {
+                self.free.push(slot);
             }
         }
     }
 }
 
-fn place_of(unit: &Unit) -> (Pos, Direction) {
-    (unit.pos(), unit.facing)
-}
-
 impl Tracked {
+    #[inline]
+    fn is_plain(&self) -> bool {
+        self.shown & SHOWN_NOW == SHOWN_NOW && self.area.end.x - self.area.min.x == 1
+    }
+
+    #[inline]
+    pub(super) fn is_hidden(&self) -> bool {
+        self.shown & HIDDEN_NOW != 0
+    }
+
+    /// Whether some of the tiles that it had are not beside those that it has.
+    #[inline]
+    pub(super) fn has_leapt(&self) -> bool {
+        self.change != Change::Stepped
+            && !self.was.is_empty()
+            && (self.area.is_empty() || self.area.grow(1).clip(self.was) != self.was)
+    }
+
     /// As version 1 is told of it.
     #[inline]
     pub(in crate::room) fn sighting(&self) -> Sighting {
@@ -434,21 +360,6 @@ impl Tracked {
 
     /// Whether it came onto the map in this tick.
     pub(in crate::room) fn is_new(&self) -> bool {
-        !self.was.on_map
-    }
-
-    /// A unit that is yet to be put down.
-    fn new(unit: &Unit) -> Self {
-        Self {
-            id: unit.id,
-            area: Rect::default(),
-            facing: unit.facing,
-            change: Change::Other,
-            has_moved: true,
-            solid: false,
-            plain: false,
-            hidden: false,
-            was: Was::default(),
-        }
+        self.was.is_empty()
     }
 }

@@ -1,12 +1,15 @@
 //! What each client must be told so that it holds exactly the units that it sees, and learns of no
 //! change to a tile that it does not.
 
+mod blocks;
 mod delta;
 mod dirty;
-mod fast;
 mod general;
 mod ground;
 mod index;
+mod pairs;
+mod scene;
+mod shards;
 mod team;
 mod tiles;
 mod tracker;
@@ -15,6 +18,6 @@ mod vision;
 
 pub(super) use self::delta::ViewDelta;
 pub(super) use self::index::Change;
+pub(crate) use self::shards::Workspace;
 pub(super) use self::tracker::Views;
-pub(crate) use self::tracker::Workspace;
 pub(super) use self::viewer::Subscriber;

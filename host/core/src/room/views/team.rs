@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use mordant_sim::{PlayerId, Rect, UnitId, World};
+use mordant_sim::{Body, PlayerId, Rect, UnitId, World};
 
 use super::delta::Delta;
-use super::general::{Filter, General};
-use super::index::{Change, Index, Slot};
+use super::general::General;
+use super::index::{Change, Index, Slot, eye};
 use super::tiles::{Coverage, Surroundings};
 use super::vision::{Optics, Scratch, Vision};
-use crate::peer::ClientId;
 
 /// Clients that see no detail are shown other units, and so have a view apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,7 +19,7 @@ pub(super) struct TeamKey {
 
 #[derive(Debug, Default)]
 pub(super) struct TeamView {
-    pub(super) members: BTreeSet<ClientId>,
+    pub(super) members: BTreeSet<u32>,
     /// The units that it sees through, while they are known.
     pub(super) sight_sources: Option<Vec<Slot>>,
     pub(super) windows: Vec<Rect>,
@@ -48,7 +47,7 @@ pub(super) fn slots_of(
 ) -> impl Iterator<Item = Slot> {
     let ids = world.player(player).map_or(&[][..], |player| player.units());
     let units = ids.iter().filter_map(|id| world.unit(*id)).filter(|unit| unit.on_map);
-    units.map(|unit| index.slot_of(&unit))
+    units.map(|unit| index.slot_of(unit.id, Body::of(&unit)))
 }
 
 impl TeamView {
@@ -85,9 +84,9 @@ impl TeamView {
                 scratch,
             );
         }
-        let (filter, had_hidden) =
-            (Filter { only_loose: false, only_solid: !key.sees_detail }, !self.hidden.is_empty());
-        general.look(index, &self.vision, filter, &mut self.known, &mut self.delta);
+        let had_hidden = !self.hidden.is_empty();
+        general.look(index, &self.vision, eye(key.sees_detail));
+        self.delta.compare(index, &mut self.known, &general.visible);
         self.hidden.clone_from(&general.hidden);
         self.has_new_coverage = key.sees_detail
             && self.surroundings.update(index.bounds, &self.windows, &mut self.next_coverage)

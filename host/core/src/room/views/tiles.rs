@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::delta::Delta;
 use super::ground::{Ground, Shown, tile_at};
-use super::index::each_bit;
+use super::blocks::each_bit;
 use super::vision::{Vision, locate};
 use crate::limits::TILE_RUNS_PER_TICK;
 
@@ -71,12 +71,13 @@ impl Surroundings {
         for (slack, chunks) in [(0, needed), (1, kept)] {
             chunks.clear();
             for cells in &*scratch {
-                chunks.extend(
-                    cells.grow(slack).clip(bounds.cells(Chunk::SIDE)).tiles().map(ChunkPos),
-                );
+                let Rect { min, end } = cells.grow(slack).clip(bounds.cells(Chunk::SIDE));
+                (min.x..end.x).for_each(|x| chunks.extend((min.y..end.y).map(|y| ChunkPos(Pos::new(x, y)))));
             }
-            chunks.sort_unstable();
-            chunks.dedup();
+            if scratch.len() > 1 {
+                chunks.sort_unstable();
+                chunks.dedup();
+            }
         }
         true
     }
@@ -103,15 +104,39 @@ fn distance(a: Pos, b: Pos) -> u16 {
     a.x.abs_diff(b.x).max(a.y.abs_diff(b.y))
 }
 
+/// A sorted list, which is asked about chunks in their order.
+struct Sorted<'a>(&'a [ChunkPos]);
+
+impl Sorted<'_> {
+    #[inline]
+    fn has(&mut self, at: ChunkPos) -> bool {
+        self.0 = &self.0[self.0.iter().take_while(|it| **it < at).count()..];
+        self.0.first() == Some(&at)
+    }
+}
+
 impl TileView {
+    /// The places to which its one unit can go from `area`, with the same chunks near and nothing stale to see.
+    pub(super) fn settled(&self, area: Rect, range: u16) -> Rect {
+        let (reach, side) = (i32::from(range + MARGIN), i32::from(Chunk::SIDE));
+        let span = |first: u16, last: u16| {
+            let [low, high] = [i32::from(first) - reach, i32::from(last) + reach].map(|it| it.rem_euclid(side));
+            (first.saturating_sub(low.min(high) as u16), first + (side - low.max(high)) as u16)
+        };
+        let [(left, right), (bottom, top)] = [span(area.min.x, area.end.x - 1), span(area.min.y, area.end.y - 1)];
+        let rect = Rect { min: Pos::new(left, bottom), end: Pos::new(right, top) };
+        if self.stale.is_empty() { rect } else { Rect::default() }
+    }
+
     pub(super) fn follow(&mut self, coverage: &Coverage) {
         let is_kept = |at: ChunkPos| coverage.kept.binary_search(&at).is_ok();
-        self.held.retain(|at| is_kept(*at));
         self.stale.retain(|block, _| is_kept(ChunkPos::of(tile_at(*block, 0))));
         self.remembered.retain(|pos, _| is_kept(ChunkPos::of(*pos)));
+        let mut kept = Sorted(&coverage.kept);
+        self.held.retain(|at| kept.has(*at));
+        let mut held = Sorted(&self.held);
         self.wanted.clear();
-        self.wanted
-            .extend(coverage.needed.iter().filter(|at| self.held.binary_search(at).is_err()));
+        self.wanted.extend(coverage.needed.iter().filter(|at| !held.has(**at)));
         self.sort_wanted();
     }
 
@@ -164,7 +189,7 @@ impl TileView {
         (ground, shown): (&Ground, Shown<'_>),
         has_new_sight: bool,
         focus: Pos,
-        distant_runs: impl FnOnce() -> usize,
+        distant_runs: usize,
         delta: &mut Delta,
     ) {
         // Whichever list is shorter is walked, and the other searched.
@@ -205,7 +230,7 @@ impl TileView {
         if std::mem::replace(&mut self.focus, focus) != focus {
             self.sort_wanted();
         }
-        let (mut runs, distant_runs) = (0, distant_runs());
+        let mut runs = 0;
         let limit = |at: ChunkPos| match distance(at.0, focus) <= URGENT_CHUNKS {
             true => TILE_RUNS_PER_TICK,
             false => distant_runs,

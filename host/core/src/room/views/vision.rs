@@ -2,7 +2,8 @@
 
 use mordant_sim::{FieldOfView, Opacity, Pos, Rect, ViewRange, World};
 
-use super::index::{BLOCK_SIDE, Index, Tracked, mask};
+use super::blocks::{BLOCK_SIDE, mask};
+use super::index::{Index, Tracked};
 
 /// How units see in this tick.
 #[derive(Clone, Copy)]
