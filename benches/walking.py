@@ -16,6 +16,7 @@ from hosting import MORDANT, ROOT, settings
 
 # At one density: bots, the side of their world, and ticks.
 SPREAD = [(2000, 256, 2000), (10_000, 572, 500), (100_000, 1810, 200), (250_000, 2862, 120)]
+HOOK = 'fn on_player_moved(player, x, y) { if x == 0 { notify(player, "!"); } }'
 
 
 def soak(program: Path, flags: list[str]) -> dict[str, Any]:
@@ -83,6 +84,6 @@ if __name__ == "__main__":
     row("100,000 standing still", world(100_000, 1810, 120) + settings("unit.step_ms=86400000"))
     with tempfile.TemporaryDirectory() as folder:
         hook, record = Path(folder, "hook.rhai"), ["--record", str(Path(folder, "world"))]
-        hook.write_text('fn on_player_moved(player, x, y) { if x == 0 { notify(player, "!"); } }')
+        hook.write_text(HOOK)
         row("2,000, with a hook on every step", ["--script", str(hook)])
         row("100,000, recorded", world(100_000, 1810, 300) + record)

@@ -16,7 +16,10 @@ pub(crate) fn put_number(out: &mut Vec<u8>, number: u64) {
         return put(out, &number);
     }
     let number = number as u32;
-    let spread = number & 0x7F | (number & 0x3F80) << 1 | (number & 0x1F_C000) << 2 | (number & 0xFE0_0000) << 3;
+    let spread = number & 0x7F
+        | (number & 0x3F80) << 1
+        | (number & 0x1F_C000) << 2
+        | (number & 0xFE0_0000) << 3;
     let unused = (spread | 1).leading_zeros() / 8;
     let end = out.len() + 4 - unused as usize;
     out.extend_from_slice(&(spread | 0x80_8080 >> (8 * unused)).to_le_bytes());
@@ -66,7 +69,9 @@ mod tests {
 
     #[test]
     fn a_number_has_the_bytes_that_postcard_gives_it() {
-        for number in (0..64).flat_map(|bit| [(1_u64 << bit) - 1, 1 << bit, 0x5555_5555_5555_5555 >> bit]) {
+        for number in
+            (0..64).flat_map(|bit| [(1_u64 << bit) - 1, 1 << bit, 0x5555_5555_5555_5555 >> bit])
+        {
             let (mut ours, mut theirs) = (vec![9], vec![9]);
             put_number(&mut ours, number);
             put(&mut theirs, &number);

@@ -270,7 +270,12 @@ impl<'a> ToClient<'a> {
     /// any. One with none is left out, unless it `is_due`.
     #[inline(always)]
     #[doc(hidden)]
-    pub fn write_update(ticks: u64, is_due: bool, out: &mut Vec<u8>, fill: impl FnOnce(&mut Vec<u8>)) -> bool {
+    pub fn write_update(
+        ticks: u64,
+        is_due: bool,
+        out: &mut Vec<u8>,
+        fill: impl FnOnce(&mut Vec<u8>),
+    ) -> bool {
         let (start, mut is_written) = (out.len(), is_due);
         write_message(out, |out| {
             put_update_head(ticks, out);
@@ -320,7 +325,7 @@ impl<'a> ToClient<'a> {
                 chunk.runs().for_each(|(count, tile)| put(out, &(count, tile_to_wire(tile))));
             }
             Self::Update { ticks, entries } => {
-put_update_head(*ticks, out);
+                put_update_head(*ticks, out);
                 out.extend_from_slice(entries);
             }
             Self::Message(Message::Notice(text)) => put(out, &(0x84_u8, text)),

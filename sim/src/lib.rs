@@ -45,7 +45,8 @@ pub use world::{Setup, SetupError, World};
 // Shared with the host, and no part of the promised API.
 #[doc(hidden)]
 pub use {
-    model::{Body, ELEMENTS, FORMS, Form, InOrder, Signature, name_key, parse_number, parse_truth, words,
+    model::{
+        Body, ELEMENTS, FORMS, Form, InOrder, Signature, name_key, parse_number, parse_truth, words,
     },
     rules::MUTED_UNTIL,
     script::{

@@ -16,4 +16,6 @@ mod pipes;
 mod spool;
 
 pub use lag::Lagged;
+#[doc(hidden)]
+pub use pipes::ACCEPTS;
 pub use pipes::{Dialer, MemLink, MemTransport, listen};

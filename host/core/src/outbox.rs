@@ -94,7 +94,12 @@ impl SendBuffer {
 
     /// Has so many buffers filled side by side, and adds them in order. `parts` is kept for its memory.
     #[inline]
-    pub(crate) fn in_parts(&mut self, parts: &mut Vec<Self>, count: usize, fill: impl FnOnce(&mut [Self])) {
+    pub(crate) fn in_parts(
+        &mut self,
+        parts: &mut Vec<Self>,
+        count: usize,
+        fill: impl FnOnce(&mut [Self]),
+    ) {
         if count <= 1 {
             return fill(std::slice::from_mut(self));
         }
@@ -112,7 +117,12 @@ impl SendBuffer {
         for (door, theirs) in (0..).map(DoorId).zip(&mut other.doors) {
             let DoorSpans { spans, closes } = self.door(door);
             closes.extend(theirs.closes.drain(..).map(|(place, conn)| (spans.len() + place, conn)));
-            spans.extend(theirs.spans.drain(..).map(|(conn, span)| (conn, span.start + shift..span.end + shift)));
+            spans.extend(
+                theirs
+                    .spans
+                    .drain(..)
+                    .map(|(conn, span)| (conn, span.start + shift..span.end + shift)),
+            );
         }
     }
 

@@ -51,7 +51,8 @@ impl Workers {
 
     fn pool(&self) -> Option<&ThreadPool> {
         let start = || {
-            let builder = ThreadPoolBuilder::new().num_threads(self.threads - 1).stack_size(STACK_BYTES);
+            let builder =
+                ThreadPoolBuilder::new().num_threads(self.threads - 1).stack_size(STACK_BYTES);
             let pool = builder.thread_name(|number| format!("worker-{number}")).build();
             pool.inspect_err(|why| warn!("ticks run on one thread, as no other starts: {why}")).ok()
         };

@@ -55,6 +55,9 @@ impl Bots {
     /// The most that one host runs. Each takes about 3 KB at the default view range.
     pub const MAX: usize = 1_000_000;
 
+    /// The most that join in one tick.
+    pub const JOINS_PER_TICK: usize = mordant_transport_mem::ACCEPTS;
+
     /// Opens the doors for bots, whose every choice follows from `seed`. `queue_bytes` may wait
     /// for each. With no `version`, they speak 1 in an open world, and 2 in a match or among rooms.
     pub fn new(
@@ -94,7 +97,7 @@ impl Bots {
         self.dialers[0].connect()
     }
 
-    /// Adds bots, which join in the host's next tick.
+    /// Adds bots, which join in the host's next ticks.
     pub fn add(&mut self, count: usize, layout: Layout) -> Result<(), String> {
         self.add_to_room(count, layout, &RoomChoice::Usual)
     }

@@ -122,6 +122,15 @@ impl Host {
         &self.tick_ns
     }
 
+    /// Takes those times, and starts them and the parts afresh.
+    #[doc(hidden)]
+    pub fn take_tick_ns(&mut self) -> Histogram<u64> {
+        let times = self.tick_ns().clone();
+        self.parts.clear();
+        self.tick_ns.reset();
+        times
+    }
+
     /// The time of the last tick, from reading input to handing the bytes to the transports, without
     /// the wait for storage. Its frames may yet be waiting for that.
     pub fn last_tick(&mut self) -> Duration {

@@ -174,11 +174,18 @@ pub(crate) struct HookFilter {
 
 impl HookFilter {
     /// The hooks that can have one.
-    pub(crate) const HOOKS: [Hook; 4] = [Hook::CanStep, Hook::PlayerMoved, Hook::UnitMoved, Hook::Enter];
+    pub(crate) const HOOKS: [Hook; 4] =
+        [Hook::CanStep, Hook::PlayerMoved, Hook::UnitMoved, Hook::Enter];
 
     #[inline]
-    pub(crate) fn passes(&self, unit_kind: u16, tile_kind: u16, is_marked: impl FnOnce() -> bool) -> bool {
-        let has = |kinds: &Option<Vec<u16>>, kind| Some(kinds.as_ref()?.binary_search(&kind).is_ok());
+    pub(crate) fn passes(
+        &self,
+        unit_kind: u16,
+        tile_kind: u16,
+        is_marked: impl FnOnce() -> bool,
+    ) -> bool {
+        let has =
+            |kinds: &Option<Vec<u16>>, kind| Some(kinds.as_ref()?.binary_search(&kind).is_ok());
         has(&self.units, unit_kind) != Some(false)
             && (has(&self.tiles, tile_kind).unwrap_or(!self.marked) || self.marked && is_marked())
     }

@@ -89,7 +89,8 @@ impl Chunk {
 
     /// Its tiles as runs of equal ones, row by row from the bottom.
     pub fn runs(&self) -> impl Iterator<Item = (u16, Tile)> {
-        let (tiles, each) = self.0.as_ref().map_or((&[Tile::FLOOR][..], CHUNK_TILES), |it| (&it[..], 1));
+        let (tiles, each) =
+            self.0.as_ref().map_or((&[Tile::FLOOR][..], CHUNK_TILES), |it| (&it[..], 1));
         tiles.chunk_by(PartialEq::eq).map(move |run| ((run.len() * each) as u16, run[0]))
     }
 

@@ -1,7 +1,7 @@
 //! The plain data that a world is made of, and that goes in and out of it.
 
-mod call;
 mod body;
+mod call;
 mod element;
 mod event;
 mod geometry;
@@ -34,14 +34,14 @@ mod value;
 #[doc(hidden)]
 pub mod words;
 
+pub use self::body::Body;
 pub use self::call::{Action, Answer, Call, CallError, CallErrorKind};
 pub(crate) use self::element::{CUE, MENU, ROW};
 pub use self::element::{ELEMENTS, FORMS, Fields, Form};
-pub use self::body::Body;
 pub use self::event::{Event, MatchResult, Refusal};
 pub use self::geometry::{Direction, Pos, Rect};
-pub(crate) use self::hook::{Hook, HookFilter};
 pub use self::hook::Signature;
+pub(crate) use self::hook::{Hook, HookFilter};
 pub(crate) use self::id_map::IdMap;
 pub use self::id_map::InOrder;
 pub use self::ids::{PlayerId, Tick, UnitId};

@@ -7,7 +7,8 @@ use super::budget::Budget;
 use super::calls::Calls;
 use super::orders::Marching;
 use crate::model::{
-    Account, Event, Hook, HookFilter, Input, PlayerId, Refusal, Ruleset, Script, ScriptError, Task, Value,
+    Account, Event, Hook, HookFilter, Input, PlayerId, Refusal, Ruleset, Script, ScriptError, Task,
+    Value,
 };
 use crate::nav::Paths;
 use crate::store::{Snapshot, SnapshotError, Store, WorldHash};
@@ -90,7 +91,13 @@ impl Defined {
 
     /// Whether a hook is to run for a step.
     #[inline]
-    pub(super) fn wants(&self, hook: Hook, unit_kind: u16, tile_kind: impl FnOnce() -> u16, is_marked: impl FnOnce() -> bool) -> bool {
+    pub(super) fn wants(
+        &self,
+        hook: Hook,
+        unit_kind: u16,
+        tile_kind: impl FnOnce() -> u16,
+        is_marked: impl FnOnce() -> bool,
+    ) -> bool {
         let filter = || self.filters.iter().find(|it| it.0 == hook);
         self.has(hook) && filter().is_none_or(|it| it.1.passes(unit_kind, tile_kind(), is_marked))
     }
@@ -164,7 +171,8 @@ impl Ctx {
         let (script, game) = game.unzip();
         let defines = |hook: &&Hook| game.as_ref().is_some_and(|game| game.defines(**hook));
         let bits = Hook::ALL.iter().filter(defines).map(|hook| 1 << *hook as u32).sum();
-        self.defined = Defined { bits, filters: game.as_ref().map(|it| it.filters()).unwrap_or_default() };
+        self.defined =
+            Defined { bits, filters: game.as_ref().map(|it| it.filters()).unwrap_or_default() };
         self.game = game;
         self.store.put_script(script);
     }

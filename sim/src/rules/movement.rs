@@ -28,8 +28,15 @@ pub fn step_target(
 /// When the next action falls due if one is taken at `now_ms`. It may come early by the grace, but
 /// the wait runs from when it was due: a late message costs nothing, and a flood gains nothing.
 #[inline]
-pub(super) fn next_due_ms(due_ms: u64, wait_ms: u32, now_ms: u64, grace_ms: u64) -> Result<u64, Refusal> {
-    (due_ms <= now_ms + grace_ms).then(|| due_ms.max(now_ms) + u64::from(wait_ms)).ok_or(Refusal::TooSoon)
+pub(super) fn next_due_ms(
+    due_ms: u64,
+    wait_ms: u32,
+    now_ms: u64,
+    grace_ms: u64,
+) -> Result<u64, Refusal> {
+    (due_ms <= now_ms + grace_ms)
+        .then(|| due_ms.max(now_ms) + u64::from(wait_ms))
+        .ok_or(Refusal::TooSoon)
 }
 
 impl Ctx {
@@ -140,7 +147,12 @@ impl Ctx {
     }
 
     #[inline]
-    pub(super) fn report_move(&mut self, (id, kind, is_owned): (UnitId, u16, bool), to: Pos, end: Pos) {
+    pub(super) fn report_move(
+        &mut self,
+        (id, kind, is_owned): (UnitId, u16, bool),
+        to: Pos,
+        end: Pos,
+    ) {
         if is_owned && self.wants(Hook::PlayerMoved, kind, to) {
             self.defer(Task::PlayerMoved(id, to));
         }
@@ -172,7 +184,12 @@ impl Ctx {
     }
 
     #[inline]
-    pub(super) fn next_due_ms(&self, due_ms: u64, wait_ms: u32, now_ms: u64) -> Result<u64, Refusal> {
+    pub(super) fn next_due_ms(
+        &self,
+        due_ms: u64,
+        wait_ms: u32,
+        now_ms: u64,
+    ) -> Result<u64, Refusal> {
         next_due_ms(due_ms, wait_ms, now_ms, self.grace_ms())
     }
 
@@ -180,7 +197,12 @@ impl Ctx {
     #[inline]
     pub(super) fn wants(&self, hook: Hook, unit_kind: u16, to: Pos) -> bool {
         let is_marked = || self.store.value(Holder::Tile(to), MARK).is_some();
-        self.defined.wants(hook, unit_kind, || self.store.map().get(to).map_or(0, |it| it.kind), is_marked)
+        self.defined.wants(
+            hook,
+            unit_kind,
+            || self.store.map().get(to).map_or(0, |it| it.kind),
+            is_marked,
+        )
     }
 
     pub(super) fn ask_can_step(&mut self, unit: &Unit, to: Pos) -> Outcome {

@@ -17,24 +17,34 @@ impl Ctx {
     pub(super) fn run_moves(&mut self, inputs: &[Input], first: usize) -> usize {
         let (store, hooks) = (&self.store, &Self::MOVE_HOOKS);
         let is_behind = store.task_count(Lane::Hooks) + store.task_count(Lane::Commands) > 0;
-        if is_behind || self.is_tracing || !store.globals.stage.is_playing() || self.expect_to_afford(hooks).is_err() {
+        if is_behind
+            || self.is_tracing
+            || !store.globals.stage.is_playing()
+            || self.expect_to_afford(hooks).is_err()
+        {
             return first;
         }
-        let (now_ms, grace_ms, usual_ms) = (store.globals.now_ms, self.grace_ms(), store.settings().step_ms);
+        let (now_ms, grace_ms, usual_ms) =
+            (store.globals.now_ms, self.grace_ms(), store.settings().step_ms);
         let takes_numbers = store.rules().hashes_in_parts;
         let (is_judged, is_heard) = (self.has(Hook::CanStep), hooks.iter().any(|it| self.has(*it)));
-        let ahead = inputs[first..].iter().take(if is_judged || is_heard { 0 } else { UNITS_FOR_A_VIEW });
-        let Some(mut steering) = self.store.steering(ahead.take_while(|it| is_a_move(it)).count()) else {
+        let ahead =
+            inputs[first..].iter().take(if is_judged || is_heard { 0 } else { UNITS_FOR_A_VIEW });
+        let Some(mut steering) = self.store.steering(ahead.take_while(|it| is_a_move(it)).count())
+        else {
             return first;
         };
-        let (map, values, defined, mut next) = (steering.map, steering.values, &self.defined, first);
+        let (map, values, defined, mut next) =
+            (steering.map, steering.values, &self.defined, first);
         let wants = |hook, kind, to| {
             let is_marked = || values.get(Holder::Tile(to), MARK).is_some();
             defined.wants(hook, kind, || map.get(to).map_or(0, |it| it.kind), is_marked)
         };
 
         let heard = 'run: loop {
-            let Some(&Input::Command { player: steerer, .. }) = inputs.get(next).filter(|it| is_a_move(it)) else {
+            let Some(&Input::Command { player: steerer, .. }) =
+                inputs.get(next).filter(|it| is_a_move(it))
+            else {
                 return next;
             };
             let Some(mut unit) = steering.of(steerer) else { return next };
@@ -59,7 +69,9 @@ impl Ctx {
                     }
                     _ => return next,
                 };
-                if is_judged && matches!(step, Some(Ok((to, _))) if wants(Hook::CanStep, unit.kind, to)) {
+                if is_judged
+                    && matches!(step, Some(Ok((to, _))) if wants(Hook::CanStep, unit.kind, to))
+                {
                     return next;
                 }
                 if number != 0 {

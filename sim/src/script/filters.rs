@@ -28,7 +28,10 @@ pub(super) fn install(functions: &mut Module) {
             return Err(MISPLACED.into());
         }
         let hook = HookFilter::HOOKS.into_iter().find(|it| it.name() == name).ok_or_else(|| {
-            format!("limit_hook takes one of {}, not {name:?}", HookFilter::HOOKS.map(Hook::name).join(", "))
+            format!(
+                "limit_hook takes one of {}, not {name:?}",
+                HookFilter::HOOKS.map(Hook::name).join(", ")
+            )
         })?;
         let filter = read(&steps)?;
         DECLARED.with_borrow_mut(|all| {
@@ -57,7 +60,8 @@ fn kinds(key: &str, value: &Dynamic) -> Result<Vec<u16>, String> {
     let wrong = || format!("{key} is an array of kinds, such as [3, 4]");
     let items = value.read_lock::<Array>().ok_or_else(wrong)?;
     budget::pay(items.len())?;
-    let kind = |it: &Dynamic| in_range("a kind", it.as_int().map_err(|_| wrong())?, 0..=u16::MAX.into());
+    let kind =
+        |it: &Dynamic| in_range("a kind", it.as_int().map_err(|_| wrong())?, 0..=u16::MAX.into());
     let mut kinds = items.iter().map(kind).collect::<Result<Vec<u16>, _>>()?;
     kinds.sort_unstable();
     Ok(kinds)

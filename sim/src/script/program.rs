@@ -115,7 +115,11 @@ impl Body {
         let (function, span) = (function?, &written?.body);
         let mut block = syntax::statements_of(function);
         block.set_position(span.start_position(), span.end_position());
-        Some(Self { params: function.params.to_vec(), block: Expr::Stmt(block.into()), spare: Cell::new(None) })
+        Some(Self {
+            params: function.params.to_vec(),
+            block: Expr::Stmt(block.into()),
+            spare: Cell::new(None),
+        })
     }
 
     pub(super) fn position(&self) -> Position {
@@ -145,7 +149,10 @@ impl Body {
     /// Fails if the body has made a constant of one.
     #[inline]
     fn set_params(&self, scope: &mut Scope<'_>, values: impl Iterator<Item = Dynamic>) -> bool {
-        self.params.iter().zip(values).all(|(name, value)| scope.get_mut(name).map(|it| *it = value).is_some())
+        self.params
+            .iter()
+            .zip(values)
+            .all(|(name, value)| scope.get_mut(name).map(|it| *it = value).is_some())
     }
 }
 

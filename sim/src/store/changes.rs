@@ -68,18 +68,37 @@ pub(super) struct ChangeLog {
 impl ChangeLog {
     /// Comes before a write to a unit's body or step timer.
     #[inline]
-    pub(super) fn note_move(&mut self, identity: &mut Identity, entity: Entity, body: Body, timer: &StepTimer) {
+    pub(super) fn note_move(
+        &mut self,
+        identity: &mut Identity,
+        entity: Entity,
+        body: Body,
+        timer: &StepTimer,
+    ) {
         let (id, step_due_ms) = (identity.id, timer.due_ms);
         if self.entries.get(identity.change as usize).is_none_or(|it| it.id != id) {
             identity.change = self.entries.len() as u32;
             let (before, after, whole) = (body, body, ONLY_MOVED);
-            self.entries.push(BodyChange { id, before, after, is_restyled: false, entity, step_due_ms, whole });
+            self.entries.push(BodyChange {
+                id,
+                before,
+                after,
+                is_restyled: false,
+                entity,
+                step_due_ms,
+                whole,
+            });
         }
     }
 
     /// Comes before a write to any part of a unit, which is `old` until then.
     #[inline]
-    pub(super) fn note_write(&mut self, identity: &mut Identity, entity: Entity, old: Option<Unit>) {
+    pub(super) fn note_write(
+        &mut self,
+        identity: &mut Identity,
+        entity: Entity,
+        old: Option<Unit>,
+    ) {
         let timer = StepTimer { due_ms: old.map_or(0, |it| it.step_due_ms), step_ms: 0 };
         self.note_move(identity, entity, old.as_ref().map(Body::of).unwrap_or_default(), &timer);
         let place = identity.change as usize;
@@ -93,7 +112,8 @@ impl ChangeLog {
     /// A unit as it was at the end of the last tick, given how it is `now`.
     #[inline]
     pub(super) fn before(&self, change: &BodyChange, now: Option<Unit>) -> Option<Unit> {
-        let moved_back = |unit| Unit { step_due_ms: change.step_due_ms, ..change.before.given_to(unit) };
+        let moved_back =
+            |unit| Unit { step_due_ms: change.step_due_ms, ..change.before.given_to(unit) };
         self.wholes.get(change.whole as usize).copied().unwrap_or_else(|| now.map(moved_back))
     }
 
@@ -111,9 +131,15 @@ impl ChangeLog {
             change.after = after.as_ref().map(Body::of).unwrap_or_default();
             visit(before.as_ref(), after.as_ref());
             if change.whole == ONLY_MOVED {
-                return change.before != change.after || after.is_some_and(|it| it.step_due_ms != change.step_due_ms);
+                return change.before != change.after
+                    || after.is_some_and(|it| it.step_due_ms != change.step_due_ms);
             }
-            let style = |it: &Unit| (it.owner, it.size, it.solid, it.fixed, it.kind, it.colour, it.hp, it.max_hp, it.step_ms);
+            let style = |it: &Unit| {
+                (
+                    it.owner, it.size, it.solid, it.fixed, it.kind, it.colour, it.hp, it.max_hp,
+                    it.step_ms,
+                )
+            };
             change.is_restyled = before.as_ref().map(style) != after.as_ref().map(style);
             before != after
         });

@@ -44,7 +44,8 @@ pub(super) struct Look {
 pub(super) struct OffMap;
 
 pub(super) type Parts = (Identity, Owner, Body, StepTimer, Health, Weapon, Look);
-pub(super) type Read<'a> = (&'a Identity, &'a Owner, &'a Body, &'a StepTimer, &'a Health, &'a Weapon, &'a Look);
+pub(super) type Read<'a> =
+    (&'a Identity, &'a Owner, &'a Body, &'a StepTimer, &'a Health, &'a Weapon, &'a Look);
 pub(super) type Write<'a> = (
     &'a mut Identity,
     &'a mut Owner,

@@ -24,7 +24,10 @@ impl Store {
 
     /// The keys of what is kept on one holder, in order.
     pub(crate) fn keys(&self, holder: Holder) -> impl Iterator<Item = &SmolStr> {
-        self.data.values.from(holder).map_while(move |((on, key), _)| (*on == holder).then_some(key))
+        self.data
+            .values
+            .from(holder)
+            .map_while(move |((on, key), _)| (*on == holder).then_some(key))
     }
 
     /// The oldest unit that has a value as one that is dying, and that value.
@@ -46,7 +49,6 @@ impl Store {
             self.put_value(Holder::Notes(on), key.into(), new);
         }
     }
-
 
     /// Whether `script.data_bytes` allows a record with this key to go from one size to another.
     /// One that does not grow always may, so that a script over the limit can clean up.

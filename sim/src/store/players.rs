@@ -40,8 +40,7 @@ impl Store {
 
     /// Every player, by id.
     pub(crate) fn players(&self) -> Vec<&Player> {
-        let mut players: Vec<_> =
-            self.players.all.in_any_order().map(|it| &it.player).collect();
+        let mut players: Vec<_> = self.players.all.in_any_order().map(|it| &it.player).collect();
         players.sort_unstable_by_key(|player| player.id);
         players
     }
@@ -139,7 +138,8 @@ impl Store {
         edit(player);
         player.units = units;
         let after = (player.presence, player.team);
-        if let Some(PlayerRow { player, .. }) = self.players.all.get(id).filter(|_| before != after) {
+        if let Some(PlayerRow { player, .. }) = self.players.all.get(id).filter(|_| before != after)
+        {
             self.players.lists.mark(player, before, self.rules, false);
             self.players.lists.mark(player, after, self.rules, true);
         }
@@ -155,13 +155,18 @@ impl Store {
 
     pub(super) fn hash_players(&mut self) {
         for id in self.players.unhashed.drain(..) {
-            let Some(row) = self.players.all.get_mut(id).filter(|it| !it.is_hashed) else { continue };
+            let Some(row) = self.players.all.get_mut(id).filter(|it| !it.is_hashed) else {
+                continue;
+            };
             let (player, take) = (&mut row.player, self.rules.hashes_in_parts);
             // Each unit names its owner, so the list adds nothing but time.
-            let apart = take.then(|| (std::mem::take(&mut player.units), std::mem::take(&mut player.last_command)));
+            let apart = take.then(|| {
+                (std::mem::take(&mut player.units), std::mem::take(&mut player.last_command))
+            });
             (row.hash, row.is_hashed) = (self.sum.hash_of(Kind::Player, player), true);
             if let Some(apart) = apart {
-                ((player.units, player.last_command), row.hash_per_command) = (apart, row.hash.rotate_left(32) | 1);
+                ((player.units, player.last_command), row.hash_per_command) =
+                    (apart, row.hash.rotate_left(32) | 1);
             }
             self.sum.swap_hashes(0, row.share());
         }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::tables::Shared;
 use super::values::Values;
 use crate::model::{
-    Globals, Map, OrderState, Owed, Player, RULES_VERSION, RoomInfo, Ruleset, Script,
-    SearchState, Settings, TaskKey, Tick, Timer, Traits, Unit, UnitId,
+    Globals, Map, OrderState, Owed, Player, RULES_VERSION, RoomInfo, Ruleset, Script, SearchState,
+    Settings, TaskKey, Tick, Timer, Traits, Unit, UnitId,
 };
 
 /// All the state of a world. Taking one is a cheap copy: sorting and encoding wait until it is

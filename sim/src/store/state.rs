@@ -16,8 +16,8 @@ use super::undo::{Savepoint, Undo};
 use super::units::Units;
 use crate::model::limits::UNIT_SIDE;
 use crate::model::{
-    Followers, Globals, Holder, Lane, Map, Opacity, Player, PlayerId, Pos, Ruleset, Script, SearchState,
-    Settings, Sight, Task, Tile, Unit, UnitId,
+    Followers, Globals, Holder, Lane, Map, Opacity, Player, PlayerId, Pos, Ruleset, Script,
+    SearchState, Settings, Sight, Task, Tile, Unit, UnitId,
 };
 
 /// DyeWars's Unity client draws only the first 10 × 10 tiles, and this is their middle.

@@ -61,7 +61,11 @@ impl Steering<'_> {
     /// Only a connected player whose unit is [a walker](Body::is_a_walker), alive, free and has no orders.
     #[inline(always)]
     pub(crate) fn of(&mut self, player: PlayerId) -> Option<Steered<'_>> {
-        let row = self.players.all.get_mut(player).filter(|it| it.player.presence == Presence::Connected)?;
+        let row = self
+            .players
+            .all
+            .get_mut(player)
+            .filter(|it| it.player.presence == Presence::Connected)?;
         let id = *row.player.units.first()?;
         if self.columns.get(row.steered).is_none_or(|it| it.0.id != id) {
             row.steered = *self.entities.get(id)?;

@@ -86,7 +86,13 @@ pub(super) struct PlayerRow {
 
 impl PlayerRow {
     pub(super) fn new(player: Player) -> Self {
-        Self { player, hash: 0, hash_per_command: 0, is_hashed: false, steered: hecs::Entity::DANGLING }
+        Self {
+            player,
+            hash: 0,
+            hash_per_command: 0,
+            is_hashed: false,
+            steered: hecs::Entity::DANGLING,
+        }
     }
 
     /// What it has in the world's hash.

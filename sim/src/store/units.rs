@@ -52,7 +52,11 @@ impl Units {
 
     #[expect(clippy::disallowed_methods, reason = "the name warns the caller")]
     pub(super) fn on_map_in_any_order<T>(&self, pick: impl Fn(&Unit) -> T) -> Vec<T> {
-        self.ecs.query::<hecs::Without<Read<'_>, &OffMap>>().iter().map(|it| pick(&assemble(it))).collect()
+        self.ecs
+            .query::<hecs::Without<Read<'_>, &OffMap>>()
+            .iter()
+            .map(|it| pick(&assemble(it)))
+            .collect()
     }
 
     /// Sets or removes a unit, and returns what was there.
@@ -98,7 +102,8 @@ impl Units {
     pub(super) fn end_tick(&mut self, sum: &mut Sum) {
         self.changes.take();
         let mut units = Columns::<Read<'_>>::new(&mut self.ecs, self.log.entries.len());
-        self.log.settle(|entity| units.get(entity).map(assemble), |old, new| sum.swap_unit(old, new));
+        self.log
+            .settle(|entity| units.get(entity).map(assemble), |old, new| sum.swap_unit(old, new));
     }
 
     pub(super) fn body_changes(&self) -> &[BodyChange] {
@@ -153,14 +158,17 @@ const COLUMNS: [Column; 8] = [
 /// hecs cannot clone a world, and no result depends on its entities, so they are made afresh.
 impl Clone for Units {
     fn clone(&self) -> Self {
-        let mut copy = Self { entities: self.entities.clone(), log: self.log.clone(), ..Self::default() };
+        let mut copy =
+            Self { entities: self.entities.clone(), log: self.log.clone(), ..Self::default() };
         for from in self.ecs.archetypes().filter(|it| !it.is_empty()) {
             let mut kinds = ColumnBatchType::new();
             COLUMNS.iter().for_each(|it| (it.declare)(from, &mut kinds));
             let batch = kinds.into_batch(from.len());
             COLUMNS.iter().for_each(|it| (it.copy)(from, &batch));
             let entities = copy.ecs.spawn_column_batch(batch.build().expect("each column is full"));
-            for (identity, entity) in from.get::<&Identity>().expect("all are units").iter().zip(entities) {
+            for (identity, entity) in
+                from.get::<&Identity>().expect("all are units").iter().zip(entities)
+            {
                 copy.entities.put(identity.id, Some(entity));
             }
         }

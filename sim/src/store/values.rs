@@ -50,17 +50,25 @@ impl Values {
 
     /// In order, from a holder's first.
     pub(super) fn from(&self, holder: Holder) -> impl Iterator<Item = (&Key, &Stored)> {
-        self.0.range(page_of(holder)..).flat_map(move |(_, page)| page.range((holder, SmolStr::default())..))
+        self.0
+            .range(page_of(holder)..)
+            .flat_map(move |(_, page)| page.range((holder, SmolStr::default())..))
     }
 
     pub(crate) fn list(&self) -> Vec<Datum> {
-        let datum = |((on, key), value): (&Key, &Stored)| Datum { on: *on, key: key.clone(), value: value.clone() };
+        let datum = |((on, key), value): (&Key, &Stored)| Datum {
+            on: *on,
+            key: key.clone(),
+            value: value.clone(),
+        };
         self.from(Holder::World).map(datum).collect()
     }
 
     /// None if one is listed twice.
     pub(super) fn of(list: Vec<Datum>) -> Option<Self> {
         let mut values = Self::default();
-        list.into_iter().all(|it| values.put((it.on, it.key), Some(it.value)).is_none()).then_some(values)
+        list.into_iter()
+            .all(|it| values.put((it.on, it.key), Some(it.value)).is_none())
+            .then_some(values)
     }
 }

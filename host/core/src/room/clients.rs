@@ -95,7 +95,12 @@ impl Client {
 
     /// Writes a tick's frames, with `messages` after the update. If it returns a time, its codec is to be woken then.
     #[inline]
-    pub(super) fn write_update(&mut self, context: &UpdateContext<'_>, messages: &[u8], out: &mut SendBuffer) -> Option<u64> {
+    pub(super) fn write_update(
+        &mut self,
+        context: &UpdateContext<'_>,
+        messages: &[u8],
+        out: &mut SendBuffer,
+    ) -> Option<u64> {
         let mut due_ms = None;
         out.write(self.peer, |out| {
             due_ms = self.codec.write_update(context, out);
@@ -145,7 +150,9 @@ pub(super) struct Clients {
 impl Clients {
     #[inline]
     pub(super) fn warm(&self) -> u64 {
-        self.all.iter().flatten()
+        self.all
+            .iter()
+            .flatten()
             .take(8)
             .map(|it| {
                 u64::from(it.batch)
@@ -211,13 +218,16 @@ impl Clients {
     }
 
     pub(super) fn make_watcher(&mut self, handle: ClientId) {
-        self.get_mut(handle).and_then(|it| it.player.take()).and_then(|player| self.by_player.remove(&player));
+        self.get_mut(handle)
+            .and_then(|it| it.player.take())
+            .and_then(|player| self.by_player.remove(&player));
         self.welcome(handle);
     }
 
     #[inline]
     pub(super) fn owe_answer(&mut self, handle: ClientId) {
-        if find(&mut self.all, handle).is_some_and(|it| !std::mem::replace(&mut it.needs_ack, true)) {
+        if find(&mut self.all, handle).is_some_and(|it| !std::mem::replace(&mut it.needs_ack, true))
+        {
             self.needs_ack.push(handle);
         }
     }
@@ -251,7 +261,6 @@ impl Clients {
             client.needs_ack
         });
     }
-
 
     /// Says one thing to every version 2 client, apart from its update.
     pub(super) fn announce(&self, message: &ToClient<'_>, out: &mut SendBuffer) {

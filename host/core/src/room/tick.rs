@@ -31,7 +31,11 @@ pub(crate) struct TickContext<'a> {
 impl Room {
     /// Runs the world on all that has arrived, and writes each client's frames. It says whether the
     /// world has run, and then leaves that tick's inputs in [`Self::inputs`].
-    pub(crate) fn tick(&mut self, context: TickContext<'_>, out: &mut SendBuffer) -> Result<bool, Crash> {
+    pub(crate) fn tick(
+        &mut self,
+        context: TickContext<'_>,
+        out: &mut SendBuffer,
+    ) -> Result<bool, Crash> {
         let now_ms = context.now_ms;
         let pace = self.decide_pace(now_ms, out);
         let mut unserved = Vec::new();
@@ -127,29 +131,39 @@ impl Room {
         let (world, broadcast, backlogs) = (&*world, &*broadcast, &clients.backlogs);
         // A run takes some eight bytes, so this is at most a quarter of a client's queue.
         let runs = TILE_RUNS_PER_TICK.min(self.limits.send_queue_bytes / 32);
-        let distant_runs = |handle| if is_disk_slow || backlogs.contains_key(&handle) { 0 } else { runs };
+        let distant_runs =
+            |handle| if is_disk_slow || backlogs.contains_key(&handle) { 0 } else { runs };
         let (shards, size) = views.shards();
         let rare = Mutex::new((&mut clients.timers, Vec::new()));
         let rarely = || rare.lock().unwrap_or_else(PoisonError::into_inner);
         out.in_parts(parts, shards, |parts| {
             let ends = parts.iter_mut().map(|out| (out.len() + TICK_BYTES / shards.max(1), out));
             let writers = clients.all.chunks_mut(size).zip(ends);
-            views.look_all((world, self.probe, workers), distant_runs, writers, |(clients, (end, out)), place, delta| {
-                let Some(client) = &mut clients[place] else { return };
-                if out.len() > *end {
-                    return rarely().1.push(client.id);
-                }
-                let context = UpdateContext { now_ms, world, delta, broadcast };
-                if let Some(due_ms) = client.write_update(&context, mailboxes.frames_for(client.id), out) {
-                    rarely().0.push(Reverse((due_ms, client.id)));
-                }
-            });
+            views.look_all(
+                (world, self.probe, workers),
+                distant_runs,
+                writers,
+                |(clients, (end, out)), place, delta| {
+                    let Some(client) = &mut clients[place] else { return };
+                    if out.len() > *end {
+                        return rarely().1.push(client.id);
+                    }
+                    let context = UpdateContext { now_ms, world, delta, broadcast };
+                    if let Some(due_ms) =
+                        client.write_update(&context, mailboxes.frames_for(client.id), out)
+                    {
+                        rarely().0.push(Reverse((due_ms, client.id)));
+                    }
+                },
+            );
         });
         mailboxes.end_tick();
         (self.probe)("encoding");
         let (_, mut unserved) = rare.into_inner().unwrap_or_else(PoisonError::into_inner);
         if let count @ 1.. = unserved.len() {
-            warn!("dropped {count} clients: one tick had too much to send; try a smaller world.view_range");
+            warn!(
+                "dropped {count} clients: one tick had too much to send; try a smaller world.view_range"
+            );
         }
         unserved.sort_unstable();
         let text = "the server has too much to send: try again later";

@@ -14,18 +14,18 @@ use super::codes::{Codes, chance_from, seed_for};
 use super::players::{Place, Players};
 use super::shares::{Share, Shares};
 use crate::counts::Counts;
-use crate::feed::Feed;
 use crate::crash::Crash;
+use crate::feed::Feed;
 use crate::journal::{Journal, SinceSnapshot};
 use crate::limits::Limits;
 use crate::outbox::SendBuffer;
-use crate::workers::Workers;
 use crate::peer::{ClientId, ConnectionHandle};
 use crate::room::{Client, Envelope, Report, Room, Workspace};
 use crate::script_log::ScriptLog;
 use crate::shared::{
     HostTick, Plan, RoomId, RoomRecord, Row, RowKey, Stored, StoredRoom, traveller_in,
 };
+use crate::workers::Workers;
 
 slotmap::new_key_type! {
     /// Where a room is kept while it is open.

@@ -38,7 +38,8 @@ impl Rooms {
         self.hand_out_script();
         self.shares.begin_tick(now_ms, self.world().settings().tick_rate);
         let mut awake = std::mem::replace(&mut self.awake, std::mem::take(&mut self.spare));
-        let is_dear = std::mem::take(&mut self.bench.cost) >= 8 * self.limits.clients_per_job as u64;
+        let is_dear =
+            std::mem::take(&mut self.bench.cost) >= 8 * self.limits.clients_per_job as u64;
         let are_shared = is_dear && self.workers.threads() > 1 && awake.len() > 1;
         // Reading the clock costs a small room a tenth of its tick, so of many only some are timed.
         let (every, mut place) = (awake.len().div_ceil(TIMED_ROOMS), self.journal.now().0 as usize);
@@ -63,7 +64,6 @@ impl Rooms {
         self.save_overdue();
         Ok(has_run)
     }
-
 
     fn ring_alarms(&mut self) {
         while let Some(&Reverse((due, key))) = self.alarms.peek()
@@ -104,7 +104,12 @@ impl Rooms {
     fn begin_turn(&mut self, key: RoomKey, is_timed: bool) {
         let now = self.journal.now();
         let Entry { room, share, scores, last_run, has_slept, .. } = &mut self.entries[key];
-        let mut turn = Turn { key, room: None, had_packing: room.replicas.has_packing(), outcome: Ok((false, 0)) };
+        let mut turn = Turn {
+            key,
+            room: None,
+            had_packing: room.replicas.has_packing(),
+            outcome: Ok((false, 0)),
+        };
         if self.shares.allows(share, room.has_operator_input()) {
             let rate = u64::from(room.world().settings().tick_rate);
             if std::mem::take(has_slept) {
@@ -112,7 +117,10 @@ impl Rooms {
             }
             self.utc_s.into_iter().for_each(|utc_s| room.set_time(utc_s));
             if scores.0 != self.boards.version() && scores.1 <= now {
-                self.boards.since(scores.0).into_iter().for_each(|it| room.inform(Input::Scores(it)));
+                self.boards
+                    .since(scores.0)
+                    .into_iter()
+                    .for_each(|it| room.inform(Input::Scores(it)));
                 *scores = (self.boards.version(), HostTick(now.0 + SCORES_MS * rate / 1000));
             }
             room.set_probe(self.probe.filter(|_| is_timed));
@@ -125,31 +133,48 @@ impl Rooms {
     }
 
     /// There `are_many` if only some are timed.
-    fn run_turns(&mut self, now_ms: u64, (are_shared, are_many): (bool, bool), outbox: &mut Outbox) {
-        let context = TickContext { now_ms, is_disk_slow: outbox.is_disk_slow(), workers: &self.workers };
+    fn run_turns(
+        &mut self,
+        now_ms: u64,
+        (are_shared, are_many): (bool, bool),
+        outbox: &mut Outbox,
+    ) {
+        let context =
+            TickContext { now_ms, is_disk_slow: outbox.is_disk_slow(), workers: &self.workers };
         let Bench { turns, workspaces, parts, .. } = &mut self.bench;
-        let each = if are_shared { (turns.len() / 4 / self.workers.threads()).clamp(1, WARMED_ROOMS) } else { WARMED_ROOMS };
+        let each = if are_shared {
+            (turns.len() / 4 / self.workers.threads()).clamp(1, WARMED_ROOMS)
+        } else {
+            WARMED_ROOMS
+        };
         outbox.this_tick.in_parts(parts, turns.len().div_ceil(each), |parts| {
-            self.workers.for_each(are_shared, workspaces, turns.chunks_mut(each).zip(parts), |work, (turns, out)| {
-                // A small room's tick is mostly waits for memory, each for the one before. Those of several
-                // overlap if nothing is done in between.
-                let rooms = || turns.iter().filter(|_| are_many).flat_map(|it| &it.room);
-                black_box(rooms().fold(0, |any, room| any ^ room.warm_views()));
-                black_box(rooms().fold(0, |any, room| any ^ room.warm_movers()));
-                for Turn { room, outcome, .. } in turns {
-                    let (Some(room), written) = (room, out.len()) else { continue };
-                    room.trade(work);
-                    *outcome = room.tick(context, out).map(|has_run| (has_run, out.len() - written));
-                    room.trade(work);
-                    (room.probe)(if are_many { UNTIMED } else { "storage" });
-                }
-            });
+            self.workers.for_each(
+                are_shared,
+                workspaces,
+                turns.chunks_mut(each).zip(parts),
+                |work, (turns, out)| {
+                    // A small room's tick is mostly waits for memory, each for the one before. Those of several
+                    // overlap if nothing is done in between.
+                    let rooms = || turns.iter().filter(|_| are_many).flat_map(|it| &it.room);
+                    black_box(rooms().fold(0, |any, room| any ^ room.warm_views()));
+                    black_box(rooms().fold(0, |any, room| any ^ room.warm_movers()));
+                    for Turn { room, outcome, .. } in turns {
+                        let (Some(room), written) = (room, out.len()) else { continue };
+                        room.trade(work);
+                        *outcome =
+                            room.tick(context, out).map(|has_run| (has_run, out.len() - written));
+                        room.trade(work);
+                        (room.probe)(if are_many { UNTIMED } else { "storage" });
+                    }
+                },
+            );
         });
     }
 
     /// Puts the rooms back, records their ticks, and says whether any has run.
     fn end_turns(&mut self) -> Result<bool, (RoomId, Crash)> {
-        let (mut turns, now, mut result) = (std::mem::take(&mut self.bench.turns), self.journal.now(), Ok(false));
+        let (mut turns, now, mut result) =
+            (std::mem::take(&mut self.bench.turns), self.journal.now(), Ok(false));
         for Turn { key, room: taken, had_packing, outcome } in turns.drain(..) {
             let Entry { id, room, share, last_run, since_snapshot, .. } = &mut self.entries[key];
             let is_skipped = taken.map(|it| room.0 = Some(it)).is_none();

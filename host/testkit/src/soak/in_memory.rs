@@ -68,9 +68,20 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
     let halfway = NonZeroU64::new(ticks / 2 + 1).filter(|_| host.world().script().is_some());
     let reload_every = args.reload_every.or(halfway.filter(|_| args.explores));
     bar.set_length(ticks);
+    let time_of = |tick: u64| tick * 1000 / u64::from(config.rules.tick_rate);
+    if first > Bots::JOINS_PER_TICK {
+        for tick in 0..first.div_ceil(Bots::JOINS_PER_TICK) as u64 {
+            host.set_time(START_UTC_S + time_of(tick) / 1000);
+            host.tick(time_of(tick))?;
+            host.settle()?;
+            listen(&mut bots, 0)?;
+            report.join_ticks += 1;
+        }
+        report.join_tick_us = Some(TickTimes::of(&host.take_tick_ns()));
+    }
     let mut cpu = CpuMeter::start();
     while report.ticks < ticks {
-        let now_ms = report.ticks * 1000 / u64::from(config.rules.tick_rate);
+        let now_ms = time_of(report.join_ticks + report.ticks);
         host.set_time(START_UTC_S + now_ms / 1000);
         if reload_every.is_some_and(|every| report.ticks > 0 && report.ticks % every == 0) {
             report.reloads += 1;
@@ -93,11 +104,7 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
             }
         }
         replicas.run(&mut report, || Ok(bots.connect()))?;
-        if let Err(trouble) = bots.listen() {
-            let is_full = trouble.ends_with(&Refusal::Full.to_string());
-            let advice = if is_full { ": give fewer --bots, or a larger world" } else { "" };
-            bail!("at tick {}, {trouble}{advice}", report.ticks);
-        }
+        listen(&mut bots, report.ticks)?;
         if let Some(rooms) = has_more.then(|| later_bots(bots.clients(), count)).flatten() {
             rooms
                 .iter()
@@ -143,6 +150,14 @@ pub(super) fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
     report.hash = Some(host.world().hash().to_string());
     host.finish()?;
     Ok(report)
+}
+
+fn listen(bots: &mut Bots, tick: u64) -> Result<()> {
+    bots.listen().map_err(|trouble| {
+        let is_full = trouble.ends_with(&Refusal::Full.to_string());
+        let advice = if is_full { ": give fewer --bots, or a larger world" } else { "" };
+        anyhow!("at tick {tick}, {trouble}{advice}")
+    })
 }
 
 /// Has `most` bots join a copy of the world, and counts those who get in.

@@ -24,6 +24,9 @@ pub struct Report {
     pub(super) moves: u64,
     pub(super) bytes_out: u64,
     pub(super) host_tick_us: Option<TickTimes>,
+    /// Those before the others, in which a crowd came that one tick does not let in.
+    pub(super) join_ticks: u64,
+    pub(super) join_tick_us: Option<TickTimes>,
     pub(super) host_cpu_us: Option<TickTimes>,
     /// Each thread's mean CPU time in a tick.
     pub(super) threads_us: BTreeMap<String, f64>,
@@ -76,6 +79,9 @@ impl Display for Report {
             let parts: Vec<_> =
                 self.parts_us.iter().map(|(part, us)| format!("{part} {us}")).collect();
             writeln!(f, "host tick  {times}\nof which   {} µs", parts.join(", "))?;
+        }
+        if let Some(times) = &self.join_tick_us {
+            writeln!(f, "joining    {times}, in {} ticks before those", self.join_ticks)?;
         }
         if let Some((times, serial)) = self.host_cpu_us.as_ref().zip(self.serial_share) {
             let threads = self.threads_us.iter().map(|(name, us)| format!("{name} {us}"));

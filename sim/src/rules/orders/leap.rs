@@ -74,9 +74,7 @@ impl Ctx {
     /// Rules 1 asks about each step while the unit stands and faces as it did.
     fn ask_from_the_start(&mut self, leap: &Leap) -> bool {
         leap.steps().all(|(_, to)| {
-            self.still_there(&leap.unit).is_some()
-                && self.ask_can_step(&leap.unit, to)
-                    .is_ok()
+            self.still_there(&leap.unit).is_some() && self.ask_can_step(&leap.unit, to).is_ok()
         })
     }
 

@@ -116,7 +116,9 @@ impl V1 {
             ToClient::Gone(id.0).write(out);
         }
         let others = (delta.shown())
-            .filter(|(unit, known, _)| (Some(unit.id) != self.steered) & (!known | (unit.change > Change::Restyled)))
+            .filter(|(unit, known, _)| {
+                (Some(unit.id) != self.steered) & (!known | (unit.change > Change::Restyled))
+            })
             .map(|(unit, ..)| unit.sighting().encode());
         match myself {
             Some(myself) => {

@@ -134,24 +134,36 @@ impl V2 {
         for (at, chunk) in delta.chunks() {
             ToClient::Chunk { at: *at, chunk: chunk.clone() }.write(out);
         }
-        let is_written = ToClient::write_update(now.0 - self.told.unwrap_or(now).0, self.told.is_none(), out, |out| {
-            for &pos in delta.tiles() {
-                Entry::Tile(pos, world.map().get(pos).expect("views keep to the map")).write(out);
-            }
-            delta.gone().iter().for_each(|id| Entry::Gone(*id).write(out));
-            for (unit, is_known, details) in delta.shown() {
-                match unit.change {
-                    Change::Stepped if is_known => Entry::Stepped(unit.id, unit.facing).write(out),
-                    Change::Turned if is_known => Entry::Turned(unit.id, unit.facing).write(out),
-                    Change::Moved if is_known => Entry::Moved(unit.id, unit.area.min, unit.facing).write(out),
-                    _ => {
-                        Seen::write_place(unit.id, unit.area.min, unit.facing, out);
-                        out.extend_from_slice(details(world));
+        let is_written = ToClient::write_update(
+            now.0 - self.told.unwrap_or(now).0,
+            self.told.is_none(),
+            out,
+            |out| {
+                for &pos in delta.tiles() {
+                    Entry::Tile(pos, world.map().get(pos).expect("views keep to the map"))
+                        .write(out);
+                }
+                delta.gone().iter().for_each(|id| Entry::Gone(*id).write(out));
+                for (unit, is_known, details) in delta.shown() {
+                    match unit.change {
+                        Change::Stepped if is_known => {
+                            Entry::Stepped(unit.id, unit.facing).write(out)
+                        }
+                        Change::Turned if is_known => {
+                            Entry::Turned(unit.id, unit.facing).write(out)
+                        }
+                        Change::Moved if is_known => {
+                            Entry::Moved(unit.id, unit.area.min, unit.facing).write(out)
+                        }
+                        _ => {
+                            Seen::write_place(unit.id, unit.area.min, unit.facing, out);
+                            out.extend_from_slice(details(world));
+                        }
                     }
                 }
-            }
-            self.progress.write(std::mem::replace(&mut self.acknowledged, self.progress), out);
-        });
+                self.progress.write(std::mem::replace(&mut self.acknowledged, self.progress), out);
+            },
+        );
         if is_written {
             self.told = Some(now);
         }

@@ -48,4 +48,3 @@ pub(super) fn each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
         bits &= bits - 1;
     }
 }
-

@@ -66,7 +66,12 @@ impl Delta {
     /// Adds the difference between the units that are `known` and those that are `visible`, both by id,
     /// and brings the first up to date.
     #[inline]
-    pub(super) fn compare(&mut self, index: &Index, known: &mut Vec<UnitId>, visible: &[(UnitId, Slot)]) {
+    pub(super) fn compare(
+        &mut self,
+        index: &Index,
+        known: &mut Vec<UnitId>,
+        visible: &[(UnitId, Slot)],
+    ) {
         let mut old = known.iter().copied().peekable();
         for &(id, slot) in visible {
             self.gone.extend(std::iter::from_fn(|| old.next_if(|old| *old < id)));
@@ -113,8 +118,14 @@ impl ViewDelta<'_> {
     /// The units that came into view or changed. Each has whether the client knows it already, and a way to
     /// its details as version 2 has them.
     #[inline]
-    pub(in crate::room) fn shown<'a>(&'a self) -> impl Iterator<Item = (&'a Tracked, bool, impl FnOnce(&World) -> &'a [u8])> {
-        self.delta.shown.iter().map(|it| (self.index.unit(it.slot), it.is_known, |world: &World| self.index.details(it.slot, world)))
+    pub(in crate::room) fn shown<'a>(
+        &'a self,
+    ) -> impl Iterator<Item = (&'a Tracked, bool, impl FnOnce(&World) -> &'a [u8])> {
+        self.delta.shown.iter().map(|it| {
+            (self.index.unit(it.slot), it.is_known, |world: &World| {
+                self.index.details(it.slot, world)
+            })
+        })
     }
 
     /// The chunks to send whole.

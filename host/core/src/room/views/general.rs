@@ -31,8 +31,11 @@ impl General {
             });
             for &slot in if index.has_loose() { index.loose_in(number) } else { &[] } {
                 let unit = index.unit(slot);
-                if unit.shown & eye & !SHOWN_BEFORE != 0 && mask(unit.area, word.at) & word.seen != 0 {
-                    if unit.is_hidden() { &mut self.hidden } else { &mut self.visible }.push((unit.id, slot));
+                if unit.shown & eye & !SHOWN_BEFORE != 0
+                    && mask(unit.area, word.at) & word.seen != 0
+                {
+                    if unit.is_hidden() { &mut self.hidden } else { &mut self.visible }
+                        .push((unit.id, slot));
                 }
             }
         }
@@ -46,7 +49,8 @@ impl General {
     pub(super) fn look_at_changes(&mut self, index: &Index, eye: u8, delta: &mut Delta) {
         self.hidden.clear();
         let hidden = index.hidden.iter().map(|(id, slot)| (*id, *slot));
-        self.hidden.extend(hidden.filter(|(_, slot)| index.unit(*slot).shown & eye & !SHOWN_BEFORE != 0));
+        self.hidden
+            .extend(hidden.filter(|(_, slot)| index.unit(*slot).shown & eye & !SHOWN_BEFORE != 0));
         for &(id, slot) in &index.changed {
             let shown = index.unit(slot).shown & eye;
             if shown & SHOWN_NOW != 0 {

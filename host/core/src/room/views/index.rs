@@ -90,9 +90,23 @@ fn classify(&BodyChange { before, after, is_restyled, .. }: &BodyChange) -> Chan
     let has_moved = (before.pos, before.facing) != (after.pos, after.facing);
     match (before.is_on_map(), after.is_on_map()) {
         (false, false) => Change::None,
-        (true, true) if !is_restyled && before.pos.toward(after.facing) == Some(after.pos) => Change::Stepped,
-        (true, true) if !has_moved => if is_restyled { Change::Restyled } else { Change::None },
-        (true, true) if !is_restyled => if before.pos == after.pos { Change::Turned } else { Change::Moved },
+        (true, true) if !is_restyled && before.pos.toward(after.facing) == Some(after.pos) => {
+            Change::Stepped
+        }
+        (true, true) if !has_moved => {
+            if is_restyled {
+                Change::Restyled
+            } else {
+                Change::None
+            }
+        }
+        (true, true) if !is_restyled => {
+            if before.pos == after.pos {
+                Change::Turned
+            } else {
+                Change::Moved
+            }
+        }
         _ => Change::Other,
     }
 }
@@ -143,7 +157,8 @@ impl Index {
     #[inline]
     pub(super) fn details(&self, slot: Slot, world: &World) -> &[u8] {
         self.details[slot as usize].get_or_init(|| {
-            let (unit, mut bytes) = (world.unit(self.unit(slot).id).expect("it is in view"), Vec::new());
+            let (unit, mut bytes) =
+                (world.unit(self.unit(slot).id).expect("it is in view"), Vec::new());
             Seen::in_world(&unit, world).write_details(&mut bytes);
             SmallVec::from_slice(&bytes)
         })
@@ -180,7 +195,12 @@ impl Index {
     /// Visits each unit in a block that a viewer sees through.
     #[inline]
     pub(super) fn each_viewer_in(&self, block: Pos, mut visit: impl FnMut(&Tracked)) {
-        let mut visit = |slot: Slot| Some(self.unit(slot)).into_iter().filter(|it| it.viewer != NO_VIEWER).for_each(&mut visit);
+        let mut visit = |slot: Slot| {
+            Some(self.unit(slot))
+                .into_iter()
+                .filter(|it| it.viewer != NO_VIEWER)
+                .for_each(&mut visit)
+        };
         let number = self.block_number(block);
         each_bit(self.blocks[number][0], |bit| visit(self.plain_at(number, bit)));
         if self.has_loose() {
@@ -210,7 +230,8 @@ impl Index {
         _ = if eye == 0 { self.eyes.remove(&slot) } else { self.eyes.insert(slot) };
         if self.unit(slot).is_plain() {
             let (block, bit) = self.locate(self.unit(slot).area.min);
-            self.blocks[block][1] = self.blocks[block][1] & !(1 << bit) | u64::from(eye != 0) << bit;
+            self.blocks[block][1] =
+                self.blocks[block][1] & !(1 << bit) | u64::from(eye != 0) << bit;
         }
     }
 
@@ -218,7 +239,8 @@ impl Index {
     pub(super) fn follow(&mut self, world: &World) {
         let changes = world.body_changes();
         let is_toggled = |id: &&UnitId| world.is_hidden(**id) != self.hidden.contains_key(id);
-        let mut restyled: FxHashSet<_> = changes.looks.iter().filter(is_toggled).chain(changes.names).copied().collect();
+        let mut restyled: FxHashSet<_> =
+            changes.looks.iter().filter(is_toggled).chain(changes.names).copied().collect();
         if restyled.is_empty() {
             return self.apply(changes.units, world);
         }
@@ -235,7 +257,9 @@ impl Index {
     fn apply(&mut self, changes: &[BodyChange], world: &World) {
         const NEW: Slot = Slot::MAX;
         let mut changed = std::mem::take(&mut self.changed);
-        let slot = |it: &BodyChange| if it.before.is_on_map() { self.slot_of(it.id, it.before) } else { NEW };
+        let slot = |it: &BodyChange| {
+            if it.before.is_on_map() { self.slot_of(it.id, it.before) } else { NEW }
+        };
         changed.extend(changes.iter().map(|change| (change.id, slot(change))));
         for ((_, slot), change) in changed.iter_mut().zip(changes) {
             match classify(change) {

@@ -103,7 +103,13 @@ fn room<T: Clone + Default>(list: &mut Vec<T>, len: usize) -> &mut [T] {
 impl Pairs {
     /// Reports the news of some of the units that changed, in their order. Some may come twice.
     #[inline]
-    pub(super) fn find(&mut self, index: &Index, changed: &[(UnitId, Slot)], range: u16, mut report: impl FnMut(&[News])) {
+    pub(super) fn find(
+        &mut self,
+        index: &Index,
+        changed: &[(UnitId, Slot)],
+        range: u16,
+        mut report: impl FnMut(&[News]),
+    ) {
         // A scan reaches a tile further, for one that has just stepped out of range.
         let blocks_in_range = usize::from(range / 4 + 2).pow(2);
         for batch in changed.chunks(BATCH_UNITS) {
@@ -118,8 +124,14 @@ impl Pairs {
                 if unit.eye == 0 && index.eyes.len() < blocks_in_range {
                     self.found.extend(index.eyes.iter().map(|slot| (mover, *slot)));
                 } else if unit.change == Change::Stepped {
-                    let min = Pos::new(unit.was.min.x.min(unit.area.min.x), unit.was.min.y.min(unit.area.min.y));
-                    let end = Pos::new(unit.was.end.x.max(unit.area.end.x), unit.was.end.y.max(unit.area.end.y));
+                    let min = Pos::new(
+                        unit.was.min.x.min(unit.area.min.x),
+                        unit.was.min.y.min(unit.area.min.y),
+                    );
+                    let end = Pos::new(
+                        unit.was.end.x.max(unit.area.end.x),
+                        unit.was.end.y.max(unit.area.end.y),
+                    );
                     self.scan(index, mover, Rect { min, end }.grow(range + 1), unit.eye == 0);
                 } else {
                     self.scan_both(index, mover, unit, range + 1);
@@ -142,11 +154,15 @@ impl Pairs {
     /// A unit that nobody sees through is news only to `those_with_eyes`.
     #[inline(always)]
     fn scan(&mut self, index: &Index, mover: u32, area: Rect, those_with_eyes: bool) {
-        let (first, layer) = (Pos::new(area.min.x / BLOCK_SIDE, area.min.y / BLOCK_SIDE), usize::from(those_with_eyes));
+        let (first, layer) = (
+            Pos::new(area.min.x / BLOCK_SIDE, area.min.y / BLOCK_SIDE),
+            usize::from(those_with_eyes),
+        );
         // With the size known, the loops unroll. This is that of view ranges up to 6.
         if area.width().max(area.height()) <= 2 * BLOCK_SIDE + 1 {
             let columns = [0, 1, 2].map(|x| column_mask(area, first.x + x));
-            let (words, mut count) = (&mut room(&mut self.words, self.word_count + 9)[self.word_count..], 0);
+            let (words, mut count) =
+                (&mut room(&mut self.words, self.word_count + 9)[self.word_count..], 0);
             for y in first.y..first.y + 3 {
                 let (rows, start) = (row_mask(area, y), index.block_number(Pos::new(first.x, y)));
                 for (x, block) in index.blocks[start..][..3].iter().enumerate() {
@@ -169,7 +185,8 @@ impl Pairs {
         for at in area.clip(index.bounds).cells(BLOCK_SIDE).tiles() {
             let block = index.block_number(at);
             let bits = index.blocks[block][layer] & mask(area, at);
-            room(&mut self.words, self.word_count + 1)[self.word_count] = Word { mover, block: block as u32, bits };
+            room(&mut self.words, self.word_count + 1)[self.word_count] =
+                Word { mover, block: block as u32, bits };
             self.word_count += usize::from(bits != 0);
         }
     }
@@ -187,7 +204,8 @@ impl Pairs {
     fn list_units(&mut self, index: &Index) {
         let (words, mut next) = (&mut self.words[..std::mem::take(&mut self.word_count)], 0);
         while let Some(Word { mover, block, bits }) = words.get_mut(next) {
-            self.found.push((*mover, index.plain_at(*block as usize, bits.trailing_zeros() as usize)));
+            self.found
+                .push((*mover, index.plain_at(*block as usize, bits.trailing_zeros() as usize)));
             *bits &= *bits - 1;
             next += usize::from(*bits == 0);
         }
@@ -199,14 +217,17 @@ impl Pairs {
         let (news, mut count) = (room(&mut self.news, 2 * self.found.len()), 0);
         for &(mover, slot) in &self.found {
             let (mover, other) = (&self.movers[mover as usize], index.unit(slot));
-            let (was_near, is_near) = (mover.before.overlaps(other.was), mover.now.overlaps(other.area));
-            let in_range = (u8::from(was_near) * SHOWN_BEFORE) | (u8::from(is_near) * (SHOWN_NOW | HIDDEN_NOW));
+            let (was_near, is_near) =
+                (mover.before.overlaps(other.was), mover.now.overlaps(other.area));
+            let in_range = (u8::from(was_near) * SHOWN_BEFORE)
+                | (u8::from(is_near) * (SHOWN_NOW | HIDDEN_NOW));
             let shown = mover.shown & in_range & other.eye;
             news[count] = News { viewer: other.viewer, unit: mover.slot << 8 | u32::from(shown) };
             count += usize::from(shown != 0);
             let shown = other.shown & in_range & mover.eye;
             news[count] = News { viewer: mover.viewer, unit: slot << 8 | u32::from(shown) };
-            count += usize::from((shown != 0) & (was_near != is_near) & (other.change == Change::None));
+            count +=
+                usize::from((shown != 0) & (was_near != is_near) & (other.change == Change::None));
         }
         &news[..count]
     }
@@ -218,12 +239,21 @@ mod tests {
 
     #[test]
     fn a_window_overlaps_what_its_rectangle_does() {
-        let square = |x, y, side| if side == 0 { Rect::default() } else { Rect::square(Pos::new(x, y), side) };
+        let square = |x, y, side| {
+            if side == 0 { Rect::default() } else { Rect::square(Pos::new(x, y), side) }
+        };
         let places = [0, 1, 2, 5, 6, 7, 9, 4086, 4092];
-        let areas = || places.into_iter().flat_map(move |x| places.into_iter().flat_map(move |y| [0, 1, 4].map(|side| square(x, y, side))));
+        let areas = || {
+            places.into_iter().flat_map(move |x| {
+                places.into_iter().flat_map(move |y| [0, 1, 4].map(|side| square(x, y, side)))
+            })
+        };
         for (a, b) in areas().flat_map(|a| areas().map(move |b| (a, b))) {
             for range in [0, 5, 256] {
-                assert_eq!(Window::around(a, range).overlaps(b), !a.is_empty() && a.grow(range).overlaps(b));
+                assert_eq!(
+                    Window::around(a, range).overlaps(b),
+                    !a.is_empty() && a.grow(range).overlaps(b)
+                );
             }
         }
     }

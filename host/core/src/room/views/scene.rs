@@ -48,33 +48,49 @@ impl Scene<'_> {
         eyes: &mut Vec<(Slot, u8)>,
         delta: &mut Delta,
     ) {
-        let (Self { index, pair_ranges: (old_range, range), .. }, sight) = (*self, &mut *viewer.sight);
+        let (Self { index, pair_ranges: (old_range, range), .. }, sight) =
+            (*self, &mut *viewer.sight);
         let pairable = viewer.first_unit.filter(|slot| {
             let is_alone = sight.sources.len() == 1 && !sight.is_watching && sight.team.is_none();
             let sees_itself = index.unit(*slot).shown & sight.eye() & SHOWN_NOW != 0;
- is_alone && sees_itself && range == Some(self.optics.range_of(index.unit(*slot)))
+            is_alone && sees_itself && range == Some(self.optics.range_of(index.unit(*slot)))
         });
-        let must_leave = |slot: &mut Slot| met_hidden || Some(*slot) != pairable || range != Some(old_range);
+        let must_leave =
+            |slot: &mut Slot| met_hidden || Some(*slot) != pairable || range != Some(old_range);
         if let Some(slot) = viewer.paired.take_if(must_leave) {
             let area = Some(index.unit(slot).area).filter(|it| !it.is_empty());
-            lens.vision.gather(area.map(|it| (it, old_range)).into_iter(), None, index, &mut lens.scratch);
+            lens.vision.gather(
+                area.map(|it| (it, old_range)).into_iter(),
+                None,
+                index,
+                &mut lens.scratch,
+            );
             lens.general.look(index, &lens.vision, sight.eye());
             sight.leave_pairs(&lens.general.visible, delta);
             eyes.push((slot, 0));
         }
         self.look_around(viewer, distant_runs, lens, delta);
-        if let Some(slot) = pairable.filter(|_| viewer.paired.is_none() && lens.general.hidden.is_empty()) {
+        if let Some(slot) =
+            pairable.filter(|_| viewer.paired.is_none() && lens.general.hidden.is_empty())
+        {
             (viewer.paired, viewer.sight.known) = (Some(slot), Vec::new());
             eyes.push((slot, viewer.sight.eye()));
         }
         if let Some((slot, range)) = viewer.paired.zip(range) {
             let anywhere = Rect { min: Pos::default(), end: Pos::new(u16::MAX, u16::MAX) };
             let area = index.unit(slot).area;
-            viewer.settled = viewer.sight.tiles.as_ref().map_or(anywhere, |it| it.settled(area, range));
+            viewer.settled =
+                viewer.sight.tiles.as_ref().map_or(anywhere, |it| it.settled(area, range));
         }
     }
 
-    fn look_around(&self, viewer: &mut Viewer, distant_runs: usize, lens: &mut Lens, delta: &mut Delta) {
+    fn look_around(
+        &self,
+        viewer: &mut Viewer,
+        distant_runs: usize,
+        lens: &mut Lens,
+        delta: &mut Delta,
+    ) {
         let Self { index, ground, optics, .. } = *self;
         let Lens { general, windows, coverage, vision, scratch } = lens;
         let (player, sight) = (viewer.player, &mut *viewer.sight);
@@ -83,9 +99,13 @@ impl Scene<'_> {
         let is_refreshed = std::mem::take(&mut sight.has_new_sight);
         let mut has_new_sight = is_refreshed || self.has_new_optics;
         // A lobby is shown nothing, and a team's member looks through its team.
-        let eyes = if self.in_lobby || sees_all || team.is_some() { &[][..] } else { &sight.sources };
+        let eyes =
+            if self.in_lobby || sees_all || team.is_some() { &[][..] } else { &sight.sources };
         let eyes = eyes.iter().map(|slot| index.unit(*slot));
-        has_new_sight |= team.map_or_else(|| eyes.clone().any(|it| it.change != Change::None), |it| it.has_new_sight);
+        has_new_sight |= team.map_or_else(
+            || eyes.clone().any(|it| it.change != Change::None),
+            |it| it.has_new_sight,
+        );
 
         if let Some(tiles) = &mut sight.tiles {
             if let Some(team) = team {
@@ -95,7 +115,11 @@ impl Scene<'_> {
                 }
             } else if has_new_sight {
                 windows.clear();
-                windows.extend(eyes.clone().map(|it| optics.window(it, index)).chain(sees_all.then_some(index.bounds)));
+                windows.extend(
+                    eyes.clone()
+                        .map(|it| optics.window(it, index))
+                        .chain(sees_all.then_some(index.bounds)),
+                );
                 if tiles.surroundings.update(index.bounds, windows, coverage) {
                     tiles.follow(coverage);
                 }
@@ -132,12 +156,23 @@ impl Scene<'_> {
                 None if sees_all => sight.look_at_everything(index, vision, general, delta),
                 None => sight.look_at_units(index, vision, general, delta),
             }
-            sight.look_at_hidden(index, team.map_or(&general.hidden, |it| &it.hidden), (optics.world, player), delta);
+            sight.look_at_hidden(
+                index,
+                team.map_or(&general.hidden, |it| &it.hidden),
+                (optics.world, player),
+                delta,
+            );
         }
         if let Some(tiles) = sight.tiles.as_mut().filter(|_| has_tiles) {
             let focus = viewer.first_unit.map(|slot| index.unit(slot).area.min);
             let shown = Shown { optics, player, vision: (!sees_all).then_some(vision) };
-            tiles.look((ground, shown), has_new_sight, focus.unwrap_or_default(), distant_runs, delta);
+            tiles.look(
+                (ground, shown),
+                has_new_sight,
+                focus.unwrap_or_default(),
+                distant_runs,
+                delta,
+            );
         }
         sight.vision = own;
     }

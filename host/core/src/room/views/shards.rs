@@ -148,16 +148,20 @@ impl Shards {
             for batch in queue.chunks(BATCH_VIEWERS) {
                 for (&place, delta) in batch.iter().zip(&mut *deltas) {
                     let visit = std::mem::replace(&mut visits[place as usize], Visit::None);
-                    let met_hidden = gather(links, std::mem::take(&mut heads[place as usize]), delta);
+                    let met_hidden =
+                        gather(links, std::mem::take(&mut heads[place as usize]), delta);
                     let Some(viewer) = &mut viewers[place as usize] else { continue };
-                    let is_unsettled = viewer.paired.map(|slot| index.unit(slot)).is_some_and(|unit| {
-                        let has_moved_on = !viewer.settled.contains(unit.area.min) & (unit.change != Change::None);
-                        has_moved_on | matches!(unit.change, Change::Restyled | Change::Other)
-                    });
+                    let is_unsettled =
+                        viewer.paired.map(|slot| index.unit(slot)).is_some_and(|unit| {
+                            let has_moved_on = !viewer.settled.contains(unit.area.min)
+                                & (unit.change != Change::None);
+                            has_moved_on | matches!(unit.change, Change::Restyled | Change::Other)
+                        });
                     if visit == Visit::Look || met_hidden || is_unsettled {
                         let runs = distant_runs(viewer.sight.handle);
                         scene.look((viewer, met_hidden), runs, lens, &mut outcome.eyes, delta);
-                        let is_behind = viewer.sight.tiles.as_ref().is_some_and(|it| it.is_behind());
+                        let is_behind =
+                            viewer.sight.tiles.as_ref().is_some_and(|it| it.is_behind());
                         outcome.behind.extend(is_behind.then_some((number << bits) as u32 + place));
                     }
                     let gain = delta.entered as i32 - delta.gone.len() as i32;
@@ -167,7 +171,11 @@ impl Shards {
                 probe("encoding");
                 for (&place, delta) in batch.iter().zip(&*deltas) {
                     if let Some(Viewer { player, first_unit, .. }) = viewers[place as usize] {
-                        write(&mut writer, place as usize, ViewDelta { index, player, first_unit, delta });
+                        write(
+                            &mut writer,
+                            place as usize,
+                            ViewDelta { index, player, first_unit, delta },
+                        );
                     }
                 }
                 probe("views");
@@ -179,14 +187,21 @@ impl Shards {
 impl Scratch {
     /// Makes a list of each viewer's news, and brings its units into the cache.
     #[inline]
-    fn link<'a>(&mut self, scene: Scene<'_>, runs: impl DoubleEndedIterator<Item = &'a [News]>, viewers: usize, bits: u32) {
+    fn link<'a>(
+        &mut self,
+        scene: Scene<'_>,
+        runs: impl DoubleEndedIterator<Item = &'a [News]>,
+        viewers: usize,
+        bits: u32,
+    ) {
         self.heads.resize(self.heads.len().max(viewers), 0);
         self.links.clear();
         for run in runs.rev() {
             let (heads, mut count) = (&mut self.heads, self.links.len() as u32);
             self.links.extend(run.iter().rev().map(|&(mut news)| {
                 count += 1;
-                news.viewer = std::mem::replace(&mut heads[news.viewer as usize & ((1 << bits) - 1)], count);
+                news.viewer =
+                    std::mem::replace(&mut heads[news.viewer as usize & ((1 << bits) - 1)], count);
                 Link { id: scene.index.unit(news.slot()).id, news }
             }));
         }
@@ -218,7 +233,8 @@ fn gather(links: &[Link], mut next: u32, delta: &mut Delta) -> bool {
         delta.gone.push(id);
         delta.gone.truncate(delta.gone.len() - usize::from(is_seen | !is_known));
         delta.entered += usize::from(is_seen & !is_known);
-        (any, is_sorted, last, next) = (any | news.shown(), is_sorted & (last < id), id, news.viewer);
+        (any, is_sorted, last, next) =
+            (any | news.shown(), is_sorted & (last < id), id, news.viewer);
     }
     if !is_sorted {
         delta.sort();

@@ -6,9 +6,9 @@ use mordant_sim::{Chunk, ChunkPos, Pos, Rect, Tile};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::blocks::each_bit;
 use super::delta::Delta;
 use super::ground::{Ground, Shown, tile_at};
-use super::blocks::each_bit;
 use super::vision::{Vision, locate};
 use crate::limits::TILE_RUNS_PER_TICK;
 
@@ -72,7 +72,8 @@ impl Surroundings {
             chunks.clear();
             for cells in &*scratch {
                 let Rect { min, end } = cells.grow(slack).clip(bounds.cells(Chunk::SIDE));
-                (min.x..end.x).for_each(|x| chunks.extend((min.y..end.y).map(|y| ChunkPos(Pos::new(x, y)))));
+                (min.x..end.x)
+                    .for_each(|x| chunks.extend((min.y..end.y).map(|y| ChunkPos(Pos::new(x, y)))));
             }
             if scratch.len() > 1 {
                 chunks.sort_unstable();
@@ -120,10 +121,12 @@ impl TileView {
     pub(super) fn settled(&self, area: Rect, range: u16) -> Rect {
         let (reach, side) = (i32::from(range + MARGIN), i32::from(Chunk::SIDE));
         let span = |first: u16, last: u16| {
-            let [low, high] = [i32::from(first) - reach, i32::from(last) + reach].map(|it| it.rem_euclid(side));
+            let [low, high] =
+                [i32::from(first) - reach, i32::from(last) + reach].map(|it| it.rem_euclid(side));
             (first.saturating_sub(low.min(high) as u16), first + (side - low.max(high)) as u16)
         };
-        let [(left, right), (bottom, top)] = [span(area.min.x, area.end.x - 1), span(area.min.y, area.end.y - 1)];
+        let [(left, right), (bottom, top)] =
+            [span(area.min.x, area.end.x - 1), span(area.min.y, area.end.y - 1)];
         let rect = Rect { min: Pos::new(left, bottom), end: Pos::new(right, top) };
         if self.stale.is_empty() { rect } else { Rect::default() }
     }

@@ -76,7 +76,9 @@ impl Views {
     pub(in crate::room) fn subscribe(&mut self, handle: ClientId, subscriber: Option<Subscriber>) {
         let place = handle.index() as u32;
         self.set_team(place, None);
-        if let Some(old) = self.shards.put(place as usize, subscriber.map(|it| Viewer::new(handle, it))) {
+        if let Some(old) =
+            self.shards.put(place as usize, subscriber.map(|it| Viewer::new(handle, it)))
+        {
             self.by_player.remove(&old.player);
             self.spectators.remove(&place);
             self.unpaired.remove(&place);
@@ -96,19 +98,29 @@ impl Views {
 
     /// Takes in the tick that `world` has just run, and works out who can see any of it. If it
     /// `has_broadcast`, everyone is visited. If the world `is_rebuilt`, every view starts from nothing.
-    pub(in crate::room) fn begin_tick(&mut self, world: &World, is_rebuilt: bool, has_broadcast: bool) {
+    pub(in crate::room) fn begin_tick(
+        &mut self,
+        world: &World,
+        is_rebuilt: bool,
+        has_broadcast: bool,
+    ) {
         if is_rebuilt {
             let old = std::mem::replace(self, Self::new(world, self.shards().1));
             self.work = old.work;
             for Viewer { player, sight, .. } in old.shards.viewers.into_iter().flatten() {
-                self.subscribe(sight.handle, Some(Subscriber { player, sees_detail: sight.tiles.is_some() }));
+                self.subscribe(
+                    sight.handle,
+                    Some(Subscriber { player, sees_detail: sight.tiles.is_some() }),
+                );
             }
         } else {
             self.take_changes(world);
         }
         let (range, in_lobby) = (Optics::of(world).reach(), world.stage() == Stage::Lobby);
         let is_new = |event: &Event| matches!(event, Event::SettingChanged);
-        if (range, in_lobby) != (self.range, self.in_lobby) || has_broadcast && world.events().iter().any(is_new) {
+        if (range, in_lobby) != (self.range, self.in_lobby)
+            || has_broadcast && world.events().iter().any(is_new)
+        {
             (self.range, self.in_lobby, self.has_new_optics) = (range, in_lobby, true);
             self.stale.extend(self.places());
         }
@@ -129,7 +141,9 @@ impl Views {
 
         // The team of a player who has left it, or the world, is no longer known.
         let (mut is_any_team, mut is_remapped) = (false, false);
-        for change in changes.units.iter().filter(|it| it.before.is_on_map() != it.after.is_on_map()) {
+        for change in
+            changes.units.iter().filter(|it| it.before.is_on_map() != it.after.is_on_map())
+        {
             let Some(owner) = world.owner_in(change) else { continue };
             self.stale.extend(self.by_player.get(&owner));
             let Some(team) = world.player(owner).map(|player| player.team) else {
@@ -150,7 +164,9 @@ impl Views {
         if is_remapped {
             self.ground = Ground::of(world);
             let viewers = self.shards.viewers.iter_mut().flatten();
-            viewers.filter_map(|it| it.sight.tiles.as_mut()).for_each(|tiles| **tiles = TileView::default());
+            viewers
+                .filter_map(|it| it.sight.tiles.as_mut())
+                .for_each(|tiles| **tiles = TileView::default());
         }
         // Where no view is a team's, nothing else has its members look again at a hidden unit of theirs.
         if is_remapped || is_any_team && world.has_hidden_units() && self.range == ViewRange::All {
@@ -163,13 +179,21 @@ impl Views {
 
     /// Finds a viewer's units and its team again.
     fn refresh(&mut self, place: u32, world: &World) {
-        let Some(Viewer { player, first_unit, sight, .. }) = self.shards.get_mut(place) else { return };
+        let Some(Viewer { player, first_unit, sight, .. }) = self.shards.get_mut(place) else {
+            return;
+        };
         let no_player = (0, *player == PlayerId::default());
-        let (team, is_watching) = world.player(*player).map_or(no_player, |it| (it.team, it.watching));
+        let (team, is_watching) =
+            world.player(*player).map_or(no_player, |it| (it.team, it.watching));
         sight.sources = slots_of(*player, world, &self.index).collect();
         sight.sources.iter().for_each(|slot| self.index.set_viewer(*slot, place));
-        (*first_unit, sight.is_watching, sight.has_new_sight) = (sight.sources.first().copied(), is_watching, true);
-        _ = if is_watching { self.spectators.insert(place) } else { self.spectators.remove(&place) };
+        (*first_unit, sight.is_watching, sight.has_new_sight) =
+            (sight.sources.first().copied(), is_watching, true);
+        _ = if is_watching {
+            self.spectators.insert(place)
+        } else {
+            self.spectators.remove(&place)
+        };
         let shares = team > 0 && !is_watching && !self.in_lobby && self.range != ViewRange::All;
         let key = TeamKey { team, sees_detail: sight.tiles.is_some() };
         self.set_team(place, shares.then_some(key));
@@ -178,7 +202,11 @@ impl Views {
 
     /// It must come before the teams have looked.
     fn set_team(&mut self, place: u32, key: Option<TeamKey>) {
-        let Some(Viewer { sight, .. }) = self.shards.get_mut(place).filter(|it| it.sight.team != key) else { return };
+        let Some(Viewer { sight, .. }) =
+            self.shards.get_mut(place).filter(|it| it.sight.team != key)
+        else {
+            return;
+        };
         if let Some(old_key) = std::mem::replace(&mut sight.team, key) {
             let old = self.teams.get_mut(&old_key).expect("a team with a member has a view");
             sight.leave_team(&old.known);
@@ -194,7 +222,8 @@ impl Views {
         let changes = (has_broadcast || !self.index.changed.is_empty(), self.has_new_optics);
         for (key, team) in &mut self.teams {
             let Lens { general, scratch, .. } = self.work.lens();
-            let has_news = team.look(*key, changes, Optics::of(world), &self.index, (general, scratch));
+            let has_news =
+                team.look(*key, changes, Optics::of(world), &self.index, (general, scratch));
             if has_news || !self.ground.changed.is_empty() {
                 team.members.iter().for_each(|it| self.shards.visit(*it, Visit::Look));
             }
@@ -212,7 +241,8 @@ impl Views {
             return places.for_each(|place| shards.visit(place, Visit::Look));
         }
         if has_other_news {
-            let restyled = changes.looks.iter().filter_map(|id| world.unit(*id)).map(|it| it.footprint());
+            let restyled =
+                changes.looks.iter().filter_map(|id| world.unit(*id)).map(|it| it.footprint());
             let opaque = changes.opacity.iter().map(|pos| Rect::square(*pos, 1));
             restyled.chain(opaque).for_each(|area| dirty.add(range.around(area)));
             for tiles in ground.changed.chunk_by(|a, b| ChunkPos::of(a.0) == ChunkPos::of(b.0)) {
@@ -225,10 +255,15 @@ impl Views {
         if is_busy || unpaired.len() == self.spectators.len() {
             return unpaired.iter().for_each(|place| shards.visit(*place, Visit::Look));
         }
-        let areas = index.changed.iter().map(|it| index.unit(it.1)).flat_map(|it| [it.was, it.area]);
+        let areas =
+            index.changed.iter().map(|it| index.unit(it.1)).flat_map(|it| [it.was, it.area]);
         areas.filter(|it| !it.is_empty()).for_each(|area| dirty.add(range.around(area)));
         dirty.drain(|at| {
-            index.each_viewer_in(at, |it| (it.eye == 0).then(|| shards.visit(it.viewer, Visit::Look)).unwrap_or_default())
+            index.each_viewer_in(at, |it| {
+                if it.eye == 0 {
+                    shards.visit(it.viewer, Visit::Look);
+                }
+            })
         });
         self.spectators.iter().for_each(|place| shards.visit(*place, Visit::Look));
     }
@@ -247,16 +282,23 @@ impl Views {
         }
         // All who have it in range see it, if all ranges are alike.
         let is_square = world.opacity().is_none() && !world.has_own_view_ranges();
-        let (reach, mut places) = (self.range.around(area).clip(self.index.bounds), Vec::from_iter(self.spectators.iter().copied()));
+        let (reach, mut places) = (
+            self.range.around(area).clip(self.index.bounds),
+            Vec::from_iter(self.spectators.iter().copied()),
+        );
         for at in reach.cells(BLOCK_SIDE).tiles() {
-            self.index.each_viewer_in(at, |unit| places.extend(unit.area.overlaps(reach).then_some(unit.viewer)));
+            self.index.each_viewer_in(at, |unit| {
+                places.extend(unit.area.overlaps(reach).then_some(unit.viewer))
+            });
         }
         for team in self.teams.values().filter(|it| it.windows.iter().any(|it| it.overlaps(area))) {
             places.extend(&team.members);
         }
         places.sort_unstable();
         places.dedup();
-        let sees = |it: &&Viewer| is_square || it.sight.is_watching || world.hears(it.player, Audience::Near(area));
+        let sees = |it: &&Viewer| {
+            is_square || it.sight.is_watching || world.hears(it.player, Audience::Near(area))
+        };
         let near = places.into_iter().filter_map(|place| viewers[place as usize].as_ref());
         handles.extend(near.filter(sees).map(|it| it.sight.handle));
     }
@@ -275,14 +317,25 @@ impl Views {
         let may_pair = range != ViewRange::All && optics.opacity.is_none() && !in_lobby;
         let pair_ranges = (self.pair_range, may_pair.then(|| world.usual_view_range()));
         let (index, ground, teams) = (&self.index, &self.ground, &self.teams);
-        let scene = Scene { index, ground, teams, optics, range, pair_ranges, in_lobby, has_new_optics };
-        self.shards.look_all((scene, probe), (workers, &mut self.work), distant_runs, writers, write);
+        let scene =
+            Scene { index, ground, teams, optics, range, pair_ranges, in_lobby, has_new_optics };
+        self.shards.look_all(
+            (scene, probe),
+            (workers, &mut self.work),
+            distant_runs,
+            writers,
+            write,
+        );
 
         self.pair_range = pair_ranges.1.unwrap_or(0);
         for outcome in &mut self.work.outcomes[..self.shards.len()] {
             for (slot, eye) in outcome.eyes.drain(..) {
                 let place = self.index.unit(slot).viewer;
-                _ = if eye == 0 { self.unpaired.insert(place) } else { self.unpaired.remove(&place) };
+                _ = if eye == 0 {
+                    self.unpaired.insert(place)
+                } else {
+                    self.unpaired.remove(&place)
+                };
                 self.index.set_eye(slot, eye);
             }
             outcome.behind.drain(..).for_each(|place| self.shards.visit(place, Visit::Look));
@@ -294,6 +347,11 @@ impl Views {
     /// Reads the start of what a tick will need.
     #[inline]
     pub(in crate::room) fn warm(&self) -> u64 {
-        self.shards.viewers.iter().take(8).flatten().fold(self.index.warm(), |any, it| any ^ it.player.0)
+        self.shards
+            .viewers
+            .iter()
+            .take(8)
+            .flatten()
+            .fold(self.index.warm(), |any, it| any ^ it.player.0)
     }
 }

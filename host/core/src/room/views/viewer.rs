@@ -87,7 +87,14 @@ impl Viewer {
             knows_all: false,
             tiles: sees_detail.then(Box::default),
         };
-        Self { player, first_unit: None, paired: None, settled: Rect::default(), tracked: 0, sight: sight.into() }
+        Self {
+            player,
+            first_unit: None,
+            paired: None,
+            settled: Rect::default(),
+            tracked: 0,
+            sight: sight.into(),
+        }
     }
 }
 
@@ -97,7 +104,13 @@ impl Sight {
     }
 
     /// Shows what its team sees.
-    pub(super) fn follow_team(&mut self, index: &Index, team: &TeamView, general: &mut General, delta: &mut Delta) {
+    pub(super) fn follow_team(
+        &mut self,
+        index: &Index,
+        team: &TeamView,
+        general: &mut General,
+        delta: &mut Delta,
+    ) {
         if std::mem::replace(&mut self.is_in_step, true) {
             return delta.copy_units(&team.delta);
         }
@@ -114,7 +127,9 @@ impl Sight {
 
     /// Takes a list of what it knew while it was paired: those that are `visible`, but for its news.
     pub(super) fn leave_pairs(&mut self, visible: &[(UnitId, Slot)], news: &mut Delta) {
-        let has_entered = |id: &UnitId| news.shown.binary_search_by_key(id, |it| it.id).is_ok_and(|it| !news.shown[it].is_known);
+        let has_entered = |id: &UnitId| {
+            news.shown.binary_search_by_key(id, |it| it.id).is_ok_and(|it| !news.shown[it].is_known)
+        };
         self.known = visible.iter().map(|it| it.0).filter(|id| !has_entered(id)).collect();
         self.known.append(&mut news.gone);
         self.known.sort_unstable();
@@ -122,7 +137,13 @@ impl Sight {
     }
 
     /// Shows the whole world. Unless it [knows all](Self::knows_all), `vision` must be of that.
-    pub(super) fn look_at_everything(&mut self, index: &Index, vision: &Vision, general: &mut General, delta: &mut Delta) {
+    pub(super) fn look_at_everything(
+        &mut self,
+        index: &Index,
+        vision: &Vision,
+        general: &mut General,
+        delta: &mut Delta,
+    ) {
         if self.knows_all {
             return general.look_at_changes(index, self.eye(), delta);
         }
@@ -131,7 +152,13 @@ impl Sight {
     }
 
     #[inline]
-    pub(super) fn look_at_units(&mut self, index: &Index, vision: &Vision, general: &mut General, delta: &mut Delta) {
+    pub(super) fn look_at_units(
+        &mut self,
+        index: &Index,
+        vision: &Vision,
+        general: &mut General,
+        delta: &mut Delta,
+    ) {
         if std::mem::take(&mut self.knows_all) {
             let known = index.units.iter().filter(|it| it.shown & self.eye() & SHOWN_BEFORE != 0);
             self.known = known.map(|it| it.id).collect();
@@ -153,8 +180,11 @@ impl Sight {
         if hidden.is_empty() && self.known_hidden.is_empty() {
             return;
         }
-        let is_seen = |id| self.is_watching || world.unit(id).is_some_and(|it| !world.is_hidden_from(&it, player));
-        let visible: SmallVec<[_; 8]> = hidden.iter().copied().filter(|(id, _)| is_seen(*id)).collect();
+        let is_seen = |id| {
+            self.is_watching || world.unit(id).is_some_and(|it| !world.is_hidden_from(&it, player))
+        };
+        let visible: SmallVec<[_; 8]> =
+            hidden.iter().copied().filter(|(id, _)| is_seen(*id)).collect();
         delta.add_path(|delta| delta.compare(index, &mut self.known_hidden, &visible));
     }
 }
