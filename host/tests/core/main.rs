@@ -22,6 +22,7 @@ mod scripts;
 mod sight;
 mod step_crosses_a_correction_in_a_long_stall;
 mod teams;
+mod threads;
 mod tickets;
 mod version_1;
 mod views;

@@ -9,8 +9,6 @@ use super::syntax::Outcome;
 use crate::model::{Hook, HookFilter};
 use crate::rules::{budget, in_range};
 
-pub(super) const MISPLACED: &str = "limit_hook belongs at the top of a file, outside any function";
-
 thread_local! {
     static DECLARED: RefCell<Vec<(Hook, HookFilter)>> = const { RefCell::new(Vec::new()) };
 }
@@ -21,11 +19,15 @@ pub(super) fn declared_by<T>(load: impl FnOnce() -> T) -> (T, Vec<(Hook, HookFil
     (load(), DECLARED.replace(outer))
 }
 
+pub(super) fn misplaced(hook: &str, _steps: Map) -> Result<(), String> {
+    Err(format!("limit_hook({hook:?}, …) belongs at the top of a file, outside any function"))
+}
+
 /// Takes the place of the function that the manual lists, which needs a world.
 pub(super) fn install(functions: &mut Module) {
     functions.set_native_fn("limit_hook", |name: &str, steps: Map| -> Outcome<()> {
         if context::is_lent() {
-            return Err(MISPLACED.into());
+            return Ok(misplaced(name, steps)?);
         }
         let hook = HookFilter::HOOKS.into_iter().find(|it| it.name() == name).ok_or_else(|| {
             format!(

@@ -56,7 +56,8 @@ fn hooks_of_a_tick() -> impl Iterator<Item = &'static Signature> {
 }
 
 pub(crate) fn signatures() -> impl Iterator<Item = String> {
-    functions().map(|it| it.to_string()).chain(hooks_of_a_tick().map(ToString::to_string))
+    let in_hooks = functions().filter(|it| it.name != "limit_hook");
+    in_hooks.map(|it| it.to_string()).chain(hooks_of_a_tick().map(ToString::to_string))
 }
 
 /// One of its hooks in `fails_one_in` fails.

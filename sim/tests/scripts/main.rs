@@ -12,6 +12,7 @@ mod hooks;
 mod loading;
 mod lobby;
 mod metering;
+mod moves;
 mod parking;
 mod rooms;
 mod sandbox;

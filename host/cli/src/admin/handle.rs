@@ -29,8 +29,10 @@ pub(crate) enum Job {
     /// From one who waits for words.
     Task(Task, Sender<Answer>),
     /// From one who must not wait. It has to be quick.
-    Call(Box<dyn FnOnce(&mut Core, &mut Waits) + Send>),
+    Call(Box<Work>),
 }
+
+type Work = dyn FnOnce(&mut Core, &mut Waits) + Send;
 
 pub(crate) type Inbox = Receiver<Job>;
 

@@ -109,7 +109,8 @@ pub(super) fn run(plan: Plan, faults_ms: u64, plants_fault: bool) -> Outcome {
         first_script_error: judge.and_then(|judge| judge.ledger.first_script_error.clone()),
         digest: judge.map_or(0, |judge| judge.ledger.digest()),
         faults: luck.tally,
-        coverage,
+        // Only this thread's is known, and which rooms run on it is left to chance.
+        coverage: if config.limits.threads > 1 { Coverage::default() } else { coverage },
         failure: verdict.err().map(|error| {
             let what = format!("{game}, tick {ticks} ({seconds:.2} s): {error:#}");
             (what, machine.map(Machine::salvage).unwrap_or_default())

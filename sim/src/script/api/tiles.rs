@@ -30,7 +30,7 @@ functions! { cx;
 
     /// At the top of a file, has `can_step`, `on_player_moved`, `on_unit_moved` or `on_enter` run only for some
     /// steps: by `units` of these kinds, and onto `tiles` of these kinds or any that is `marked`. Others cost nothing.
-    limit_hook(_hook: &str, _steps: rhai::Map) costs 0 since 2 => Err::<(), _>(crate::script::filters::MISPLACED.into());
+    limit_hook(hook: &str, steps: rhai::Map) costs 0 since 2 => crate::script::filters::misplaced(hook, steps);
 
     /// The steps between two tiles, were nothing in the way.
     distance(x: i64, y: i64, to_x: i64, to_y: i64) costs 1 since 2 =>
