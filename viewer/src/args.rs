@@ -8,11 +8,11 @@ use argh::FromArgs;
 use mordant_client::Behaviour;
 use mordant_host::Moment;
 use mordant_protocol::{Hello, Lockstep, RoomChoice, TICKET_BYTES, Token, Version};
-use mordant_runtime::{arguments, game_command};
+use mordant_runtime::{Config, arguments, art, game_command};
 use mordant_transport_tcp::TcpLink;
 
 use crate::app::App;
-use crate::art::{Art, Sheet};
+use crate::art::{Art, Library};
 use crate::gfx::canvas::Point;
 use crate::source::{Connection, Dial, Keyring, Replay, Source, local};
 
@@ -88,6 +88,17 @@ fn size(text: &str) -> Result<Point, String> {
     sides.ok_or_else(|| "it must be like 1280x720, each from 64 to 8192".into())
 }
 
+/// With no host to fetch from, the game's art is read from its files.
+fn library(config: &Config, has_the_game: bool) -> Result<Library> {
+    let mut only_sheet = Config::default();
+    only_sheet.sheet.clone_from(&config.sheet);
+    let sheet = art::Art::load(&only_sheet);
+    ensure!(sheet.problems.is_empty(), "{}", sheet.problems.join("; "));
+    let game = if has_the_game { art::Art::load(config) } else { Default::default() };
+    game.problems.iter().for_each(|it| eprintln!("{it}"));
+    Ok(Library::new(sheet, game))
+}
+
 impl Args {
     /// The command line, unless help was asked for and has been printed.
     pub(crate) fn parse() -> Result<Option<Self>> {
@@ -125,15 +136,16 @@ impl Args {
             "--bots, --behaviour, --set, --script, --map and --seed go with --local"
         );
 
-        let mut config = self.config(None)?;
+        // A recording has no art, but its game's settings are often beside it.
+        let beside = self.replay.as_ref().map(|it| it.with_file_name("mordant.toml"));
+        let mut config = self.config(beside.as_deref().filter(|it| it.is_file()))?;
         self.sheet.iter().try_for_each(|value| config.set("game.sheet", value))?;
         let place = |path: &Option<PathBuf>| path.as_ref()?.canonicalize().ok();
         ensure!(
             place(&self.screenshot).is_none_or(|it| Some(it) != place(&config.sheet)),
             "--screenshot names the game's sheet, so nothing was written"
         );
-        let art =
-            Art::new(config.sheet.as_deref().map(Sheet::read).transpose()?.unwrap_or_default());
+        let art = Art::new(library(&config, self.local || self.replay.is_some())?);
         if let Some(path) = &self.replay {
             let replay = Replay::open(
                 path,

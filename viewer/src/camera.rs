@@ -29,8 +29,16 @@ impl Camera {
         self.tile_px = ZOOMS.into_iter().rfind(fits).unwrap_or(1);
     }
 
+    /// Shows all of an area, as large as it fits above so many pixels at the bottom.
+    pub(crate) fn fix_on(&mut self, area: Rect, below_px: i32) {
+        let (across, up) = (i32::from(area.width()), i32::from(area.height()));
+        self.tile_px = (self.window.0 / across).min((self.window.1 - below_px) / up).clamp(1, 256);
+        self.centre = middle_of(area);
+        self.pan((0.0, below_px as f32 / 2.0));
+    }
+
     pub(crate) fn zoom(&mut self, steps: i32) {
-        let now = ZOOMS.iter().position(|px| *px == self.tile_px).unwrap_or(0) as i32;
+        let now = ZOOMS.iter().rposition(|px| *px <= self.tile_px).unwrap_or(0) as i32;
         self.tile_px = ZOOMS[(now + steps).clamp(0, ZOOMS.len() as i32 - 1) as usize];
     }
 

@@ -11,6 +11,7 @@ mod input;
 mod play;
 mod report;
 mod scene;
+mod screen;
 mod sight;
 mod source;
 #[cfg(test)]
@@ -20,13 +21,13 @@ mod window;
 use std::fs::File;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 
 use crate::app::App;
 use crate::args::Args;
-use crate::art::Sheet;
 use crate::gfx::png_file::{check_replaceable, write_png};
 use crate::gfx::sprite::SOLID;
 use crate::input::Input;
@@ -35,6 +36,9 @@ use crate::source::Source;
 use crate::window::Window;
 
 const FRAME: Duration = Duration::from_micros(16_667);
+
+/// How often the mouse is looked at.
+const POLL: Duration = Duration::from_millis(1);
 
 /// For a screenshot, a game is watched for this many frames, after waiting up to so long to get in.
 const SETTLING_FRAMES: usize = 45;
@@ -53,7 +57,7 @@ fn main() -> ExitCode {
 
 fn run(args: &Args) -> Result<()> {
     if let Some(path) = &args.write_sheet {
-        return Sheet::write_built_in(path);
+        return art::write_built_in_sheet(path);
     }
     args.screenshot.as_deref().map(check_replaceable).transpose()?;
     // Before connecting, so that with no display no player is made.
@@ -79,20 +83,39 @@ fn run(args: &Args) -> Result<()> {
     outcome
 }
 
+/// Frames are made on another thread, so that this one never looks away from the mouse for long.
 fn play(mut window: Window, app: &mut App, args: &Args, times: &mut Vec<Duration>) -> Result<()> {
-    let (start, mut said) = (Instant::now(), None);
-    while let Some(input) = window.input(start.elapsed().as_millis() as u64)
-        && !app.wants_to_quit
-        && args.frames.is_none_or(|frames| times.len() < frames.get())
-    {
-        app.frame(input);
-        times.extend(args.frames.map(|_| app.frame_time));
-        if app.report.trouble != said && app.report.trouble.as_deref() != Some(app.server()) {
-            said = app.report.trouble.clone().inspect(|why| eprintln!("{why}"));
+    let (start, mut said, app) = (Instant::now(), None, &Mutex::new(app));
+    let lock = || app.lock().expect("a frame has not panicked");
+    std::thread::scope(|scope| {
+        let ((inputs, to_draw), (drawn, frames)) = (mpsc::channel(), mpsc::channel());
+        scope.spawn(move || {
+            to_draw.into_iter().map(|it| lock().frame(it)).try_for_each(|()| drawn.send(()))
+        });
+        while let Some(input) = window.input(start.elapsed().as_millis() as u64)
+            && args.frames.is_none_or(|frames| times.len() < frames.get())
+        {
+            let due = Instant::now() + FRAME;
+            inputs.send(input).ok().context("cannot draw")?;
+            while frames.recv_timeout(POLL) == Err(mpsc::RecvTimeoutError::Timeout) {
+                window.poll();
+            }
+            let app = lock();
+            times.extend(args.frames.map(|_| app.frame_time));
+            if app.report.trouble != said && app.report.trouble.as_deref() != Some(app.server()) {
+                said = app.report.trouble.clone().inspect(|why| eprintln!("{why}"));
+            }
+            window.show(&app.canvas, &app.title())?;
+            if app.wants_to_quit {
+                break;
+            }
+            while Instant::now() + POLL / 2 < due {
+                std::thread::sleep(POLL);
+                window.poll();
+            }
         }
-        window.show(&app.canvas, &app.title())?;
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 /// If the game cannot be got into, the picture shows why, and that is an error too.
@@ -100,7 +123,8 @@ fn shoot(path: &Path, app: &mut App, args: &Args, times: &mut Vec<Duration>) -> 
     let (start, is_live) = (Instant::now(), matches!(app.source, Source::Live(_)));
     let frames =
         args.frames.map_or(if is_live { SETTLING_FRAMES } else { 1 }, |frames| frames.get());
-    while times.len() < frames && app.report.mood != Mood::Over {
+    let waits = |app: &App| app.art.library.is_waiting() && is_live && start.elapsed() < PATIENCE;
+    while (times.len() < frames || waits(app)) && app.report.mood != Mood::Over {
         app.frame(Input {
             window: args.size,
             now_ms: start.elapsed().as_millis() as u64,

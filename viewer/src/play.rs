@@ -6,7 +6,8 @@ use minifb::Key;
 use mordant_client::{Client, Seen, View};
 use mordant_sim::{Command, Direction, Order, PanelKind, Pos, Stage, UnitId};
 
-use crate::input::{Keyboard, direction_of};
+use crate::input::{Keyboard, direction_of, name_of};
+use crate::screen::Screen;
 
 /// The rows of a menu that the keys 1 to 9 reach. The key 0 turns the page.
 pub(crate) const MENU_PAGE: usize = 9;
@@ -28,16 +29,33 @@ pub(crate) struct Play {
 impl Play {
     pub(crate) fn keys(
         &mut self,
-        keys: &Keyboard,
+        (keys, screen): (&Keyboard, &Screen),
         selection: &mut BTreeSet<UnitId>,
         client: &mut Client,
         now_ms: u64,
     ) {
-        if let Some((channel, text)) = &keys.said {
-            client.command(Command::Chat(*channel, text.as_str().into()));
+        keys.said.clone().map(|command| client.command(command));
+        let has_menu = client.view().panel(PanelKind::Menu).is_some();
+        let button = |key: Key| {
+            let is_for_the_menu = has_menu && (Key::Key0..=Key::Key9).contains(&key);
+            screen.button(&name_of(key).filter(|_| !is_for_the_menu)?)
+        };
+        let command = |key| button(key).and_then(|it| it.fields.command(&it.name));
+        for &key in &keys.pressed {
+            let command = match button(key) {
+                Some(_) => command(key).filter(|it| *it != Command::Attack),
+                None => self.press(key, selection, client),
+            };
+            command.map(|command| client.command(command));
         }
-        for key in &keys.pressed {
-            self.press(*key, selection, client).map(|command| client.command(command));
+        // An attack goes on for as long as its key is held.
+        let attacks = |key| match button(key) {
+            Some(_) => command(key) == Some(Command::Attack),
+            None => key == Key::Space && steers(client.view()),
+        };
+        if keys.all().any(attacks) && now_ms >= self.attack_due_ms {
+            self.attack_due_ms = now_ms + u64::from(client.view().settings().attack_wait_ms);
+            client.command(Command::Attack);
         }
         if steers(client.view()) {
             self.steer(keys, client, now_ms);
@@ -54,10 +72,6 @@ impl Play {
             }
             Some(way) if !keys.has_shift() && !client.walk(way, now_ms) => {}
             _ => self.tapped = None,
-        }
-        if keys.has(Key::Space) && now_ms >= self.attack_due_ms {
-            self.attack_due_ms = now_ms + u64::from(client.view().settings().attack_wait_ms);
-            client.command(Command::Attack);
         }
     }
 

@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 
 use mordant_client::{Ending, Roster, Status, View};
-use mordant_sim::{Panel, PanelKind, PlayerId, Settings, Tick, UnitId, World, printable};
+use mordant_sim::{
+    Fields, Panel, PanelKind, PlayerId, Settings, Tick, UnitId, Value, World, printable,
+};
 use mordant_store::utc_text;
 
+use crate::art::{colour_of, player_colour};
 use crate::source::{Line, Replay};
 
 pub(crate) type Rows = Vec<(String, String)>;
@@ -61,6 +64,29 @@ fn sentence(text: impl ToString) -> Option<String> {
     Some(letters.next()?.to_uppercase().chain(letters).collect())
 }
 
+/// The colour of the player whom a row of scores names, as far as this view tells.
+fn colour_named(view: &View, label: &str) -> Option<u32> {
+    let numbered = label.strip_prefix("Player ").and_then(|it| it.parse().ok()).map(PlayerId);
+    let player =
+        view.roster().members.iter().find(|it| *it.name == *label).map(|it| it.id).or(numbered);
+    let mut units = view.units().filter(|it| it.owner.is_some());
+    let unit = units.find(|it| it.owner == player || it.name.as_deref() == Some(label));
+    unit.map(colour_of).or(player.map(player_colour))
+}
+
+fn panels_of(view: &View, panel: impl Fn(PanelKind) -> Option<Panel>) -> Vec<(PanelKind, Panel)> {
+    let mut all = Vec::from_iter(PanelKind::ALL.iter().filter_map(|it| Some((*it, panel(*it)?))));
+    if let Some((PanelKind::Scores, scores)) = all.first_mut() {
+        let style = |(row, (label, _)): (usize, &(std::sync::Arc<str>, _))| -> Fields {
+            let colour = scores.style(row).number("colour").or_else(|| colour_named(view, label));
+            scores.style(row).with("colour", colour.map_or(Value::Nothing, Value::from))
+        };
+        let styles = scores.rows.iter().enumerate().map(style).collect();
+        scores.extras = scores.extras.clone().with("rows", styles);
+    }
+    all
+}
+
 impl Report {
     fn of(view: &View, world: Option<&World>, selection: &BTreeSet<UnitId>) -> Self {
         let selected = selection.first().filter(|_| selection.len() == 1);
@@ -70,10 +96,7 @@ impl Report {
             room: view.room().filter(|it| !it.is_empty()).map(|it| printable(it).to_string()),
             roster: view.roster().clone(),
             settings: view.settings().clone(),
-            panels: PanelKind::ALL
-                .iter()
-                .filter_map(|it| Some((*it, view.panel(*it)?.clone())))
-                .collect(),
+            panels: panels_of(view, |kind| view.panel(kind).cloned()),
             inspected: world.zip(selected).and_then(|(world, id)| inspect(world, *id)),
             ..Self::default()
         }
@@ -152,6 +175,9 @@ impl Report {
             state,
             trouble: replay.trouble.clone().and_then(sentence),
             timeline: Some(timeline),
+            panels: panels_of(&replay.view, |kind| {
+                replay.world.panel(replay.owner_of(selection), kind)
+            }),
             ..report
         }
     }

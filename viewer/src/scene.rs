@@ -7,9 +7,10 @@ use mordant_client::{Seen, View};
 use mordant_sim::{Channel, ChunkPos, Message, Pos, Rect, Tile, UnitId};
 use rustc_hash::FxHashMap;
 
-use crate::art::{colour_of, ground};
+use crate::art::{Art, colour_of};
 use crate::camera::{Camera, Spot};
 use crate::gfx::palette::{VOID, blend, dimmed};
+use crate::screen::Screen;
 use crate::sight::Fog;
 
 /// How many lines of the log show, and for how long each.
@@ -69,6 +70,7 @@ pub(crate) struct Scene {
     pub(crate) fallen: Vec<(Spot, u8, u64)>,
     pub(crate) log: VecDeque<Line>,
     pub(crate) minimap: Minimap,
+    pub(crate) screen: Screen,
     fog: Fog,
     last_ms: u64,
 }
@@ -76,8 +78,12 @@ pub(crate) struct Scene {
 impl Scene {
     /// Forgets all of the world, as another has taken its place. What was said stays.
     pub(crate) fn clear(&mut self) {
-        *self =
-            Self { log: std::mem::take(&mut self.log), last_ms: self.last_ms, ..Self::default() };
+        *self = Self {
+            log: std::mem::take(&mut self.log),
+            screen: std::mem::take(&mut self.screen),
+            last_ms: self.last_ms,
+            ..Self::default()
+        };
     }
 
     pub(crate) fn hear(&mut self, message: Message, at_ms: u64) {
@@ -94,6 +100,7 @@ impl Scene {
                     true,
                 )
             }
+            Message::Cue(cue) => return self.screen.hear(&cue),
             _ => return,
         };
         self.log.drain(..self.log.len().saturating_sub(LOG_LINES - 1));
@@ -132,7 +139,9 @@ impl Scene {
             let (hit, is_selected) = (hit.filter(|it| it.1 < HIT_MS), selection.contains(&unit.id));
             self.figures.push(Figure { unit, spot, hit, is_me: predicted.is_some(), is_selected });
         }
-        self.figures.sort_by_key(|it| (it.unit.solid, std::cmp::Reverse(it.unit.pos.y)));
+        self.figures.sort_by_cached_key(|Figure { unit, .. }| {
+            (self.screen.layer_of(unit.kind), unit.solid, std::cmp::Reverse(unit.pos.y))
+        });
 
         self.fallen.iter_mut().for_each(|(.., age_ms)| *age_ms += elapsed_ms);
         self.fallen.retain(|(.., age_ms)| *age_ms < HIT_MS / 2);
@@ -149,9 +158,13 @@ impl Scene {
         me: Option<&Seen>,
         sees_all: bool,
         camera: Camera,
+        art: &mut Art,
     ) {
         self.bounds = view.settings().bounds();
-        self.shown = camera.shown(self.bounds);
+        self.shown = camera
+            .shown(self.bounds)
+            .grow(art.ground().map_or(0, |it| it.overhang))
+            .clip(self.bounds);
         self.fog.update(view, me, sees_all);
         let (shown, sight) = (self.shown, self.fog.lit.as_deref());
         let remembered = self.fog.remembered(view).filter(|it| it.footprint().overlaps(shown));
@@ -173,7 +186,7 @@ impl Scene {
             }
         }
         if self.last_ms >= self.minimap.due_ms {
-            self.minimap = Minimap::of(view, &self.fog, self.last_ms + MINIMAP_MS);
+            self.minimap = Minimap::of(view, &self.fog, art, self.last_ms + MINIMAP_MS);
         }
     }
 
@@ -195,7 +208,7 @@ fn place_in(area: Rect, pos: Pos) -> usize {
 }
 
 impl Minimap {
-    fn of(view: &View, fog: &Fog, due_ms: u64) -> Self {
+    fn of(view: &View, fog: &Fog, art: &mut Art, due_ms: u64) -> Self {
         let sight = fog.lit.as_deref();
         let [across, up] = [view.settings().width, view.settings().height].map(i32::from);
         let longer = across.max(up);
@@ -219,7 +232,7 @@ impl Minimap {
             .for_each(|cell| lit[cell] = true);
         let pixel = |(cell, is_lit): (i32, bool)| {
             let (x, y) = (cell % width * across / width, (height - 1 - cell / width) * up / height);
-            let colour = view.tile(Pos::new(x as u16, y as u16)).map_or(0, ground::flat);
+            let colour = view.tile(Pos::new(x as u16, y as u16)).map_or(0, |it| art.flat(it));
             // Dark, so that units stand out.
             if is_lit { blend(colour, VOID, 70) } else { dimmed(colour) }
         };

@@ -1,5 +1,6 @@
 //! The conversation with a host, in either version.
 
+mod art;
 mod receive;
 
 use std::collections::VecDeque;
@@ -87,6 +88,15 @@ enum Steering {
     Numbered(Prediction),
 }
 
+/// What has been asked of the game's art, on this connection.
+#[derive(Debug, Default)]
+struct Downloads {
+    is_following: bool,
+    manifest: Option<String>,
+    /// The file that was asked for, as much of it as has come, and whether that is all.
+    file: Option<(String, Vec<u8>, bool)>,
+}
+
 /// A player's end of the game.
 #[derive(Debug)]
 pub struct Client {
@@ -107,6 +117,7 @@ pub struct Client {
     bytes_read: u64,
     replica: Option<Box<Replica>>,
     rooms: Option<Vec<Listing>>,
+    art: Downloads,
 }
 
 impl Client {
@@ -152,6 +163,7 @@ impl Client {
             redial: Redial::default(),
             bytes_read: 0,
             rooms: None,
+            art: Downloads::default(),
         }
     }
 

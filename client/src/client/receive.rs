@@ -162,6 +162,10 @@ impl Client {
             }
             ToClient::Message(message) => self.deliver(message),
             ToClient::Roster(roster) => view.roster = roster,
+            ToClient::Art(manifest) => self.art.manifest = Some(manifest.into()),
+            ToClient::Part { file, size, offset, bytes } => {
+                self.take_part(file, size, offset, bytes)
+            }
             ToClient::Reset => view.reset(),
             ToClient::Room(name) => view.room = Some(name.into()),
             ToClient::Rooms(rooms) => self.rooms = Some(rooms),

@@ -43,12 +43,21 @@ impl FromStr for Layout {
     }
 }
 
+fn open_door(host: &mut Host, within: Rect, queue_bytes: usize) -> Dialer {
+    let (transport, dialer) = mordant_transport_mem::listen(queue_bytes);
+    let mut door = Door::default();
+    (door.bots, door.within) = (true, Some(within));
+    host.plug(transport, door);
+    dialer
+}
+
 /// A host's bots.
 #[derive(Debug)]
 pub struct Bots {
     swarm: Swarm<MemLink>,
     /// By layout. Each has its own door, which is how the host knows where to place a bot.
     dialers: [Dialer; 2],
+    queue_bytes: usize,
 }
 
 impl Bots {
@@ -67,13 +76,9 @@ impl Bots {
         seed: u64,
         queue_bytes: usize,
     ) -> Self {
-        let dialers = [Layout::Spread, Layout::Clustered].map(|layout| {
-            let (transport, dialer) = mordant_transport_mem::listen(queue_bytes);
-            let mut door = Door::default();
-            (door.bots, door.within) = (true, Some(layout.area(host.world().map().bounds())));
-            host.plug(transport, door);
-            dialer
-        });
+        let map = host.world().map().bounds();
+        let dialers = [Layout::Spread, Layout::Clustered]
+            .map(|it| open_door(host, it.area(map), queue_bytes));
         Self {
             swarm: Swarm::new(
                 version
@@ -84,6 +89,7 @@ impl Bots {
                 seed,
             ),
             dialers,
+            queue_bytes,
         }
     }
 
@@ -109,13 +115,27 @@ impl Bots {
         layout: Layout,
         room: &RoomChoice,
     ) -> Result<(), String> {
-        if count > Self::MAX - self.clients().len() {
-            return Err(format!("a host runs at most {} bots", Self::MAX));
-        }
+        self.check_room_for(count)?;
         (0..count).for_each(|_| {
             self.swarm.add_to_room(self.dialers[layout as usize].connect(), "", room.clone())
         });
         Ok(())
+    }
+
+    /// Adds bots as a crowd round a tile, on about one tile in six.
+    pub fn gather(&mut self, host: &mut Host, count: usize, round: Pos) -> Result<(), String> {
+        self.check_room_for(count)?;
+        if count > 0 {
+            let area = Rect::square(round, 1).grow(2 + (count * 6).isqrt() as u16 / 2);
+            let dialer = open_door(host, area, self.queue_bytes);
+            (0..count).for_each(|_| self.swarm.add(dialer.connect()));
+        }
+        Ok(())
+    }
+
+    fn check_room_for(&self, count: usize) -> Result<(), String> {
+        let fits = count <= Self::MAX - self.clients().len();
+        fits.then_some(()).ok_or_else(|| format!("a host runs at most {} bots", Self::MAX))
     }
 
     /// Ends every bot's connection.

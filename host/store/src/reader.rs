@@ -29,7 +29,7 @@ const BATCH_BYTES: usize = 256 << 10;
 pub(crate) struct Reader(RefCell<Opened>);
 
 struct Opened {
-    database: Box<dyn ReadableDatabase>,
+    database: Box<dyn ReadableDatabase + Send>,
     /// A file that a crash left is read with no lock, so a host that starts on it does not know of us.
     unlocked: Option<Unlocked>,
 }
@@ -50,7 +50,11 @@ fn header_of(file: &File) -> Result<Header, Cause> {
 }
 
 /// Repairs a file in memory, from the commit that counts or else from the other.
-fn repair(file: &File, header: &Header, swap: bool) -> Result<Box<dyn ReadableDatabase>, Cause> {
+fn repair(
+    file: &File,
+    header: &Header,
+    swap: bool,
+) -> Result<Box<dyn ReadableDatabase + Send>, Cause> {
     let overlay =
         Overlay::new(backend(file)?, header.clone())
             .and_then(|overlay| {

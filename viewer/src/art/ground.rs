@@ -157,7 +157,7 @@ pub(super) fn picture(tile: Tile, setting: Setting) -> Sprite {
 
 /// A wet patch with round corners, and the shadow of a wall.
 pub(super) fn finish(picture: &Sprite, dye: u32, is_shaded: bool) -> Sprite {
-    let side = picture.side();
+    let side = picture.size().0;
     Sprite::from_fn(side, |x, y| {
         let (dx, dy) = (x * DOTS / side, y * DOTS / side);
         let (across, down) = (dx.min(DOTS - 1 - dx), dy.min(DOTS - 1 - dy));

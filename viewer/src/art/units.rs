@@ -14,14 +14,20 @@ pub(crate) fn player_colour(player: PlayerId) -> u32 {
 
 /// The script's choice, else its player's, else what suits its kind.
 pub(crate) fn colour_of(unit: &Seen) -> u32 {
-    match (unit.colour, unit.owner, unit.kind) {
-        (0, Some(owner), _) => player_colour(owner),
-        (0, None, 1) => 0x5F_C86A,
-        (0, None, 2 | 3) => 0xF0_C030,
-        (0, None, 4) => 0xE0_507A,
-        (0, None, 5) => 0xD8_D4C0,
-        (0, None, _) => 0xA0_A4B0,
-        (colour, ..) => colour,
+    match (unit.colour, unit.owner) {
+        (0, Some(owner)) => player_colour(owner),
+        (0, None) => usual_colour(unit.kind),
+        (colour, _) => colour,
+    }
+}
+
+pub(super) fn usual_colour(kind: u16) -> u32 {
+    match kind {
+        1 => 0x5F_C86A,
+        2 | 3 => 0xF0_C030,
+        4 => 0xE0_507A,
+        5 => 0xD8_D4C0,
+        _ => 0xA0_A4B0,
     }
 }
 

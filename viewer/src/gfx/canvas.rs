@@ -132,8 +132,7 @@ impl Canvas {
     }
 
     pub(crate) fn blit(&mut self, (x, y): Point, sprite: &Sprite) {
-        let (area, skipped) =
-            (Area::new((x, y), (sprite.side(), sprite.side())), (-x).clamp(0, sprite.side()));
+        let (area, skipped) = (Area::new((x, y), sprite.size()), (-x).clamp(0, sprite.size().0));
         for (row, y) in self.rows(area).zip((-y).max(0)..) {
             let pairs = row.iter_mut().zip(&sprite.row(y)[skipped as usize..]);
             if sprite.is_solid() {

@@ -13,6 +13,19 @@ use crate::report::{Report, name_in};
 const ROW_PX: i32 = 28;
 const ROWS: usize = 9;
 
+/// Where the parts of a row are, in a card of some width.
+struct Columns {
+    width: i32,
+    /// The right edge of a player's state. The leader's buttons follow.
+    state: i32,
+    /// The left edge of the settings, and from there that of their buttons.
+    choices: i32,
+    less: i32,
+}
+
+const WIDE: Columns = Columns { width: 800, state: 322, choices: 470, less: 150 };
+const NARROW: Columns = Columns { width: 640, state: 206, choices: 346, less: 120 };
+
 const SIDES: &[&str] =
     &["16", "24", "32", "48", "64", "96", "128", "192", "256", "384", "512", "1024"];
 
@@ -88,9 +101,14 @@ fn page_of<T>(rows: &[T], page: usize) -> impl Iterator<Item = (i32, &T)> {
 
 pub(super) fn lobby(ui: &mut Ui<'_>, report: &Report, page: usize) {
     let (Report { roster, settings, player, room, .. }, window) = (report, ui.canvas.area());
-    let at = (((window.width - 800) / 2).max(0), ((window.height - 460) / 2 - 30).max(0));
-    let card = Area::new(at, (800, 460));
-    let (left, right, top) = (card.x + 2 * PAD_PX, card.x + 470, card.y + 110);
+    let (columns, height) = (
+        if window.width < WIDE.width { &NARROW } else { &WIDE },
+        (window.height - 28).clamp(452, 460),
+    );
+    let at =
+        (((window.width - columns.width) / 2).max(0), ((window.height - height) / 2 - 30).max(0));
+    let card = Area::new(at, (columns.width, height));
+    let (left, right, top) = (card.x + 2 * PAD_PX, card.x + columns.choices, card.y + 110);
     ui.card(card);
     ui.canvas.text(
         (left, card.y + 22),
@@ -113,10 +131,10 @@ pub(super) fn lobby(ui: &mut Ui<'_>, report: &Report, page: usize) {
     let mut members: Vec<_> = roster.members.iter().collect();
     members.sort_by_key(|it| roster.members.len() > ROWS && Some(it.id) != *player);
     for (down, it) in page_of(&members, page) {
-        member(ui, (left, top + down), report, it, leads);
+        member(ui, (left, top + down), report, it, leads, columns);
     }
     for (down, it) in page_of(&choices, page) {
-        choice(ui, (right, top + down), it, leads);
+        choice(ui, (right, top + down), it, leads, columns);
     }
     if !choices.is_empty() {
         let hint =
@@ -147,7 +165,14 @@ pub(super) fn lobby(ui: &mut Ui<'_>, report: &Report, page: usize) {
     }
 }
 
-fn member(ui: &mut Ui<'_>, (x, y): Point, report: &Report, member: &Member, leads: bool) {
+fn member(
+    ui: &mut Ui<'_>,
+    (x, y): Point,
+    report: &Report,
+    member: &Member,
+    leads: bool,
+    columns: &Columns,
+) {
     let is_me = Some(member.id) == report.player;
     ui.canvas.fill(Area::new((x, y), (12, 12)), player_colour(member.id));
     let marks = [
@@ -157,26 +182,34 @@ fn member(ui: &mut Ui<'_>, (x, y): Point, report: &Report, member: &Member, lead
     ];
     let marks: String = marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();
     let name = cut(&name_in(&report.roster, member.id), 13);
-    ui.canvas.text((x + 22, y), PLAIN, &(name + &*marks), PAPER);
+    ui.canvas.text(
+        (x + 22, y),
+        PLAIN,
+        &cut(&(name + &*marks), (columns.state as usize - 70) / 8),
+        PAPER,
+    );
     let (word, colour) = match (member.is_connected, member.ready) {
-        (false, _) => ("dropped", FAINT),
-        (_, false) => ("not ready", FAINT),
+        (false, _) => ("away", FAINT),
+        (_, false) => ("...", FAINT),
         (_, true) => ("READY", WELL),
     };
-    ui.canvas.text((x + 322 - PLAIN.width(word), y), PLAIN, word, colour);
+    ui.canvas.text((x + columns.state - PLAIN.width(word), y), PLAIN, word, colour);
     let button = |across| Area::new((x + across, y - 5), (44, 22));
     if leads && !is_me {
         if member.is_connected && !member.is_bot {
-            ui.button(button(332), "Lead", Action::Send(Command::Lead(member.id)));
+            ui.button(button(columns.state + 10), "Lead", Action::Send(Command::Lead(member.id)));
         }
-        ui.button(button(380), "Kick", Action::Send(Command::Kick(member.id)));
+        ui.button(button(columns.state + 58), "Kick", Action::Send(Command::Kick(member.id)));
     }
 }
 
-fn choice(ui: &mut Ui<'_>, (x, y): Point, choice: &Choice<'_>, leads: bool) {
-    ui.canvas.text((x, y), PLAIN, &cut(choice.label, 18), FAINT);
-    ui.canvas.centred((x + 228, y), PLAIN, &cut(&choice.now, 12), PAPER);
-    for ((across, sign), value) in [(150, "-"), (282, "+")].into_iter().zip(choice.next) {
+fn choice(ui: &mut Ui<'_>, (x, y): Point, choice: &Choice<'_>, leads: bool, columns: &Columns) {
+    ui.canvas.text((x, y), PLAIN, &cut(choice.label, columns.less as usize / 8), FAINT);
+    ui.canvas.centred((x + columns.less + 78, y), PLAIN, &cut(&choice.now, 12), PAPER);
+    let signs = if choice.key.starts_with("option.") { ["<", ">"] } else { ["-", "+"] };
+    for ((across, sign), value) in
+        [columns.less, columns.less + 132].into_iter().zip(signs).zip(choice.next)
+    {
         if let Some(value) = value.filter(|_| leads) {
             let command = Command::Set((choice.key.clone(), value.into()).into());
             ui.button(Area::new((x + across, y - 5), (24, 22)), sign, Action::Send(command));

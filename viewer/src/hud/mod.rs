@@ -1,22 +1,29 @@
 //! What is drawn over the world.
 
+mod elements;
 mod lobby;
+mod panels;
 mod widgets;
 
 use minifb::Key;
-use mordant_sim::{Command, Panel, PanelKind, Stage, Tick};
+use mordant_sim::{Stage, Tick};
 
 pub(crate) use self::widgets::Action;
-use self::widgets::{EDGE, FAINT, GOLD, LINE_PX, PAD_PX, Table, Ui, banner, cut};
+use self::widgets::{EDGE, FAINT, GOLD, LINE_PX, PAD_PX, Row, Table, Ui, banner, cut};
+use crate::art::Art;
 use crate::camera::Camera;
 use crate::gfx::canvas::{Area, Canvas, PLAIN, Point};
 use crate::gfx::palette::{HURT, INK, PAPER, PLAYERS, VOID, WELL};
-use crate::play::MENU_PAGE;
 use crate::report::{Mood, Report, Timeline};
 use crate::scene::Scene;
 
 const BAR_PX: i32 = 28;
 const TIMELINE_PX: i32 = 40;
+
+/// What the bars at the bottom take.
+pub(crate) fn bars_px(is_replay: bool) -> i32 {
+    BAR_PX + i32::from(is_replay) * TIMELINE_PX
+}
 
 const PLAYING_KEYS: &[(&str, &str)] = &[
     ("Arrows, WASD", "Walk; with an army, look about"),
@@ -43,6 +50,7 @@ const VIEWING_KEYS: &[(&str, &str)] = &[
     ("Wheel, + and -", "Zoom"),
     ("Middle drag, minimap", "Look about"),
     ("C", "Follow your unit, or the selected one"),
+    ("F2", "Hide or show scores and status"),
     ("F3", "Tick, ping, bytes and corrections"),
     ("Esc", "Close, or select nothing"),
     ("Ctrl + Q", "Quit"),
@@ -53,7 +61,10 @@ const VIEWING_KEYS: &[(&str, &str)] = &[
 pub(crate) struct Desk {
     pub(crate) shows_keys: bool,
     pub(crate) shows_figures: bool,
+    pub(crate) flips_panels: bool,
     pub(crate) typing: Option<String>,
+    /// A question, and the answer so far.
+    pub(crate) answering: Option<(String, String)>,
     pub(crate) menu_page: usize,
     /// Each list of the lobby goes round its own pages.
     pub(crate) lobby_page: usize,
@@ -63,22 +74,40 @@ pub(crate) struct Desk {
 
 /// Gives what can be clicked, the topmost last.
 pub(crate) fn draw(
-    canvas: &mut Canvas,
+    (canvas, art): (&mut Canvas, &mut Art),
     scene: &Scene,
     camera: Camera,
     report: &Report,
     desk: &Desk,
 ) -> Vec<(Area, Action)> {
     let Area { width, height, .. } = canvas.area();
-    let ui = &mut Ui { canvas, mouse: desk.mouse, targets: Vec::new() };
-    let floor = height - BAR_PX - report.timeline.as_ref().map_or(0, |_| TIMELINE_PX);
+    let ui = &mut Ui { canvas, art, mouse: desk.mouse, targets: Vec::new() };
+    let floor = height - bars_px(report.timeline.is_some());
     if report.roster.stage == Stage::Lobby {
         lobby::lobby(ui, report, desk.lobby_page);
-    } else if !scene.shown.is_empty() && (report.player.is_some() || report.mood == Mood::Good) {
+    } else if !scene.shown.is_empty()
+        && scene.screen.camera().is_none()
+        && (report.player.is_some() || report.mood == Mood::Good)
+    {
         minimap(ui, scene, camera, floor);
     }
-    panels(ui, report, desk, floor);
-    log(ui, scene, floor);
+    let top_of_buttons = elements::buttons(ui, &scene.screen, width - 190, floor);
+    log(ui, scene, top_of_buttons);
+    elements::countdowns(ui, &scene.screen);
+    // The result has the same place.
+    (report.roster.stage != Stage::Ended).then(|| elements::banners(ui, &scene.screen));
+    let looked_into = [
+        desk.shows_figures.then_some(("", &report.figures)),
+        report.inspected.as_ref().map(|it| (&*it.0, &it.1)),
+    ];
+    panels::draw(
+        ui,
+        report,
+        looked_into.into_iter().flatten(),
+        (desk.menu_page, desk.flips_panels),
+        floor,
+    );
+    desk.answering.iter().for_each(|(question, line)| elements::prompt(ui, question, line));
     match &report.trouble {
         Some(why) => banner(ui, &report.state, why, colour_of(report.mood)),
         None if report.roster.stage == Stage::Ended => lobby::result(ui, report),
@@ -91,7 +120,18 @@ pub(crate) fn draw(
     status_bar(ui, scene, report, desk);
     if desk.shows_keys {
         let keys = if report.timeline.is_some() { REPLAY_KEYS } else { PLAYING_KEYS };
-        let table = Table::new("Keys", keys.iter().chain(VIEWING_KEYS).copied(), height);
+        let own = scene.screen.all("button").filter(|it| it.fields.get("key").is_some());
+        let own = own
+            .map(|it| Row::new(&elements::key_of(it), it.fields.text("label").unwrap_or_default()));
+        // A game that has buttons has said what its keys do.
+        let is_replaced =
+            |it: &&(&str, &str)| it.0 == "E, Space" && scene.screen.all("button").next().is_some();
+        let usual = keys
+            .iter()
+            .filter(|it| !is_replaced(it))
+            .chain(VIEWING_KEYS)
+            .map(|it| Row::new(it.0, it.1));
+        let table = Table::new("Keys", own.chain(usual), (width, height));
         ui.table(((width - table.size().0) / 2, (floor - table.size().1) / 2), &table, |_| None);
     }
     std::mem::take(&mut ui.targets)
@@ -103,54 +143,6 @@ fn colour_of(mood: Mood) -> u32 {
         Mood::Waiting => GOLD,
         Mood::Over => HURT,
     }
-}
-
-fn panels(ui: &mut Ui<'_>, report: &Report, desk: &Desk, floor: i32) {
-    let (width, mut left_y) = (ui.canvas.area().width, PAD_PX);
-    let mut on_the_left = |ui: &mut Ui<'_>, table: Table| {
-        left_y = ui.table((PAD_PX, left_y), &table, |_| None).bottom() + PAD_PX / 2;
-    };
-    for (kind, panel) in &report.panels {
-        let table = |height| Table::new(&panel.title, panel.rows.iter().cloned(), height);
-        match kind {
-            PanelKind::Menu => menu(ui, panel, desk.menu_page, floor, report.roster.stage),
-            PanelKind::Scores => {
-                let table = table(floor - 200);
-                ui.table((width - table.size().0 - PAD_PX, PAD_PX), &table, |_| None);
-            }
-            _ => on_the_left(ui, table(floor / 2)),
-        }
-    }
-    if desk.shows_figures {
-        on_the_left(ui, Table::new("", report.figures.iter().cloned(), floor));
-    }
-    if let Some((title, rows)) = &report.inspected {
-        on_the_left(ui, Table::new(title, rows.iter().cloned(), floor * 2 / 3));
-    }
-}
-
-fn menu(ui: &mut Ui<'_>, panel: &Panel, page: usize, floor: i32, stage: Stage) {
-    let shown = panel.rows.chunks(MENU_PAGE).nth(page).unwrap_or_default();
-    let choose = |row| Action::Send(Command::Choose((*panel.name).into(), row));
-    let row = |(n, (label, value)): (usize, &(_, std::sync::Arc<str>))| {
-        (
-            (format!("{}  {label}", n + 1), value.to_string()),
-            choose(Some((page * MENU_PAGE + n) as u8)),
-        )
-    };
-    let mut rows: Vec<_> = shown.iter().enumerate().map(row).collect();
-    let plain = |text: &str| (text.to_owned(), String::new());
-    rows.extend(
-        (panel.rows.len() > MENU_PAGE).then(|| (plain("0  More"), Action::Press(Key::Key0))),
-    );
-    rows.push((plain("Esc  Close"), choose(None)));
-    let table = Table::new(&panel.title, rows.iter().map(|(row, _)| row.clone()), i32::MAX);
-    // In a lobby it keeps off the leader's buttons, or a double click would kick someone.
-    let (middle, (width, height)) = (ui.canvas.area().width / 2, table.size());
-    let x = if stage == Stage::Lobby { (middle - 60 - width).max(0) } else { middle - width / 2 };
-    let at = (x, (floor / 2 - height - 70).max(PAD_PX));
-    ui.canvas.fill(Area::new(at, (width, height)), INK);
-    ui.table(at, &table, |row| Some(rows[row].1.clone()));
 }
 
 fn minimap(ui: &mut Ui<'_>, scene: &Scene, camera: Camera, floor: i32) {

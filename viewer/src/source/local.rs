@@ -7,9 +7,13 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use mordant_client::Behaviour;
 use mordant_host::{Beat, Bots, Config, Door, Host, Layout, Opening, Pacer, ReplicaPolicy};
-use mordant_runtime::utc_s;
+use mordant_runtime::{GameScript, utc_s};
+use mordant_sim::{Pos, Rect, Spawn};
 
 use super::live::Dial;
+
+/// So many bots start round the player. Any more are spread over the map.
+const CROWD: usize = 200;
 
 /// The host runs for as long as the means to connect to it lives.
 pub(crate) fn start(config: &Config, bot_count: usize, behaviour: Behaviour) -> Result<Dial> {
@@ -19,7 +23,12 @@ pub(crate) fn start(config: &Config, bot_count: usize, behaviour: Behaviour) -> 
     opening.plan = config.plan(None)?;
     let (seed, mut host) = (world.seed(), Host::new(world, opening, limits, None));
     let (transport, dialer) = mordant_transport_mem::listen(limits.send_queue_bytes);
-    host.plug(transport, Door::default());
+    let (mut door, end) = (Door::default(), host.world().map().bounds().end);
+    // The built-in game's spawn is in a corner.
+    let is_built_in = matches!(config.script, GameScript::Unsaid) && config.map.is_none();
+    let is_cornered = is_built_in && host.world().settings().spawn == Spawn::Map && bot_count > 0;
+    door.within = is_cornered.then(|| Rect::square(Pos::new(end.x / 2, end.y / 2), 1));
+    host.plug(transport, door);
     let bots = Bots::new(&mut host, None, behaviour, seed, limits.send_queue_bytes);
     ensure!(bot_count <= Bots::MAX, "--bots is at most {}", Bots::MAX);
     let dialer = Arc::new(dialer);
@@ -41,7 +50,11 @@ fn run<T>(mut host: Host, mut bots: Bots, mut bots_to_add: usize, wanted: &Weak<
         if host.counts().replicas > 0
             || host.core().rooms_run().any(|it| it.world.present_count() > 0)
         {
-            _ = bots.add(std::mem::take(&mut bots_to_add), Layout::Spread);
+            let player =
+                host.world().present_players().find_map(|it| host.world().first_unit(it.id));
+            let crowd = player.map_or(0, |_| bots_to_add.min(CROWD));
+            _ = bots.add(std::mem::take(&mut bots_to_add) - crowd, Layout::Spread);
+            _ = bots.gather(&mut host, crowd, player.map(|it| it.pos()).unwrap_or_default());
         }
         bots.listen().unwrap_or_else(|trouble| eprintln!("{trouble}"));
         bots.act(now_ms);

@@ -1,6 +1,6 @@
 //! A recording, played at any speed and from anywhere.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use mordant_client::View;
 use mordant_host::{Crash, Moment, Recording};
 use mordant_protocol::TickRecord;
-use mordant_sim::{Audience, Event, Message, Snapshot, Tick, World};
+use mordant_sim::{Audience, Event, Message, PlayerId, Snapshot, Tick, UnitId, World};
 use mordant_store::Mark;
 
 pub(crate) const SPEEDS: [f32; 9] = [0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0];
@@ -63,6 +63,11 @@ impl Replay {
             keyframes: VecDeque::new(),
             owed_ticks: 0.0,
         })
+    }
+
+    /// The player whose screen is shown: that of the selected unit, or else nobody.
+    pub(crate) fn owner_of(&self, selection: &BTreeSet<UnitId>) -> PlayerId {
+        selection.first().and_then(|id| self.world.unit(*id)?.owner).unwrap_or_default()
     }
 
     pub(crate) fn speed(&self) -> f32 {

@@ -1,5 +1,7 @@
 //! One frame: from the keys and the mouse, through the source, to a picture. It needs no window.
 
+mod mouse;
+
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
@@ -16,11 +18,8 @@ use crate::hud::{self, Action, Desk};
 use crate::input::{Input, Keyboard, Mouse};
 use crate::play::{self, Play};
 use crate::report::Report;
-use crate::scene::{Figure, Scene};
+use crate::scene::Scene;
 use crate::source::{Line, Replay, Source};
-
-/// A mouse that moves less than this with its button down has clicked, and not dragged.
-const CLICK_PX: i32 = 5;
 
 const PAN_PX_PER_MS: f32 = 0.8;
 const MARKER_MS: u64 = 400;
@@ -54,7 +53,7 @@ pub(crate) struct App {
     /// How long the last frame took.
     pub(crate) frame_time: Duration,
     server: String,
-    art: Art,
+    pub(crate) art: Art,
     scene: Scene,
     keys: Keyboard,
     play: Play,
@@ -62,6 +61,8 @@ pub(crate) struct App {
     mouse: Mouse,
     grip: Option<Grip>,
     follows: bool,
+    /// Whether the script holds the camera.
+    is_fixed: bool,
     /// The world that the camera was last set up for: its room, its size, and whether it is a lobby.
     framed: Option<(Option<String>, Rect, bool)>,
     /// Whether the player has had a unit there.
@@ -91,6 +92,7 @@ impl App {
             mouse: Mouse::default(),
             grip: None,
             follows: true,
+            is_fixed: false,
             framed: None,
             has_had_unit: false,
             marker: None,
@@ -118,7 +120,8 @@ impl App {
         let start = Instant::now();
         let elapsed_ms =
             input.now_ms.saturating_sub(std::mem::replace(&mut self.now_ms, input.now_ms));
-        self.keys.take(input.strokes, matches!(self.source, Source::Live(_)));
+        self.keys.take(input.strokes, matches!(self.source, Source::Live(_)), &self.scene.screen);
+        self.scene.screen.age(elapsed_ms);
         // Against the last picture, which is the one that was clicked on.
         let wishes = self.point(input.mouse);
         self.camera.window = input.window;
@@ -130,6 +133,8 @@ impl App {
             Source::Replay(replay) => {
                 scrub(replay, &self.keys, wishes.seek, elapsed_ms);
                 replay.messages.drain(..).for_each(|it| self.scene.hear(it, self.now_ms));
+                let elements = replay.world.elements(replay.owner_of(&self.selection));
+                self.scene.screen.take(elements.into_iter(), 0);
                 let (view, speed) = (
                     std::mem::take(&mut replay.view),
                     replay.speed().max(f32::from(replay.is_paused)),
@@ -150,7 +155,8 @@ impl App {
         std::iter::from_fn(|| client.poll_message())
             .for_each(|it| self.scene.hear(it, self.now_ms));
         self.select(client.view(), wishes.select, line.is_replica);
-        self.play.keys(&self.keys, &mut self.selection, client, self.now_ms);
+        self.art.library.fetch_from(client);
+        self.play.keys((&self.keys, &self.scene.screen), &mut self.selection, client, self.now_ms);
         wishes.command.map(|command| client.command(command));
         if let Some((tile, target)) = wishes.order {
             let order =
@@ -161,104 +167,15 @@ impl App {
         }
         // While it reconnects, the last picture stays.
         if client.view().player().is_some() || client.world().is_some() {
+            let view = client.view();
+            let is_held = view.waiting_for().is_some() || view.roster().stage == Stage::Ended;
+            let elements = view.elements().map(|(name, it)| (name, it.clone()));
+            self.scene.screen.take(elements, if is_held { 0 } else { elapsed_ms });
+            self.keys.follow_prompt(&self.scene.screen);
             let me = client.me().filter(|_| play::steers(client.view()));
             self.look(client.view(), me.as_ref(), line.is_replica, 1.0, elapsed_ms);
         }
         self.report = Report::of_line(line, &self.server, &self.selection);
-    }
-
-    /// Turns the mouse into presses of keys, moves of the camera and wishes.
-    fn point(&mut self, mouse: Mouse) -> Wishes {
-        let (was, mut wishes) = (std::mem::replace(&mut self.mouse, mouse), Wishes::default());
-        let widget = self.targets.iter().rfind(|(area, _)| area.contains(mouse.at)).cloned();
-        let bounds = self.scene.bounds;
-        let in_minimap = |area: Area| {
-            let part = |px: i32, of: i32, tiles: u16| {
-                (px.clamp(0, of - 1) as f32 + 0.5) * f32::from(tiles) / of as f32
-            };
-            (
-                part(mouse.at.0 - area.x, area.width, bounds.end.x),
-                part(area.bottom() - 1 - mouse.at.1, area.height, bounds.end.y),
-            )
-        };
-        if mouse.right && !was.right && !bounds.is_empty() {
-            wishes.order = match &widget {
-                None => Some((
-                    self.camera.tile_at(mouse.at, bounds),
-                    self.figure_in(Area::new(mouse.at, (1, 1))).map(|it| it.unit.clone()),
-                )),
-                Some((area, Action::Minimap)) => {
-                    Some((Pos::new(in_minimap(*area).0 as u16, in_minimap(*area).1 as u16), None))
-                }
-                Some(_) => None,
-            };
-        }
-        if mouse.left && !was.left {
-            match widget.clone().map(|(_, action)| action) {
-                Some(Action::Press(key)) => self.keys.pressed.push(key),
-                Some(Action::Type(sign)) => self.keys.typed.push(sign),
-                Some(Action::Send(command)) => wishes.command = Some(command),
-                _ => {}
-            }
-            self.grip = Some(
-                widget.map_or(Grip::World(mouse.at), |(area, action)| Grip::Widget(area, action)),
-            );
-        }
-        match &self.grip {
-            Some(Grip::Widget(area, Action::Minimap)) => {
-                (self.camera.centre, self.follows) = (in_minimap(*area), false)
-            }
-            Some(Grip::Widget(area, Action::Timeline)) => {
-                wishes.seek =
-                    Some((f64::from(mouse.at.0 - area.x) / f64::from(area.width)).clamp(0.0, 1.0));
-            }
-            Some(Grip::World(from)) if !mouse.left => {
-                let area = Area::between(*from, mouse.at);
-                wishes.select = Some((area, area.width.max(area.height) < CLICK_PX));
-            }
-            _ => {}
-        }
-        self.grip.take_if(|_| !mouse.left);
-        if mouse.middle && was.middle && mouse.at != was.at {
-            self.camera.pan(((was.at.0 - mouse.at.0) as f32, (was.at.1 - mouse.at.1) as f32));
-            self.follows = false;
-        }
-        if mouse.wheel != 0 {
-            // What is under the mouse stays there, unless a unit is being followed.
-            let [x, y] =
-                [mouse.at.0 - self.camera.window.0 / 2, mouse.at.1 - self.camera.window.1 / 2]
-                    .map(|it| it as f32);
-            self.camera.pan((x, y));
-            self.camera.zoom(mouse.wheel);
-            self.camera.pan((-x, -y));
-        }
-        wishes
-    }
-
-    /// The topmost.
-    fn figure_in(&self, area: Area) -> Option<&Figure> {
-        self.scene
-            .figures
-            .iter()
-            .rfind(|it| self.camera.square(it.spot, it.unit.size).overlaps(area))
-    }
-
-    /// A box takes the player's own troops. A click takes a building too, or any unit if `takes_any`.
-    fn select(&mut self, view: &View, wish: Option<(Area, bool)>, takes_any: bool) {
-        self.selection.retain(|id| view.unit(*id).is_some() || view.player().is_none());
-        let Some((area, is_click)) = wish else { return };
-        let is_own = |it: &&Figure| it.unit.owner.is_some() && it.unit.owner == view.player();
-        let picked: Vec<_> = if is_click {
-            let near = self.figure_in(area).or(self.figure_in(area.grown(CLICK_PX)));
-            near.filter(|it| takes_any || is_own(it)).map(|it| it.unit.id).into_iter().collect()
-        } else {
-            let is_boxed = |it: &&Figure| {
-                !it.unit.fixed && self.camera.square(it.spot, it.unit.size).overlaps(area)
-            };
-            self.scene.figures.iter().filter(is_own).filter(is_boxed).map(|it| it.unit.id).collect()
-        };
-        self.selection.retain(|_| self.keys.has_shift());
-        self.selection.extend(picked);
     }
 
     /// The keys that change only what is shown.
@@ -267,6 +184,7 @@ impl App {
         for key in &keys.pressed {
             match key {
                 Key::F1 => desk.shows_keys ^= true,
+                Key::F2 => desk.flips_panels ^= true,
                 Key::Tab => desk.lobby_page += 1,
                 Key::F3 => desk.shows_figures ^= true,
                 Key::Escape if desk.shows_keys => desk.shows_keys = false,
@@ -305,7 +223,10 @@ impl App {
             self.selection.clear();
             (self.marker, self.has_had_unit) = (None, false);
         }
-        if is_new || has_unit && !self.has_had_unit {
+        self.art.begin_frame(view.room().unwrap_or_default(), bounds, self.now_ms);
+        let fixed = self.scene.screen.camera();
+        let is_let_go = std::mem::replace(&mut self.is_fixed, fixed.is_some()) && !self.is_fixed;
+        if is_new || is_let_go || has_unit && !self.has_had_unit {
             self.frame_afresh(view, me.is_some(), sees_all);
         }
         self.has_had_unit |= has_unit;
@@ -316,8 +237,11 @@ impl App {
             self.follows = me.is_some();
         }
         let selected = self.selection.first().and_then(|id| view.unit(*id));
-        let leader = me.or(selected).or(view.own_units().next()).filter(|_| self.follows);
+        let leader =
+            me.or(selected).or(view.own_units().next()).filter(|_| self.follows && fixed.is_none());
         leader.iter().for_each(|unit| self.camera.centre = middle_of(unit.footprint()));
+        let bars_px = hud::bars_px(matches!(self.source, Source::Replay(_)));
+        fixed.into_iter().for_each(|area| self.camera.fix_on(area, bars_px));
         self.scene.shown = self.camera.shown(bounds);
         self.scene.take_units(view, me, &self.selection, speed, self.now_ms);
         if let Some(it) =
@@ -329,7 +253,7 @@ impl App {
         // An army is looked at, and not followed.
         self.follows &= me.is_some() || view.player().is_none() && selected.is_some();
         self.camera.keep_to(bounds);
-        self.scene.take_ground(view, me, sees_all, self.camera);
+        self.scene.take_ground(view, me, sees_all, self.camera, &mut self.art);
     }
 
     fn frame_afresh(&mut self, view: &View, steers: bool, sees_all: bool) {
@@ -368,8 +292,14 @@ impl App {
             .push(("Frame".into(), format!("{:.1} ms", self.frame_time.as_secs_f32() * 1000.0)));
         (self.desk.typing, self.desk.menu_page) = (self.keys.typing(), self.play.menu_page);
         (self.desk.selected, self.desk.mouse) = (self.selection.len(), self.mouse.at);
-        self.targets =
-            hud::draw(&mut self.canvas, &self.scene, self.camera, &self.report, &self.desk);
+        self.desk.answering = self.keys.answering();
+        self.targets = hud::draw(
+            (&mut self.canvas, &mut self.art),
+            &self.scene,
+            self.camera,
+            &self.report,
+            &self.desk,
+        );
     }
 }
 

@@ -1,18 +1,20 @@
 //! From a scene to pixels. There is no window here, so tests can look at the picture.
 
+mod tiles;
+mod words;
+
 use std::collections::BTreeSet;
 
-use mordant_sim::{Direction, Pos, Tile};
+use mordant_sim::Direction;
 
-use crate::art::ground::{self, Setting};
+use self::tiles::PICTURE_PX;
 use crate::art::{Art, colour_of};
 use crate::camera::Camera;
 use crate::gfx::canvas::{Area, Canvas, PLAIN, SMALL};
-use crate::gfx::palette::{HURT, INK, PAPER, VOID, WELL, blend, dimmed};
+use crate::gfx::palette::{HURT, INK, PAPER, VOID, WELL, blend};
 use crate::scene::{Figure, HIT_MS, Scene};
 
-/// With fewer pixels to a tile, things are dots of colour; and with fewer than this, they have no labels.
-const PICTURE_PX: i32 = 8;
+/// With fewer pixels to a tile, units have no names.
 const LABEL_PX: i32 = 16;
 
 /// More names or numbers than this would hide the crowd that they are about.
@@ -20,22 +22,17 @@ const LABELS: usize = 100;
 
 const FLASH_MS: u64 = 110;
 
-/// What has never been seen, on the map.
-const UNKNOWN: u32 = 0x16_1A21;
-
 pub(crate) fn world(canvas: &mut Canvas, art: &mut Art, scene: &Scene, camera: Camera) {
-    art.begin_frame();
-    sea(canvas, art, scene, camera);
-    scene.shown.tiles().for_each(|pos| tile(canvas, art, scene, camera, pos));
+    tiles::below(canvas, art, scene, camera);
     for unit in &scene.remembered {
         let area = camera.square((unit.pos.x.into(), unit.pos.y.into()), unit.size);
         match camera.tile_px < PICTURE_PX {
             true => canvas.fill(area, colour_of(unit)),
-            false => canvas.blit((area.x, area.y), art.unit(unit, false, area.width)),
+            false => art.unit(canvas, unit, false, area, None),
         }
         canvas.tint(area, VOID, 120);
     }
-    let window = canvas.area().grown(camera.tile_px);
+    let window = canvas.area().grown(4 * camera.tile_px);
     let figures = scene.figures.iter().map(|it| (it, camera.square(it.spot, it.unit.size)));
     let figures: Vec<_> = figures.filter(|(_, area)| area.overlaps(window)).collect();
     for (figure, area) in &figures {
@@ -51,12 +48,19 @@ pub(crate) fn world(canvas: &mut Canvas, art: &mut Art, scene: &Scene, camera: C
             PAPER,
         );
     }
-    if camera.tile_px < LABEL_PX {
-        return;
+    tiles::above(canvas, art, scene, camera);
+    if camera.tile_px >= LABEL_PX {
+        let outlines = figures.iter().map(|(it, area)| (*it, art.outline_of(&it.unit, *area)));
+        captions(canvas, &Vec::from_iter(outlines), camera);
     }
+    words::draw(canvas, art, scene, camera, if camera.tile_px < LABEL_PX { 0 } else { LABELS });
+}
+
+/// Hit points, names and hits.
+fn captions(canvas: &mut Canvas, figures: &[(&Figure, Area)], camera: Camera) {
     figures.iter().for_each(|(figure, area)| health(canvas, figure, *area));
     // An army's name is shown once, on its oldest unit.
-    let (mut named, mut owners) = (figures.clone(), BTreeSet::new());
+    let (mut named, mut owners) = (figures.to_vec(), BTreeSet::new());
     named.sort_by_key(|(it, _)| (!it.is_me, !it.unit.fixed, it.unit.id));
     named.retain(|(Figure { unit, is_me, .. }, _)| {
         (unit.name.is_some() || *is_me)
@@ -72,49 +76,6 @@ pub(crate) fn world(canvas: &mut Canvas, art: &mut Art, scene: &Scene, camera: C
     }
 }
 
-/// What lies round the map.
-fn sea(canvas: &mut Canvas, art: &mut Art, scene: &Scene, camera: Camera) {
-    let (water, side, window) = (Tile::new(3, true, 0), camera.tile_px, canvas.area());
-    if side < PICTURE_PX {
-        return canvas.fill(window, dimmed(ground::flat(water)));
-    }
-    let (origin, end) = (camera.square((0.0, 0.0), 0), scene.bounds.end);
-    let span = |from: i32, px: i32| (-from).div_euclid(side)..=(px - from).div_euclid(side);
-    for down in span(origin.y, window.height) {
-        for x in span(origin.x, window.width) {
-            let (y, is_below) = (-1 - down, (0..end.x.into()).contains(&x));
-            if !(is_below && (0..end.y.into()).contains(&y)) {
-                let edges = [is_below && y == -1, false];
-                let setting =
-                    Setting { variant: ground::noise(x, y, 0) as u8 % 6, edges, is_shaded: false };
-                canvas.blit(
-                    (origin.x + x * side, origin.y + down * side),
-                    art.tile(water, setting, false, side),
-                );
-            }
-        }
-    }
-}
-
-#[inline]
-fn tile(canvas: &mut Canvas, art: &mut Art, scene: &Scene, camera: Camera, pos: Pos) {
-    let area = camera.square((pos.x.into(), pos.y.into()), 1);
-    let Some((tile, is_lit)) = scene.tile(pos) else { return canvas.fill(area, UNKNOWN) };
-    if camera.tile_px < PICTURE_PX {
-        return canvas
-            .fill(area, if is_lit { ground::flat(tile) } else { dimmed(ground::flat(tile)) });
-    }
-    let [north, south] =
-        [Direction::North, Direction::South].map(|way| Some(scene.tile(pos.toward(way)?)?.0));
-    let is_unlike = |other: Tile| (other.kind, other.blocked) != (tile.kind, tile.blocked);
-    let setting = Setting {
-        variant: ground::noise(pos.x.into(), pos.y.into(), 0) as u8 % 6,
-        edges: [north, south].map(|other| tile.blocked && other.is_none_or(is_unlike)),
-        is_shaded: !tile.blocked && north.is_some_and(ground::is_wall),
-    };
-    canvas.blit((area.x, area.y), art.tile(tile, setting, is_lit, camera.tile_px));
-}
-
 fn body(canvas: &mut Canvas, art: &mut Art, figure: &Figure, area: Area, tile_px: i32) {
     let Figure { unit, spot, hit, is_selected, .. } = figure;
     let is_flashing = hit.is_some_and(|(change, age_ms)| change < 0 && age_ms < FLASH_MS);
@@ -126,10 +87,8 @@ fn body(canvas: &mut Canvas, art: &mut Art, figure: &Figure, area: Area, tile_px
         canvas.tint(area, PAPER, 44);
         canvas.corners(area, area.width / 4, (tile_px / 16).max(1), PAPER);
     }
-    // It hops by one dot in the middle of a step.
-    let is_mid_step = (0.25..0.75).contains(&(spot.0 + spot.1).fract());
-    let hop = i32::from(is_mid_step) * tile_px / 16;
-    canvas.blit((area.x, area.y - hop), art.unit(unit, is_flashing, area.width));
+    let is_walking = *spot != (unit.pos.x.into(), unit.pos.y.into());
+    art.unit(canvas, unit, is_flashing, area, is_walking.then_some(spot.0 + spot.1));
 }
 
 fn health(canvas: &mut Canvas, Figure { unit, .. }: &Figure, area: Area) {

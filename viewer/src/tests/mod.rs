@@ -1,5 +1,8 @@
 //! The whole viewer but for its window: input goes in, and tests look at the picture and the world.
 
+mod art;
+mod screen;
+
 use std::time::Duration;
 
 use minifb::Key;
@@ -10,11 +13,9 @@ use mordant_sim::{Command, Direction, Order, PlayerId, Pos, Script, Stage, Tick,
 use mordant_transport_mem::Dialer;
 
 use crate::app::App;
-use crate::art::{Art, Sheet};
+use crate::art::Art;
 use crate::gfx::canvas::{Area, Point};
 use crate::gfx::palette::{HURT, PAPER, PLAYERS};
-use crate::gfx::png_file::write_png;
-use crate::gfx::sprite::SOLID;
 use crate::hud::Action;
 use crate::input::Stroke::{Down, Typed, Up};
 use crate::input::{Input, Mouse, Stroke};
@@ -57,6 +58,8 @@ impl Bench {
         let mut host = Host::new(world, opening, config.limits, file.ok());
         let (transport, dialer) = mordant_transport_mem::listen(config.limits.send_queue_bytes);
         host.plug(transport, Door::default());
+        let art = mordant_runtime::art::Art::load(&config);
+        host.core_mut().set_art(art.manifest, art.files);
         let app = connect(
             &dialer,
             Hello::new(Version::Two, "Ada"),
@@ -366,30 +369,4 @@ fn a_replay_is_dragged_stepped_and_looked_into() {
     bench.keys([Down(Key::Home), Typed(']'), Down(Key::Space)]);
     bench.keys([]);
     assert_eq!(bench.app.report.timeline.as_ref().unwrap().tick, Tick(4));
-}
-
-#[test]
-fn a_sheet_takes_the_place_of_the_pictures_that_it_has() {
-    let mut bench = Bench::new("fn on_start() { set_tile_kind(6, 5, 1); }", "");
-    let path = bench.folder.path().join("sheet.png");
-    let cells = [0, SOLID | 0x102030, 0, 0, 0, 0, SOLID | 0xFF00FF, 0, 0, 0];
-    write_png(std::fs::File::create(&path).unwrap(), 2, &cells).unwrap();
-    let Source::Live(connection) = &bench.app.source else { unreachable!() };
-    bench.app = App::new(
-        Source::Live(connection.clone()),
-        "here".into(),
-        Art::new(Sheet::read(&path).unwrap()),
-    );
-    bench.keys([]);
-    assert!(
-        bench.pixels(bench.tile(6, 5)).iter().all(|it| *it == 0x102030)
-            && !bench.shows(7, 5, 0x102030)
-    );
-    assert!(bench.pixels(bench.tile(5, 5)).iter().all(|it| *it == PLAYERS[0]));
-
-    write_png(std::fs::File::create(&path).unwrap(), 5, &cells).unwrap();
-    assert!(format!("{:#}", Sheet::read(&path).err().unwrap()).contains("5 rows of square cells"));
-    Sheet::write_built_in(&path).unwrap_err();
-    Sheet::write_built_in(&path.with_extension("new")).unwrap();
-    Sheet::read(&path.with_extension("new")).unwrap();
 }
