@@ -3,17 +3,34 @@
 /// The game of a world that is given no other.
 pub const DEFAULT_GAME: &str = include_str!("main.rhai");
 
+/// Its tests.
+pub const DEFAULT_TESTS: &str = include_str!("main.test.rhai");
+
 macro_rules! files {
-    ($($path:literal),* $(,)?) => {
-        &[$(($path, include_str!($path))),*]
+    ($include:ident: $($path:literal),* $(,)?) => {
+        &[$(($path, $include!($path))),*]
     };
 }
 
 /// The files of the other games, each with its path. Each folder has a `mordant.toml`.
-pub const FILES: &[(&str, &str)] = files![
+pub const FILES: &[(&str, &str)] = files![include_str:
+    "bombs/arena.rhai",
+    "bombs/arena.tmx",
+    "bombs/art.toml",
+    "bombs/blasts.rhai",
+    "bombs/bombs.rhai",
+    "bombs/bombs.test.rhai",
+    "bombs/computers.rhai",
+    "bombs/kinds.rhai",
+    "bombs/mordant.toml",
+    "coins/garden.map",
+    "coins/main.rhai",
+    "coins/main.test.rhai",
+    "coins/mordant.toml",
     "dungeon/bag.rhai",
     "dungeon/cave.tmx",
     "dungeon/dungeon.rhai",
+    "dungeon/dungeon.test.rhai",
     "dungeon/dungeon.tmx",
     "dungeon/inn.tmx",
     "dungeon/kinds.rhai",
@@ -23,7 +40,25 @@ pub const FILES: &[(&str, &str)] = files![
     "dungeon/shop.rhai",
     "manor/manor.map",
     "manor/manor.rhai",
+    "manor/manor.test.rhai",
     "manor/mordant.toml",
     "skirmish/mordant.toml",
     "skirmish/skirmish.rhai",
+    "skirmish/skirmish.test.rhai",
+];
+
+/// Their pictures and sounds.
+pub const ART: &[(&str, &[u8])] = files![include_bytes:
+    "bombs/boom.wav",
+    "bombs/drop.wav",
+    "bombs/effects.png",
+    "bombs/go.wav",
+    "bombs/item.wav",
+    "bombs/miners.png",
+    "bombs/out.wav",
+    "bombs/things.png",
+    "bombs/thud.wav",
+    "bombs/tiles.png",
+    "bombs/win.wav",
+    "dungeon/tiles.png",
 ];

@@ -1,17 +1,23 @@
 // The open field. Interact dyes the tile in front of you in your colour, and whoever has the most
-// tiles leads. Attack sends a rival back to the spawn, to walk all the way out again.
+// tiles leads. Attack sends a rival back to where they started.
 
 // These can be told apart with the common kinds of colour blindness (Okabe and Ito's palette).
 const COLOURS = [0xE69F00, 0x56B4E9, 0x009E73, 0xF0E442, 0x0072B2, 0xD55E00, 0xCC79A7];
 
 fn on_start() {
     set_interval(1000, "scores");
+    on_reload();
+}
+
+fn on_reload() {
+    show_all("dye", #{ type: "button", label: "Dye", key: "e", does: "interact" });
+    show_all("hit", #{ type: "button", label: "Hit", key: "space", does: "attack" });
 }
 
 fn on_player_joined(player) {
-    let colour = COLOURS[(player - 1) % 7];
     for unit in units_of(player) {
-        set_colour(unit, colour);
+        set_colour(unit, colour_for(player));
+        if can_come_back(player) && player_data(player, "tiles") == () { join_the_crowd(unit); }
     }
     notify(player, "Dye the field: the most tiles lead.");
     // A player with a name keeps their data while they are away.
@@ -19,6 +25,21 @@ fn on_player_joined(player) {
         add_to(player, "tiles", 0);
         set_world_data("scores are stale", true);
     }
+}
+
+// The spawn is in a corner, which is all that DyeWars's own client draws. Others go where the crowd is.
+fn join_the_crowd(unit) {
+    let start = spawn_point();
+    let x = world_width() / 2;
+    let y = world_height() / 2;
+    let is_by_the_spawn = distance(x_of(unit), y_of(unit), start[0], start[1]) <= 3;
+    if is_by_the_spawn && distance(x, y, start[0], start[1]) > 100 && players_near(x, y, 15).len() >= 20 {
+        teleport(unit, x, y);
+    }
+}
+
+fn colour_for(player) {
+    COLOURS[(player - 1) % 7]
 }
 
 // Their dye stays on the field, for others to take.
@@ -55,9 +76,11 @@ fn on_death(unit, killer) {
         notify_near(x_of(unit), y_of(unit), `${name_of(winner)} beat ${name_of(player)}.`);
     }
     notify(player, "Back to the spawn!");
+    cue_all(#{ unit: unit, effect: "puff", sound: "hit", colour: colour_of(unit) });
     heal(unit, max_hp_of(unit));
     let start = spawn_point(player);
     teleport(unit, start[0], start[1]);
+    if can_come_back(player) { join_the_crowd(unit); }
 }
 
 // Once a second is often enough for a table that everyone is sent.
@@ -65,7 +88,7 @@ fn on_timer(name, data) {
     if name == "scores" && world_data("scores are stale") == true {
         set_world_data("scores are stale", ());
         let leaders = best_players("tiles", 8).filter(|player| tiles_of(player) > 0);
-        show_scores("Most dye", leaders.map(|player| [name_of(player), tiles_of(player)]));
+        show_scores("Most dye", leaders.map(|it| #{ label: name_of(it), value: tiles_of(it), colour: colour_for(it) }));
     }
 }
 

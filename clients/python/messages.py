@@ -8,7 +8,7 @@ Message = dict[str, Any]
 ROOMS = ["usual", "quick", "public", "private", "join", "watch", "list"]
 ORDERS = ["move", "attack", "attack_move", "stop"]
 
-# Each has its type, and then its fields as `name:encoding`. After a `?` comes 00, or 01 and the field.
+# Each has its type, and its fields as `name:encoding`. A `?` is 00, or 01 and the field.
 FROM_CLIENT = {
     0x90: "progress tick:num bytes:num",
     0x91: "resync tick:num",

@@ -1,4 +1,4 @@
-"""Holds messages.py to the examples that all clients share: python3 clients/python/test_messages.py"""
+"""Holds messages.py to the examples that all clients share."""
 
 import json
 import unittest

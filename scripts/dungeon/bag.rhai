@@ -10,21 +10,23 @@ fn count(player, item) {
 
 fn give(player, item, amount) {
     set_player_data(player, item, count(player, item) + amount);
-    show(player);
+    display(player);
     if item == "gold" {
         set_world_data("scores are stale", true);
     }
 }
 
-fn show(player) {
-    let rows = [["Gold", count(player, "gold")], ["Potions (key 1)", count(player, "potions")]];
+fn display(player) {
+    let potions = count(player, "potions");
+    let rows = [#{ label: "Gold", value: count(player, "gold"), icon: kinds::GOLD }, #{ label: "Potions", value: potions, icon: kinds::POTION }];
     if count(player, "swords") > 0 {
         rows.push(["Sword", `+${count(player, "swords")}`]);
     }
     if count(player, "keys") > 0 {
-        rows.push(["Vault keys", count(player, "keys")]);
+        rows.push(#{ label: "Vault keys", value: count(player, "keys"), icon: kinds::KEY });
     }
     show_status(player, rows);
+    show(player, "drink", #{ type: "button", label: "Drink", key: 1, does: 1, icon: kinds::POTION, order: 2, disabled: potions == 0 });
 }
 
 // Loot is a unit that is not solid, so a player can step onto it.
@@ -43,6 +45,7 @@ fn pick_up(player, x, y) {
     for unit in units_at(x, y) {
         let loot = unit_data(unit, "loot");
         if loot != () {
+            cue(player, #{ unit: unit, float: `+${loot[1]}`, sound: "coin" });
             remove_unit(unit);
             give(player, loot[0], loot[1]);
             if loot[0] == "keys" {

@@ -15,7 +15,7 @@ const SWORD_DAMAGE = 5;
 fn on_start() {
     set_world_data("lairs", []);
     for stall in places("shop") {
-        spawn_unit(stall.x, stall.y, #{ kind: kinds::MERCHANT, colour: 0xCC79A7 });
+        set_unit_label(spawn_unit(stall.x, stall.y, #{ kind: kinds::MERCHANT, colour: 0xCC79A7 }), "Shop");
     }
     follow_the_map();
     set_interval(1000, "scores");
@@ -64,7 +64,9 @@ fn follow_the_map() {
 }
 
 fn on_player_joined(player) {
-    bag::show(player);
+    show(player, "attack", #{ type: "button", label: "Attack", key: "space", does: "attack" });
+    show(player, "talk", #{ type: "button", label: "Talk", key: "e", does: "interact", order: 1 });
+    bag::display(player);
     portals::greet(player);
 }
 
@@ -176,6 +178,13 @@ fn on_interact(unit, x, y) {
     let other = unit_at(x, y);
     if other != () && kind_of(other) == kinds::MERCHANT {
         shop::open(owner_of(unit));
+    }
+}
+
+fn on_click(player, x, y, unit) {
+    let me = unit_of(player);
+    if unit != () && me != () && kind_of(unit) == kinds::MERCHANT {
+        if distance(me, unit) <= 3 { shop::open(player); } else { cue(player, #{ unit: unit, say: "Come closer!" }); }
     }
 }
 

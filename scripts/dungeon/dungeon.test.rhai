@@ -125,10 +125,18 @@ fn test_the_shop_sells_only_what_a_player_can_afford() {
     choose(ada, 1);
     assert_eq([player_data(ada, "gold"), player_data(ada, "swords")], [5, 1]);
 
-    interact(ada);
     choose(ada, 0);
     assert_eq(notices(ada).pop(), "You cannot afford that.");
     assert_eq(player_data(ada, "potions"), ());
+}
+
+fn test_a_tap_on_the_merchant_opens_the_shop_from_close_by() {
+    let ada = alone_at(5, 4);
+    click(ada, 5, 8);
+    assert_eq([menu_of(ada), cues(ada).pop().say], [(), "Come closer!"]);
+    walk(ada, NORTH);
+    click(ada, 5, 8);
+    assert_eq(menu_of(ada).name, "shop");
 }
 
 fn test_a_potion_heals() {

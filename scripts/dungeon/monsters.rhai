@@ -92,6 +92,7 @@ fn way_to(dx, dy) {
 
 fn die(monster) {
     let lair = unit_data(monster, "lair");
+    cue_all(#{ unit: monster, effect: "puff", sound: "hit", colour: colour_of(monster) });
     bag::drop(x_of(monster), y_of(monster), "gold", unit_data(monster, "gold"));
     if lair.properties.monster == "keeper" {
         bag::drop(x_of(monster), y_of(monster), "keys", 1);

@@ -33,11 +33,14 @@ fn on_match_start() {
         set_team(player, if n < wolves { WOLVES } else { 0 });
         set_player_data(player, "wolf", n < wolves);
         set_player_data(player, "out", false);
-        show_status(player, if n < wolves {
-            ["You are a wolf", ["Space", "Bite"], ["1", "Lurk unseen"], ["/howl TEXT", "Tell the pack"]]
-        } else {
-            ["You are a guest", ["E", "Mop mud, or report a body"]]
-        });
+        show_status(player, if n < wolves { ["You are a wolf", ["/howl TEXT", "Tell the pack"]] } else { ["You are a guest"] });
+        cue(player, #{ banner: if n < wolves { "You are a wolf" } else { "Mop the mud, and find the wolf" }, ms: 3000 });
+        show(player, "use", #{ type: "button", label: if n < wolves { "Report" } else { "Mop or report" }, key: "e", does: "interact", order: 1 });
+        if n < wolves {
+            show(player, "bite", #{ type: "button", label: "Bite", key: "space", does: "attack" });
+            show(player, "lurk", #{ type: "button", label: "Lurk", key: 1, does: 1, order: 2 });
+            show(player, "hunger", #{ type: "countdown", text: "Hungry in", ms: max(0, HUNGER_MS - current_ms()) });
+        }
     }
 }
 
@@ -60,6 +63,7 @@ fn on_interact(unit, x, y) {
         meet(player);
     } else if tile_kind(x, y) == MUD && !is_wolf(player) {
         set_tile_kind(x, y, 0);
+        cue(player, #{ x: x, y: y, effect: "spark", sound: "coin" });
         count_mud(world_data("mud") - 1);
         judge();
     }
@@ -73,6 +77,7 @@ fn can_attack(attacker, target) {
 fn on_death(unit, killer) {
     spawn_unit(x_of(unit), y_of(unit), #{ kind: BODY, solid: false });
     set_unit_data(killer, "fed", current_ms());
+    show(owner_of(killer), "hunger", #{ type: "countdown", text: "Hungry in", ms: HUNGER_MS });
     heal(unit, 100);
     haunt(owner_of(unit));
     judge();
@@ -90,6 +95,9 @@ fn haunt(player) {
         reveal_to(unit_of(other), player);
     }
     show_status(player, ["You are a ghost"]);
+    for name in ["bite", "lurk", "hunger"] {
+        hide(player, name);
+    }
 }
 
 fn can_chat(player, channel, text) {
@@ -118,7 +126,8 @@ fn meet(finder) {
     }
     set_world_data("suspects", living());
     set_world_data("votes", #{});
-    notify_all(`${name_of(finder)} has found a body. Talk with T, and vote.`);
+    notify_all(`${name_of(finder)} has found a body. Talk to everyone, and vote.`);
+    show_all("vote", #{ type: "countdown", text: "Vote", ms: VOTE_MS });
     for player in living() {
         freeze(unit_of(player));
     }
@@ -154,6 +163,7 @@ fn count_votes() {
     });
     set_world_data("suspects", ());
     cancel_timers("meeting");
+    hide_all("vote");
     for player in voters {
         unfreeze(unit_of(player));
         close_menu(player);

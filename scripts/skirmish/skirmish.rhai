@@ -66,7 +66,11 @@ fn on_match_start() {
     }
     set_interval(RECRUIT_MS, "recruit");
     set_timer(SUDDEN_DEATH_MS, "sudden death");
-    notify_all("Destroy every other base. 1 trains soldiers, 2 archers and 3 both.");
+    cue_all(#{ banner: "Destroy every other base" });
+    show_all("clock", #{ type: "countdown", text: "Bases crumble in", ms: SUDDEN_DEATH_MS });
+    show_all("soldiers", #{ type: "button", label: "Soldiers", key: 1, does: 1, icon: SOLDIER, order: 1 });
+    show_all("archers", #{ type: "button", label: "Archers", key: 2, does: 2, icon: ARCHER, order: 2 });
+    show_all("both", #{ type: "button", label: "Both", key: 3, does: 3, icon: BASE, order: 3 });
     show_table();
 }
 
@@ -91,6 +95,7 @@ fn on_timer(name, data) {
         show_table();
     } else if name == "sudden death" {
         notify_all("The bases are crumbling!");
+        hide_all("clock");
         set_interval(1000, "crumble");
     } else {
         for player in standing() {
@@ -134,6 +139,7 @@ fn on_death(unit, killer) {
         set_player_data(owner_of(killer), "kills", player_data(owner_of(killer), "kills") + 1);
     }
     if kind_of(unit) == BASE {
+        cue_all(#{ unit: unit, effect: "burst", sound: "boom", shake: true });
         defeat(owner_of(unit), "has lost their base");
     }
 }

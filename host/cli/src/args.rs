@@ -77,9 +77,9 @@ game_command! {
         /// bots to start with, spread over the map
         #[argh(option, arg_name = "N")]
         pub(crate) bots: Option<String>,
-        /// what bots do (default: walk)
-        #[argh(option, arg_name = "walk|interact|attack|play", default = "Behaviour::Walk")]
-        pub(crate) behaviour: Behaviour,
+        /// what bots do (default: walk, or in the built-in game interact)
+        #[argh(option, arg_name = "walk|interact|attack|play")]
+        pub(crate) behaviour: Option<Behaviour>,
     }
 }
 
@@ -212,6 +212,9 @@ pub(crate) struct New {
     /// the folder to write it in (default: my-game)
     #[argh(positional, arg_name = "DIR", default = "\"my-game\".into()")]
     pub(crate) folder: PathBuf,
+    /// the sample to start from: coins (the default), bombs, dungeon, field, manor or skirmish
+    #[argh(option, arg_name = "SAMPLE", default = "\"coins\".into()")]
+    pub(crate) from: String,
 }
 
 /// Run a world file again and check every tick's hash.

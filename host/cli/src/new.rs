@@ -3,36 +3,50 @@
 use std::fs;
 use std::io::Write;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::{args, doc, output};
 
-const FILES: [(&str, &str); 4] = [
-    ("mordant.toml", include_str!("starter/mordant.toml")),
-    ("main.rhai", include_str!("starter/main.rhai")),
-    ("main.test.rhai", include_str!("starter/main.test.rhai")),
-    ("garden.map", include_str!("starter/garden.map")),
+const SAMPLES: &str = "coins, bombs, dungeon, field, manor and skirmish";
+
+/// The built-in game has no settings of its own.
+const FIELD: [(&str, &str); 3] = [
+    ("field/main.rhai", mordant_games::DEFAULT_GAME),
+    ("field/main.test.rhai", mordant_games::DEFAULT_TESTS),
+    (
+        "field/mordant.toml",
+        "[game]\nscript = \"main.rhai\"\n\n[host]\nwebsocket = \"127.0.0.1:8083\"\n",
+    ),
 ];
+
+/// The names and contents of a sample's files.
+fn sample(name: &str) -> Result<Vec<(&'static str, &'static [u8])>> {
+    let texts = mordant_games::FILES.iter().chain(&FIELD).map(|it| (it.0, it.1.as_bytes()));
+    let folder = name.trim().to_ascii_lowercase() + "/";
+    let all = texts.chain(mordant_games::ART.iter().copied());
+    let files: Vec<_> = all.filter_map(|it| Some((it.0.strip_prefix(&folder)?, it.1))).collect();
+    ensure!(!files.is_empty(), "there is no sample {name:?}: there are {SAMPLES}");
+    Ok(files)
+}
 
 pub(crate) fn run(args: &args::New) -> Result<()> {
     let folder = &args.folder;
     let definitions = doc::definitions();
-    let files = FILES.into_iter().chain([("mordant.d.rhai", definitions.as_str())]);
+    let files = sample(&args.from)?.into_iter().chain([("mordant.d.rhai", definitions.as_bytes())]);
     let files: Vec<_> = files.map(|(name, text)| (folder.join(name), text)).collect();
     if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
         bail!("{} exists already, so nothing was written", path.display());
     }
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     for (path, text) in files {
-        let written =
-            fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes()));
+        let written = fs::File::create_new(&path).and_then(|mut file| file.write_all(text));
         written.with_context(|| format!("cannot write {}", path.display()))?;
     }
     output::print(format_args!(
-        "A small game is in `{}`. In that folder:\n\
+        "The game is in `{}`. In that folder:\n\
          \n  mordant test     runs its tests\
-         \n  mordant serve    hosts it, and reloads main.rhai whenever you save\
-         \n  mordant-viewer   plays it\
+         \n  mordant serve    hosts it, gives its link, and reloads the script whenever you save\
+         \n  mordant-viewer   plays it in a window\
          \n  mordant doc      lists what a script can call",
         folder.display()
     ))

@@ -2,22 +2,11 @@ use mordant_protocol::Version;
 
 use crate::process::Folder;
 
-/// Copies a folder of the project's, with the files directly in it.
-fn copy_of(game: &str) -> Folder {
-    let (folder, from) =
-        (Folder::new(), std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(game));
-    for entry in
-        std::fs::read_dir(from).unwrap().map(Result::unwrap).filter(|it| it.path().is_file())
-    {
-        std::fs::copy(entry.path(), folder.path(entry.file_name().to_str().unwrap())).unwrap();
-    }
-    folder
-}
-
 #[track_caller]
 fn assert_sound(folder: &Folder, flags: &str) {
     assert_eq!(folder.json(&format!("check --json {flags}"))["problems"], serde_json::json!([]));
-    let is_match = ["manor.rhai", "skirmish.rhai"].iter().any(|it| folder.path(it).exists());
+    let is_match =
+        ["bombs.rhai", "manor.rhai", "skirmish.rhai"].iter().any(|it| folder.path(it).exists());
     let crowds: &[_] = if is_match { &["4"] } else { &["100 --protocol 1", "100 --protocol 2"] };
     for crowd in crowds {
         let soak = format!("soak --bots {crowd} --ticks 200 --behaviour play --reload-every 70");
@@ -29,18 +18,23 @@ fn assert_sound(folder: &Folder, flags: &str) {
 
 #[test]
 fn each_game_passes_its_check_its_tests_and_a_soak_with_reloads() {
-    let starter = Folder::new();
-    starter.succeeds("new .");
-    starter.refuses("new .", "exists already");
-    for (folder, flags) in [
-        (copy_of("scripts"), "--script main.rhai"),
-        (copy_of("scripts/dungeon"), ""),
-        (copy_of("scripts/manor"), ""),
-        (copy_of("scripts/skirmish"), ""),
-        (starter, ""),
-    ] {
+    Folder::new().refuses("new --from chess", "there are coins, bombs");
+    for sample in ["coins", "bombs", "dungeon", "field", "manor", "skirmish"] {
+        let folder = Folder::new();
+        folder.succeeds(&format!("new . --from {sample}"));
+        folder.refuses("new .", "exists already");
+        let source = format!("{}/../scripts/{sample}", env!("CARGO_MANIFEST_DIR"));
+        for file in
+            std::fs::read_dir(source).into_iter().flatten().map(|it| it.unwrap().file_name())
+        {
+            let file = file.to_str().unwrap();
+            assert!(
+                file.contains(".mordant") || folder.path(file).exists(),
+                "{sample} lacks {file}"
+            );
+        }
         assert!(folder.succeeds("test").ends_with(" passed, 0 failed\n"));
-        assert_sound(&folder, flags);
+        assert_sound(&folder, "");
     }
 }
 
@@ -68,6 +62,31 @@ fn the_examples_in_the_manual_run() {
     let asking = r#"let ada = join(); chat(ada, 9, "lamp"); assert("12 gold" in notices(ada));"#;
     folder.write("game.test.rhai", asking);
     folder.succeeds("test");
+}
+
+#[test]
+fn the_example_of_the_screen_passes_its_test() {
+    let (manual, folder) =
+        (include_str!("../../../docs/screen.md").replace("\r\n", "\n"), Folder::new());
+    let blocks = manual.split("```rhai\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let (tests, game): (Vec<_>, Vec<_>) = blocks.partition(|it| it.starts_with("// game.test"));
+    folder.write("game.rhai", &game.concat());
+    folder.write("game.test.rhai", &tests.concat());
+    assert!(folder.succeeds("test").ends_with("1 passed, 0 failed\n"));
+}
+
+#[test]
+fn among_bots_a_newcomer_starts_in_a_crowd_that_dyes_and_version_1_at_the_spawn() {
+    let folder = Folder::new();
+    let server = folder.serve("--world none --bots 600");
+    let (old, mut new) = (server.join(Version::One), server.join(Version::Two));
+    let start = old.0.me().unwrap().pos;
+    assert!(start.x < 10 && start.y < 10 && new.0.me().unwrap().pos.x > 100);
+    new.until(|it| {
+        let around = it.me().unwrap().footprint().grow(5).tiles();
+        let dyed = around.filter(|pos| it.view().tile(*pos).is_some_and(|it| it.dye != 0));
+        it.view().units().len() >= 10 && dyed.count() >= 10
+    });
 }
 
 #[test]

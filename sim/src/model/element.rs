@@ -4,7 +4,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::input::Command;
 use super::limits::{CHAT_CHARS, HIGHLIGHTED_TILES, ID_END, MAP_SIDE, TEXT_CHARS};
 use super::value::Value;
 
@@ -52,18 +51,6 @@ impl Fields {
     /// Whether one is a clone of the other. An element that was sent twice is equal, and not the same.
     pub fn is_same(&self, other: &Self) -> bool {
         self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
-    }
-
-    /// What to send when it is pressed, if it is a button that can be. `name` is the element's.
-    pub fn command(&self, name: &str) -> Option<Command> {
-        (self.is("button") && !self.flag("disabled")).then(|| {
-            match (self.text("does"), self.number("does")) {
-                (Some("interact"), _) => Command::Interact,
-                (Some("attack"), _) => Command::Attack,
-                (_, Some(key)) => Command::Action(key),
-                _ => Command::Press(name.into()),
-            }
-        })
     }
 
     /// With one field set, or removed by [`Value::Nothing`].

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::element::Fields;
 use super::geometry::{Direction, Pos, Rect};
 use super::ids::{PlayerId, UnitId};
 use super::map::Map;
@@ -169,6 +170,20 @@ impl Command {
     /// An order for some units, of which there may be [`limits::GROUP_UNITS`](crate::limits).
     pub fn order(units: impl IntoIterator<Item = UnitId>, order: Order, queued: bool) -> Self {
         Self::Order(Box::new(Orders { units: units.into_iter().collect(), order, queued }))
+    }
+}
+
+impl Fields {
+    /// What to send when it is pressed, if it is a button that can be. `name` is the element's.
+    pub fn command(&self, name: &str) -> Option<Command> {
+        (self.is("button") && !self.flag("disabled")).then(|| {
+            match (self.text("does"), self.number("does")) {
+                (Some("interact"), _) => Command::Interact,
+                (Some("attack"), _) => Command::Attack,
+                (_, Some(key)) => Command::Action(key),
+                _ => Command::Press(name.into()),
+            }
+        })
     }
 }
 

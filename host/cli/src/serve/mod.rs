@@ -14,7 +14,9 @@ use std::thread;
 use anyhow::{Context, Result, anyhow};
 use async_signal::{Signal, Signals};
 use futures_lite::StreamExt;
+use mordant_client::Behaviour;
 use mordant_runtime::{Bots, GameScript, Host, Layout};
+use mordant_sim::{Pos, Script};
 use tracing::{info, warn};
 
 use self::agones::Agones;
@@ -97,8 +99,17 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     let api_certificate = api.map(|it| it.serve(admin)).transpose()?.unwrap_or_default();
 
     let seed = host.world().seed() ^ host.world().current_tick().0;
-    let mut bots = Bots::new(&mut host, None, args.behaviour, seed, config.limits.send_queue_bytes);
-    bots.add(config.bots, Layout::Spread).map_err(|why| anyhow!(why))?;
+    // The built-in game is a newcomer's first sight of all this, so it gets a crowd that dyes.
+    let is_built_in =
+        host.world().script() == Script::new(mordant_games::DEFAULT_GAME).ok().as_ref();
+    let usual = if is_built_in { Behaviour::Interact } else { Behaviour::Walk };
+    let (behaviour, queue_bytes) =
+        (args.behaviour.unwrap_or(usual), config.limits.send_queue_bytes);
+    let mut bots = Bots::new(&mut host, None, behaviour, seed, queue_bytes);
+    let (crowd, end) =
+        (if is_built_in { config.bots.min(2000) / 5 } else { 0 }, host.world().map().bounds().end);
+    bots.add(config.bots - crowd, Layout::Spread).map_err(|why| anyhow!(why))?;
+    bots.gather(&mut host, crowd, Pos::new(end.x / 2, end.y / 2)).map_err(|why| anyhow!(why))?;
     let ports = bound.plug(&mut host);
     info!("listening on {}", ports.addresses().unwrap_or_default());
 

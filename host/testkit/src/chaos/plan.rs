@@ -104,6 +104,7 @@ impl Games {
             (1, "dungeon", sample("dungeon")?),
             (5, "skirmish", sample("skirmish")?),
             (1, "manor", sample("manor")?),
+            (1, "bombs", sample("bombs")?),
             (7, "havoc", havoc),
             (6, "caravan", sample("caravan")?),
         ];

@@ -3,7 +3,7 @@
 use rhai::{Array, Dynamic};
 
 use super::table::{functions, id, ids, maybe, pair, record};
-use crate::model::{Player, Presence};
+use crate::model::{Player, Presence, Tenure};
 use crate::rules::{Ctx, Fallible, budget, in_range};
 use crate::script::unicode::quoted;
 
@@ -47,6 +47,8 @@ functions! { cx;
     is_away(player: i64) costs 1 since 1 => Ok(cx.player(id(player))?.presence == Presence::Away);
     /// Whether a player is connected.
     is_connected(player: i64) costs 1 since 1 => Ok(cx.player(id(player))?.presence == Presence::Connected);
+    /// Whether they keep their place when their connection ends. A version 1 client does not.
+    can_come_back(player: i64) costs 1 since 2 => Ok(cx.player(id(player))?.tenure != Tenure::Connection);
     /// The player with a name in any letter case, here or away, or `()`.
     find_player(name: &str) costs 12 since 1 => cx.find_player(name).map(maybe);
     /// Removes a player who is away, for good.

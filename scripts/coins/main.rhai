@@ -1,6 +1,6 @@
 // Coin chase: walk over coins to pick them up. Whoever has the most leads.
 
-const COIN = 2; // The kind of unit that the viewer draws as gold.
+const COIN = 2; // The kind of unit that is drawn as gold.
 const COINS = 8;
 
 fn on_start() {
@@ -11,11 +11,14 @@ fn on_start() {
 
 fn on_player_joined(player) {
     notify(player, "Walk over the coins!");
+    // A key on a keyboard, and a control on a phone. `mordant doc button` says more.
+    show(player, "hit", #{ type: "button", label: "Hit", key: "space", does: "attack" });
 }
 
 fn on_player_moved(player, x, y) {
     for unit in units_at(x, y) {
         if kind_of(unit) == COIN {
+            cue_all(#{ unit: unit, float: "+1", effect: "spark", sound: "coin" });
             remove_unit(unit);
             set_player_data(player, "coins", (player_data(player, "coins") ?? 0) + 1);
             set_timer(2000, "coin");
