@@ -160,6 +160,7 @@ impl<L: Link> Swarm<L> {
         let mut hello = Hello::new(self.version, "");
         (hello.password, hello.room) = (password.into(), room);
         let mut client = Client::greeting(hello);
+        client.view.events.stop();
         let pilot = Pilot::new(self.behaviour, self.step_ms, self.seeds.below(u64::MAX));
         client.send(&mut link);
         self.bots.push(Bot { number: self.added, client, link, pilot });

@@ -1,5 +1,9 @@
 //! One player's end of a Mordant game. A [`Client`] is a state machine with no IO and no clock:
-//! bytes go in, bytes come out, and in between it knows what its player sees.
+//! bytes go in, bytes come out, and in between it knows what its player sees. An engine draws that
+//! from its [`Event`]s and each unit's [place](View::place).
+//!
+//! Without the default feature `replica` it builds no script engine, and cannot be a replica of a
+//! game that has a script.
 //!
 //! ```
 //! use mordant_client::{Client, Status};
@@ -14,6 +18,9 @@
 mod army;
 mod bot;
 mod client;
+mod clock;
+mod event;
+mod glide;
 mod prediction;
 mod redial;
 mod replica;
@@ -21,6 +28,7 @@ mod view;
 
 pub use bot::{Behaviour, Pilot, Swarm};
 pub use client::{Client, Ending, Status, Traffic};
+pub use event::Event;
 pub use mordant_protocol::{GameOption, Listing, Member, RoomChoice, Roster, Seen};
 pub use replica::Desync;
 pub use view::View;

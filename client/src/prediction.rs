@@ -32,6 +32,10 @@ impl Prediction {
         Some(self.last_number)
     }
 
+    pub(crate) fn pending(&self, number: u32) -> Option<&Command> {
+        self.pending.iter().find(|it| it.0 == number).map(|it| &it.1)
+    }
+
     pub(crate) fn pending_steps(&self) -> u64 {
         self.pending.iter().filter(|(_, command)| matches!(command, Command::Step(_))).count()
             as u64

@@ -260,7 +260,15 @@ class Reader:
     def entry(self, tag: int) -> Message | None:
         if tag >= 0x80:
             fields = self.sized()
-            return {"type": "moves_ack", "number": fields.num()} if tag == 0x94 else None
+            if tag == 0x95:
+                hit = fields.fields("id:num by:num amount:num")
+                return hit | {"type": "hit", "by": hit["by"] or None}
+            name, form = {
+                0x94: ("moves_ack", "number:num"),
+                0x96: ("died", "id:num"),
+                0x97: ("refused", "number:num reason:byte"),
+            }.get(tag, ("", ""))
+            return {"type": name} | fields.fields(form) if name else None
         if tag >= 0x40:
             return {"type": "stepped", "id": 16 * self.num() + (tag >> 2 & 15), "facing": tag & 3}
         match tag & ~3:

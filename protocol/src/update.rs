@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use mordant_sim::{Direction, PlayerId, Pos, Rect, Tile, Unit, UnitId, World, limits};
-use serde::Deserialize;
+use mordant_sim::{Direction, PlayerId, Pos, Rect, Refusal, Tile, Unit, UnitId, World, limits};
+use serde::{Deserialize, Serialize};
 
 use crate::fields::{put, put_number, take};
 use crate::to_client::{tile_from_wire, tile_to_wire};
@@ -20,6 +20,36 @@ const STEPPED: u8 = 0x40;
 /// From here up, a kind is followed by its length, so that a client can skip what it does not know.
 const SKIPPABLE: u8 = 0x80;
 const MOVES_ACK: u8 = 0x94;
+const HIT: u8 = 0x95;
+const DIED: u8 = 0x96;
+const REFUSED: u8 = 0x97;
+
+/// Why a command is refused, by the number on the wire. The first stands for any other.
+const REASONS: [Refusal; 20] = {
+    use Refusal::*;
+    [
+        Forbidden,
+        Blocked,
+        TooSoon,
+        WrongFacing,
+        NoUnit,
+        BadValue,
+        BadChoice,
+        NoHook,
+        NotYours,
+        OutOfSight,
+        WrongStage,
+        NotLeader,
+        TooManyWaiting,
+        HookFailed,
+        Muted,
+        NotShown,
+        BadSetting,
+        Busy,
+        NotConnected,
+        UnknownPlayer,
+    ]
+};
 
 // A unit's optional fields, in their order.
 const HAS_OWNER: u8 = 1;
@@ -221,6 +251,14 @@ fn unless<T: PartialEq>(usual: T, value: T) -> Option<T> {
     (value != usual).then_some(value)
 }
 
+/// The fields take less than 128 bytes.
+fn put_skippable(out: &mut Vec<u8>, tag: u8, fields: &impl Serialize) {
+    out.extend([tag, 0]);
+    let start = out.len();
+    put(out, fields);
+    out[start - 1] = (out.len() - start) as u8;
+}
+
 /// One change in an update.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -241,6 +279,19 @@ pub enum Entry {
     MovesAck(u32),
     /// A tile changed, in a chunk that the client has.
     Tile(Pos, Tile),
+    /// A unit was damaged.
+    Hit {
+        /// Which.
+        unit: UnitId,
+        /// The unit that did it, if the client sees one.
+        by: Option<UnitId>,
+        /// By how much.
+        amount: u32,
+    },
+    /// A unit that is gone in this update has died.
+    Died(UnitId),
+    /// The client's command with this number was refused.
+    Refused(u32, Refusal),
     /// An entry from a later release.
     Unknown,
 }
@@ -258,11 +309,14 @@ impl Entry {
             Self::Unit(ref unit) => unit.write(out),
             Self::Gone(id) => put_tagged(out, GONE, id.0),
             Self::Ack(number) => put_tagged(out, ACK, number.into()),
-            Self::MovesAck(number) => {
-                put(out, &(MOVES_ACK, 0_u8));
-                let start = out.len();
-                put(out, &number);
-                out[start - 1] = (out.len() - start) as u8;
+            Self::MovesAck(number) => put_skippable(out, MOVES_ACK, &number),
+            Self::Hit { unit, by, amount } => {
+                put_skippable(out, HIT, &(unit, by.unwrap_or_default(), amount))
+            }
+            Self::Died(id) => put_skippable(out, DIED, &id),
+            Self::Refused(number, why) => {
+                let code = REASONS.iter().position(|it| *it == why).unwrap_or(0);
+                put_skippable(out, REFUSED, &(number, code as u8))
             }
             Self::Tile(pos, tile) => put(out, &(TILE, pos, tile_to_wire(tile))),
             Self::Unknown => {}
@@ -284,8 +338,25 @@ impl Entry {
                 UnitId(take::<u64>(bytes)?.checked_mul(16)? | u64::from(tag >> 2 & 15)),
                 facing,
             ),
-            _ if tag == MOVES_ACK => Self::MovesAck(take(&mut take(bytes)?)?),
-            SKIPPABLE.. => take::<&[u8]>(bytes).map(|_| Self::Unknown)?,
+            SKIPPABLE.. => {
+                let fields = &mut take(bytes)?;
+                match tag {
+                    MOVES_ACK => Self::MovesAck(take(fields)?),
+                    HIT => {
+                        let (unit, by, amount) = take(fields)?;
+                        Self::Hit { unit, by: unless(UnitId(0), by), amount }
+                    }
+                    DIED => Self::Died(take(fields)?),
+                    REFUSED => {
+                        let (number, code): (u32, u8) = take(fields)?;
+                        Self::Refused(
+                            number,
+                            *REASONS.get(usize::from(code)).unwrap_or(&REASONS[0]),
+                        )
+                    }
+                    _ => Self::Unknown,
+                }
+            }
             _ => return None,
         })
     }

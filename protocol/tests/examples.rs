@@ -96,6 +96,13 @@ fn with_tile(start: Json, tile: Tile) -> Json {
     merged(start, &json!({ "kind": tile.kind, "blocked": tile.blocked, "dye": tile.dye }))
 }
 
+/// The number that the manual gives a reason.
+fn documented_code(why: Refusal) -> usize {
+    let manual = include_str!("../../docs/protocol.md").replace('_', "").replace('\n', " ");
+    let name = format!("{why:?}").to_lowercase().replace("waiting", "");
+    (0..256).find(|code| manual.contains(&format!(" {code} `{name}`"))).unwrap()
+}
+
 fn of_entry(entry: Entry) -> Option<Json> {
     Some(match entry {
         Entry::Turned(id, way) => typed!("turned", "id": id, "facing": way as u8),
@@ -110,6 +117,11 @@ fn of_entry(entry: Entry) -> Option<Json> {
         Entry::Gone(id) => typed!("gone", "id": id),
         Entry::Ack(number) => typed!("ack", "number": number),
         Entry::MovesAck(number) => typed!("moves_ack", "number": number),
+        Entry::Hit { unit, by, amount } => typed!("hit", "id": unit, "by": by, "amount": amount),
+        Entry::Died(id) => typed!("died", "id": id),
+        Entry::Refused(number, why) => {
+            typed!("refused", "number": number, "reason": documented_code(why))
+        }
         Entry::Tile(at, tile) => with_tile(typed!("tile", "x": at.x, "y": at.y), tile),
         _ => return None,
     })
@@ -213,6 +225,16 @@ fn messages_to_a_client() {
         if let ToClient::Update { entries: bytes, .. } = message {
             assert_eq!(written(|out| entries(bytes).for_each(|it| it.write(out))), bytes);
         }
+    }
+}
+
+#[test]
+fn each_reason_for_a_refusal_has_the_number_in_the_manual() {
+    for code in 0..=20 {
+        let Some(Entry::Refused(7, why)) = Entry::read(&mut &[0x97, 2, 7, code][..]) else {
+            panic!()
+        };
+        assert_eq!(documented_code(why), usize::from(code % 20));
     }
 }
 

@@ -15,6 +15,8 @@
 //! ```
 
 #![deny(clippy::float_arithmetic)]
+// Much of the rules is there for scripts to call.
+#![cfg_attr(not(feature = "script"), allow(dead_code, unused_imports))]
 
 // Each imports only those above it.
 mod model;
@@ -25,6 +27,7 @@ mod nav;
 
 mod rules;
 
+#[cfg_attr(not(feature = "script"), path = "no_script.rs")]
 mod script;
 
 mod world;
@@ -39,6 +42,7 @@ pub use model::{
     Trace, Transfer, Traveller, Unit, UnitId, Value, ViewRange, limits, printable,
 };
 pub use rules::{Probe, step_target};
+#[cfg(feature = "script")]
 pub use script::{TestOutcome, TestRooms};
 pub use store::{Changes, Difference, Snapshot, SnapshotError, UnitChange, WorldHash};
 pub use world::{Setup, SetupError, World};
@@ -49,9 +53,12 @@ pub use {
         Body, ELEMENTS, FORMS, Form, InOrder, Signature, name_key, parse_number, parse_truth, words,
     },
     rules::MUTED_UNTIL,
-    script::{
-        Coverage, Section, Vocabulary, callables, functions, hooks, name_meant, reference,
-        with_coverage,
-    },
     store::BodyChange,
+};
+
+#[cfg(feature = "script")]
+#[doc(hidden)]
+pub use script::{
+    Coverage, Section, Vocabulary, callables, functions, hooks, name_meant, reference,
+    with_coverage,
 };

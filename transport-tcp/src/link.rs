@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::io;
 use std::net::TcpStream;
+use std::sync::{Mutex, PoisonError};
 use std::task::Waker;
 use std::time::Duration;
 
@@ -30,10 +31,13 @@ thread_local! {
 /// A client's connection to a host. Dropping it closes the socket.
 #[derive(Debug)]
 pub struct TcpLink {
-    wire: Wire,
+    /// It is never locked. This makes the link `Sync`, as engines want of what they hold.
+    wire: Mutex<Wire>,
     queue: Queue,
     broken: bool,
 }
+
+const _: fn() -> &'static (dyn Send + Sync) = || &None::<TcpLink>;
 
 impl TcpLink {
     /// Connects. This alone blocks: for up to five seconds, and as long again for the handshakes of
@@ -57,21 +61,23 @@ impl TcpLink {
                 }),
             )?,
         };
-        Ok(Self { wire, queue: Queue::default(), broken: false })
+        Ok(Self { wire: wire.into(), queue: Queue::default(), broken: false })
     }
 }
 
 impl Link for TcpLink {
     fn write(&mut self, bytes: &[u8]) {
-        self.broken = self.broken || self.queue.send(&mut self.wire, bytes, QUEUE_BYTES).is_err();
+        let wire = self.wire.get_mut().unwrap_or_else(PoisonError::into_inner);
+        self.broken = self.broken || self.queue.send(wire, bytes, QUEUE_BYTES).is_err();
     }
 
     fn read(&mut self, take: &mut dyn FnMut(&[u8])) -> bool {
-        self.broken = self.broken || self.queue.flush(&mut self.wire).is_err();
+        let wire = self.wire.get_mut().unwrap_or_else(PoisonError::into_inner);
+        self.broken = self.broken || self.queue.flush(wire).is_err();
         // Even a broken socket is read: the host's last words say why it closed.
         BUFFER.with_borrow_mut(|buffer| {
             for _ in 0..READS_PER_CALL {
-                let Ok(Intake { filled, has_more, .. }) = self.wire.read(buffer) else {
+                let Ok(Intake { filled, has_more, .. }) = wire.read(buffer) else {
                     return false;
                 };
                 if filled > 0 {

@@ -139,7 +139,7 @@ impl Report {
             report.state = format!("{state}; was {desync}");
         }
         report.figures.extend([
-            row("Ping", line.ping.map_or("-".into(), |ping| format!("{} ms", ping.as_millis()))),
+            row("Ping", line.client.round_trip_ms().map_or("-".into(), |ms| format!("{ms} ms"))),
             row("Bytes in", traffic.bytes_in),
             row("Bytes out", traffic.bytes_out),
             row("Corrections", traffic.corrections),

@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use mordant_client::{Seen, View};
-use mordant_sim::{Channel, ChunkPos, Message, Pos, Rect, Tile, UnitId};
+use mordant_client::{Event, Seen, View};
+use mordant_sim::{Channel, ChunkPos, Command, Message, Pos, Rect, Refusal, Tile, UnitId};
 use rustc_hash::FxHashMap;
 
 use crate::art::{Art, colour_of};
@@ -16,9 +16,6 @@ use crate::sight::Fog;
 /// How many lines of the log show, and for how long each.
 const LOG_LINES: usize = 8;
 const LOG_MS: u64 = 12_000;
-
-/// A unit that has further than this to go was teleported, and does not glide.
-const GLIDE_TILES: f32 = 2.5;
 
 /// How long a hit shows.
 pub(crate) const HIT_MS: u64 = 700;
@@ -54,7 +51,6 @@ pub(crate) struct Minimap {
     due_ms: u64,
 }
 
-/// It lasts from one frame to the next, which is how it knows what has moved or been hit.
 #[derive(Default)]
 pub(crate) struct Scene {
     pub(crate) bounds: Rect,
@@ -66,11 +62,13 @@ pub(crate) struct Scene {
     pub(crate) figures: Vec<Figure>,
     /// Buildings that are out of sight, as they were last seen.
     pub(crate) remembered: Vec<Seen>,
-    /// Hurt units that have just gone, with how long ago.
+    /// Units that have just died, with their size and how long ago.
     pub(crate) fallen: Vec<(Spot, u8, u64)>,
     pub(crate) log: VecDeque<Line>,
     pub(crate) minimap: Minimap,
     pub(crate) screen: Screen,
+    /// By unit, the last change to its hit points and how long ago.
+    hits: FxHashMap<UnitId, (i64, u64)>,
     fog: Fog,
     last_ms: u64,
 }
@@ -107,49 +105,57 @@ impl Scene {
         self.log.push_back(Line { text, is_chat, at_ms });
     }
 
-    /// Moves the units on. `me` is where the player's own will be, and `speed` how fast time runs.
+    /// Starts what shows for a while after an event.
+    pub(crate) fn handle(&mut self, event: Event, now_ms: u64) {
+        match event {
+            Event::Reset => (self.hits, self.fallen) = Default::default(),
+            Event::Changed { before, after } if before.hp != after.hp => {
+                self.hits.insert(after.id, (i64::from(after.hp) - i64::from(before.hp), 0));
+            }
+            Event::Hit { unit, amount, .. } => _ = self.hits.insert(unit, (-i64::from(amount), 0)),
+            Event::Left { unit, died: true } => {
+                self.fallen.push(((unit.pos.x.into(), unit.pos.y.into()), unit.size, 0))
+            }
+            // The host sends a notice of those two.
+            Event::Refused(Command::Order(_), why)
+                if !matches!(why, Refusal::HookFailed | Refusal::TooManyWaiting) =>
+            {
+                self.hear(Message::Notice(format!("no order was given: {why}").into()), now_ms)
+            }
+            _ => {}
+        }
+    }
+
+    /// Has what passes grow older.
+    pub(crate) fn age(&mut self, elapsed_ms: u64, now_ms: u64) {
+        self.last_ms = now_ms;
+        self.screen.age(elapsed_ms);
+        self.hits.values_mut().for_each(|(_, age_ms)| *age_ms += elapsed_ms);
+        self.hits.retain(|_, (_, age_ms)| *age_ms < HIT_MS);
+        self.fallen.iter_mut().for_each(|(.., age_ms)| *age_ms += elapsed_ms);
+        self.fallen.retain(|(.., age_ms)| *age_ms < HIT_MS / 2);
+        self.log.retain(|line| now_ms < line.at_ms + LOG_MS);
+    }
+
+    /// `me` is the player's own unit, as it is predicted.
     pub(crate) fn take_units(
         &mut self,
         view: &View,
         me: Option<&Seen>,
         selection: &BTreeSet<UnitId>,
-        speed: f32,
-        now_ms: u64,
     ) {
-        let elapsed_ms = now_ms.saturating_sub(std::mem::replace(&mut self.last_ms, now_ms));
-        let mut before: FxHashMap<_, _> =
-            self.figures.drain(..).map(|it| (it.unit.id, it)).collect();
-        let (reach, usual_ms) = (self.shown.grow(8), view.settings().step_ms);
-        for unit in view.units() {
+        let reach = self.shown.grow(8);
+        let figure = |unit: &Seen| {
             let predicted = me.filter(|me| me.id == unit.id);
-            if predicted.is_none() && !reach.contains(unit.pos) {
-                continue;
-            }
-            let (unit, was) = (predicted.unwrap_or(unit).clone(), before.remove(&unit.id));
-            let step_ms = if unit.step_ms == 0 { usual_ms } else { unit.step_ms }.min(300);
-            let spot = glide(
-                was.as_ref().map(|it| it.spot),
-                unit.pos,
-                speed * elapsed_ms as f32 / step_ms as f32,
-            );
-            let hit = was.and_then(|was| match i64::from(unit.hp) - i64::from(was.unit.hp) {
-                0 => was.hit.map(|(change, age_ms)| (change, age_ms + elapsed_ms)),
-                change => Some((change, 0)),
-            });
-            let (hit, is_selected) = (hit.filter(|it| it.1 < HIT_MS), selection.contains(&unit.id));
-            self.figures.push(Figure { unit, spot, hit, is_me: predicted.is_some(), is_selected });
-        }
+            let unit = predicted.or(reach.contains(unit.pos).then_some(unit))?.clone();
+            let (spot, hit) = (view.place(unit.id)?.into(), self.hits.get(&unit.id).copied());
+            let (is_me, is_selected) = (predicted.is_some(), selection.contains(&unit.id));
+            Some(Figure { unit, spot, hit, is_me, is_selected })
+        };
+        self.figures = view.units().filter_map(figure).collect();
         self.figures.sort_by_cached_key(|Figure { unit, .. }| {
             (self.screen.layer_of(unit.kind), unit.solid, std::cmp::Reverse(unit.pos.y))
         });
-
-        self.fallen.iter_mut().for_each(|(.., age_ms)| *age_ms += elapsed_ms);
-        self.fallen.retain(|(.., age_ms)| *age_ms < HIT_MS / 2);
-        let has_fallen =
-            |it: &Figure| it.hit.is_some_and(|hit| hit.0 < 0) && view.unit(it.unit.id).is_none();
-        self.fallen
-            .extend(before.into_values().filter(has_fallen).map(|it| (it.spot, it.unit.size, 0)));
-        self.log.retain(|line| now_ms < line.at_ms + LOG_MS);
     }
 
     pub(crate) fn take_ground(
@@ -245,16 +251,4 @@ impl Minimap {
         }
         Self { size: (width, height), pixels, due_ms }
     }
-}
-
-/// Goes up to `tiles` toward a tile, and faster when it has fallen behind.
-fn glide(from: Option<Spot>, to: Pos, tiles: f32) -> Spot {
-    let to = (f32::from(to.x), f32::from(to.y));
-    let Some((x, y)) = from else { return to };
-    let left = (to.0 - x).abs() + (to.1 - y).abs();
-    let stride = tiles * left.max(1.0);
-    if left > GLIDE_TILES || left <= stride {
-        return to;
-    }
-    (x + (to.0 - x) * stride / left, y + (to.1 - y) * stride / left)
 }

@@ -1,6 +1,7 @@
 //! The conversation with a host, in either version.
 
 mod art;
+mod drawing;
 mod receive;
 
 use std::collections::VecDeque;
@@ -11,6 +12,7 @@ use mordant_protocol::{
 };
 use mordant_sim::{Command, Direction, Message, Order, SnapshotError, UnitId, World, limits};
 
+use crate::clock::Clock;
 use crate::prediction::Prediction;
 use crate::redial::Redial;
 use crate::replica::Replica;
@@ -103,7 +105,8 @@ pub struct Client {
     deframer: Deframer,
     parts: Parts,
     status: Status,
-    view: View,
+    pub(crate) view: View,
+    clock: Clock,
     steering: Steering,
     step_due_ms: u64,
     outgoing: Vec<u8>,
@@ -149,6 +152,7 @@ impl Client {
             parts: Parts::default(),
             status: Status::Joining,
             view: View::default(),
+            clock: Clock::default(),
             steering: match Version::from_number(hello.version) {
                 Some(Version::One) => Steering::Blind(None),
                 _ => Steering::Numbered(Prediction::default()),
@@ -239,6 +243,8 @@ impl Client {
         let fresh = Self::greeting(self.hello.clone());
         let old = std::mem::replace(self, Self { has_joined: true, ..fresh });
         (self.redial, self.traffic, self.unread) = (old.redial, old.traffic, old.unread);
+        (self.view.events, self.view.now_ms) = (old.view.events, old.view.now_ms);
+        self.view.reset();
         true
     }
 
@@ -328,11 +334,13 @@ impl Client {
         };
         message.write(&mut self.outgoing);
         self.traffic.steps += u64::from(is_step);
+        self.show_prediction();
         true
     }
 
-    /// Asks the host for an answer, by which to time the round trip.
+    /// Asks the host for an answer, by which to time the round trip. [`set_time`](Self::set_time) does that for you.
     pub fn heartbeat(&mut self) {
+        self.clock.handle_heartbeat_sent();
         ToHost::Heartbeat.write(&mut self.outgoing);
     }
 

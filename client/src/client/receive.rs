@@ -1,10 +1,11 @@
 //! What a client makes of the host's messages.
 
 use mordant_protocol::{Entry, RoomChoice, Seen, Sighting, TickRecord, ToClient, ToHost, Version};
-use mordant_sim::{Event, Message, PlayerId, UnitId, limits};
+use mordant_sim::{Event as WorldEvent, Message, PlayerId, UnitId, limits};
 
 use super::{Client, Ending, Status, Steering};
 use crate::View;
+use crate::event::Event;
 use crate::prediction::Prediction;
 
 /// Messages that wait to be polled. Past it, the oldest is dropped.
@@ -52,7 +53,10 @@ impl Client {
             ToClient::Shutdown(reason) => self.end(Ending::Shutdown(reason)),
             ToClient::Farewell => self.end(Ending::Left),
             ToClient::Ping(stamp) => ToHost::Pong(stamp).write(&mut self.outgoing),
-            ToClient::Alive => self.traffic.heartbeats += 1,
+            ToClient::Alive => {
+                self.traffic.heartbeats += 1;
+                self.clock.handle_heartbeat_answered();
+            }
             ToClient::Snapshot(packed) => self.load(packed)?,
             ToClient::Tick(mut bytes) => self.run(TickRecord::read(&mut bytes)?)?,
             other if self.version() == Version::One => self.handle_version_1(other)?,
@@ -85,6 +89,7 @@ impl Client {
             }
         };
         self.view.follow(world);
+        self.clock.handle_tick(self.view.tick);
         let me = self.view.player.unwrap_or_default();
         if let (Steering::Numbered(prediction), Some(player)) =
             (&mut self.steering, world.player(me))
@@ -95,12 +100,13 @@ impl Client {
             prediction.acknowledge_moves(player.last_command);
         }
         let heard = world.events().iter().filter_map(|event| match event {
-            Event::Told(audience, message) if world.hears(me, *audience) => {
+            WorldEvent::Told(audience, message) if world.hears(me, *audience) => {
                 Some(Message::clone(message))
             }
             _ => None,
         });
         heard.collect::<Vec<_>>().into_iter().for_each(|message| self.deliver(message));
+        self.show_prediction();
         Some(())
     }
 
@@ -126,7 +132,10 @@ impl Client {
                     }
                 }
             }
-            (ToClient::Gone(id), _) => self.view.apply(Entry::Gone(UnitId(id)))?,
+            (ToClient::Gone(id), _) => {
+                self.view.apply(Entry::Gone(UnitId(id)))?;
+                self.view.end_update();
+            }
             _ => {}
         }
         Some(())
@@ -145,6 +154,8 @@ impl Client {
                     self.hello.ticket.clear();
                     self.hello.room = RoomChoice::Usual;
                 }
+                self.clock.forget_ticks();
+                self.clock.handle_tick(tick);
                 self.has_joined = true;
                 self.status = Status::Playing;
             }
@@ -153,15 +164,19 @@ impl Client {
                 pairs.iter().for_each(|(key, value)| _ = view.settings.set(key, value));
             }
             ToClient::Chunk { at, chunk } => view.put_chunk(at, chunk)?,
-            ToClient::Panel(kind, panel) => _ = view.panels.insert(kind, panel),
-            ToClient::Element(name, it) if it.is_empty() => _ = view.elements.remove(name),
+            ToClient::Panel(kind, panel) => {
+                view.panels.insert(kind, panel);
+                view.events.push(|| Event::Panel(kind));
+            }
             ToClient::Element(name, it) => {
-                view.elements.insert(name.into(), it);
+                view.elements.remove(name);
+                view.elements.extend((!it.is_empty()).then(|| (name.into(), it)));
+                view.events.push(|| Event::Element(name.into()));
                 // In one tick, all may be replaced before any is taken away.
                 (view.elements.len() <= 4 * limits::ELEMENTS).then_some(())?;
             }
             ToClient::Message(message) => self.deliver(message),
-            ToClient::Roster(roster) => view.roster = roster,
+            ToClient::Roster(roster) => view.set_roster(roster),
             ToClient::Art(manifest) => self.art.manifest = Some(manifest.into()),
             ToClient::Part { file, size, offset, bytes } => {
                 self.take_part(file, size, offset, bytes)
@@ -174,10 +189,17 @@ impl Client {
                 let first_pos = |view: &View| view.own_units().next().map(|unit| unit.pos);
                 let (predicted, from, mut answered) = (prediction.replay(view), first_pos(view), 0);
                 view.tick.0 = view.tick.0.checked_add(ticks)?;
+                let mut refusals = Vec::new();
                 while !entries.is_empty() {
                     match Entry::read(&mut entries)? {
                         Entry::Ack(number) => answered += prediction.acknowledge(number),
                         Entry::MovesAck(number) => answered += prediction.acknowledge_moves(number),
+                        Entry::Refused(number, why) if !view.events.is_stopped() => refusals
+                            .extend(
+                                prediction
+                                    .pending(number)
+                                    .map(|it| Event::Refused(it.clone(), why)),
+                            ),
                         entry => view.apply(entry)?,
                     }
                 }
@@ -185,8 +207,15 @@ impl Client {
                     u64::from(from.x.abs_diff(to.x)) + u64::from(from.y.abs_diff(to.y))
                 });
                 self.traffic.refused_steps += answered.saturating_sub(gone);
-                let places = predicted.zip(prediction.replay(view));
+                let me = prediction.replay(view);
+                let places = predicted.zip(me.as_ref());
                 self.traffic.corrections += u64::from(places.is_some_and(|(a, b)| a.pos != b.pos));
+                view.predict(me.as_ref().filter(|_| view.is_drawn()));
+                view.end_update();
+                refusals.into_iter().for_each(|it| view.events.push(|| it));
+                if ticks > 0 {
+                    self.clock.handle_tick(view.tick);
+                }
             }
             _ => {}
         }

@@ -12,6 +12,12 @@ pub(crate) const HANDSHAKE_MS: u64 = 5_000;
 pub(crate) const HANDSHAKES: usize = 32_768;
 pub(crate) const HANDSHAKES_PER_ADDRESS: usize = 128;
 
+/// The hits that one update tells of: 10 KB. Past it, a client sees only hit points change.
+pub(crate) const HITS_PER_UPDATE: usize = 1024;
+
+/// And the refusals: as many commands as a client keeps unanswered.
+pub(crate) const REFUSALS_PER_UPDATE: usize = 256;
+
 /// What one request for a file of art gets: half of the smallest send queue.
 pub(crate) const ART_PART_BYTES: usize = 32 << 10;
 

@@ -5,6 +5,7 @@ mod admission;
 mod allocation;
 mod calls;
 mod connections;
+mod events;
 mod fairness;
 mod floods;
 #[path = "../rig/jwt.rs"]

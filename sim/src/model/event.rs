@@ -38,6 +38,17 @@ pub enum Event {
     /// The script or the operator threw a player out, for this reason. [`Event::Left`] follows,
     /// once `on_player_left` has run.
     Kicked(PlayerId, Arc<str>),
+    /// A unit was damaged.
+    Hit {
+        /// Which.
+        unit: UnitId,
+        /// Where it stood.
+        at: Pos,
+        /// The unit that did it, if one did.
+        by: Option<UnitId>,
+        /// The damage, which may be more than it had left.
+        amount: u32,
+    },
     /// A unit died and was removed.
     Died(UnitId),
     /// There is a message for some players.

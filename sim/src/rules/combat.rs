@@ -1,7 +1,7 @@
 //! Interacting and attacking, and damage.
 
 use super::ctx::{Ctx, Outcome};
-use crate::model::{Hook, Rect, Refusal, Task, Unit, UnitId, Value};
+use crate::model::{Event, Hook, Rect, Refusal, Task, Unit, UnitId, Value};
 
 impl Ctx {
     pub(super) fn interact(&mut self, unit: Unit) -> Outcome {
@@ -84,6 +84,7 @@ impl Ctx {
         if self.has(Hook::Damage) {
             self.defer(Task::Damaged(id, amount, by));
         }
+        self.events.push(Event::Hit { unit: id, at: unit.pos(), by, amount });
         self.set_hp(unit, unit.hp.saturating_sub(amount), by);
         true
     }

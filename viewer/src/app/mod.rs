@@ -6,8 +6,11 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use minifb::Key;
-use mordant_client::{Seen, View};
-use mordant_sim::{Command, Order, Pos, Rect, Stage, Tick, UnitId, ViewRange};
+use mordant_client::{Event, Seen, View};
+use mordant_sim::{
+    Audience, Command, Event as WorldEvent, Message, Order, Pos, Rect, Stage, Tick, UnitId,
+    ViewRange,
+};
 
 use crate::art::Art;
 use crate::camera::{Camera, middle_of};
@@ -121,7 +124,7 @@ impl App {
         let elapsed_ms =
             input.now_ms.saturating_sub(std::mem::replace(&mut self.now_ms, input.now_ms));
         self.keys.take(input.strokes, matches!(self.source, Source::Live(_)), &self.scene.screen);
-        self.scene.screen.age(elapsed_ms);
+        self.scene.age(elapsed_ms, self.now_ms);
         // Against the last picture, which is the one that was clicked on.
         let wishes = self.point(input.mouse);
         self.camera.window = input.window;
@@ -132,15 +135,15 @@ impl App {
             }
             Source::Replay(replay) => {
                 scrub(replay, &self.keys, wishes.seek, elapsed_ms);
-                replay.messages.drain(..).for_each(|it| self.scene.hear(it, self.now_ms));
+                while let Some(event) = replay.view.poll_event() {
+                    overheard(&event).for_each(|it| self.scene.hear(it, self.now_ms));
+                    self.scene.handle(event, self.now_ms);
+                }
                 let elements = replay.world.elements(replay.owner_of(&self.selection));
                 self.scene.screen.take(elements.into_iter(), 0);
-                let (view, speed) = (
-                    std::mem::take(&mut replay.view),
-                    replay.speed().max(f32::from(replay.is_paused)),
-                );
+                let view = std::mem::take(&mut replay.view);
                 self.select(&view, wishes.select, true);
-                self.look(&view, None, true, speed, elapsed_ms);
+                self.look(&view, None, true, elapsed_ms);
                 let Source::Replay(replay) = &mut self.source else { return };
                 replay.view = view;
                 self.report = Report::of_replay(replay, &self.selection);
@@ -152,6 +155,9 @@ impl App {
 
     fn live(&mut self, line: &mut Line, wishes: Wishes, elapsed_ms: u64) {
         let client = &mut line.client;
+        client.set_time(self.now_ms);
+        std::iter::from_fn(|| client.poll_event())
+            .for_each(|it| self.scene.handle(it, self.now_ms));
         std::iter::from_fn(|| client.poll_message())
             .for_each(|it| self.scene.hear(it, self.now_ms));
         self.select(client.view(), wishes.select, line.is_replica);
@@ -173,7 +179,7 @@ impl App {
             self.scene.screen.take(elements, if is_held { 0 } else { elapsed_ms });
             self.keys.follow_prompt(&self.scene.screen);
             let me = client.me().filter(|_| play::steers(client.view()));
-            self.look(client.view(), me.as_ref(), line.is_replica, 1.0, elapsed_ms);
+            self.look(client.view(), me.as_ref(), line.is_replica, elapsed_ms);
         }
         self.report = Report::of_line(line, &self.server, &self.selection);
     }
@@ -205,14 +211,7 @@ impl App {
     }
 
     /// Moves the camera, and copies what it shows. `me` is the unit that the arrows walk, if any.
-    fn look(
-        &mut self,
-        view: &View,
-        me: Option<&Seen>,
-        sees_all: bool,
-        speed: f32,
-        elapsed_ms: u64,
-    ) {
+    fn look(&mut self, view: &View, me: Option<&Seen>, sees_all: bool, elapsed_ms: u64) {
         let (bounds, in_lobby) = (view.settings().bounds(), view.roster().stage == Stage::Lobby);
         let (world, has_unit) =
             ((view.room().map(String::from), bounds, in_lobby), view.own_units().next().is_some());
@@ -243,7 +242,7 @@ impl App {
         let bars_px = hud::bars_px(matches!(self.source, Source::Replay(_)));
         fixed.into_iter().for_each(|area| self.camera.fix_on(area, bars_px));
         self.scene.shown = self.camera.shown(bounds);
-        self.scene.take_units(view, me, &self.selection, speed, self.now_ms);
+        self.scene.take_units(view, me, &self.selection);
         if let Some(it) =
             leader.and_then(|unit| self.scene.figures.iter().find(|it| it.unit.id == unit.id))
         {
@@ -301,6 +300,17 @@ impl App {
             &self.desk,
         );
     }
+}
+
+/// What a replay's tick has said to more than one player.
+fn overheard(event: &Event) -> impl Iterator<Item = Message> {
+    let events = if let Event::Ticked(_, events) = event { &events[..] } else { &[] };
+    events.iter().filter_map(|event| match event {
+        WorldEvent::Told(Audience::All | Audience::Near(_), message) => {
+            Some(Message::clone(message))
+        }
+        _ => None,
+    })
 }
 
 fn scrub(replay: &mut Replay, keys: &Keyboard, seek: Option<f64>, elapsed_ms: u64) {

@@ -14,7 +14,7 @@ use super::tokens::Keyring;
 /// A quarter of a frame.
 const POLL: Duration = Duration::from_millis(4);
 
-/// The time between heartbeats, and between tries at a server that is not there yet.
+/// The time between tries at a server that is not there yet.
 const PAUSE: Duration = Duration::from_secs(1);
 
 /// Makes a connection. It may take seconds.
@@ -25,7 +25,6 @@ pub(crate) struct Line {
     link: Option<Box<dyn Link + Send>>,
     /// Why the last try to connect failed.
     pub(crate) dial_error: Option<String>,
-    pub(crate) ping: Option<Duration>,
     /// The last time that a replica fell out of step.
     pub(crate) desync: Option<String>,
     pub(crate) is_replica: bool,
@@ -55,14 +54,12 @@ impl Connection {
             keyring,
             untried,
             start: Instant::now(),
-            heartbeat: None,
             next_dial: Some(Instant::now()),
         };
         let line = Line {
             client: keeper.next_client(),
             link: None,
             dial_error: None,
-            ping: None,
             desync: None,
             is_replica,
         };
@@ -98,8 +95,6 @@ struct Keeper {
     /// The likeliest is last.
     untried: Vec<Token>,
     start: Instant,
-    /// When the last was sent, and how many had been answered by then.
-    heartbeat: Option<(Instant, Option<u64>)>,
     next_dial: Option<Instant>,
 }
 
@@ -148,9 +143,6 @@ impl Keeper {
                 (line.link, self.next_dial) = (None, Some(Instant::now()));
             }
             let is_playing = *line.client.status() == Status::Playing;
-            if is_playing {
-                self.time_the_line(line);
-            }
             let desync = line.client.poll_desync().inspect(|it| line.desync = Some(it.to_string()));
             (line.client.token().filter(|_| is_playing), desync)
         });
@@ -162,21 +154,6 @@ impl Keeper {
                 Ok(path) => eprintln!("{desync}; see {}", path.display()),
                 Err(error) => eprintln!("{desync}; cannot save it: {error}"),
             }
-        }
-    }
-
-    fn time_the_line(&mut self, line: &mut Line) {
-        let answered = line.client.traffic().heartbeats;
-        if let Some((sent, before)) = &mut self.heartbeat
-            && before.take_if(|before| *before < answered).is_some()
-        {
-            line.ping = Some(sent.elapsed());
-        }
-        if self.heartbeat.is_none_or(|(sent, before)| {
-            sent.elapsed() >= PAUSE * if before.is_some() { 10 } else { 1 }
-        }) {
-            line.client.heartbeat();
-            self.heartbeat = Some((Instant::now(), Some(answered)));
         }
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use mordant_client::View;
 use mordant_host::{Crash, Moment, Recording};
 use mordant_protocol::TickRecord;
-use mordant_sim::{Audience, Event, Message, PlayerId, Snapshot, Tick, UnitId, World};
+use mordant_sim::{PlayerId, Snapshot, Tick, UnitId, World};
 use mordant_store::Mark;
 
 pub(crate) const SPEEDS: [f32; 9] = [0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 64.0];
@@ -33,10 +33,11 @@ pub(crate) struct Replay {
     pub(crate) reloads: Vec<Tick>,
     /// Why it cannot go on from here.
     pub(crate) trouble: Option<String>,
-    pub(crate) messages: Vec<Message>,
     upcoming: VecDeque<TickRecord>,
     keyframes: VecDeque<Snapshot>,
     owed_ticks: f32,
+    /// The time by which units glide. It runs at the replay's speed.
+    shown_ms: f64,
 }
 
 impl Replay {
@@ -58,10 +59,10 @@ impl Replay {
             is_paused: at.is_some(),
             speed: SPEEDS.iter().position(|speed| *speed == 1.0).expect("it is listed"),
             trouble: None,
-            messages: Vec::new(),
             upcoming: VecDeque::new(),
             keyframes: VecDeque::new(),
             owed_ticks: 0.0,
+            shown_ms: 0.0,
         })
     }
 
@@ -106,6 +107,8 @@ impl Replay {
     }
 
     pub(crate) fn advance(&mut self, elapsed_ms: u64) {
+        self.shown_ms += elapsed_ms as f64 * f64::from(self.speed().max(self.is_paused.into()));
+        self.view.set_time(self.shown_ms as u64);
         if !self.is_paused && self.world.current_tick() == self.target {
             let rate = f32::from(self.world.settings().tick_rate) * self.speed();
             self.owed_ticks += rate * elapsed_ms.min(100) as f32 / 1000.0;
@@ -142,12 +145,6 @@ impl Replay {
         ensure!(record.agrees_with(&self.world), "the recording diverges at tick {}", tick.0 + 1);
         if self.view.tick() == tick && self.target.0 - tick.0 < KEYFRAME_TICKS {
             self.view.follow(&self.world);
-            self.messages.extend(self.world.events().iter().filter_map(|event| match event {
-                Event::Told(Audience::All | Audience::Near(_), message) => {
-                    Some(Message::clone(message))
-                }
-                _ => None,
-            }));
         }
         Ok(())
     }

@@ -176,6 +176,7 @@ fn keys_walk_turn_chat_and_choose_and_a_step_glides() {
         fn on_chat(player, channel, text) { set_colour(1, text.len() * 16 + channel); }"#;
     let mut bench = Bench::new(script, "");
     bench.tap(Key::A);
+    bench.keys([]);
     assert!(
         bench.unit(1).x == 4 && (5.2..5.4).contains(&bench.app.camera.centre.0),
         "{:?}",

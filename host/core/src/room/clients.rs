@@ -249,7 +249,7 @@ impl Clients {
         &mut self,
         pace: Pace,
         world: &World,
-        mut visit: impl FnMut(ClientId, &Client),
+        mut visit: impl FnMut(ClientId, &mut Client),
     ) {
         self.needs_ack.retain(|&handle| {
             let Some(client) = find(&mut self.all, handle) else { return false };

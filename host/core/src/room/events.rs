@@ -78,11 +78,11 @@ impl Room {
                         self.queue.push(Input::Lost(player));
                     }
                 }
-                Event::Answered { player, .. } => {
-                    self.clients
-                        .handle_of(player)
-                        .into_iter()
-                        .for_each(|it| self.clients.owe_answer(it));
+                Event::Answered { player, number, refusal } => {
+                    let Some(handle) = self.clients.handle_of(player) else { continue };
+                    let outcomes = self.clients.get_mut(handle).and_then(|it| it.codec.outcomes());
+                    outcomes.zip(refusal).into_iter().for_each(|(it, why)| it.refuse(number, why));
+                    self.clients.owe_answer(handle);
                 }
                 Event::Refused { input, why } => self.handle_refusal(input, why),
                 _ => {}
@@ -165,10 +165,10 @@ impl Room {
                     }
                 }
             }
-            refused @ Input::Command { player, command, .. } => {
+            refused @ Input::Command { player, number, command } => {
                 let Some(handle) = self.clients.handle_of(*player) else { return };
                 let Some(client) = self.clients.get_mut(handle) else { return };
-                client.codec.refused(command);
+                client.codec.refused(*number, command, why);
                 client.waste.charge_refused(refused, &mut self.queue.scratch);
                 let notice = match (command, why) {
                     (Command::Chat(..), _) => chat_notice(why),

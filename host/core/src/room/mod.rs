@@ -5,6 +5,7 @@ mod chat;
 mod clients;
 mod codec;
 mod events;
+mod hits;
 mod inbox;
 mod inputs;
 mod mailboxes;

@@ -1,7 +1,7 @@
 //! A client's messages, on their way to becoming inputs.
 
 use mordant_protocol::{CommandHeader, ToHost};
-use mordant_sim::{Command, Input};
+use mordant_sim::{Command, Input, Refusal};
 use tracing::debug;
 
 use super::screening::{Class, Screen, TOO_MANY, TOO_WASTEFUL};
@@ -37,6 +37,11 @@ impl Room {
             && !(has_allowance && client.waste.allows(class, now_ms))
         {
             client.codec.decode(now_ms, ToHost::Command { number, command: None });
+            client
+                .codec
+                .outcomes()
+                .into_iter()
+                .for_each(|it| it.refuse(number, Refusal::TooManyWaiting));
             self.refuse_command(handle, Some(if has_allowance { TOO_WASTEFUL } else { TOO_MANY }));
             return Reception::Taken;
         }
@@ -60,8 +65,8 @@ impl Room {
                 return Reception::Goodbye;
             }
             Some(message) => match client.codec.decode(now_ms, message) {
-                Some((_, command)) if !has_allowance => {
-                    client.codec.refused(&command);
+                Some((number, command)) if !has_allowance => {
+                    client.codec.refused(number, &command, Refusal::TooManyWaiting);
                     self.refuse_command(handle, Some(TOO_MANY));
                 }
                 Some((number, command)) => {
@@ -83,6 +88,7 @@ impl Room {
     ) {
         let Some(client) = self.clients.get_mut(handle) else { return };
         let Some(player) = client.player else {
+            client.codec.refused(number, &command, Refusal::NoUnit);
             return self.refuse_command(handle, Some("you are only watching"));
         };
         let screen = Screen {
@@ -103,8 +109,8 @@ impl Room {
                 );
                 self.clients.owe_answer(handle);
             }
-            Err(notice) => {
-                client.codec.refused(&command);
+            Err((why, notice)) => {
+                client.codec.refused(number, &command, why);
                 self.refuse_command(handle, notice);
             }
         }

@@ -182,6 +182,17 @@ impl Replicas {
         }
     }
 
+    /// The entries go ahead of the tick, which would acknowledge their commands.
+    pub(super) fn refuse(&mut self, handle: ClientId, entries: &[u8]) {
+        let has_room =
+            |it: &&mut Replica| (it.frames.len() - it.offset) as u64 <= self.window_bytes;
+        if let Some(replica) =
+            self.all.get_mut(&handle).filter(|it| !entries.is_empty() && has_room(it))
+        {
+            ToClient::Update { ticks: 0, entries }.write(&mut replica.frames);
+        }
+    }
+
     pub(super) fn notify(&mut self, handle: ClientId, text: &'static str) {
         self.all.entry(handle).and_modify(|replica| replica.notice = Some(text));
     }

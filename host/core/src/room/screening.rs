@@ -92,7 +92,7 @@ impl Waste {
 }
 
 /// Nothing, or a refusal with the notice that its sender gets, if any.
-type Verdict = Result<(), Option<&'static str>>;
+type Verdict = Result<(), (Refusal, Option<&'static str>)>;
 
 pub(super) struct Screen<'a> {
     pub(super) world: &'a World,
@@ -110,12 +110,12 @@ impl Screen<'_> {
     #[inline]
     pub(super) fn check(&self, command: &mut Command, waste: &mut Waste) -> Verdict {
         if !waste.allows(Class::of(command), self.now_ms) {
-            return Err(Some(TOO_WASTEFUL));
+            return Err((Refusal::TooManyWaiting, Some(TOO_WASTEFUL)));
         }
         let is_playing = matches!(self.world.stage(), Stage::Open | Stage::Running);
         let is_possible = match command {
             Command::Chat(_, text) => {
-                return self.check_chat(text, waste).map_err(|why| Some(chat_notice(why)));
+                return self.check_chat(text, waste).map_err(|why| (why, Some(chat_notice(why))));
             }
             Command::Ready(_)
             | Command::Set(_)
@@ -140,7 +140,14 @@ impl Screen<'_> {
             Command::Order(_) => self.trim_order(command, waste),
             _ => true,
         };
-        if is_possible { Ok(()) } else { Err(None) }
+        let why = match command {
+            _ if is_possible => return Ok(()),
+            Command::Choose(..) | Command::Answer(_) | Command::Press(_) => Refusal::NoHook,
+            _ if !is_playing => Refusal::WrongStage,
+            Command::Order(_) => Refusal::NotYours,
+            _ => Refusal::NoHook,
+        };
+        Err((why, None))
     }
 
     fn check_chat(&self, text: &str, waste: &mut Waste) -> Result<(), Refusal> {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::{Mutex, PoisonError};
 
 use mordant_protocol::{RefusalCode, ToClient};
-use mordant_sim::Input;
+use mordant_sim::{Event, Input};
 use tracing::warn;
 
 use super::clients::Client;
@@ -98,7 +98,9 @@ impl Room {
         let is_slow = |handle| clients.backlog(handle) > limits.send_queue_bytes / 2;
         chat.begin_tick();
         chat.send(mailboxes, (world, views), is_slow);
+        let mut has_combat = false;
         for event in world.events() {
+            has_combat |= matches!(event, Event::Hit { .. } | Event::Died(_));
             if chat.take(event, world.current_tick()) {
                 chat.send(mailboxes, (world, views), is_slow);
             } else {
@@ -106,6 +108,9 @@ impl Room {
             }
         }
         mailboxes.filled().for_each(|handle| views.mark_dirty(handle));
+        if has_combat {
+            self.route_hits();
+        }
     }
 
     /// Has those visited who are owed an answer, whatever they can see.
@@ -117,6 +122,9 @@ impl Room {
             // Its own world acknowledges the commands that have reached it.
             true => {
                 let player = client.player.and_then(|player| world.player(player));
+                let mut entries = Vec::new();
+                client.codec.outcomes().into_iter().for_each(|it| it.write_refusals(&mut entries));
+                replicas.refuse(handle, &entries);
                 if client.codec.progress().moves > player.map_or(0, |player| player.last_command) {
                     replicas.acknowledge(handle, client.codec.progress());
                 }

@@ -1,7 +1,8 @@
 //! What a codec writes a tick from.
 
 use mordant_protocol::{Roster, ToClient};
-use mordant_sim::{Event, PlayerId, Stage, World};
+use mordant_sim::{Event, PlayerId, Stage, UnitId, World};
+use rustc_hash::FxHashMap;
 
 use crate::room::views::ViewDelta;
 
@@ -25,12 +26,28 @@ pub(in crate::room) struct Broadcast {
     has_secret_teams: bool,
     pub(super) has_secret_news: bool,
     pub(super) frames: Vec<u8>,
+    /// The units that the tick has killed, or hit and removed. Only those who had one are told.
+    pub(in crate::room) removed: FxHashMap<UnitId, Removal>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::room) struct Hit {
+    pub(in crate::room) unit: UnitId,
+    pub(in crate::room) by: Option<UnitId>,
+    pub(in crate::room) amount: u32,
+}
+
+#[derive(Debug, Default)]
+pub(in crate::room) struct Removal {
+    pub(in crate::room) hits: Vec<Hit>,
+    pub(in crate::room) has_died: bool,
 }
 
 impl Broadcast {
     /// Takes in the tick that `world` has just run, and says whether there is any.
     pub(in crate::room) fn gather(&mut self, world: &World) -> bool {
         self.frames.clear();
+        self.removed.clear();
         self.is_rebuilt = world.events().iter().any(|event| matches!(event, Event::Rebuilt));
         if self.is_rebuilt {
             ToClient::Reset.write(&mut self.frames);

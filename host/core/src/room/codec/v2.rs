@@ -4,6 +4,7 @@ use mordant_protocol::{Entry, Roster, Seen, ToClient, ToHost, Token};
 use mordant_sim::{Command, PlayerId, Tick, World};
 
 use super::context::{Broadcast, UpdateContext, write_settings};
+use super::outcomes::Outcomes;
 use crate::limits::TRANSFER_GAP;
 use crate::room::views::Change;
 
@@ -22,6 +23,7 @@ pub(in crate::room) struct V2 {
     pub(super) progress: Progress,
     /// What the client has been told of that.
     acknowledged: Progress,
+    pub(super) outcomes: Outcomes,
     /// The numbers that were skipped when it last changed rooms, and have not come since.
     skipped: std::ops::Range<u32>,
     /// The last that it was sent with secret teams. Another just like it would tell that one has changed.
@@ -58,6 +60,7 @@ impl V2 {
             received: 0,
             progress: Progress::default(),
             acknowledged: Progress::default(),
+            outcomes: Outcomes::default(),
             skipped: 0..0,
             secret_roster: None,
         }
@@ -75,7 +78,7 @@ impl V2 {
             self.received = self.received.saturating_add(TRANSFER_GAP).min(u32::MAX - 1);
             self.skipped = first..self.received + 1;
             self.progress = Progress { all: self.received, moves: self.received };
-            self.acknowledged = self.progress;
+            (self.acknowledged, self.outcomes) = (self.progress, Outcomes::default());
         }
     }
 
@@ -139,6 +142,7 @@ impl V2 {
             self.told.is_none(),
             out,
             |out| {
+                self.outcomes.write(context, out);
                 for &pos in delta.tiles() {
                     Entry::Tile(pos, world.map().get(pos).expect("views keep to the map"))
                         .write(out);

@@ -1,9 +1,10 @@
 //! One client's codec, whichever version it speaks.
 
 use mordant_protocol::{ToHost, Token};
-use mordant_sim::{Command, PlayerId, World};
+use mordant_sim::{Command, PlayerId, Refusal, World};
 
 use super::context::{Broadcast, UpdateContext};
+use super::outcomes::Outcomes;
 use super::v1::V1;
 use super::v2::{Progress, V2};
 
@@ -76,12 +77,19 @@ impl Codec {
         }
     }
 
-    /// Notes that a command that it decoded was not applied. Version 2 works that out from the
-    /// acknowledgement.
-    pub(in crate::room) fn refused(&mut self, command: &Command) {
-        if let Self::V1(v1) = self {
-            v1.refused(command);
+    /// Notes that a command that it decoded was not applied.
+    #[inline]
+    pub(in crate::room) fn refused(&mut self, number: u32, command: &Command, why: Refusal) {
+        match self {
+            Self::V1(v1) => v1.refused(command),
+            Self::V2(v2) => v2.outcomes.refuse(number, why),
         }
+    }
+
+    /// Version 1 is told of none.
+    #[inline]
+    pub(in crate::room) fn outcomes(&mut self) -> Option<&mut Outcomes> {
+        if let Self::V2(v2) = self { Some(&mut v2.outcomes) } else { None }
     }
 
     /// Appends this tick's frames. If it returns a time, [`Self::wake`] is due then.
