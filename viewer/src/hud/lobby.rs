@@ -175,19 +175,13 @@ fn member(
 ) {
     let is_me = Some(member.id) == report.player;
     ui.canvas.fill(Area::new((x, y), (12, 12)), player_colour(member.id));
-    let marks = [
-        (is_me, " (you)"),
-        (member.is_bot, " (bot)"),
-        (report.roster.leader == Some(member.id), " (leader)"),
-    ];
-    let marks: String = marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();
-    let name = cut(&name_in(&report.roster, member.id), 13);
-    ui.canvas.text(
-        (x + 22, y),
-        PLAIN,
-        &cut(&(name + &*marks), (columns.state as usize - 70) / 8),
-        PAPER,
-    );
+    let marks =
+        [(is_me, "you"), (member.is_bot, "bot"), (report.roster.leader == Some(member.id), "lead")];
+    let marks = Vec::from_iter(marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)));
+    let marks = if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) };
+    let room = ((columns.state as usize - 70) / 8).saturating_sub(marks.len());
+    let name = cut(&name_in(&report.roster, member.id), room.max(3));
+    ui.canvas.text((x + 22, y), PLAIN, &(name + &*marks), PAPER);
     let (word, colour) = match (member.is_connected, member.ready) {
         (false, _) => ("away", FAINT),
         (_, false) => ("...", FAINT),

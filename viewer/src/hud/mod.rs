@@ -81,7 +81,7 @@ pub(crate) fn draw(
     desk: &Desk,
 ) -> Vec<(Area, Action)> {
     let Area { width, height, .. } = canvas.area();
-    let ui = &mut Ui { canvas, art, mouse: desk.mouse, targets: Vec::new() };
+    let ui = &mut Ui { canvas, art, mouse: desk.mouse, is_sheer: false, targets: Vec::new() };
     let floor = height - bars_px(report.timeline.is_some());
     if report.roster.stage == Stage::Lobby {
         lobby::lobby(ui, report, desk.lobby_page);
@@ -100,6 +100,8 @@ pub(crate) fn draw(
         desk.shows_figures.then_some(("", &report.figures)),
         report.inspected.as_ref().map(|it| (&*it.0, &it.1)),
     ];
+    // A fixed camera cannot bring a corner out from under a panel.
+    ui.is_sheer = scene.screen.camera().is_some();
     panels::draw(
         ui,
         report,
@@ -107,6 +109,7 @@ pub(crate) fn draw(
         (desk.menu_page, desk.flips_panels),
         floor,
     );
+    ui.is_sheer = false;
     desk.answering.iter().for_each(|(question, line)| elements::prompt(ui, question, line));
     match &report.trouble {
         Some(why) => banner(ui, &report.state, why, colour_of(report.mood)),

@@ -35,6 +35,8 @@ pub(super) struct Ui<'a> {
     pub(super) canvas: &'a mut Canvas,
     pub(super) art: &'a mut Art,
     pub(super) mouse: Point,
+    /// Whether cards let what is under them show.
+    pub(super) is_sheer: bool,
     /// The topmost is last.
     pub(super) targets: Vec<(Area, Action)>,
 }
@@ -146,7 +148,7 @@ impl Table {
 
 impl Ui<'_> {
     pub(super) fn card(&mut self, area: Area) {
-        self.canvas.tint(area, INK, 232);
+        self.canvas.tint(area, INK, if self.is_sheer { 110 } else { 232 });
         self.canvas.outline(area, EDGE);
         self.targets.push((area, Action::Nothing));
     }
