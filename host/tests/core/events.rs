@@ -77,7 +77,7 @@ impl Engine {
 fn events_alone_give_the_view_through_fights_rooms_and_reconnections() {
     let script = r#"
         fn on_tick(tick) { if tick % 4 == 0 { spawn_unit(random(14), random(14), #{ hp: 10 }); } }
-        fn on_interact(unit, x, y) { set_tile_dye(x, y, 1 + random(99)); show_status(owner_of(unit), "", [["x", x]]); }
+        fn on_interact(unit, x, y) { set_tile_dye(x, y, 1 + random(99)); show_status(owner_of(unit), [["x", x]]); }
         fn on_death(unit, by) { if owner_of(unit) != () { set_hp(unit, 30); teleport(unit, random(14), random(14)); } }
         fn on_action(player, key) { transfer(player, if room_name() == "a" { "b" } else { "a" }); }"#;
     let settings = "world.width=14 world.height=14 unit.step_ms=50 attack.wait_ms=50 replicas.allow=anyone \
@@ -199,7 +199,8 @@ fn a_replica_reports_each_tick_of_one_receive() {
 
 #[test]
 fn events_that_go_unread_are_dropped_and_the_view_is_given_anew() {
-    let script = "fn on_tick(tick) { for x in 0..10 { for y in 0..10 { set_tile_dye(x, y, tick); } } }";
+    let script =
+        "fn on_tick(tick) { for x in 0..10 { for y in 0..10 { set_tile_dye(x, y, tick); } } }";
     let mut rig = Rig::scripted(script, &["world.width=16", "world.height=16"]);
     let guest = rig.join(Version::Two);
     rig.wait_ms(50 * TICK_MS);
