@@ -8,7 +8,7 @@ use crate::model::{
     ScriptError, SettingError, Settings, Stage, Tick, Unit, UnitId, Value,
 };
 use crate::rules::{Ctx, Probe, import_players};
-use crate::script::{compile, with_deep_stack};
+use crate::script::{compile, evaluate, holds, with_deep_stack};
 use crate::store::{BodyChange, Changes, Snapshot, SnapshotError, Store, WorldHash};
 
 /// What a new world is made from.
@@ -134,6 +134,22 @@ impl World {
     /// Switches [`Event::Traced`] on or off. It changes no result.
     pub fn trace(&mut self, is_on: bool) {
         self.cx.is_tracing = is_on;
+    }
+
+    /// The value of a script's expression, which can use the game's functions and constants. It runs on
+    /// a copy, so it changes nothing. The outer error is one of syntax.
+    pub fn evaluate(&self, expression: &str) -> Result<Result<Value, ScriptError>, ScriptError> {
+        evaluate(&mut self.cx.clone(), expression)
+    }
+
+    /// A copy after one more tick, whose traces say where in that tick an expression turns true or false.
+    #[doc(hidden)]
+    pub fn watch(&self, expression: &str, inputs: &[Input]) -> Self {
+        let (mut copy, held) = (self.clone(), holds(&mut self.cx.clone(), expression));
+        (copy.cx.is_tracing, copy.cx.tracer.watch) = (true, Some((holds, expression.into(), held)));
+        with_deep_stack(|| _ = copy.tick(inputs));
+        copy.cx.tracer.watch = None;
+        copy
     }
 
     /// Sets what is told of the parts of each tick.

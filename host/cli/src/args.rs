@@ -236,7 +236,15 @@ pub(crate) struct Replay {
     /// print the story of a unit (its id) or a player (their name, or player:ID)
     #[argh(option, arg_name = "WHO")]
     pub(crate) follow: Option<String>,
-    /// put this script in place of the last one loaded, and stop where the game first differs
+    /// only the changes to this key of their data, or field, such as bag.potion or hp; alone, of the
+    /// world's data
+    #[argh(option, arg_name = "KEY")]
+    pub(crate) key: Option<String>,
+    /// find a tick at which this script expression turns true, and what did it
+    #[argh(option, arg_name = "EXPR")]
+    pub(crate) bisect: Option<String>,
+    /// what if this had been the script since --from, or the last reload; alone, it stops where the
+    /// game first differs
     #[argh(option, arg_name = "FILE")]
     pub(crate) script: Option<PathBuf>,
     /// run the last tick that crashed the host again, even if the world has gone on since

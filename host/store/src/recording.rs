@@ -108,6 +108,12 @@ impl Recording {
         &self.index.marks
     }
 
+    /// The ticks that have a snapshot, in order.
+    #[doc(hidden)]
+    pub fn snapshot_ticks(&self) -> &[Tick] {
+        &self.index.snapshots
+    }
+
     /// What last wrote it.
     pub fn origin(&self) -> Origin {
         self.about.origin

@@ -109,6 +109,12 @@ impl Recording {
         self.index.room.0
     }
 
+    /// The host's last tick, in any room.
+    #[doc(hidden)]
+    pub fn last_host_tick(&self) -> HostTick {
+        self.about.host_tick
+    }
+
     /// When one of its ticks was run, which puts the ticks of all rooms in order.
     #[doc(hidden)]
     pub fn host_tick_of(&self, tick: Tick) -> Result<HostTick, FileError> {

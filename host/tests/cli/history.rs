@@ -76,6 +76,17 @@ fn what_if_stops_where_the_game_differs_and_not_at_a_comment() {
         &GAME.replace("\"harvest\", 1", "\"harvest\", 2").replace("reap(3)", "reap(4)"),
     );
     assert!(folder.fails("replay f --script new.rhai").contains("tick 120 (2024-01-01 12:00:05 UTC): the script's \"harvest\" on the world, field value: 1 against 2"));
+    let early = failed(&folder, "replay f --script new.rhai --from 50 --json");
+    assert_eq!([&early["from"], &early["diverged_at"]], [50, 90]);
+    // It stays through the reload.
+    let dump = folder.json("replay f --script new.rhai --from 50 --dump");
+    let units = Vec::from_iter(dump["units"].as_array().unwrap().iter().map(|it| &it["id"]));
+    assert!(units == [1, 2, 3, 5] && dump["data"][0]["value"] == 2, "{dump}");
+    assert_eq!(failed(&folder, "replay f --script new.rhai --from 91 --json")["diverged_at"], 120);
+    let story = folder.succeeds("replay f --script new.rhai --from 90 --follow 4");
+    assert!(story.contains("unit 4: removed from"), "{story}");
+    let line = "replay f --script new.rhai --from 9 --bisect !unit_exists(4) --json";
+    assert_eq!(folder.json(line)["tick"], 90);
     let before = failed(&folder, "replay f --script new.rhai --to 100 --json");
     assert_eq!([&before["diverged_at"], &before["difference"]["unit"]], [90, 3]);
 }

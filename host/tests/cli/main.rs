@@ -6,6 +6,7 @@ mod admin;
 mod agones;
 #[cfg(unix)]
 mod api;
+mod bisect;
 mod chaos;
 mod crashes;
 mod dashboard;

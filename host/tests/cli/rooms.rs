@@ -47,7 +47,8 @@ fn the_console_and_the_history_know_rooms() {
     assert!(folder.succeeds("replay").contains("and so do 2 more rooms"));
     assert_eq!(folder.json("replay --room inn --dump")["players"][0]["name"], "Ada");
     folder.refuses("replay --room moon", "has no room \"moon\"");
-    folder.refuses("replay --follow Ada", "player:1, player:2");
+    let both = folder.succeeds("replay --follow Ada");
+    assert!(both.contains("#1  comes from town") && both.contains("#2  player 2 joins"), "{both}");
     let story = folder.json("replay --follow player:1 --json");
     let moves = story["story"]
         .as_array()

@@ -82,7 +82,7 @@ pub enum Event {
     MatchStarted,
     /// A match ended.
     MatchEnded(Arc<MatchResult>),
-    /// What changed a unit or a player, while [`World::trace`](crate::World::trace) is on.
+    /// What changed a unit, a player or the world's data, while [`World::trace`](crate::World::trace) is on.
     Traced(Arc<Trace>),
     /// A command that had to wait has been applied or refused.
     /// See [`World::first_waiting_command`](crate::World::first_waiting_command).

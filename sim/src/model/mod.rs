@@ -74,7 +74,7 @@ pub use self::task::Backlog;
 pub(crate) use self::task::{Account, Destination, Given, Lane, Owed, Task, TaskKey};
 pub use self::text::printable;
 pub(crate) use self::text::{is_space, steers};
-pub use self::trace::Trace;
+pub use self::trace::{Edit, EditKind, Frame, Trace};
 pub(crate) use self::traits::{Traits, Wander};
 pub use self::traveller::Traveller;
 pub(crate) use self::traveller::{Baggage, CarriedUnit, Packed};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::budget::Budget;
 use super::calls::Calls;
 use super::orders::Marching;
+use super::trace::Tracer;
 use crate::model::{
     Account, Event, Hook, HookFilter, Input, PlayerId, Refusal, Ruleset, Script, ScriptError, Task,
     Value,
@@ -122,6 +123,7 @@ pub(crate) struct Ctx {
     /// See [`World::work`](crate::World::work).
     pub(crate) work: u64,
     pub(crate) is_tracing: bool,
+    pub(crate) tracer: Tracer,
     pub(crate) probe: Option<Probe>,
     /// What the probe was last told.
     phase: &'static str,
@@ -141,6 +143,7 @@ impl Ctx {
             marching: Marching::default(),
             work: 0,
             is_tracing: false,
+            tracer: Tracer::default(),
             probe: None,
             phase: "",
         }

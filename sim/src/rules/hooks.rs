@@ -179,12 +179,15 @@ impl Ctx {
         budget: Budget,
         overload: Option<String>,
     ) -> (Result<bool, Failure>, i64) {
+        self.trace_rules();
         let budget = (self.calls.nesting == 0).then_some(budget);
         let (events, deferred) = (self.events.len(), self.calls.deferred.len());
         let game = self.game.clone().expect("it has the hook");
         let savepoint = self.store.savepoint();
         self.calls.nesting += 1;
-        let (mut outcome, ops) = self.timed(hook.name(), |cx| game.call(cx, hook, args, budget));
+        let (mut outcome, ops) = self.in_frame((hook.name(), args), |cx| {
+            cx.timed(hook.name(), |cx| game.call(cx, hook, args, budget))
+        });
         self.calls.nesting -= 1;
         self.work += ops as u64;
         if let Some(why) = overload.filter(|_| self.calls.deferred.len() > deferred) {

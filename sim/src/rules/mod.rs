@@ -42,3 +42,4 @@ pub(crate) use self::import_players::import_players;
 pub(crate) use self::movement::MARK;
 pub use self::movement::step_target;
 pub use self::operator::MUTED_UNTIL;
+pub(crate) use self::trace::Tracer;

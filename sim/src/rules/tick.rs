@@ -29,6 +29,7 @@ impl Ctx {
             let first = (has_slept || cx.take_upgrade(inputs.first())).into();
             cx.scheduler().begin_tick(cx, inputs);
             cx.scheduler().run_tick(cx, inputs, first);
+            cx.trace_rules();
         });
         self.timed("hash", Self::end_tick)
     }
@@ -59,10 +60,12 @@ impl Ctx {
                 continue;
             }
             next += 1;
+            self.trace_input(Some(index));
             if let Err(why) = self.apply(input) {
                 self.events.push(Event::Refused { input: index, why });
             }
             self.run_deferred();
+            self.trace_input(None);
         }
         self.calls.account = Account::Game;
         _ = self.start_script();

@@ -1,29 +1,89 @@
-//! Finds what an action changed, for those who follow a unit or a player.
+//! Finds what an action changed, for those who follow a unit or a player, or watch an expression.
 
-use serde_json::Value as Json;
+use std::sync::Arc;
+
+use serde_json::{Value as Json, json};
 
 use super::ctx::Ctx;
-use crate::model::{Event, Holder, Trace, Unit, Value};
-use crate::store::Undo;
+use crate::model::{
+    Edit, EditKind, Entry, Event, Frame, Holder, PlayerId, Trace, Unit, UnitId, Value,
+};
+use crate::store::{Savepoint, Undo};
 
-/// A value is cut here.
-const SHOWN_CHARS: usize = 120;
+/// A value that differs in more places than this is reported whole.
+const EDITS: usize = 16;
 
-fn json(record: &impl serde::Serialize) -> Json {
-    serde_json::to_value(record).expect("records serialise")
+/// Whether an expression holds. It may change the world that it is given.
+pub(crate) type Condition = fn(&mut Ctx, &str) -> bool;
+
+/// What is known only while a world is traced.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tracer {
+    /// The hooks and functions that are running, the outermost first, each with true. One with false
+    /// is a call: its arguments are being worked out, or its function is the next.
+    pub(crate) frames: Vec<(Frame, bool)>,
+    input: Option<usize>,
+    /// An expression, and whether it held before the tick.
+    pub(crate) watch: Option<(Condition, Arc<str>, bool)>,
 }
 
-fn describe(old: Option<Unit>, new: Option<Unit>) -> Option<String> {
+impl Tracer {
+    fn stack(&self) -> Vec<Frame> {
+        let entered = self.frames.iter().enumerate().rev().filter(|(_, it)| it.1);
+        let with_site = |(place, (frame, _)): (usize, &(Frame, bool))| {
+            let call = self.frames[..place].last().filter(|it| !it.1);
+            call.map(|it| &it.0).filter(|it| it.function == frame.function).unwrap_or(frame).clone()
+        };
+        entered.map(with_site).collect()
+    }
+}
+
+/// Adds the smallest parts in which two values differ.
+fn compare(path: &[Json], old: &Json, new: &Json, edits: &mut Vec<Edit>) {
+    let start = edits.len();
+    let mut part = |step: Json, old, new| compare(&[path, &[step]].concat(), old, new, edits);
+    match (old, new) {
+        _ if old == new => return,
+        (Json::Object(before), Json::Object(after)) => {
+            let added = after.keys().filter(|key| !before.contains_key(*key));
+            before.keys().chain(added).for_each(|key| part(json!(key), &old[key], &new[key]));
+        }
+        // An item that is put in or taken out does not change those that follow it.
+        (Json::Array(before), Json::Array(after)) => {
+            let first = before.iter().zip(after).take_while(|(a, b)| a == b).count();
+            let ends = before[first..].iter().rev().zip(after[first..].iter().rev());
+            let same = ends.take_while(|(a, b)| a == b).count();
+            let [before, after] = [before, after].map(|it| &it[..it.len() - same]);
+            for n in first..before.len().max(after.len()) {
+                let [old, new] = [before, after].map(|it| it.get(n).unwrap_or(&Json::Null));
+                part(json!(n), old, new);
+            }
+        }
+        _ => {}
+    }
+    if !(1..=EDITS).contains(&(edits.len() - start)) {
+        let (path, old, new) = (path.to_vec(), old.clone(), new.clone());
+        edits.splice(start.., [Edit { kind: EditKind::Data, path, old, new }]);
+    }
+}
+
+fn compare_units(old: Option<Unit>, new: Option<Unit>) -> Vec<Edit> {
+    let edit = |kind, key: &str, old, new| Edit { kind, path: vec![json!(key)], old, new };
+    let [from, to] = [old, new].map(|it| json!(it.map(|it| [it.x, it.y])));
     let (old, new) = match (old, new) {
-        (None, new) => return new.map(|it| format!("made at ({}, {})", it.x, it.y)),
-        (Some(old), None) => return Some(format!("removed from ({}, {})", old.x, old.y)),
-        (Some(old), Some(new)) => (json(&old), json(&new)),
+        (None, None) => return Vec::new(),
+        (None, _) => return vec![edit(EditKind::Made, "place", from, to)],
+        (_, None) => return vec![edit(EditKind::Removed, "place", from, to)],
+        (Some(old), Some(new)) => (json!(old), json!(new)),
     };
-    let fields =
-        old.as_object()?.iter().filter(|(key, it)| new[key] != **it && !key.ends_with("due_ms"));
-    let changes: Vec<_> = fields.map(|(key, it)| format!("{key} {it} -> {}", new[key])).collect();
-    (!changes.is_empty()).then(|| changes.join(", "))
+    let is_told = |key: &&String| !key.ends_with("due_ms") && !["x", "y"].contains(&key.as_str());
+    let keys = old.as_object().into_iter().flat_map(|it| it.keys()).filter(is_told);
+    let fields = keys.map(|key| edit(EditKind::Field, key, old[key].clone(), new[key].clone()));
+    fields.chain([edit(EditKind::Field, "place", from, to)]).filter(|it| it.old != it.new).collect()
 }
+
+/// Whose they are, and what differs.
+type Edits = (Option<UnitId>, Option<PlayerId>, Vec<Edit>);
 
 impl Ctx {
     /// Runs an action. While tracing, what it changes is reported with its `cause`.
@@ -33,55 +93,141 @@ impl Ctx {
         cause: impl FnOnce() -> String,
         action: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let start = self.is_tracing.then(|| (self.store.savepoint(), self.kicks().count()));
+        let start = self.is_tracing.then(|| self.begin_trace());
         let result = action(self);
-        if let Some((savepoint, kicks)) = start {
-            self.report(savepoint, kicks, &cause());
+        if let Some(start) = start {
+            self.report(start, &cause());
         }
         result
     }
 
+    /// Runs a hook, which while tracing is on the stack.
+    #[inline]
+    pub(super) fn in_frame<T>(
+        &mut self,
+        (hook, args): (&str, &[Value]),
+        run: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        if self.is_tracing {
+            let frame = Frame { function: hook.into(), args: Some(args.into()), called_at: None };
+            self.tracer.frames.push((frame, true));
+        }
+        let result = run(self);
+        self.tracer.frames.pop();
+        result
+    }
+
+    /// What follows is set off by this input, or by none.
+    #[inline]
+    pub(super) fn trace_input(&mut self, input: Option<usize>) {
+        self.trace_rules();
+        self.tracer.input = input;
+    }
+
+    /// Tries the watched expression after what the rules themselves have done.
+    #[inline]
+    pub(super) fn trace_rules(&mut self) {
+        if self.tracer.watch.is_some() {
+            self.try_watch("the rules");
+        }
+    }
+
     #[cold]
-    fn report(&mut self, savepoint: crate::store::Savepoint, kicks: usize, cause: &str) {
-        let (store, mut units) = (&self.store, Vec::new());
-        let owner = |id| store.unit(id).and_then(|unit| unit.owner);
-        let changes = store.journal_since(&savepoint).iter().filter_map(|undo| match undo {
-            Undo::Unit(id, old) if !units.contains(id) => {
-                units.push(*id);
-                let player = old.and_then(|it| it.owner).or(owner(*id));
-                Some((Some(*id), player, describe(*old, store.unit(*id))?))
+    fn try_watch(&mut self, cause: &str) {
+        let Some((holds, expression, at_first)) = self.tracer.watch.clone() else { return };
+        // What was undone has lost its events, so the last is about the world as it is.
+        let (events, mut held) = (std::mem::take(&mut self.events), at_first);
+        for event in &events {
+            match event {
+                Event::Traced(it) if it.edit.kind == EditKind::Watch => held = it.edit.new == true,
+                _ => {}
             }
-            Undo::OrderState(id, _) => {
-                let orders = store.order_state(*id).map_or(&[][..], |state| &state.orders);
-                store.unit(*id).map(|it| (Some(*id), it.owner, format!("orders {}", json(&orders))))
+        }
+        let holds = holds(&mut self.clone(), &expression);
+        self.events = events;
+        if holds != held {
+            let (old, new) = (held.into(), holds.into());
+            self.tell(None, None, Edit { kind: EditKind::Watch, path: vec![], old, new }, cause);
+        }
+    }
+
+    fn tell(&mut self, unit: Option<UnitId>, player: Option<PlayerId>, edit: Edit, cause: &str) {
+        let (change, cause) = (edit.to_string(), cause.to_owned());
+        let (stack, input) = (self.tracer.stack(), self.tracer.input);
+        let trace = Trace { unit, player, change, cause, stack, input, edit };
+        self.events.push(Event::Traced(trace.into()));
+    }
+
+    #[cold]
+    fn begin_trace(&mut self) -> (Savepoint, usize, usize) {
+        if self.calls.nesting == 0 {
+            self.trace_rules();
+        }
+        (self.store.savepoint(), self.kicks().count(), self.events.len())
+    }
+
+    fn edits_of(&self, undo: &Undo) -> Option<Edits> {
+        let store = &self.store;
+        match undo {
+            Undo::Unit(id, old) => {
+                let player = old.or(store.unit(*id)).and_then(|it| it.owner);
+                Some((Some(*id), player, compare_units(*old, store.unit(*id))))
+            }
+            Undo::OrderState(id, old) => {
+                let [old, new] = [old.as_ref(), store.order_state(*id)]
+                    .map(|it| json!(it.map_or(&[][..], |state| &state.orders)));
+                let edit = Edit { kind: EditKind::Field, path: vec![json!("orders")], old, new };
+                let edits = Vec::from_iter((edit.old != edit.new).then_some(edit));
+                Some((Some(*id), store.unit(*id)?.owner, edits))
             }
             Undo::Value(holder, key, _) | Undo::Entry(holder, key, ..) => {
                 let (unit, player) = match *holder {
                     Holder::Unit(id) => (Some(id), store.unit(id)?.owner),
                     Holder::Player(id) => (None, Some(id)),
+                    Holder::World => (None, None),
                     _ => return None,
                 };
-                let stored = store.value(*holder, key);
-                let (what, old, new) = match undo {
+                let (stored, key, mut edits) = (store.value(*holder, key), json!(key), Vec::new());
+                match undo {
                     Undo::Entry(.., entry, old) => {
                         let new = stored.and_then(|it| it.as_table()?.entry::<Value>(entry));
-                        (format!("{key:?}[{entry}]"), json(old), json(&new))
+                        let step = match entry {
+                            Entry::Index(index) => json!(index),
+                            Entry::Key(key) => json!(key),
+                        };
+                        compare(&[key, step], &json!(old), &json!(new), &mut edits);
                     }
-                    Undo::Value(.., old) => (format!("{key:?}"), json(old), json(&stored)),
-                    _ => return None,
-                };
-                let [old, new] = [old, new]
-                    .map(|it| it.to_string().chars().take(SHOWN_CHARS).collect::<String>());
-                Some((unit, player, format!("{what} {old} -> {new}")))
+                    Undo::Value(.., old) => compare(&[key], &json!(old), &json!(stored), &mut edits),
+                    _ => {}
+                }
+                Some((unit, player, edits))
             }
             _ => None,
-        });
-        let kicked = self.kicks().skip(kicks).map(|id| (None, Some(id), "kicked".to_owned()));
-        let event = |(unit, player, change)| {
-            Event::Traced(Trace { unit, player, change, cause: cause.to_owned() }.into())
-        };
-        let events: Vec<_> = changes.chain(kicked).map(event).collect();
-        self.events.extend(events);
+        }
+    }
+
+    #[cold]
+    fn report(&mut self, (savepoint, kicks, events): (Savepoint, usize, usize), cause: &str) {
+        let journal = self.store.journal_since(&savepoint);
+        let has_changed = !journal.is_empty() || savepoint.globals != self.store.globals;
+        let kick = Edit { kind: EditKind::Kicked, path: vec![], old: Json::Null, new: Json::Null };
+        let kicked = self.kicks().skip(kicks).map(|id| (None, Some(id), vec![kick.clone()]));
+        let all = Vec::from_iter(journal.iter().filter_map(|it| self.edits_of(it)).chain(kicked));
+        for (unit, player, edits) in all {
+            for edit in edits {
+                // By a hook inside the action, or for an earlier write of the same record.
+                let is_told = self.events.iter().skip(events).any(|event| {
+                    matches!(event, Event::Traced(it) if (it.unit, it.player) == (unit, player)
+                        && (&it.edit.path, &it.edit.new) == (&edit.path, &edit.new))
+                });
+                if !is_told {
+                    self.tell(unit, player, edit, cause);
+                }
+            }
+        }
         self.store.keep(savepoint);
+        if has_changed {
+            self.try_watch(cause);
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::coverage::{self, Coverage};
 use super::program::Program;
-use super::{context, convert, meter, sandbox};
+use super::{context, convert, meter, sandbox, stack};
 use crate::model::{Hook, HookFilter, Ruleset, Script, ScriptError, Signature, Value};
 use crate::rules::budget::{self, Budget};
 use crate::rules::{Ctx, Hooks};
@@ -60,7 +60,11 @@ impl Hooks for Game {
         args: &[Value],
         budget: Option<Budget>,
     ) -> (Result<Value, ScriptError>, i64) {
-        let program = self.program();
+        let traced = || Program::cached(&self.source, !self.fingerprint, self.rules);
+        let program = match cx.is_tracing {
+            true => stack::wanted_for(traced).expect("it has compiled before"),
+            false => self.program(),
+        };
         let body = program.body(hook).expect("it has the hook");
         let call = || {
             budget::spend(hook.signature().price as usize);

@@ -25,6 +25,9 @@ const LOAD_OPS: u32 = 2_000_000;
 const CACHED: RangeInclusive<usize> = 4..=32;
 const CACHED_BYTES: usize = 256 << 10;
 
+/// The function that [`query`](super::query) adds to a script.
+pub(super) const QUERY: &str = "expression_of_a_query_";
+
 /// A script's fingerprint, and the version of the rules.
 type Key = (u128, u32);
 
@@ -37,6 +40,7 @@ pub(super) struct Program {
     pub(super) global: GlobalRuntimeState,
     /// By hook.
     bodies: Vec<Option<Body>>,
+    pub(super) query: Option<Body>,
     pub(super) filters: Vec<(Hook, HookFilter)>,
     pub(super) printed: Vec<Arc<str>>,
     source_bytes: usize,
@@ -89,6 +93,7 @@ impl Program {
             source_bytes,
             global: global?,
             bodies: Hook::ALL.iter().map(body).collect(),
+            query: Body::of(main, QUERY, 0),
             filters,
             printed,
         })

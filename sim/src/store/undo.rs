@@ -33,6 +33,6 @@ pub(crate) enum Undo {
 /// A moment to go back to. Give it to the store's `keep` or `undo`, the newest first.
 #[must_use]
 pub(crate) struct Savepoint {
-    pub(super) globals: Globals,
+    pub(crate) globals: Globals,
     pub(super) journal: usize,
 }

@@ -1,22 +1,25 @@
-//! The story of one unit or player in one room.
+//! The story of a unit, of the players who have had a name, or of the world's data, in one room.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result, ensure};
-use mordant_core::{Crash, traveller_in};
+use anyhow::Result;
+use mordant_core::traveller_in;
 use mordant_sim::{
-    Audience, Command, Content, Event, Input, Letter, Message, Order, PlayerId, Refusal, Tick,
-    UnitId, World, printable,
+    Action, Audience, Command, Content, Edit, Event, Input, Letter, Message, PlayerId, Refusal, UnitId,
+    World, name_key,
 };
-use mordant_store::Recording;
 use serde_json::json;
 
-#[derive(Clone)]
+use super::line::Line;
+use super::playback::Playback;
+
+#[derive(Clone, PartialEq)]
 pub(super) enum Subject {
     Unit(UnitId),
     Player(PlayerId),
     /// A name can pass from one player to another.
     Name(String),
+    World,
 }
 
 impl Subject {
@@ -39,196 +42,264 @@ impl Subject {
     /// Who and what it is in a world now.
     fn members(&self, world: &World) -> Members {
         let (player, units) = match self {
-            Self::Unit(id) => {
-                (world.unit(*id).and_then(|it| world.player(it.owner?)), Some(vec![*id]))
+            Self::Unit(id) => (world.unit(*id).and_then(|it| it.owner), vec![*id]),
+            Self::Player(id) => {
+                (Some(*id), world.player(*id).map(|it| it.units().to_vec()).unwrap_or_default())
             }
-            Self::Player(id) => (world.player(*id), None),
-            Self::Name(name) => (world.player_named(name), None),
+            _ => (None, Vec::new()),
         };
-        let steers =
-            units.as_ref().is_none_or(|it| player.is_some_and(|p| p.units().first() == it.first()));
-        let units = units.or(player.map(|it| it.units().to_vec())).unwrap_or_default();
-        Members { player: player.map(|it| it.id), units, steers }
+        let own = player.and_then(|it| world.player(it));
+        let steers = own.is_some_and(|it| it.units().first() == units.first());
+        let is_there = own.is_some() || units.iter().any(|it| world.unit(*it).is_some());
+        Members { player, units, steers, is_there }
     }
 }
 
+#[derive(Default)]
 struct Members {
     player: Option<PlayerId>,
     units: Vec<UnitId>,
     /// Whether the player's steps and the like are its own.
     steers: bool,
+    is_there: bool,
 }
 
-pub(super) struct Story {
-    subject: Subject,
-    members: Members,
+pub(super) struct Story<'a> {
+    /// Whoever has this name is followed from then on.
+    name: Option<String>,
+    key: Option<&'a str>,
+    threads: Vec<(Subject, Members)>,
 }
 
-impl Story {
-    /// Gives `tell` each line, with the world after its tick, for as long as that returns true.
-    /// Gives the world at the end, and whether the subject was there at the start.
-    pub(super) fn tell(
-        recording: &Recording,
-        subject: Subject,
-        (from, to): (Tick, Tick),
-        mut tell: impl FnMut(&World, String) -> bool,
-    ) -> Result<(World, bool)> {
-        let mut world =
-            recording.world_at(Tick(from.0.saturating_sub(1)).max(recording.first_tick()))?;
-        world.trace(true);
-        let mut story = Self { members: subject.members(&world), subject };
-        let is_there = story.members.player.is_some()
-            || story.members.units.iter().any(|it| world.unit(*it).is_some());
-        let mut records = recording.ticks_after(world.current_tick());
-        while world.current_tick() < to {
-            let record = records.next().context("a tick is missing")??;
-            Crash::catch(&mut world, &record.inputs)?;
-            let (path, tick) = (recording.path().display(), world.current_tick());
-            ensure!(record.agrees_with(&world), "{path} diverges at tick {tick}");
-            if !story
-                .lines_of_tick(&world, &record.inputs)
-                .iter()
-                .all(|line| tell(&world, printable(line)))
-            {
-                break;
-            }
-        }
-        Ok((world, is_there))
+/// Whether an edit is of a key such as `bag.potion`: of that, of a part of it, or of what holds it.
+fn is_of_key(Edit { path, old, new, .. }: &Edit, key: &str) -> bool {
+    let steps = path.iter().map(|it| it.as_str().map_or(it.to_string(), str::to_owned) + ".");
+    let (own, key) = (String::from_iter(steps), format!("{}.", key.trim()));
+    let differs_within = |rest: &str| {
+        let pointer = format!("/{}", rest.trim_end_matches('.').replace('.', "/"));
+        old.pointer(&pointer) != new.pointer(&pointer)
+    };
+    own.starts_with(&key) || key.strip_prefix(&own).is_some_and(differs_within)
+}
+
+impl<'a> Story<'a> {
+    /// With a `key`, it has only the changes to that, and the inputs that made them.
+    pub(super) fn new(subjects: Vec<Subject>, key: Option<&'a str>) -> Self {
+        let (name, subjects) = match &subjects[..] {
+            [Subject::Name(name)] => (Some(name.clone()), Vec::new()),
+            _ => (None, subjects),
+        };
+        Self { name, key, threads: subjects.into_iter().map(|it| (it, Members::default())).collect() }
     }
 
-    /// What the tick that `world` has just run has of the subject: their inputs, and then what followed.
-    fn lines_of_tick(&mut self, world: &World, inputs: &[Input]) -> Vec<String> {
-        let before = std::mem::replace(&mut self.members, self.subject.members(world));
-        let now = &self.members;
-        let mut units = [&before.units[..], &now.units].concat();
-        units.sort_unstable();
-        let is_unit = |id: &UnitId| units.binary_search(id).is_ok();
-        let is_player = |id: &PlayerId| [before.player, now.player].contains(&Some(*id));
-        let is_whole = !matches!(self.subject, Subject::Unit(_));
-        let holds =
-            |letter: &Letter| traveller_in(letter).is_some_and(|it| is_player(&it.player()));
-        let is_sent =
-            world.events().iter().any(|it| matches!(it, Event::Sent(letter) if holds(letter)));
-        let refusals: BTreeMap<usize, Refusal> = (world.events().iter())
-            .filter_map(|it| {
-                if let Event::Refused { input, why } = it { Some((*input, *why)) } else { None }
-            })
-            .collect();
+    /// Starts on each new bearer of the name, though they may have come and gone in this tick.
+    fn find_namesakes(&mut self, world: &World, inputs: &[Input]) {
+        let Some(name) = &self.name else { return };
+        let joined = inputs.iter().filter_map(|input| match input {
+            Input::Join(it) if name_key(&it.name) == name_key(name) => {
+                Some(it.player).filter(|id| world.events().contains(&Event::Joined(*id)))
+            }
+            _ => None,
+        });
+        for subject in joined.chain(world.player_named(name).map(|it| it.id)).map(Subject::Player) {
+            if !self.threads.iter().any(|it| it.0 == subject) {
+                self.threads.push((subject, Members::default()));
+            }
+        }
+    }
 
-        let asked = inputs.iter().enumerate().filter_map(|(place, input)| {
-            let line = match input {
-                Input::Command { player, command: Command::Order(orders), .. }
-                    if is_whole && is_player(player) || orders.units.ids().iter().any(is_unit) =>
-                {
-                    let queued = if orders.queued { ", queued" } else { "" };
-                    let count = orders.units.ids().len();
-                    format!(
-                        "player {player} orders {count} units to {}{queued}",
-                        describe_order(orders.order)
-                    )
-                }
-                Input::Command { command: Command::Order(_), .. } => return None,
-                Input::Command { player, command, .. }
-                    if is_player(player) && (before.steers || now.steers) =>
-                {
-                    format!("command: {}", describe(command))
-                }
-                Input::Leave(player) if is_player(player) => {
-                    format!("player {player} says goodbye")
-                }
-                Input::Lost(player) if is_player(player) => {
-                    format!("player {player} loses their connection")
-                }
-                Input::Forget(player) if is_player(player) => {
-                    format!("the operator has player {player} forgotten")
-                }
-                Input::Receive(letter) if holds(letter) => match &letter.content {
-                    Content::Player(it) if it.failure.is_some() => {
-                        format!("is sent back from {}: {}", letter.from, it.failure.as_deref()?)
+    /// Gives `tell` each line, with the world after its tick, for as long as that returns true.
+    /// Gives the world at the end, and whether the subject was ever there.
+    pub(super) fn tell(
+        mut self,
+        mut playback: Playback<'_>,
+        mut tell: impl FnMut(&World, Line) -> bool,
+    ) -> Result<(World, bool)> {
+        playback.world.trace(true);
+        self.find_namesakes(&playback.world, &[]);
+        self.threads.iter_mut().for_each(|it| it.1 = it.0.members(&playback.world));
+        let mut is_there = self.threads.iter().any(|it| it.1.is_there);
+        'ticks: while let Some(inputs) = playback.step()? {
+            let world = &playback.world;
+            self.find_namesakes(world, &inputs);
+            let has_namesakes = self.threads.len() > 1;
+            for (subject, members) in &mut self.threads {
+                let before = std::mem::replace(members, subject.members(world));
+                is_there |= members.is_there;
+                let tick = TickOf::new(subject, [&before, members], world);
+                for mut line in tick.lines(&inputs, self.key) {
+                    if let Subject::Player(id) = subject {
+                        line.fields["following"] = json!(id);
+                        if has_namesakes {
+                            line.text = format!("#{id}  {}", line.text);
+                        }
                     }
-                    _ if letter.from.is_empty() => "comes in, from no room".into(),
-                    _ => format!("comes from {}", letter.from),
-                },
-                Input::Restart if before.player.is_some() => "the host starts again".into(),
-                _ => return None,
-            };
-            Some(refusals.get(&place).map_or(line.clone(), |why| format!("{line}; refused: {why}")))
+                    if !playback.bar.suspend(|| tell(world, line)) {
+                        break 'ticks;
+                    }
+                }
+            }
+        }
+        Ok((playback.world, is_there))
+    }
+}
+
+/// The tick that a world has just run, as it bears on one subject.
+struct TickOf<'a> {
+    world: &'a World,
+    subject: &'a Subject,
+    /// Before it, and after.
+    members: [&'a Members; 2],
+    units: BTreeSet<UnitId>,
+}
+
+impl<'a> TickOf<'a> {
+    fn new(subject: &'a Subject, members: [&'a Members; 2], world: &'a World) -> Self {
+        let units = members.iter().flat_map(|it| &it.units).copied().collect();
+        Self { world, subject, members, units }
+    }
+
+    fn is_player(&self, id: &PlayerId) -> bool {
+        self.members.iter().any(|it| it.player == Some(*id))
+    }
+
+    /// Whether the subject is this player, and not only one of their units.
+    fn is_wholly(&self, id: &PlayerId) -> bool {
+        *self.subject == Subject::Player(*id)
+    }
+
+    fn holds(&self, letter: &Letter) -> bool {
+        traveller_in(letter).is_some_and(|it| self.is_player(&it.player()))
+    }
+
+    /// Their inputs, and others' that changed them; and then what followed.
+    fn lines(&self, inputs: &[Input], key: Option<&str>) -> Vec<Line> {
+        let (mut happened, mut causes) = (Vec::new(), BTreeSet::new());
+        let mut refusals = BTreeMap::<usize, Refusal>::new();
+        for event in self.world.events() {
+            match event {
+                Event::Refused { input, why } => _ = refusals.insert(*input, *why),
+                Event::Traced(it) => {
+                    let is_own = match (it.unit, &it.player) {
+                        (Some(unit), owner) => {
+                            self.units.contains(&unit) || owner.iter().any(|it| self.is_wholly(it))
+                        }
+                        (None, Some(player)) => self.is_player(player),
+                        (None, None) => *self.subject == Subject::World,
+                    };
+                    if is_own && key.is_none_or(|key| is_of_key(&it.edit, key)) {
+                        causes.extend(it.input);
+                        happened.push(Line::of_trace(it));
+                    }
+                }
+                Event::Stepped { .. } if key.is_some_and(|it| it == "place") => {
+                    happened.extend(self.line_of(event))
+                }
+                _ if key.is_none() => happened.extend(self.line_of(event)),
+                _ => {}
+            }
+        }
+        let is_told = |(place, input): &(usize, &Input)| {
+            causes.contains(place) || key.is_none() && self.is_own(input)
+        };
+        let asked = inputs.iter().enumerate().filter(is_told).map(|(place, input)| {
+            let (mut line, refusal) = (Line::of_input(input, place), refusals.get(&place));
+            line.text += &*refusal.map(|why| format!("; refused: {why}")).unwrap_or_default();
+            line.fields["refused"] = json!(refusal.map(Refusal::to_string));
+            line
         });
-        let happened = world.events().iter().filter_map(|event| {
-            Some(match event {
-                Event::Joined(id) if is_player(id) => format!("player {id} joins"),
-                Event::Returned(id) if is_player(id) => format!("player {id} is back"),
-                Event::Kicked(id, why) if is_player(id) => format!("player {id} is kicked: {why}"),
-                Event::Sent(letter) if holds(letter) && letter.to.is_empty() => {
-                    "leaves the room, and the host keeps their data".into()
-                }
-                Event::Sent(letter) if holds(letter) => format!("goes to {}", letter.to),
-                Event::Left(id) if is_player(id) && !is_sent => match world.player(*id) {
-                    Some(_) => format!("player {id} is away, with their units off the map"),
-                    None => format!("player {id} leaves, and their units are removed"),
-                },
-                Event::Stepped { unit, to, .. } if is_unit(unit) => {
-                    format!("unit {unit} steps to ({}, {})", to.x, to.y)
-                }
-                Event::Arrived(unit) if is_unit(unit) => format!("unit {unit} arrives"),
-                Event::Died(unit) if is_unit(unit) => {
-                    format!("unit {unit} has no hit points left: it dies, and is removed")
-                }
-                Event::Traced(trace) => match (trace.unit, trace.player) {
-                    (Some(unit), owner)
-                        if is_unit(&unit) || is_whole && owner.iter().any(is_player) =>
-                    {
-                        format!("unit {unit}: {trace}")
-                    }
-                    (None, Some(player)) if is_player(&player) => {
-                        format!("player {player}: {trace}")
-                    }
-                    _ => return None,
-                },
-                Event::Told(Audience::Player(id), message) if is_whole && is_player(id) => {
-                    match &**message {
-                        Message::Notice(text) => format!("is told {text:?}"),
-                        _ => return None,
-                    }
-                }
-                Event::Rebuilt if before.player.is_some() => {
-                    "the world is made anew, and all units are removed".into()
-                }
-                Event::MatchEnded(result) if now.player.is_some() => result.to_string(),
-                _ => return None,
-            })
-        });
-        let appeared = world.changes().units.iter().filter_map(|change| {
-            let unit = change.after.filter(|it| it.on_map && is_unit(&it.id))?;
-            let is_new = change.before.is_none_or(|before| !before.on_map);
-            is_new.then(|| {
-                format!(
-                    "unit {} is on the map at ({}, {}), with {} hp",
-                    unit.id, unit.x, unit.y, unit.hp
-                )
-            })
+        let changes = if key.is_none() { self.world.changes().units } else { &[] };
+        let appeared = changes.iter().filter_map(|change| {
+            let unit = change.after.filter(|it| it.on_map && self.units.contains(&it.id))?;
+            change.before.is_none_or(|before| !before.on_map).then_some(())?;
+            let (id, x, y, hp) = (unit.id, unit.x, unit.y, unit.hp);
+            let text = format!("unit {id} is on the map at ({x}, {y}), with {hp} hp");
+            Some(Line::new("appeared", text, json!({"unit": id, "place": [x, y], "hp": hp})))
         });
         asked.chain(happened).chain(appeared).collect()
     }
-}
 
-fn describe_order(order: Order) -> String {
-    match order {
-        Order::Move(to) => format!("move to ({}, {})", to.x, to.y),
-        Order::AttackMove(to) => format!("attack-move to ({}, {})", to.x, to.y),
-        Order::Attack(unit) => format!("attack unit {unit}"),
-        _ => "stop".into(),
+    fn is_own(&self, input: &Input) -> bool {
+        // A command to the script is theirs if one of its words is their name.
+        let names_them = |word: &str| self.world.player_named(word).is_some_and(|it| self.is_wholly(&it.id));
+        match input {
+            Input::Command { player, command: Command::Order(orders), .. } => {
+                self.is_wholly(player) || orders.units.ids().iter().any(|it| self.units.contains(it))
+            }
+            Input::Command { player, .. } => {
+                self.is_player(player) && self.members.iter().any(|it| it.steers)
+            }
+            Input::Leave(player)
+            | Input::Lost(player)
+            | Input::SendAway(player)
+            | Input::Forget(player)
+            | Input::Kick(player, _) => self.is_player(player),
+            Input::Operator(line) => line.split_whitespace().any(names_them),
+            Input::Do(words) => words.iter().any(|it| names_them(it)),
+            Input::Receive(letter) => match &letter.content {
+                Content::Call(call) => match (&call.player, &call.action) {
+                    (Some(player), _) => self.is_player(player),
+                    (None, Action::Command(words)) => words.iter().any(|it| names_them(it)),
+                    _ => false,
+                },
+                _ => self.holds(letter),
+            },
+            Input::Restart | Input::Reload(_) | Input::Set { .. } => self.members[0].is_there,
+            _ => false,
+        }
     }
-}
 
-fn describe(command: &Command) -> String {
-    match json!(command) {
-        serde_json::Value::Object(fields) => fields
-            .iter()
-            .map(|(name, it)| {
-                format!("{name} {}", it.as_str().map_or(it.to_string(), str::to_owned))
-            })
-            .collect(),
-        name => name.as_str().unwrap_or_default().into(),
+    fn line_of(&self, event: &Event) -> Option<Line> {
+        let player = |kind, id: &PlayerId, text: &str| {
+            let line = || Line::new(kind, format!("player {id} {text}"), json!({"player": id}));
+            self.is_player(id).then(line)
+        };
+        let unit = |kind, id: &UnitId, text: &str| {
+            self.units.contains(id).then(|| Line::new(kind, format!("unit {id} {text}"), json!({"unit": id})))
+        };
+        let is_sent = |it: &Event| matches!(it, Event::Sent(letter) if self.holds(letter));
+        let (mut line, key, value) = match event {
+            Event::Joined(id) => return player("joined", id, "joins"),
+            Event::Returned(id) => return player("returned", id, "is back"),
+            Event::Arrived(id) => return unit("arrived", id, "arrives"),
+            Event::Died(id) => {
+                return unit("died", id, "has no hit points left: it dies, and is removed");
+            }
+            Event::Left(id) if self.is_player(id) && !self.world.events().iter().any(is_sent) => {
+                return match self.world.player(*id) {
+                    Some(_) => player("away", id, "is away, with their units off the map"),
+                    None => player("left", id, "leaves, and their units are removed"),
+                };
+            }
+            Event::Rebuilt if self.members[0].is_there => {
+                let text = "the world is made anew, and all units are removed";
+                return Some(Line::new("rebuilt", text, json!({})));
+            }
+            Event::Kicked(id, why) => {
+                (player("thrown_out", id, &format!("is kicked: {why}"))?, "reason", json!(why))
+            }
+            Event::Stepped { unit: id, to, .. } if self.units.contains(id) => {
+                let text = format!("steps to ({}, {})", to.x, to.y);
+                (unit("stepped", id, &text)?, "place", json!([to.x, to.y]))
+            }
+            Event::Sent(letter) if self.holds(letter) => {
+                let text = match &*letter.to {
+                    "" => "leaves the room, and the host keeps their data".into(),
+                    to => format!("goes to {to}"),
+                };
+                (Line::new("departure", text, json!({})), "to", json!(letter.to))
+            }
+            Event::Told(Audience::Player(id), message) if self.is_wholly(id) => {
+                let Message::Notice(text) = &**message else { return None };
+                (player("notice", id, &format!("is told {text:?}"))?, "notice", json!(text))
+            }
+            Event::MatchEnded(result) if self.members[1].is_there => {
+                let line = Line::new("match_ended", result.to_string(), json!({}));
+                (line, "winners", json!(result.winners))
+            }
+            _ => return None,
+        };
+        line.fields[key] = value;
+        Some(line)
     }
 }

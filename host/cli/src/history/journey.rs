@@ -5,12 +5,14 @@ use std::io::Write;
 
 use anyhow::{Result, bail};
 use mordant_core::{HostTick, traveller_in};
-use mordant_sim::{Input, PlayerId, Tick, World, name_key};
+use mordant_sim::{Action, Content, Input, PlayerId, Tick, World, name_key};
 use mordant_store::{Recording, utc_text};
 use serde_json::{Value, json};
 
 use super::follow::{Story, Subject};
-use crate::output;
+use super::line::{Line, stack_lines};
+use super::playback::{Playback, WhatIf};
+use crate::{args, output};
 
 /// A player's stays in one room.
 #[derive(Default)]
@@ -21,10 +23,10 @@ struct Stays {
     last: Tick,
 }
 
-/// Whom a name or an id means, and their stays in each room.
+/// The players who are meant, and their stays in each room.
 fn find_stays(
     recording: &Recording,
-    subject: &Subject,
+    is_meant: impl Fn(PlayerId, &str) -> bool,
     (from, to): (Tick, Tick),
 ) -> Result<(BTreeSet<PlayerId>, BTreeMap<u64, Stays>)> {
     let start = Tick(from.0.saturating_sub(1)).max(recording.first_tick());
@@ -36,11 +38,7 @@ fn find_stays(
     };
     let (mut players, mut rooms) = (BTreeSet::new(), BTreeMap::<u64, Stays>::new());
     let mut see = |(room, tick, at), people: &mut dyn Iterator<Item = (PlayerId, &str)>| {
-        let is_meant = |(id, name): &(PlayerId, &str)| match subject {
-            Subject::Name(wanted) => name_key(name) == name_key(wanted),
-            other => matches!(other, Subject::Player(wanted) if wanted == id),
-        };
-        for (id, _) in people.filter(is_meant) {
+        for (id, _) in people.filter(|(id, name)| is_meant(*id, name)) {
             players.insert(id);
             rooms.entry(room).or_default().arrivals.push((tick, at));
         }
@@ -75,86 +73,96 @@ fn find_stays(
 fn newcomer(input: &Input) -> Option<(PlayerId, &str)> {
     match input {
         Input::Join(join) => Some((join.player, &join.name)),
-        Input::Receive(letter) => traveller_in(letter).map(|it| (it.player(), it.name())),
+        Input::Receive(letter) => match &letter.content {
+            Content::Call(call) => match (&call.action, &call.visitor) {
+                (Action::Rename(name), _) => Some((call.player?, name)),
+                (_, visitor) => visitor.as_ref().map(|it| (it.player(), it.name())),
+            },
+            _ => traveller_in(letter).map(|it| (it.player(), it.name())),
+        },
         _ => None,
     }
 }
 
-fn entry(world: &World, text: String, names_room: bool) -> Value {
-    let mut entry =
-        json!({"tick": world.current_tick(), "utc": world.unix_time().map(utc_text), "text": text});
+fn entry(world: &World, line: Line, names_room: bool) -> Value {
+    let mut entry = json!({"tick": world.current_tick(), "utc": world.unix_time().map(utc_text)});
     if let Some(room) = world.room().filter(|_| names_room) {
         entry["room"] = json!(room.name);
     }
-    entry
+    line.add_to(entry)
+}
+
+/// The stories of those whom a name or an id means, in all rooms, in order; and whether there are any.
+fn journeys(
+    recording: &mut Recording,
+    (subject, key): (&Subject, Option<&str>),
+    span: (Tick, Tick),
+) -> Result<(Vec<Value>, bool)> {
+    let is_meant = |id, name: &str| match subject {
+        Subject::Name(wanted) => name_key(name) == name_key(wanted),
+        other => *other == Subject::Player(id),
+    };
+    let (players, mut rooms) = find_stays(recording, is_meant, span)?;
+    let subjects = Vec::from_iter(players.iter().copied().map(Subject::Player));
+    if matches!(subject, Subject::Name(_)) {
+        // They may have had other names in other rooms.
+        rooms = find_stays(recording, |id, _| players.contains(&id), span)?.1;
+    }
+    let mut lines = Vec::new();
+    for (room, Stays { arrivals, last }) in rooms {
+        recording.enter(room)?;
+        let playback = Playback::new(recording, (arrivals[0].0, last))?;
+        Story::new(subjects.clone(), key).tell(playback, |world, line| {
+            let stay = arrivals.partition_point(|it| it.0 <= world.current_tick()).max(1);
+            lines.push((arrivals[stay - 1].1, entry(world, line, true)));
+            true
+        })?;
+    }
+    lines.sort_by_key(|it| it.0);
+    Ok((lines.into_iter().map(|it| it.1).collect(), !subjects.is_empty()))
 }
 
 /// With `has_rooms`, a player is followed through all of them. A unit is always the first room's.
 pub(super) fn print(
     mut recording: Recording,
-    who: &str,
+    args: &args::Replay,
     span: (Tick, Tick),
+    what_if: Option<&WhatIf>,
     has_rooms: bool,
-    as_json: bool,
 ) -> Result<()> {
-    let (subject, (from, to)) = (Subject::of(who), span);
+    let (who, key, (from, to)) = (args.follow.as_deref(), args.key.as_deref(), span);
+    let subject = who.map_or(Subject::World, Subject::of);
     let (mut entries, mut count, mut out) = (Vec::new(), 0, std::io::stdout().lock());
     let mut show = |entry: Value| {
         count += 1;
         let text = |key: &str| entry[key].as_str().unwrap_or_default();
         let room = entry["room"].as_str().map(|it| format!("{it:<12}")).unwrap_or_default();
-        let tick = entry["tick"].to_string();
-        let goes_on =
-            as_json || writeln!(out, "{room}{tick:>8}  {}  {}", text("utc"), text("text")).is_ok();
-        entries.extend(as_json.then_some(entry));
+        let (tick, utc) = (entry["tick"].to_string(), text("utc"));
+        let goes_on = args.json
+            || writeln!(out, "{room}{tick:>8}  {utc}  {}{}", text("text"), stack_lines(&entry))
+                .is_ok();
+        entries.extend(args.json.then_some(entry));
         goes_on
     };
-    let (world, is_there) = if has_rooms && !matches!(subject, Subject::Unit(_)) {
-        let (players, mut rooms) = find_stays(&recording, &subject, span)?;
-        if players.len() > 1 {
-            let ids = Vec::from_iter(players.iter().take(20).map(|id| format!("player:{id}")));
-            bail!(
-                "{} players have been called {who:?}: give one of {}",
-                players.len(),
-                ids.join(", ")
-            );
-        }
-        if let (Subject::Name(_), Some(player)) = (&subject, players.first()) {
-            // They may have had other names in other rooms.
-            rooms = find_stays(&recording, &Subject::Player(*player), span)?.1;
-        }
-        let (world, mut lines) = (recording.world_at(to)?, Vec::new());
-        for ((room, Stays { arrivals, last }), player) in
-            rooms.into_iter().zip(players.iter().cycle())
-        {
-            recording.enter(room)?;
-            Story::tell(
-                &recording,
-                Subject::Player(*player),
-                (arrivals[0].0, last),
-                |world, line| {
-                    let stay = arrivals.partition_point(|it| it.0 <= world.current_tick()).max(1);
-                    lines.push((arrivals[stay - 1].1, entry(world, line, true)));
-                    true
-                },
-            )?;
-        }
-        lines.sort_by_key(|it| it.0);
-        lines.into_iter().all(|(_, entry)| show(entry));
-        (world, !players.is_empty())
+    let (world, is_there) = if has_rooms && matches!(subject, Subject::Name(_) | Subject::Player(_))
+    {
+        let world = recording.world_at(to)?;
+        let (lines, is_there) = journeys(&mut recording, (&subject, key), span)?;
+        lines.into_iter().all(&mut show);
+        (world, is_there)
     } else {
-        Story::tell(&recording, subject, span, |world, line| show(entry(world, line, false)))?
+        let playback = Playback::of(&recording, span, what_if)?;
+        Story::new(vec![subject], key).tell(playback, |world, line| show(entry(world, line, false)))?
     };
-    if count == 0 && !is_there {
+    if let Some(who) = who.filter(|_| count == 0 && !is_there) {
         bail!("there is no {who:?} in ticks {from} to {to}: give a unit's id, a name or player:ID");
     }
-    match as_json {
-        true => output::print(
+    match (args.json, key) {
+        (true, _) => output::print(
             json!({"ticks": to, "hash": world.hash().to_string(), "diverged_at": null, "story": entries}),
         ),
-        false if count == 0 => {
-            output::print(format_args!("nothing happens to them in ticks {from} to {to}"))
-        }
-        false => Ok(()),
+        _ if count > 0 => Ok(()),
+        (_, Some(key)) => output::print(format_args!("nothing changes {key:?} in ticks {from} to {to}")),
+        _ => output::print(format_args!("nothing happens to them in ticks {from} to {to}")),
     }
 }

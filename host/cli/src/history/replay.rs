@@ -8,18 +8,21 @@ use serde_json::json;
 use tracing::warn;
 
 use super::open::open;
-use super::{journey, what_if};
+use super::playback::WhatIf;
+use super::{bisect, journey, what_if};
 use crate::{args, logging, output};
 
 pub(crate) fn run(args: &args::Replay) -> Result<()> {
     logging::start(std::io::stderr);
-    let modes = [args.dump, args.follow.is_some(), args.script.is_some(), args.crash];
+    let follows = args.follow.is_some() || args.key.is_some();
+    let modes = [args.dump, follows, args.bisect.is_some(), args.crash];
     let modes = modes.into_iter().filter(|is_on| *is_on).count();
-    ensure!(modes <= 1, "--dump, --follow, --script and --crash do not go together");
-    let has_own_start = args.dump || args.script.is_some() || args.crash;
+    ensure!(modes <= 1, "--dump, --follow, --bisect and --crash do not go together");
+    ensure!(!args.crash || args.script.is_none(), "--script and --crash do not go together");
+    let has_own_start = args.dump && args.script.is_none() || args.crash;
     ensure!(
         args.from.is_none() || !has_own_start,
-        "--from does not go with --dump, --script or --crash"
+        "--from does not go with --crash, nor with --dump unless there is a --script"
     );
     let is_whole = modes == 0 && args.from.is_none();
     let mut recording = open(&args.file, args.room.as_deref())?;
@@ -33,19 +36,27 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
     let (from, to) = match (&crash, args.crash) {
         (Some(crash), true) => (Tick(0), Tick(crash.tick.0 - 1)),
         (None, true) => bail!("{} has no crash record", args.file.display()),
-        _ if args.dump => (Tick(0), recording.find(to)?),
+        _ if has_own_start => (Tick(0), recording.find(to)?),
         _ => recording.find_span(from, to)?,
     };
-    if let Some(script) = &args.script {
-        if others > 0 && args.to.is_some() {
-            output::complain("with --to, only the first room is compared: give --room for another");
-        }
-        return what_if::run(recording, script, to, others > 0 && args.to.is_none(), args.json);
-    }
     let from = if has_own_start { to } else { from };
     ensure!(from <= to, "--from is tick {from}, which is after --to, tick {to}");
-    if let Some(who) = &args.follow {
-        return journey::print(recording, who, (from, to), others > 0, args.json);
+    let what_if = args.script.as_deref().map(|it| WhatIf::read(it, args.from.map(|_| from)));
+    let what_if = what_if.transpose()?;
+    let has_rooms = others > 0 && (what_if.is_none() || is_whole && args.to.is_none());
+    if others > 0 && !has_rooms {
+        output::complain("this what-if is of the first room alone: give --room for another");
+    }
+    if follows {
+        return journey::print(recording, args, (from, to), what_if.as_ref(), has_rooms);
+    } else if let Some(expression) = &args.bisect {
+        let search = bisect::Search { expression, what_if: what_if.as_ref(), as_json: args.json };
+        return search.run(recording, (from, to), has_rooms);
+    } else if let Some(what_if) = &what_if {
+        return match args.dump {
+            true => what_if::dump(&recording, what_if, to),
+            false => what_if::run(recording, what_if, to, has_rooms, args.json),
+        };
     }
 
     let (mut log, bar) = (ScriptLog::default(), output::progress(to.0));

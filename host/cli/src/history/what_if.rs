@@ -2,40 +2,42 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
-use mordant_core::{Crash, ScriptLog};
-use mordant_runtime::ScriptFiles;
-use mordant_sim::{Input, Script, Tick, World};
-use mordant_store::{Mark, Recording, script_of, utc_text};
+use anyhow::{Result, bail};
+use mordant_core::ScriptLog;
+use mordant_sim::{Tick, World};
+use mordant_store::Recording;
 use serde_json::json;
 
+use super::line::stamp;
+use super::playback::{Playback, WhatIf};
 use crate::output;
 
-/// A world's tick, with its time if it has one.
-fn stamp(world: &World) -> String {
-    let time = world.unix_time().map(|utc_s| format!(" ({} UTC)", utc_text(utc_s)));
-    format!("tick {}{}", world.current_tick(), time.unwrap_or_default())
+pub(super) fn dump(recording: &Recording, what_if: &WhatIf, to: Tick) -> Result<()> {
+    let (mut other, mut log) = (what_if.play(recording, to)?, ScriptLog::default());
+    while other.step()?.is_some() {
+        log.hear(&other.world);
+    }
+    output::print(serde_json::to_string(&other.world.snapshot())?)
 }
 
 /// With `has_rooms`, each is tried in turn, until one differs.
 pub(super) fn run(
     mut recording: Recording,
-    path: &Path,
+    what_if: &WhatIf,
     to: Tick,
     has_rooms: bool,
     json: bool,
 ) -> Result<()> {
-    let script = ScriptFiles::read(path).load()?;
-    let (mut found, mut same) = (compare(&recording, &script, to)?, 0);
+    let (mut found, mut same) = (compare(&recording, what_if, to)?, 0);
     for room in recording.rooms().iter().skip(1).filter(|_| has_rooms) {
         if found.differs() {
             break;
         }
         recording.enter(room.id)?;
-        let other = compare(&recording, &script, recording.last_tick())?;
+        let other = compare(&recording, what_if, recording.last_tick())?;
         (found, same) = (if other.differs() { other } else { found }, same + 1);
     }
-    report(&found, same, path, json)
+    report(&found, same, &what_if.path, json)
 }
 
 /// One room as it was and as it would have been, where they part or end.
@@ -51,42 +53,15 @@ impl Comparison {
     }
 }
 
-fn compare(recording: &Recording, script: &Script, to: Tick) -> Result<Comparison> {
-    let is_reload = |(tick, mark): &(Tick, Mark)| {
-        *mark == Mark::Reload && *tick > recording.first_tick() && *tick <= to
-    };
-    let reload = recording.marks().iter().copied().rfind(is_reload).map(|(tick, _)| tick);
-    let mut real =
-        recording.world_at(reload.map_or(recording.first_tick(), |it| Tick(it.0 - 1)))?;
-    let from = reload.unwrap_or(real.current_tick());
-    let mut other = World::restore(&match reload {
-        Some(_) => real.snapshot(),
-        None => real.snapshot().with_script(script.clone()),
-    })?;
-
-    let (mut log, bar) = (ScriptLog::default(), output::progress(to.0));
-    let mut records = recording.ticks_after(real.current_tick());
-    while real.current_tick() < to && real.hash().game == other.hash().game {
-        let mut record = records.next().context("a tick is missing")??;
-        Crash::catch(&mut real, &record.inputs)?;
-        if !record.agrees_with(&real) {
-            bail!(
-                "{} does not replay as it is: it diverges at tick {}",
-                recording.path().display(),
-                real.current_tick()
-            );
-        }
-        match record.inputs.iter_mut().rfind(|input| script_of(input).is_some()) {
-            Some(Input::Upgrade { script: carried, .. }) => *carried = Some(script.clone()),
-            Some(reload) => *reload = Input::Reload(script.clone()),
-            None => {}
-        }
-        Crash::catch(&mut other, &record.inputs)?;
-        log.hear(&other);
-        bar.set_position(real.current_tick().0);
+fn compare(recording: &Recording, what_if: &WhatIf, to: Tick) -> Result<Comparison> {
+    let from = what_if.start(recording, to);
+    let (mut real, mut other) = (Playback::new(recording, (from, to))?, what_if.play(recording, to)?);
+    let mut log = ScriptLog::default();
+    while real.world.hash().game == other.world.hash().game && real.step()?.is_some() {
+        other.step()?;
+        log.hear(&other.world);
     }
-    bar.finish_and_clear();
-    Ok(Comparison { real, other, from })
+    Ok(Comparison { real: real.world, other: other.world, from })
 }
 
 /// So many `more` rooms were tried after the first.

@@ -19,7 +19,7 @@ use crate::script::meter::{self, PARTS};
 use crate::script::names::{JOINT, edit_error, is_rhais_error, portable};
 use crate::script::syntax::{statements_of, with_room_on_stack};
 use crate::script::weight::{self, ARRAY_BYTES, Constant, ENTRY_BYTES, MAP_BYTES, TEXT_BYTES};
-use crate::script::{captures, coverage};
+use crate::script::{captures, coverage, stack};
 
 /// What a literal text or a caught error is let off, in parts. An array or map gets half.
 const LITERAL_ALLOWANCE: usize = 4 * PARTS;
@@ -34,6 +34,7 @@ pub(in crate::script) struct Rewriter {
     bodies: BodyMaker,
     /// Of the file at hand.
     data: Loaded,
+    file: String,
 }
 
 /// `run` is given the expression's value, and the price is as if it were not there.
@@ -52,7 +53,7 @@ fn is_chain(expression: &Expr) -> bool {
 impl Rewriter {
     pub(in crate::script) fn new<'a>(files: impl Iterator<Item = &'a AST>) -> Self {
         let functions = files.flat_map(AST::iter_fn_def).map(|it| it.name.clone()).collect();
-        Self { functions, bodies: BodyMaker::new(), data: Loaded::new() }
+        Self { functions, bodies: BodyMaker::new(), data: Loaded::new(), file: String::new() }
     }
 
     /// What a call of `load_data` stands for.
@@ -77,7 +78,7 @@ impl Rewriter {
     }
 
     pub(in crate::script) fn file(&mut self, ast: &AST, data: Loaded) -> AST {
-        self.data = data;
+        (self.data, self.file) = (data, ast.source().unwrap_or_default().into());
         let mut functions = Module::new();
         for function in ast.iter_fn_def() {
             let mut body = statements_of(function);
@@ -88,10 +89,14 @@ impl Rewriter {
             self.block(&mut body);
             let body = Expr::Stmt(body.into());
             let has_run = coverage::flag(ast.source().unwrap_or_default(), function);
+            let frame = stack::is_wanted().then(|| stack::frame(&function.name, None));
             functions.set_script_fn(self.bodies.replace(function, move |context| {
                 has_run.set(true);
                 budget::refund(2);
-                with_room_on_stack(|| eval(context, &body))
+                with_room_on_stack(|| match &frame {
+                    Some(frame) => stack::within(frame, || eval(context, &body)),
+                    None => eval(context, &body),
+                })
             }));
         }
         let mut statements = ast.statements().to_vec();
@@ -158,10 +163,18 @@ impl Rewriter {
                 }
             }
             Stmt::FnCall(call, at) => {
+                let is_noted = self.is_noted(call);
                 let mut expression = Expr::FnCall(call.clone(), *at);
                 self.expression(&mut expression);
                 *statement = match expression {
                     Expr::FnCall(call, at) => Stmt::FnCall(call, at),
+                    other if is_noted => Stmt::Expr(
+                        node(*at, move |context| {
+                            budget::refund(2);
+                            eval(context, &other)
+                        })
+                        .into(),
+                    ),
                     other => Stmt::Expr(
                         after(other, |value| {
                             budget::refund(1);
@@ -256,10 +269,22 @@ impl Rewriter {
             Expr::FnCall(call, _) => {
                 if let Some(replacement) = self.call(call, at) {
                     *expression = replacement;
+                } else if self.is_noted(call) {
+                    let site = format!("{}:{}", self.file, at.line().unwrap_or(0));
+                    let (frame, call) = (stack::frame(&call.name, Some(site)), expression.take());
+                    *expression = node(at, move |context| {
+                        budget::refund(1);
+                        stack::within(&frame, || eval(context, &call))
+                    });
                 }
             }
             _ => {}
         }
+    }
+
+    /// Whether a call is to be put on the stack.
+    fn is_noted(&self, call: &FnCallExpr) -> bool {
+        stack::is_wanted() && self.functions.contains(&call.name)
     }
 
     /// Rewrites a call's arguments, or gives what takes its place.
