@@ -35,8 +35,8 @@ mod world;
 pub use model::{Action, Answer, Call, CallError, CallErrorKind};
 pub use model::{
     Audience, Backlog, Channel, Chunk, ChunkPos, Command, Content, Direction, Event, FieldOfView,
-    Fields, Frame, Group, Input, Join, Leaderboards, Letter, LobbyInfo, Map, MatchResult, Message, Mode,
-    Opacity, Order, Orders, Panel, PanelKind, Place, Player, PlayerId, Pos, Presence,
+    Fields, Frame, Group, Input, Join, Leaderboards, Letter, LobbyInfo, Map, MatchResult, Message,
+    Mode, Opacity, Order, Orders, Panel, PanelKind, Place, Player, PlayerId, Pos, Presence,
     RULES_VERSION, Random, Rect, Refusal, RoomInfo, RoomKind, Score, ScoreUpdate, Script,
     ScriptError, SettingError, Settings, Shape, Sight, Spawn, Stage, Standing, Tenure, Tick, Tile,
     Trace, Transfer, Traveller, Unit, UnitId, Value, ViewRange, limits, printable,
@@ -50,7 +50,8 @@ pub use world::{Setup, SetupError, World};
 #[doc(hidden)]
 pub use {
     model::{
-        Body, ELEMENTS, Edit, EditKind, FORMS, Form, InOrder, Signature, name_key, parse_number, parse_truth, words,
+        Body, ELEMENTS, Edit, EditKind, FORMS, Form, InOrder, Signature, name_key, parse_number,
+        parse_truth, words,
     },
     rules::MUTED_UNTIL,
     store::BodyChange,

@@ -146,7 +146,8 @@ impl World {
     #[doc(hidden)]
     pub fn watch(&self, expression: &str, inputs: &[Input]) -> Self {
         let (mut copy, held) = (self.clone(), holds(&mut self.cx.clone(), expression));
-        (copy.cx.is_tracing, copy.cx.tracer.watch) = (true, Some((holds, expression.into(), held)));
+        copy.trace(true);
+        copy.cx.tracer.watch = Some((holds, expression.into(), held));
         with_deep_stack(|| _ = copy.tick(inputs));
         copy.cx.tracer.watch = None;
         copy

@@ -119,7 +119,10 @@ fn what_is_true_only_for_a_while_is_found_and_a_bad_expression_is_explained() {
         "soak --script game.rhai --bots 2 --ticks 200 --set host.snapshot_ticks=60 --record f",
     );
     let find = |expression| folder.json(&format!("replay f --json --bisect {expression}"));
-    assert_eq!(pick(&find(r#"world_data("blink")"#), "tick hook input"), json!([70, "on_tick", null]));
+    assert_eq!(
+        pick(&find(r#"world_data("blink")"#), "tick hook input"),
+        json!([70, "on_tick", null])
+    );
     assert_eq!(find(r#"world_data("spell")"#)["tick"], 100);
     assert_eq!(find(r#"world_data("spell")!=true"#)["tick"], 150);
     let start = &folder.json("replay f --to 1 --dump")["units"][0];
@@ -138,10 +141,7 @@ fn what_is_true_only_for_a_while_is_found_and_a_bad_expression_is_explained() {
 #[test]
 fn data_is_traced_to_the_room_in_which_it_changed_and_not_to_where_it_was_taken() {
     let folder = folder();
-    folder.write(
-        "mordant.toml",
-        "game.script = 'game.rhai'\n[zones.town]\n[zones.inn]",
-    );
+    folder.write("mordant.toml", "game.script = 'game.rhai'\n[zones.town]\n[zones.inn]");
     let mut server = folder.serve("");
     let mut ada = server.enter(Client::new(Version::Two, "Ada"));
     ada.0.command(Command::Action(1));

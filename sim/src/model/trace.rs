@@ -101,7 +101,8 @@ impl fmt::Display for Edit {
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let args = Vec::from_iter(self.args.iter().flatten().map(brief)).join(", ");
-        let site = self.called_at.as_ref().map(|it| format!(", called at {it}")).unwrap_or_default();
+        let site =
+            self.called_at.as_ref().map(|it| format!(", called at {it}")).unwrap_or_default();
         f.write_str(&printable(&format!("{}({args}){site}", self.function)))
     }
 }

@@ -29,12 +29,16 @@ pub(crate) struct Tracer {
 
 impl Tracer {
     fn stack(&self) -> Vec<Frame> {
-        let entered = self.frames.iter().enumerate().rev().filter(|(_, it)| it.1);
-        let with_site = |(place, (frame, _)): (usize, &(Frame, bool))| {
-            let call = self.frames[..place].last().filter(|it| !it.1);
-            call.map(|it| &it.0).filter(|it| it.function == frame.function).unwrap_or(frame).clone()
-        };
-        entered.map(with_site).collect()
+        let mut stack = Vec::new();
+        for (place, (frame, _)) in self.frames.iter().enumerate().rev().filter(|(_, it)| it.1) {
+            match self.frames[..place].last().filter(|it| it.0.function == frame.function) {
+                Some((call, false)) => stack.push(call.clone()),
+                // The body of a hook, which has a frame already.
+                Some((hook, true)) if hook.args.is_some() && frame.args.is_none() => {}
+                _ => stack.push(frame.clone()),
+            }
+        }
+        stack
     }
 }
 
@@ -197,7 +201,9 @@ impl Ctx {
                         };
                         compare(&[key, step], &json!(old), &json!(new), &mut edits);
                     }
-                    Undo::Value(.., old) => compare(&[key], &json!(old), &json!(stored), &mut edits),
+                    Undo::Value(.., old) => {
+                        compare(&[key], &json!(old), &json!(stored), &mut edits)
+                    }
                     _ => {}
                 }
                 Some((unit, player, edits))

@@ -45,7 +45,9 @@ impl Script {
         Ok(Self::from_files(main.to_owned(), files))
     }
 
-    pub(super) fn fingerprint(&self) -> u128 {
+    /// A hash of all its files.
+    #[doc(hidden)]
+    pub fn fingerprint(&self) -> u128 {
         xxhash_rust::xxh3::xxh3_128(&postcard::to_stdvec(self).expect("texts serialise"))
     }
 

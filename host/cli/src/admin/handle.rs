@@ -1,12 +1,13 @@
 //! Passes commands to the tick's thread, from any other.
 
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, Thread};
 
 use mordant_core::{Core, Reply, Request};
-use mordant_runtime::{Config, GameScript, ScriptFiles};
+use mordant_runtime::{Config, GameScript, ScriptFiles, utc_s};
 use mordant_sim::Script;
+use serde::Serialize;
 use tracing::{info, warn};
 
 use super::command::{Answer, Command};
@@ -36,6 +37,20 @@ type Work = dyn FnOnce(&mut Core, &mut Waits) + Send;
 
 pub(crate) type Inbox = Receiver<Job>;
 
+/// The refused reloads that are kept, for the dashboard.
+const REFUSALS: usize = 5;
+
+#[derive(Clone, Serialize)]
+pub(crate) struct RefusedReload {
+    pub(crate) text: String,
+    time: u64,
+    /// Whether no script has been offered since.
+    pub(crate) is_current: bool,
+    /// Whether it failed in the live world, and not in a check.
+    #[serde(skip)]
+    pub(crate) may_quote_players: bool,
+}
+
 #[derive(Clone)]
 pub(crate) struct Admin {
     sender: Sender<Job>,
@@ -43,13 +58,20 @@ pub(crate) struct Admin {
     config: Arc<Config>,
     /// The last script that was loaded. It is locked for the whole of a reload.
     loaded: Arc<Mutex<Option<Script>>>,
+    /// The newest first.
+    refusals: Arc<Mutex<Vec<RefusedReload>>>,
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Admin {
     /// Call it on the tick's thread.
     pub(crate) fn new(config: &Config) -> (Self, Inbox) {
         let ((sender, inbox), config) = (mpsc::channel(), Arc::new(config.clone()));
-        (Self { sender, ticker: thread::current(), config, loaded: Arc::default() }, inbox)
+        let (loaded, refusals) = Default::default();
+        (Self { sender, ticker: thread::current(), config, loaded, refusals }, inbox)
     }
 
     /// Waits for the answer. There is none if the host exits first.
@@ -99,6 +121,33 @@ impl Admin {
         self.reload(false, true, None)
     }
 
+    pub(crate) fn refused_reloads(&self) -> Vec<RefusedReload> {
+        lock(&self.refusals).clone()
+    }
+
+    fn note_reload(&self, refusal: Option<&String>, may_quote_players: bool) {
+        let mut refusals = lock(&self.refusals);
+        refusals.iter_mut().for_each(|it| it.is_current = false);
+        if let Some(text) = refusal.cloned() {
+            let time = utc_s();
+            refusals.insert(0, RefusedReload { text, time, is_current: true, may_quote_players });
+            refusals.truncate(REFUSALS);
+        }
+    }
+
+    /// Notes it if a stored world has started with its own script, and not with these files.
+    pub(super) fn check_start(&self, files: &ScriptFiles) -> Option<()> {
+        let _no_reload_meanwhile = lock(&self.loaded);
+        smol::block_on(self.stored())?;
+        let running = smol::block_on(self.look(|core| core.world().script().cloned()))?;
+        if files.source().ok() != running {
+            let why = self.config.check_reload(files).err().map(|it| it.to_string());
+            let why = why.unwrap_or("it failed as the host started: the log says why".into());
+            self.note_reload(Some(&why), false);
+        }
+        Some(())
+    }
+
     fn send(&self, task: Task) -> Option<Answer> {
         let (reply, answer) = mpsc::channel();
         self.sender.send(Job::Task(task, reply)).ok()?;
@@ -113,12 +162,15 @@ impl Admin {
             let why = "there is no script file to load: start the host with --script FILE";
             return Some(Err(why.into()));
         };
-        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut loaded = lock(&self.loaded);
         let files = ScriptFiles::read(path);
         if is_save && files.source().is_ok_and(|script| Some(script) == *loaded) {
+            self.note_reload(None, false);
             return Some(Ok("unchanged".into()));
         }
-        let answer = match if force { files.load() } else { self.config.check_reload(&files) } {
+        let checked = if force { files.load() } else { self.config.check_reload(&files) };
+        let is_live = checked.is_ok();
+        let answer = match checked {
             Ok(script) => {
                 (self.send(Task::Load { script: script.clone(), is_save, room: room.clone() })?)
                     .inspect(|_| *loaded = Some(script).filter(|_| room.is_none()))
@@ -128,6 +180,7 @@ impl Admin {
             }
             Err(why) => Err(why.to_string()),
         };
+        self.note_reload(answer.as_ref().err(), is_live);
         match &answer {
             Ok(text) => info!("{}: {text}", path.display()),
             Err(why) => warn!("{why} (the old script carries on)"),

@@ -1,7 +1,7 @@
 //! The operator's list of rooms.
 
 use mordant_core::{Core, RoomStatus};
-use mordant_sim::RoomKind;
+use mordant_sim::{Player, RoomKind, Stage, World};
 
 /// The rows of a list. The rest are counted.
 const ROWS: usize = 100;
@@ -12,6 +12,31 @@ pub(crate) fn kind_name(kind: RoomKind) -> &'static str {
         RoomKind::Instance => "instance",
         RoomKind::Coded => "coded",
     }
+}
+
+const ARMY_COLOURS: [u32; 10] = [
+    0xFF_C857, 0x56_B4E9, 0xFF_6B6B, 0x3E_CF9A, 0xC7_8BFF, 0xFF_9440, 0xB5_E853, 0xFF_8FD0,
+    0x5C_7CFF, 0x5E_F0F0,
+];
+
+/// The players who are here, each with a colour for the dashboard's map. A team shares one. In an open
+/// world they come and go, so there it follows from their id.
+pub(crate) fn army_colours(world: &World) -> impl Iterator<Item = (&Player, u32)> {
+    let mut sides = Vec::new();
+    world.present_players().map(move |it| {
+        let number = match (world.stage(), it.team) {
+            (Stage::Open, 0) => it.id.0 as usize,
+            (Stage::Open, team) => team.into(),
+            (_, team) => {
+                let side = (team, (team == 0).then_some(it.id));
+                if !sides.contains(&side) {
+                    sides.push(side);
+                }
+                sides.iter().take_while(|it| **it != side).count()
+            }
+        };
+        (it, ARMY_COLOURS[number % ARMY_COLOURS.len()])
+    })
 }
 
 /// Those with an old script come first, and then the fullest.

@@ -19,6 +19,7 @@ const PAUSE: Duration = Duration::from_millis(200);
 pub(crate) fn start(main: PathBuf, admin: Admin) {
     let mut files = ScriptFiles::read(&main);
     thread::spawn(move || {
+        admin.check_start(&files);
         let mut is_saved = false;
         loop {
             thread::sleep(PAUSE);

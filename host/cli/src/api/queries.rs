@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::admin::dossier::{Dossier, Summary, presence_name};
 use crate::admin::handle::Admin;
-use crate::admin::rooms::kind_name;
+use crate::admin::rooms::{army_colours, kind_name};
 use crate::http::{Failure, Query, Reply};
 
 /// The players who are named in each row of a list of rooms, and for one room alone.
@@ -112,11 +112,11 @@ async fn rooms(admin: &Admin, query: &Query) -> Reply {
 
 fn describe_room(core: &Core, room: &RoomStatus<'_>, most: usize) -> Value {
     let (world, leader) = (room.world, room.world.leader());
-    let member = |it: &Player| {
+    let member = |(it, colour): (&Player, u32)| {
         json!({
             "id": it.id, "name": it.label(), "presence": presence_name(it.presence), "is_bot": !it.is_a_person(),
             "team": it.team, "units": it.units().len(), "leader": leader == Some(it.id), "ready": it.ready,
-            "watching": it.watching, "won": it.won,
+            "watching": it.watching, "won": it.won, "colour": format!("#{colour:06x}"),
         })
     };
     json!({
@@ -125,7 +125,7 @@ fn describe_room(core: &Core, room: &RoomStatus<'_>, most: usize) -> Value {
         "is_private": room.is_private, "is_asleep": room.is_asleep,
         "has_old_script": world.script() != core.world().script(),
         "player_count": world.present_count(),
-        "players": Vec::from_iter(world.present_players().take(most).map(member)),
+        "players": Vec::from_iter(army_colours(world).take(most).map(member)),
     })
 }
 

@@ -22,10 +22,15 @@ fn label(key: &str, value: &str) -> String {
     format!("{{{key}=\"{value}\"}}")
 }
 
-pub(super) fn text(stats: &Stats, is_healthy: bool) -> String {
+pub(super) fn text(stats: &Stats) -> String {
     let totals = &stats.totals;
     let gauges = [
-        ("healthy", "Whether ticks are running.", Some(f64::from(u8::from(is_healthy)))),
+        ("healthy", "Whether ticks are running.", Some(f64::from(u8::from(stats.healthy)))),
+        (
+            "problems",
+            "The reasons that the dashboard's badge gives.",
+            Some(stats.problems.len() as f64),
+        ),
         ("tick", "The last tick of the world.", Some(stats.tick as f64)),
         ("tick_budget_seconds", "The time between two ticks.", Some(stats.tick_budget_ms / 1000.0)),
         ("tick_rate_hertz", "Ticks in the last second.", Some(stats.tps)),

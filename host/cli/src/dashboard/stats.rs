@@ -1,7 +1,7 @@
 //! The figures of `/stats`.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hdrhistogram::Histogram;
 use mordant_core::{Counts, RoomStatus};
@@ -9,6 +9,7 @@ use mordant_runtime::Host;
 use mordant_sim::{Presence, RoomKind, Stage};
 use serde::Serialize;
 
+use super::script::ScriptStatus;
 use crate::admin::rooms::kind_name;
 
 const SAMPLE: Duration = Duration::from_secs(1);
@@ -17,19 +18,27 @@ const SAMPLE: Duration = Duration::from_secs(1);
 const WINDOW_SAMPLES: usize = 60;
 const CHART_SAMPLES: usize = 300;
 
+/// The rate that health is judged by is that of about so long.
+const RATE_TIME: Duration = Duration::from_secs(5);
+
+/// A tick that comes this much later than it should has followed a freeze.
+const FREEZE: Duration = Duration::from_millis(500);
+
 /// The players who are listed, and how many are looked at to find them among the bots.
 const LISTED: usize = 50;
 const SEARCHED: usize = 10_000;
 
-/// `docs/operating.md` describes the keys.
+/// `docs/dashboard.md` describes the keys.
 #[derive(Clone, Default, Serialize)]
 pub(super) struct Stats {
+    pub(super) healthy: bool,
+    pub(super) problems: Vec<String>,
     pub(super) tick: u64,
     hash: String,
     stage: Stage,
     width: u16,
     height: u16,
-    uptime_s: f64,
+    pub(super) uptime_s: f64,
     pub(super) tick_avg_ms: f64,
     pub(super) tick_p50_ms: f64,
     pub(super) tick_p99_ms: f64,
@@ -39,6 +48,9 @@ pub(super) struct Stats {
     pub(super) tps: f64,
     /// For each second: the mean and the longest tick.
     history_ms: VecDeque<[f64; 2]>,
+    /// When each of those ended.
+    history_uptime_s: VecDeque<f64>,
+    pub(super) freezes_s: VecDeque<[f64; 2]>,
     parts_ms: BTreeMap<&'static str, f64>,
     bots_ms: f64,
     broadcast_time_ms: f64,
@@ -55,6 +67,7 @@ pub(super) struct Stats {
     pub(super) dropped: BTreeMap<&'static str, u64>,
     pub(super) script_errors: u64,
     recent_errors: Vec<String>,
+    pub(super) script: ScriptStatus,
     pub(super) work_waiting: usize,
     pub(super) work_late_ms: u64,
     pub(super) work_parked: usize,
@@ -77,6 +90,24 @@ pub(super) struct Stats {
     pub(super) file_snapshot_bytes: Option<usize>,
     #[serde(skip)]
     pub(super) totals: Totals,
+    #[serde(skip)]
+    pub(super) recent_tps: Option<f64>,
+    #[serde(skip)]
+    recent_places: Vec<String>,
+}
+
+impl Stats {
+    /// Without what only the key shows. An error's message may quote a player, and a code lets anyone in.
+    pub(super) fn for_anyone(mut self) -> Self {
+        self.recent_errors = std::mem::take(&mut self.recent_places);
+        self.script.errors.iter_mut().for_each(|it| it.text = it.place.clone());
+        for refused in self.script.refused.iter_mut().filter(|it| it.may_quote_players) {
+            refused.text = "the live world refused it".into();
+        }
+        let coded = self.busiest_rooms.iter_mut().filter(|it| it.kind == RoomKind::Coded);
+        coded.for_each(|it| it.name = None);
+        self
+    }
 }
 
 #[derive(Clone, Serialize)]
@@ -94,7 +125,6 @@ pub(super) struct Tally {
 
 #[derive(Clone, Serialize)]
 struct ListedRoom {
-    /// A private room's code is left out, as it lets anyone in.
     name: Option<String>,
     kind: RoomKind,
     stage: Stage,
@@ -112,41 +142,52 @@ pub(super) struct Totals {
     pub(super) bots: Duration,
 }
 
+/// Its times are since the dashboard opened.
+#[derive(Default)]
 pub(super) struct Meter {
-    start: Instant,
     pub(super) bots_time: Duration,
     ticks: u64,
     busy: Duration,
-    /// The tick times of each sample, in microseconds. The last is still being taken.
+    /// The tick times of each sample, in microseconds, and of the one that is being taken.
     window: VecDeque<Vec<u64>>,
+    latest: Vec<u64>,
     history_ms: VecDeque<[f64; 2]>,
-    sampled: (Instant, Totals),
+    /// When each sample ended, and the ticks by then.
+    ends: VecDeque<(Duration, u64)>,
+    freezes_s: VecDeque<[f64; 2]>,
+    script: ScriptStatus,
+    sampled: (Duration, Totals),
 }
 
 fn ms(time: Duration) -> f64 {
     time.as_micros() as f64 / 1000.0
 }
 
+fn seconds(time: Duration) -> f64 {
+    time.as_millis() as f64 / 1000.0
+}
+
+fn push<T>(list: &mut VecDeque<T>, item: T, most: usize) {
+    list.drain(..list.len().saturating_sub(most - 1));
+    list.push_back(item);
+}
+
 impl Meter {
-    pub(super) fn new() -> Self {
-        Self {
-            start: Instant::now(),
-            bots_time: Duration::ZERO,
-            ticks: 0,
-            busy: Duration::ZERO,
-            window: [Vec::new()].into(),
-            history_ms: VecDeque::new(),
-            sampled: (Instant::now(), Totals::default()),
+    pub(super) fn add_tick(&mut self, time: Duration, host: &Host) {
+        (self.ticks, self.busy) = (self.ticks + 1, self.busy + time);
+        self.latest.push(time.as_micros() as u64);
+        self.script.notice_reload(host.core());
+    }
+
+    /// The real time from one tick to the next.
+    pub(super) fn add_gap(&mut self, last: Duration, now: Duration, host: &Host) {
+        if now - last > FREEZE + SAMPLE / u32::from(host.world().settings().tick_rate) {
+            push(&mut self.freezes_s, [last, now].map(seconds), 2 * CHART_SAMPLES);
         }
     }
 
-    pub(super) fn add_tick(&mut self, time: Duration) {
-        (self.ticks, self.busy) = (self.ticks + 1, self.busy + time);
-        self.window.back_mut().into_iter().for_each(|it| it.push(time.as_micros() as u64));
-    }
-
     /// New figures: at once, and then each time that a sample is complete.
-    pub(super) fn poll(&mut self, host: &Host, now: Instant) -> Option<Stats> {
+    pub(super) fn poll(&mut self, host: &Host, now: Duration) -> Option<Stats> {
         let elapsed = now - self.sampled.0;
         if elapsed < SAMPLE && (self.sampled.1.ticks > 0 || self.ticks == 0) {
             return None;
@@ -164,15 +205,16 @@ impl Meter {
         });
         let parts_ms: BTreeMap<_, _> = parts.collect();
 
+        let latest = std::mem::take(&mut self.latest);
+        push(&mut self.window, latest.clone(), WINDOW_SAMPLES);
         let mut times = Histogram::<u64>::new(3).expect("three figures are allowed");
         self.window.iter().flatten().for_each(|us| _ = times.record(*us));
         let at = |quantile| times.value_at_quantile(quantile) as f64 / 1000.0;
-        let latest = self.window.back().cloned().unwrap_or_default();
         let longest = latest.iter().max().map_or(0.0, |us| *us as f64 / 1000.0);
-        self.history_ms.drain(..self.history_ms.len().saturating_sub(CHART_SAMPLES - 1));
-        self.history_ms.push_back([per_tick(totals.busy - before.busy), longest]);
-        self.window.drain(..self.window.len().saturating_sub(WINDOW_SAMPLES - 1));
-        self.window.push_back(Vec::new());
+        push(&mut self.history_ms, [per_tick(totals.busy - before.busy), longest], CHART_SAMPLES);
+        push(&mut self.ends, (now, self.ticks), CHART_SAMPLES);
+        let since = self.ends.iter().rfind(|it| now - it.0 >= RATE_TIME);
+        let recent_tps = since.map(|it| (self.ticks - it.1) as f64 / (now - it.0).as_secs_f64());
 
         let mut rooms: Vec<_> = host.core().rooms().collect();
         let kinds = [RoomKind::Zone, RoomKind::Instance, RoomKind::Coded].map(|kind| {
@@ -184,7 +226,7 @@ impl Meter {
         });
         rooms.sort_by_key(|it| std::cmp::Reverse(it.connected));
         let listed_room = |it: &RoomStatus<'_>| ListedRoom {
-            name: (!it.is_private).then(|| it.name.to_owned()),
+            name: Some(it.name.to_owned()),
             kind: it.kind,
             stage: it.world.stage(),
             players: it.connected,
@@ -202,12 +244,14 @@ impl Meter {
         };
         let backlog = host.core().backlog();
         Some(Stats {
+            healthy: true,
+            problems: Vec::new(),
             tick: world.current_tick().0,
             hash: world.hash().to_string(),
             stage: world.stage(),
             width: world.map().bounds().width(),
             height: world.map().bounds().height(),
-            uptime_s: (now - self.start).as_millis() as f64 / 1000.0,
+            uptime_s: seconds(now),
             tick_avg_ms: times.mean().round() / 1000.0,
             tick_p50_ms: at(0.5),
             tick_p99_ms: at(0.99),
@@ -217,6 +261,8 @@ impl Meter {
             tps: (10.0 * (totals.ticks - before.ticks) as f64 / elapsed.as_secs_f64()).round()
                 / 10.0,
             history_ms: self.history_ms.clone(),
+            history_uptime_s: self.ends.iter().map(|it| seconds(it.0)).collect(),
+            freezes_s: self.freezes_s.clone(),
             broadcast_time_ms: ["views", "encoding", "sending"]
                 .iter()
                 .filter_map(|it| parts_ms.get(it))
@@ -230,12 +276,14 @@ impl Meter {
             visibility_tracked: counts.tracked,
             dirty_players: (counts.changes - before.counts.changes).div_ceil(ticks),
             bytes_out_per_sec: per_s(counts.bytes_out - before.counts.bytes_out, elapsed),
-            bytes_out_avg: per_s(counts.bytes_out, now - self.start),
+            bytes_out_avg: per_s(counts.bytes_out, now),
             bytes_out_total: counts.bytes_out,
             packets_out_per_sec: per_s(counts.writes - before.counts.writes, elapsed),
             dropped: host.core().partings().map(|(why, count)| (why.name(), count)).collect(),
             script_errors: counts.script_errors,
             recent_errors: host.core().script_errors().map(str::to_owned).collect(),
+            recent_places: host.core().script_log().recent(false).map(str::to_owned).collect(),
+            script: self.script.with_errors(host.core()),
             work_waiting: backlog.waiting,
             work_late_ms: backlog.late_ms,
             work_parked: backlog.parked,
@@ -256,6 +304,7 @@ impl Meter {
             file_snapshot_ms: host.last_snapshot().map(|it| ms(it.time)),
             file_snapshot_bytes: host.last_snapshot().map(|it| it.bytes),
             totals,
+            recent_tps,
         })
     }
 }

@@ -173,7 +173,8 @@ impl Search<'_> {
         let by_that_call = traces[..place].iter().rev().take_while(|it| {
             (&it.cause, &it.stack, it.input) == (&turn.cause, &turn.stack, turn.input)
         });
-        let mut changes = Vec::from_iter(by_that_call.map(|it| Line::of_trace(it).add_to(json!({}))));
+        let mut changes =
+            Vec::from_iter(by_that_call.map(|it| Line::of_trace(it).add_to(json!({}))));
         changes.reverse();
         let input = turn.input.map(|it| Line::of_input(&inputs[it], it).add_to(json!({})));
         let failure = before.evaluate(self.expression)?.err().map(|it| it.to_string());

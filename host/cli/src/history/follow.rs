@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use mordant_core::traveller_in;
 use mordant_sim::{
-    Action, Audience, Command, Content, Edit, Event, Input, Letter, Message, PlayerId, Refusal, UnitId,
-    World, name_key,
+    Action, Audience, Command, Content, Edit, Event, Input, Letter, Message, PlayerId, Refusal,
+    UnitId, World, name_key,
 };
 use serde_json::json;
 
@@ -89,7 +89,11 @@ impl<'a> Story<'a> {
             [Subject::Name(name)] => (Some(name.clone()), Vec::new()),
             _ => (None, subjects),
         };
-        Self { name, key, threads: subjects.into_iter().map(|it| (it, Members::default())).collect() }
+        Self {
+            name,
+            key,
+            threads: subjects.into_iter().map(|it| (it, Members::default())).collect(),
+        }
     }
 
     /// Starts on each new bearer of the name, though they may have come and gone in this tick.
@@ -221,10 +225,12 @@ impl<'a> TickOf<'a> {
 
     fn is_own(&self, input: &Input) -> bool {
         // A command to the script is theirs if one of its words is their name.
-        let names_them = |word: &str| self.world.player_named(word).is_some_and(|it| self.is_wholly(&it.id));
+        let names_them =
+            |word: &str| self.world.player_named(word).is_some_and(|it| self.is_wholly(&it.id));
         match input {
             Input::Command { player, command: Command::Order(orders), .. } => {
-                self.is_wholly(player) || orders.units.ids().iter().any(|it| self.units.contains(it))
+                self.is_wholly(player)
+                    || orders.units.ids().iter().any(|it| self.units.contains(it))
             }
             Input::Command { player, .. } => {
                 self.is_player(player) && self.members.iter().any(|it| it.steers)
@@ -255,7 +261,9 @@ impl<'a> TickOf<'a> {
             self.is_player(id).then(line)
         };
         let unit = |kind, id: &UnitId, text: &str| {
-            self.units.contains(id).then(|| Line::new(kind, format!("unit {id} {text}"), json!({"unit": id})))
+            self.units
+                .contains(id)
+                .then(|| Line::new(kind, format!("unit {id} {text}"), json!({"unit": id})))
         };
         let is_sent = |it: &Event| matches!(it, Event::Sent(letter) if self.holds(letter));
         let (mut line, key, value) = match event {

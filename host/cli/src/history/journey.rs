@@ -152,7 +152,8 @@ pub(super) fn print(
         (world, is_there)
     } else {
         let playback = Playback::of(&recording, span, what_if)?;
-        Story::new(vec![subject], key).tell(playback, |world, line| show(entry(world, line, false)))?
+        Story::new(vec![subject], key)
+            .tell(playback, |world, line| show(entry(world, line, false)))?
     };
     if let Some(who) = who.filter(|_| count == 0 && !is_there) {
         bail!("there is no {who:?} in ticks {from} to {to}: give a unit's id, a name or player:ID");
@@ -162,7 +163,9 @@ pub(super) fn print(
             json!({"ticks": to, "hash": world.hash().to_string(), "diverged_at": null, "story": entries}),
         ),
         _ if count > 0 => Ok(()),
-        (_, Some(key)) => output::print(format_args!("nothing changes {key:?} in ticks {from} to {to}")),
+        (_, Some(key)) => {
+            output::print(format_args!("nothing changes {key:?} in ticks {from} to {to}"))
+        }
         _ => output::print(format_args!("nothing happens to them in ticks {from} to {to}")),
     }
 }

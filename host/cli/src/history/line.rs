@@ -85,8 +85,12 @@ impl Line {
             Input::Recall(player) => about("recall", player, "is taken out by the host"),
             Input::Forget(player) => operator(Some(*player), ["forget"]),
             Input::Kick(player, why) => operator(Some(*player), ["kick", why]),
-            Input::Operator(line) => operator(None, ["do"].into_iter().chain(line.split_whitespace())),
-            Input::Do(words) => operator(None, ["do"].into_iter().chain(words.iter().map(|it| &**it))),
+            Input::Operator(line) => {
+                operator(None, ["do"].into_iter().chain(line.split_whitespace()))
+            }
+            Input::Do(words) => {
+                operator(None, ["do"].into_iter().chain(words.iter().map(|it| &**it)))
+            }
             Input::Set { key, value } => operator(None, ["set", key, value]),
             Input::Reload(_) => operator(None, ["reload"]),
             Input::StartMatch => operator(None, ["match", "start"]),
@@ -151,7 +155,10 @@ fn describe(player: PlayerId, command: &Command) -> String {
             _ => "stop".into(),
         };
         let queued = if orders.queued { ", queued" } else { "" };
-        return format!("player {player} orders {} units to {order}{queued}", orders.units.ids().len());
+        return format!(
+            "player {player} orders {} units to {order}{queued}",
+            orders.units.ids().len()
+        );
     }
     let words = match json!(command) {
         Value::Object(fields) => fields

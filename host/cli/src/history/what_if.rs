@@ -55,7 +55,8 @@ impl Comparison {
 
 fn compare(recording: &Recording, what_if: &WhatIf, to: Tick) -> Result<Comparison> {
     let from = what_if.start(recording, to);
-    let (mut real, mut other) = (Playback::new(recording, (from, to))?, what_if.play(recording, to)?);
+    let (mut real, mut other) =
+        (Playback::new(recording, (from, to))?, what_if.play(recording, to)?);
     let mut log = ScriptLog::default();
     while real.world.hash().game == other.world.hash().game && real.step()?.is_some() {
         other.step()?;

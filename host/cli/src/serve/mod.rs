@@ -90,7 +90,7 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
         socket.inspect_err(complain).ok()
     });
     let dashboard = dashboard.and_then(|listener| {
-        let opened = listener.and_then(|it| Dashboard::open(it, config.world_file.clone()));
+        let opened = listener.and_then(|it| Dashboard::open(it, &config, admin.clone()));
         opened
             .inspect_err(|error| warn!("{error:#}; give --dashboard another address, or off"))
             .ok()

@@ -98,7 +98,7 @@ impl Server {
         let now_ms = self.start.elapsed().as_millis() as u64;
         self.host.set_time(utc_s());
         if let Some(dashboard) = &mut self.dashboard {
-            dashboard.watch(&mut self.host);
+            dashboard.watch(&mut self.host, self.ports.addresses().is_some());
         }
         let bots_start = Instant::now();
         if let Err(trouble) = self.bots.listen() {
