@@ -88,7 +88,8 @@ try {
   await page.goto(host.link);
   await shows("#errors li", said);
   assert.doesNotMatch(page.url(), /key/);
-  await page.click("#players-next:enabled");
+  await shows("#players tr", "connected, bot");
+  await page.click("#players-next");
   await shows("#players tr", /Gone Away.*away/);
   await page.fill("#players-search", "ALERT");
   await page.waitForFunction(() => document.querySelectorAll("#players tr").length === 2);

@@ -129,7 +129,8 @@ fn what_is_true_only_for_a_while_is_found_and_a_bad_expression_is_explained() {
     let moved = find(&format!("x_of(1)!={}||y_of(1)!={}", start["x"], start["y"]));
     assert!(moved["input"]["command"]["step"].is_string() && moved["hook"].is_null(), "{moved}");
     for (expression, why) in [
-        ("1+", "the expression:1"),
+        ("1+", "ends too soon"),
+        ("1+*2", "the expression:1:3"),
         ("5", "gives 5"),
         ("true", "true all along"),
         ("untis().len()>0", "there is no untis"),

@@ -23,10 +23,12 @@ pub(crate) fn evaluate(
     *text += &*format!("\n; fn {QUERY}() {{\n");
     let lines = text.lines().count() as u32;
     *text += &*format!("{expression}\n}}");
-    let last = expression.lines().count().max(1) as u32;
-    let place = |error: ScriptError| match error.file == main && error.line >= lines {
-        true => ScriptError { file: FILE.into(), line: (error.line - lines).min(last), ..error },
-        false => error,
+    let place = |error: ScriptError| match error.line.checked_sub(lines) {
+        Some(line) if error.file == main && line as usize > expression.lines().count().max(1) => {
+            ScriptError::new(FILE, rhai::Position::NONE, "it ends too soon")
+        }
+        Some(line) if error.file == main => ScriptError { file: FILE.into(), line, ..error },
+        _ => error,
     };
     let (script, rules) = (Script::from_files(main.clone(), files), cx.store.rules());
     let program = Program::cached(&script, script.fingerprint(), rules).map_err(place)?;

@@ -77,6 +77,7 @@ impl Search<'_> {
         let why = match last.evaluate(self.expression)? {
             _ if self.what_if.is_some() => String::new(),
             Ok(Value::Bool(true)) => ": it is true all along".into(),
+            Ok(Value::Nothing) => ": at the last, it gives ()".into(),
             Err(error) => format!(": at the last, {error}"),
             _ => String::new(),
         };

@@ -30,7 +30,7 @@ export async function get(path, query = {}) {
   if (response.ok) return response;
   if (response.status === 404) return null;
   const { error } = await response.json();
-  if ([401, 429].includes(response.status) && sessionStorage.getItem(NAME) === key) {
+  if ([401, 429].includes(response.status) && key !== null && sessionStorage.getItem(NAME) === key) {
     sessionStorage.removeItem(NAME);
     refusal = `The host says: ${error}.`;
     return get(path, query);
