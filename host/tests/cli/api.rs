@@ -199,6 +199,8 @@ fn a_player_is_made_found_exported_moderated_and_erased() {
     assert_eq!(ask(api, &format!("GET /api/players/{id}"), KEY, "").0, 404);
     assert_eq!(ok(api, "GET /api/leaderboards", ""), json!({"leaderboards": []}));
     assert!(folder.json("replay --json")["diverged_at"].is_null());
+    // It has what she was given before her first login.
+    assert!(folder.succeeds("replay --follow zoë --key bag").contains("do grant hat"));
 }
 
 #[test]

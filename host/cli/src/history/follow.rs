@@ -103,6 +103,13 @@ impl<'a> Story<'a> {
             Input::Join(it) if name_key(&it.name) == name_key(name) => {
                 Some(it.player).filter(|id| world.events().contains(&Event::Joined(*id)))
             }
+            // They are in the world for that call alone.
+            Input::Receive(letter) => match &letter.content {
+                Content::Call(call) => (call.visitor.as_ref())
+                    .filter(|it| name_key(it.name()) == name_key(name))
+                    .map(|it| it.player()),
+                _ => None,
+            },
             _ => None,
         });
         for subject in joined.chain(world.player_named(name).map(|it| it.id)).map(Subject::Player) {
@@ -127,6 +134,7 @@ impl<'a> Story<'a> {
             let world = &playback.world;
             self.find_namesakes(world, &inputs);
             let has_namesakes = self.threads.len() > 1;
+            is_there |= self.name.is_some() && !self.threads.is_empty();
             for (subject, members) in &mut self.threads {
                 let before = std::mem::replace(members, subject.members(world));
                 is_there |= members.is_there;
