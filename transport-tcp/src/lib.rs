@@ -30,6 +30,7 @@ mod queue;
 mod shard;
 mod socket;
 mod tls;
+mod visit;
 mod websocket;
 mod wire;
 mod worker;
@@ -41,3 +42,5 @@ pub use listener::TcpTransport;
 pub use origin::PageOrigin;
 pub use proxy::Proxy;
 pub use tls::Identity;
+#[doc(hidden)]
+pub use visit::{Judge, Replayed, Visit};

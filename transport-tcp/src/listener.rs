@@ -16,6 +16,7 @@ use crate::origin::PageOrigin;
 use crate::proxy::Proxy;
 use crate::shard::{Accepted, Arrivals, Order, Shard};
 use crate::tls::Identity;
+use crate::visit::Visit;
 use crate::wire::is_passing;
 use crate::worker::Worker;
 
@@ -131,6 +132,14 @@ impl TcpTransport {
     #[must_use]
     pub fn with_websocket(mut self) -> Self {
         self.opener.is_websocket = true;
+        self
+    }
+
+    /// Has a WebSocket port hand over each connection that asks for something else, unless the channel is full.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_visits(mut self, visits: smol::channel::Sender<Visit>) -> Self {
+        self.opener.visits = Some(visits);
         self
     }
 

@@ -14,6 +14,7 @@ use crate::origin::PageOrigin;
 use crate::proxy::{self, Method, Proxy};
 use crate::socket::Rationed;
 use crate::tls::Identity;
+use crate::visit::{Replayed, Visit};
 use crate::websocket;
 use crate::wire::{Opened, Stream};
 
@@ -29,6 +30,7 @@ pub(crate) struct Opener {
     pub(crate) is_loopback: bool,
     pub(crate) proxies: Arc<[Proxy]>,
     pub(crate) origins: Arc<[PageOrigin]>,
+    pub(crate) visits: Option<smol::channel::Sender<Visit>>,
     last_warning: Arc<Mutex<Option<Instant>>>,
 }
 
@@ -81,9 +83,21 @@ impl Opener {
     /// A refusal is told to the client, and is then an error of the kind `PermissionDenied`.
     pub(crate) async fn open(self, mut socket: Rationed, peer: IpAddr) -> io::Result<Opened> {
         let mut verdict = self.read_proxy_header(&mut socket, peer).await?;
-        let mut stream: Stream = Box::new(socket);
+        let (lowest, mut stream) = (socket.socket(), Box::new(socket) as Stream);
         if let Some(identity) = self.identity.clone() {
             stream = identity.accept(stream).await?;
+        }
+        if let Some(visits) = self.visits.clone() {
+            let (replayed, is_visit) = Replayed::sniff(stream).await?;
+            if is_visit {
+                lowest.renew(usize::MAX, true);
+                let judge = Box::new(move |headers: &HeaderMap| {
+                    verdict.clone().and_then(|it| self.judge_request(headers, peer, it))
+                });
+                _ = visits.try_send(Visit { stream: replayed, peer, judge });
+                return Err(ErrorKind::ConnectionAborted.into());
+            }
+            stream = Box::new(replayed);
         }
         let opened = if self.is_websocket {
             let judge = |headers: &HeaderMap| {

@@ -84,6 +84,10 @@ pub(crate) struct Rationed {
 }
 
 impl Rationed {
+    pub(crate) fn socket(&self) -> Arc<Socket> {
+        self.socket.clone()
+    }
+
     /// Waits for bytes, and leaves them in the socket.
     pub(crate) async fn peek(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         std::future::poll_fn(|it| self.poll(it, Async::poll_readable, |it| it.peek(buffer))).await

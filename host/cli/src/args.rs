@@ -47,7 +47,7 @@ game_command! {
         /// the address to listen on (default: 127.0.0.1:8081)
         #[argh(option, arg_name = "ADDR")]
         pub(crate) listen: Option<String>,
-        /// an address for WebSocket clients too, such as 127.0.0.1:8083 (default: off)
+        /// the address of the game's page and WebSocket: 8083 for this machine, or 0.0.0.0 for the network (default: off)
         #[argh(option, arg_name = "ADDR|off")]
         pub(crate) websocket: Option<String>,
         /// the form of the log (default: text)

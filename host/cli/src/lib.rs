@@ -15,6 +15,7 @@ mod logging;
 mod new;
 mod output;
 mod serve;
+mod site;
 mod soak;
 mod test;
 

@@ -42,7 +42,7 @@ fn rows_of(text: &str, kind: u16) -> Vec<Vec<&str>> {
 
 /// A kind that has no picture is a person.
 pub(super) fn picture(kind: u16, facing: Direction, colour: u32) -> Sprite {
-    let rows = rows_of(include_str!("units.txt"), if kind < KINDS { kind } else { 0 });
+    let rows = rows_of(mordant_web::UNITS, if kind < KINDS { kind } else { 0 });
     let view = if facing == Direction::West { Direction::East } else { facing } as usize;
     Sprite::from_fn(DOTS, |x, y| {
         let views = &rows[y as usize];
@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn each_kind_has_the_same_square_with_any_line_ends() {
-        let lines: Vec<_> = include_str!("units.txt").lines().collect();
+        let lines: Vec<_> = mordant_web::UNITS.lines().collect();
         let (unix, windows) = (lines.join("\n"), lines.join("\r\n"));
         for kind in 0..KINDS {
             let rows = rows_of(&windows, kind);

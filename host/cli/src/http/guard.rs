@@ -71,7 +71,7 @@ impl Guard {
 }
 
 /// One IPv6 subscriber has a whole /64.
-fn subscriber(ip: IpAddr) -> IpAddr {
+pub(crate) fn subscriber(ip: IpAddr) -> IpAddr {
     match ip.to_canonical() {
         IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
         other => other,

@@ -1,8 +1,10 @@
 //! Accepts connections, and bounds their number and their time.
 
 use std::cell::Cell;
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::convert::Infallible;
-use std::net::{IpAddr, TcpListener, TcpStream};
+use std::net::{IpAddr, TcpListener};
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -16,6 +18,7 @@ use mordant_transport_tcp::Identity;
 use smol::{Async, LocalExecutor, Timer};
 use smol_hyper::rt::FuturesIo;
 
+use super::guard::subscriber;
 use super::message::Body;
 
 /// How long a client gets to send a request or to read a response.
@@ -25,9 +28,11 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const HEAD_BYTES: usize = 16 << 10;
 
 pub(crate) trait Site: 'static {
-    /// Connections at once. When there are more, the oldest that has not given the key is closed, so that
-    /// those who say nothing keep nobody out.
+    /// Connections at once.
     const CONNECTIONS: usize;
+
+    /// Whether a connection is kept for another request though it has given no key.
+    const IS_PUBLIC: bool = false;
 
     async fn respond(&self, request: Request<Incoming>, caller: &Caller) -> Response<Body>;
 }
@@ -35,7 +40,6 @@ pub(crate) trait Site: 'static {
 /// The other end of a connection.
 pub(crate) struct Caller {
     pub(super) ip: IpAddr,
-    /// Only then is the connection kept for another request.
     pub(super) has_key: Cell<bool>,
     deadline: Cell<Instant>,
 }
@@ -61,6 +65,47 @@ impl Certificate {
     }
 }
 
+/// A server's connections.
+pub(crate) struct Pool<'a> {
+    executor: &'a LocalExecutor<'static>,
+    most: usize,
+    open: Vec<(Rc<Caller>, smol::Task<()>)>,
+}
+
+impl Pool<'_> {
+    /// Runs `accept`, and up to so many connections that it adds, on this thread.
+    pub(crate) fn run(most: usize, accept: impl AsyncFnOnce(Pool<'_>)) {
+        let executor = &LocalExecutor::new();
+        smol::block_on(executor.run(accept(Pool { executor, most, open: Vec::new() })));
+    }
+
+    /// When it is full, one that has not given the key is closed: the oldest from the address that has
+    /// most. So those who say nothing keep nobody out.
+    pub(crate) async fn add(&mut self, ip: IpAddr, serve: impl AsyncFnOnce(&Caller) + 'static) {
+        self.open.retain(|(_, task)| !task.is_finished());
+        if self.open.len() >= self.most {
+            let mut strangers = HashMap::<IpAddr, (usize, Reverse<usize>)>::new();
+            for (at, (it, _)) in self.open.iter().enumerate().filter(|it| !it.1.0.has_key.get()) {
+                strangers.entry(subscriber(it.ip)).or_insert((0, Reverse(at))).0 += 1;
+            }
+            drop(self.open.remove(strangers.into_values().max().map_or(0, |it| it.1.0)));
+        }
+        let deadline = Cell::new(Instant::now() + PATIENCE);
+        let caller = Rc::new(Caller { ip, has_key: false.into(), deadline });
+        let own = caller.clone();
+        let task = self.executor.spawn(async move {
+            let overdue = async {
+                while Instant::now() < own.deadline.get() {
+                    Timer::at(own.deadline.get().min(Instant::now() + PATIENCE)).await;
+                }
+            };
+            serve(&own).or(overdue).await;
+        });
+        self.open.push((caller, task));
+        futures_lite::future::yield_now().await;
+    }
+}
+
 pub(crate) fn start<S: Site + Send>(
     listener: TcpListener,
     certificate: Certificate,
@@ -70,56 +115,36 @@ pub(crate) fn start<S: Site + Send>(
     socket2::SockRef::from(&listener).listen(S::CONNECTIONS as i32)?;
     let listener = Async::new(listener)?;
     std::thread::spawn(move || {
-        let (site, executor) = (Rc::new(site), LocalExecutor::new());
-        let mut open = Vec::<(Rc<Caller>, smol::Task<()>)>::new();
-        smol::block_on(executor.run(async {
+        let site = Rc::new(site);
+        Pool::run(S::CONNECTIONS, async |mut pool| {
             loop {
                 let Ok((socket, addr)) = listener.accept().await else {
                     Timer::after(PATIENCE / 100).await;
                     continue;
                 };
-                open.retain(|(_, task)| !task.is_finished());
-                if open.len() >= S::CONNECTIONS {
-                    let stranger = open.iter().position(|it| !it.0.has_key.get());
-                    drop(open.remove(stranger.unwrap_or(0)));
-                }
-                let deadline = Cell::new(Instant::now() + PATIENCE);
-                let caller = Rc::new(Caller { ip: addr.ip(), has_key: false.into(), deadline });
-                let served = serve(socket, certificate.get(), site.clone(), caller.clone());
-                open.push((caller, executor.spawn(served)));
-                futures_lite::future::yield_now().await;
+                _ = socket.get_ref().set_nodelay(true);
+                let (identity, site) = (certificate.get(), site.clone());
+                let serve = async move |caller: &Caller| match identity {
+                    None => converse(socket, &*site, caller).await,
+                    Some(identity) => {
+                        if let Ok(stream) = identity.acceptor().accept(socket).await {
+                            converse(stream, &*site, caller).await;
+                        }
+                    }
+                };
+                pool.add(addr.ip(), serve).await;
             }
-        }));
+        });
     });
     Ok(())
 }
 
-async fn serve(
-    socket: Async<TcpStream>,
-    identity: Option<Identity>,
-    site: Rc<impl Site>,
-    caller: Rc<Caller>,
-) {
-    _ = socket.get_ref().set_nodelay(true);
-    let served = async {
-        let Some(identity) = identity else { return converse(socket, &*site, &caller).await };
-        if let Ok(stream) = identity.acceptor().accept(socket).await {
-            converse(stream, &*site, &caller).await;
-        }
-    };
-    let overdue = async {
-        while Instant::now() < caller.deadline.get() {
-            Timer::at(caller.deadline.get().min(Instant::now() + PATIENCE)).await;
-        }
-    };
-    served.or(overdue).await;
-}
-
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, site: &impl Site, caller: &Caller) {
+pub(crate) async fn converse<S: Site>(stream: impl AsyncRead + AsyncWrite + Unpin, site: &S, caller: &Caller) {
     let service = service_fn(|request| async move {
         let mut response = site.respond(request, caller).await;
         match caller.has_key.get() {
             true => caller.allow(Duration::ZERO),
+            false if S::IS_PUBLIC => {}
             false => {
                 _ = response
                     .headers_mut()

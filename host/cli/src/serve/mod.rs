@@ -28,6 +28,7 @@ use crate::admin::watch;
 use crate::api;
 use crate::console::{self, Console};
 use crate::dashboard::Dashboard;
+use crate::site::Site;
 use crate::{args, logging};
 
 pub(crate) fn run(args: &args::Serve) -> Result<()> {
@@ -63,7 +64,8 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
 
     // The ports come first, so that a host that cannot start leaves no file behind.
     let identities = config.identities()?;
-    let bound = Bound::new(&mut config, identities)?;
+    let (site, visits) = Site::new();
+    let bound = Bound::new(&mut config, identities, &site)?;
     let dashboard = config.dashboard.map(|addr| {
         std::net::TcpListener::bind(addr)
             .with_context(|| format!("cannot open the dashboard on {addr}"))
@@ -96,7 +98,7 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
             .ok()
     });
 
-    let api_certificate = api.map(|it| it.serve(admin)).transpose()?.unwrap_or_default();
+    let api_certificate = api.map(|it| it.serve(admin.clone())).transpose()?.unwrap_or_default();
 
     let seed = host.world().seed() ^ host.world().current_tick().0;
     // The built-in game is a newcomer's first sight of all this, so it gets a crowd that dyes.
@@ -111,9 +113,11 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     bots.add(config.bots - crowd, Layout::Spread).map_err(|why| anyhow!(why))?;
     bots.gather(&mut host, crowd, Pos::new(end.x / 2, end.y / 2)).map_err(|why| anyhow!(why))?;
     let ports = bound.plug(&mut host);
+    let links = visits.serve(&config, &mut host, ports.is_websocket_secure(), admin);
     info!("listening on {}", ports.addresses().unwrap_or_default());
+    links.announce(config.logs_json);
 
-    let mut server = Server::new(host, bots, dashboard, (ports, api_certificate), config);
+    let mut server = Server::new(host, bots, dashboard, (ports, site, api_certificate), config);
     let served = catch_unwind(AssertUnwindSafe(|| server.run(inbox, agones.as_mut())))
         .unwrap_or_else(|panic| Err(server.host.record_panic(&*panic).into()));
     server.pending.clear();

@@ -9,6 +9,8 @@ use mordant_runtime::{Config, Host};
 use mordant_store::FileError;
 use mordant_transport_tcp::{Identity, TcpTransport};
 
+use crate::site::Site;
+
 /// Ports that are open, and that no host has yet.
 pub(super) struct Bound(Vec<(TcpTransport, String)>);
 
@@ -21,9 +23,10 @@ impl Bound {
     pub(super) fn new(
         config: &mut Config,
         [for_tcp, for_websocket]: [Option<Identity>; 2],
+        site: &Site,
     ) -> Result<Self> {
         let (queue_bytes, threads) = (config.limits.send_queue_bytes, config.limits.threads);
-        let (proxies, origins) = (config.proxies.clone(), config.origins.clone());
+        let (proxies, origins) = (config.proxies.clone(), config.sites());
         let bind = |addr: &mut SocketAddr, identity, [plain, secure]: [&str; 2]| {
             let port = TcpTransport::bind(*addr, queue_bytes)
                 .with_context(|| format!("cannot listen on {addr}"))?
@@ -39,7 +42,7 @@ impl Bound {
         let mut ports = vec![bind(&mut config.listen, for_tcp, ["", "tls://"])?];
         if let Some(addr) = &mut config.websocket {
             let (port, url) = bind(addr, for_websocket, ["ws://", "wss://"])?;
-            ports.push((port.with_websocket(), url));
+            ports.push((port.with_websocket().with_visits(site.visits()), url));
         }
         Ok(Self(ports))
     }
@@ -58,6 +61,10 @@ impl Ports {
             .iter()
             .map(|(_, url)| url.clone())
             .reduce(|first, next| format!("{first} and {next}"))
+    }
+
+    pub(super) fn is_websocket_secure(&self) -> bool {
+        self.0.iter().any(|(_, url)| url.starts_with("wss:"))
     }
 
     pub(super) fn close(&mut self, host: &mut Host) -> Result<(), FileError> {

@@ -9,12 +9,14 @@ use super::pending::Pending;
 use super::ports::Ports;
 use crate::dashboard::Dashboard;
 use crate::http::Certificate;
+use crate::site::Site;
 
 pub(super) struct Server {
     pub(super) host: Host,
     pub(super) bots: Bots,
     pub(super) dashboard: Option<Dashboard>,
     pub(super) ports: Ports,
+    pub(super) site: Site,
     pub(super) api_certificate: Certificate,
     pub(super) config: Config,
     pub(super) start: Instant,
@@ -29,7 +31,7 @@ impl Server {
         host: Host,
         bots: Bots,
         dashboard: Option<Dashboard>,
-        (ports, api_certificate): (Ports, Certificate),
+        (ports, site, api_certificate): (Ports, Site, Certificate),
         config: Config,
     ) -> Self {
         let (start, pending) = (Instant::now(), Pending::default());
@@ -38,6 +40,7 @@ impl Server {
             bots,
             dashboard,
             ports,
+            site,
             api_certificate,
             config,
             start,

@@ -46,6 +46,8 @@ pub struct Config {
     pub listen: SocketAddr,
     /// `host.websocket`, unless that is `off`.
     pub websocket: Option<SocketAddr>,
+    /// `host.link`, with a slash at its end.
+    pub link: Option<String>,
     /// `host.proxies`
     pub proxies: Vec<Proxy>,
     /// `host.origins`
@@ -111,6 +113,7 @@ impl Default for Config {
             zones: Vec::new(),
             listen: mordant_transport_tcp::DEFAULT_ADDR,
             websocket: None,
+            link: None,
             proxies: Vec::new(),
             origins: Vec::new(),
             tls: Tls::default(),
@@ -158,6 +161,7 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     ("host.websocket", |config, text, _| {
         address_or_off(text, 8083).map(|it| config.websocket = it)
     }),
+    ("host.link", |config, text, _| link(text).map(|it| config.link = Some(it))),
     ("host.proxies", |config, text, _| list(text).map(|it| config.proxies = it)),
     ("host.origins", |config, text, _| list(text).map(|it| config.origins = it)),
     ("tls.certificate", |config, text, folder| {
@@ -282,6 +286,14 @@ fn address_or_off(text: &str, usual: u16) -> Result<Option<SocketAddr>, String> 
     (!is_off).then(|| address(text, usual).map_err(|why| why + ", or off")).transpose()
 }
 
+fn link(text: &str) -> Result<String, String> {
+    let is_plain = |it: char| it.is_ascii_graphic() && !"?#\"<>\\".contains(it);
+    let site = Config::site_of(text).map(|it| it.to_string());
+    (site.is_some_and(|it| it.starts_with("http")) && text.len() <= 300 && text.chars().all(is_plain))
+        .then(|| format!("{}/", text.trim_end_matches('/')))
+        .ok_or("a link like https://example.com/game/, with no ? or #".into())
+}
+
 fn one_of<const N: usize>(text: &str, words: [&'static str; N]) -> Result<&'static str, String> {
     let found = words.into_iter().find(|word| word.eq_ignore_ascii_case(text));
     found.ok_or_else(|| format!("{} or {}", words[..N - 1].join(", "), words[N - 1]))
@@ -361,6 +373,16 @@ impl Config {
             _ => ReplicaPolicy::Nobody,
         };
         Ok(config)
+    }
+
+    fn site_of(link: &str) -> Option<PageOrigin> {
+        Vec::from_iter(link.split('/').take(3)).join("/").parse().ok()
+    }
+
+    /// The sites whose pages are let in: `host.origins`, and that of `host.link`.
+    #[doc(hidden)]
+    pub fn sites(&self) -> Vec<PageOrigin> {
+        self.origins.iter().cloned().chain(self.link.as_deref().and_then(Self::site_of)).collect()
     }
 
     /// Whether a setting was given, as against left at its default.

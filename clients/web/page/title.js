@@ -1,0 +1,132 @@
+// The first screen, and the links that lead past it.
+/** @import { Listing, Options } from "../client/index.js" */
+import { ConnectionError, listRooms } from "../client/index.js";
+import { app, isServed, screen } from "./app.js";
+import { art, iconOf, loadArt } from "./art.js";
+import { playerColour } from "./builtin.js";
+import { $, el, fill, input, words } from "./dom.js";
+import { endSession, explain, join, loadGame, refusalOfSocket, session, setHost } from "./join.js";
+import { lasting } from "./storage.js";
+
+const LIST_MS = 5000;
+const STAGES = { open: "Playing", lobby: "In the lobby", running: "Under way", ended: "Just ended" };
+
+/** The room that the link asked for, as the client takes it. */
+let invited = "";
+let [isBusy, listedAt] = [false, -Infinity];
+
+/** Shows what is known of the game. */
+function describe() {
+  const { name, about, rooms, zones, watch, password } = app.game;
+  [document.title, $("game-name").textContent, $("about").textContent] = [name, name, about];
+  [$("rooms").hidden, $("watch-code").hidden, $("password-field").hidden] = [!rooms, !watch, !password];
+  const [, watches, code] = /^(watch:)?(.*)$/s.exec(invited) ?? [];
+  $("play").textContent = isBusy ? "Connecting…" : code ? `${watches ? "Watch" : "Join"} room ${code.toUpperCase()}` : rooms && !zones ? "Quick match" : "Play";
+  const logo = art.manifest.icons.logo && iconOf("logo");
+  const parade = [1, 2, 3, 4, 6].map((player, at) => (at === 2 && logo) || iconOf(0, playerColour(player)));
+  parade.forEach((it, at) => it?.style.setProperty("--at", `${at}`));
+  fill($("parade"), art.version, () => parade);
+  /** @type {HTMLLinkElement} */ (document.querySelector("link[rel=icon]")).href = /** @type {HTMLCanvasElement} */ (parade[2]).toDataURL();
+}
+
+async function refresh() {
+  const hasAnswered = await loadGame();
+  // The built-in pictures will do here. Once playing, the player is told.
+  loadArt(app.game.art).then(describe, () => {});
+  describe();
+  return hasAnswered;
+}
+
+/** @param {string} why */
+export function showTitle(why) {
+  [document.body.dataset.screen, $("why").textContent, listedAt] = ["title", why, -Infinity];
+  describe();
+  if (why) $("why").scrollIntoView({ block: "nearest" });
+}
+
+/** @param {ConnectionError} error */
+export function backToTitle(error) {
+  endSession();
+  invited = "";
+  history.replaceState(null, "", location.pathname + location.search);
+  showTitle(error.why === "left" ? "" : explain(error));
+  $("play").focus({ preventScroll: true });
+  refresh();
+}
+
+/** @param {Options} options @param {"pass" | "form" | "session"} [tokenFrom] */
+async function enter(options, tokenFrom) {
+  if (isBusy) return;
+  [isBusy, $("why").textContent] = [true, ""];
+  describe();
+  try {
+    if (!$("host-field").hidden) setHost(input("host").value);
+    // Another game may have the address by now, and tokens go by the game.
+    if (screen() === "title") await refresh();
+    await join({ name: input("name").value.trim(), password: input("password").value, ...options });
+    [isBusy, input("token").value] = [false, ""];
+  } catch (error) {
+    isBusy = false;
+    const code = error instanceof ConnectionError ? error.code : 0;
+    if (code && code !== 3) endSession();
+    if (code === 9) app.game = { ...app.game, password: true };
+    if (code === 10) invited = "";
+    showTitle((await refusalOfSocket(error)) ?? explain(error, tokenFrom));
+  }
+}
+
+/** @param {string} room */
+function submit(room) {
+  const token = input("token").value.replace(/\s/g, "");
+  enter({ room, token }, token ? "form" : undefined);
+}
+
+$("join").onsubmit = (event) => {
+  event.preventDefault();
+  const isCodeTyped = document.activeElement === $("code") && event.submitter === $("play");
+  const wish = isCodeTyped ? "code" : /** @type {HTMLButtonElement | null} */ (event.submitter)?.value;
+  // A whole link can be pasted for its code.
+  const code = input("code").value.replace(/.*=|\s/g, "");
+  if (!wish?.endsWith("code")) return submit(wish || invited || (app.game.rooms && !app.game.zones ? "any" : ""));
+  if (code) return submit(wish.replace(/code$/, () => code));
+  showTitle("Type the room's code first. Whoever opened the room can see it.");
+  $("code").focus();
+};
+
+/** @param {Listing} room */
+function listed({ code, stage, players, places, open, leader }) {
+  const [label, room] = open ? ["Join", code] : ["Watch", `watch:${code}`];
+  return el("li", {}, el("span", { className: "grow" }, el("b", {}, words(leader || code)), el("small", {}, `${STAGES[stage]} · ${players} of ${places}`)),
+    (open || app.game.watch) && el("button", { type: "button", ariaLabel: `${label} room ${code}`, onclick: () => submit(room) }, label));
+}
+
+/** Call it on each frame of the title. @param {number} now */
+export async function showRooms(now) {
+  if (!app.game.rooms || isBusy || now - listedAt < LIST_MS || app.game.password) return;
+  listedAt = now;
+  const rooms = (await listRooms(app.home).catch(() => [])).slice(0, 8);
+  fill($("listings"), rooms, () => rooms.map(listed));
+}
+
+/** Reads the link. Its secrets are taken out of the address at once. */
+export async function start() {
+  const [query, link] = [location.search, location.hash.slice(1)].map((it) => new URLSearchParams(it));
+  const [host, pass, ticket, code] = [!isServed && query.get("host"), link.get("pass"), link.get("ticket"), link.get("room") ?? link.get("watch")];
+  if (pass || ticket) history.replaceState(null, "", location.pathname + location.search);
+  invited = code ? `${link.has("watch") ? "watch:" : ""}${code}` : "";
+  input("name").value = link.get("name") ?? query.get("name") ?? lasting.get("name") ?? "";
+  try {
+    if (host) setHost((input("host").value = host));
+  } catch (error) {
+    return showTitle(explain(error));
+  }
+  // A page that no host has served must be told of one.
+  $("host-field").hidden = (await refresh()) || isServed;
+  const last = session();
+  if (pass) await enter({ token: pass }, "pass");
+  else if (ticket) await enter({ ticket, name: link.get("name") ?? "", room: invited });
+  else if (last?.identity === app.game.identity && (!code || code.toLowerCase() === last.room.toLowerCase())) {
+    await enter({ name: last.name, token: last.token, room: last.token ? "" : `watch:${last.room}` }, "session");
+  } else if (query.has("host") && query.has("name")) await enter({ room: invited });
+  else showTitle("");
+}
