@@ -43,7 +43,8 @@ impl Replayed {
             let mut headers = [httparse::EMPTY_HEADER; 100];
             let mut request = httparse::Request::new(&mut headers);
             let is_socket = |it: &httparse::Header<'_>| {
-                it.name.eq_ignore_ascii_case("upgrade") && it.value.eq_ignore_ascii_case(b"websocket")
+                it.name.eq_ignore_ascii_case("upgrade")
+                    && it.value.eq_ignore_ascii_case(b"websocket")
             };
             let is_visit = match is_due.then(|| request.parse(&read)) {
                 _ if size == 0 => return Err(ErrorKind::UnexpectedEof.into()),

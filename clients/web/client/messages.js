@@ -77,8 +77,8 @@ function unit(it, facing) {
   const stepMs = flags & 0x40 ? it.num() : 0;
   const more = flags & 0x80 ? new Reader(it.bytes()) : undefined;
   const [solid, fixed, label] = [!!(body & 1), !!(body & 2), (more?.left && more.text()) || null];
-  const components = more?.left ? more.value() : {};
-  return { type: "unit", id, x, y, facing, owner, name, kind, colour, hp, maxHp, size, solid, fixed, stepMs, label, components };
+  const rest = more?.left ? { components: more.value() } : {};
+  return { type: "unit", id, x, y, facing, owner, name, kind, colour, hp, maxHp, size, solid, fixed, stepMs, label, ...rest };
 }
 
 /** @type {Record<number, (it: Reader) => Message>} */

@@ -169,7 +169,7 @@ export class View {
         Object.assign(unit, next);
         if (before) this.queue("changed", { unit, before });
       }
-      if (type === "unit") this.#setComponents(unit ?? /** @type {T.Unit} */ (it), 0, it.components);
+      if (type === "unit") this.#setComponents(unit ?? /** @type {T.Unit} */ (it), 0, it.components ?? {});
     }
     const known = (/** @type {number} */ id) => this.units.get(id) ?? gone.get(id);
     for (const { type, id, by, amount } of entries) {

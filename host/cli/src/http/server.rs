@@ -139,7 +139,11 @@ pub(crate) fn start<S: Site + Send>(
     Ok(())
 }
 
-pub(crate) async fn converse<S: Site>(stream: impl AsyncRead + AsyncWrite + Unpin, site: &S, caller: &Caller) {
+pub(crate) async fn converse<S: Site>(
+    stream: impl AsyncRead + AsyncWrite + Unpin,
+    site: &S,
+    caller: &Caller,
+) {
     let service = service_fn(|request| async move {
         let mut response = site.respond(request, caller).await;
         match caller.has_key.get() {

@@ -212,8 +212,8 @@ impl Server {
         let identities = self.config.identities().map_err(|error| error.to_string())?;
         self.api_certificate.set(self.config.api_identity().map_err(|error| error.to_string())?);
         self.close_ports()?;
-        let bound =
-            Bound::new(&mut self.config, identities, &self.site).map_err(|error| format!("{error:#}"))?;
+        let bound = Bound::new(&mut self.config, identities, &self.site)
+            .map_err(|error| format!("{error:#}"))?;
         self.ports = bound.plug(&mut self.host);
         Ok(format!("listening on {}", self.ports.addresses().unwrap_or_default()))
     }

@@ -29,10 +29,15 @@ impl File {
 
     /// Nothing, if it is of a type that is packed already.
     pub(super) fn gzipped(&self) -> Option<&Bytes> {
-        let gains = ["text/", "application/", "image/svg"].iter().any(|it| self.media_type.starts_with(it));
+        let gains =
+            ["text/", "application/", "image/svg"].iter().any(|it| self.media_type.starts_with(it));
         let pack = || {
             let mut encoder = GzEncoder::new(Vec::new(), Compression::default());
-            encoder.write_all(&self.bytes).and_then(|()| encoder.finish()).expect("it is memory").into()
+            encoder
+                .write_all(&self.bytes)
+                .and_then(|()| encoder.finish())
+                .expect("it is memory")
+                .into()
         };
         gains.then(|| self.gzipped.get_or_init(pack))
     }

@@ -36,7 +36,9 @@ impl Links {
         // Home routers give out 192.168, and containers' bridges 172.16 and up.
         own.sort_by_key(|ip| match ip {
             IpAddr::V4(ip) if !ip.is_private() && ip.octets()[0] != 100 => 0,
-            IpAddr::V4(ip) => [192, 10, 100].iter().position(|it| *it == ip.octets()[0]).unwrap_or(3) + 1,
+            IpAddr::V4(ip) => {
+                [192, 10, 100].iter().position(|it| *it == ip.octets()[0]).unwrap_or(3) + 1
+            }
             IpAddr::V6(_) => 5,
         });
         let public = own.into_iter().take(4).map(link).collect();
@@ -61,7 +63,10 @@ impl Links {
         // Most terminals are dark, and phones read either way round.
         let picture = code.map(|it| {
             let mut picture = it.render::<Dense1x2>();
-            format!("\n\n{}\n", picture.dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build())
+            format!(
+                "\n\n{}\n",
+                picture.dark_color(Dense1x2::Light).light_color(Dense1x2::Dark).build()
+            )
         });
         info!("play at {first}{}", picture.unwrap_or_default());
     }

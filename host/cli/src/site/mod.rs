@@ -46,7 +46,13 @@ impl Site {
 
 impl Visits {
     /// Also gives the host the art, for clients that are no browsers, and follows its files.
-    pub(crate) fn serve(self, config: &Config, host: &mut Host, is_secure: bool, admin: Admin) -> Links {
+    pub(crate) fn serve(
+        self,
+        config: &Config,
+        host: &mut Host,
+        is_secure: bool,
+        admin: Admin,
+    ) -> Links {
         let (links, art) = (Links::of(config, is_secure), load(config));
         host.core_mut().set_art(art.manifest.clone(), art.files.clone());
         // Too short to tell the seed, which foretells a game's dice.

@@ -45,7 +45,8 @@ pub(super) struct Shared {
 
 impl Shared {
     fn may_fetch(&self, ip: IpAddr, bytes: u64) -> bool {
-        let (mut all, now_us) = (self.spent_us.borrow_mut(), self.start.elapsed().as_micros() as u64);
+        let (mut all, now_us) =
+            (self.spent_us.borrow_mut(), self.start.elapsed().as_micros() as u64);
         if all.len() >= ADDRESSES {
             all.clear();
         }
@@ -66,7 +67,7 @@ pub(super) struct Visitor {
 }
 
 fn set(response: &mut Response<Body>, name: HeaderName, value: &str) {
-    response.headers_mut().extend(value.try_into().ok().map(|it| (name, it)));
+    response.headers_mut().insert(name, value.try_into().expect("it has no control characters"));
 }
 
 impl Site for Visitor {
@@ -75,16 +76,19 @@ impl Site for Visitor {
 
     async fn respond(&self, mut request: Request<Incoming>, caller: &Caller) -> Response<Body> {
         let is_read = [Method::GET, Method::HEAD].contains(request.method());
-        let (verdict, origin) = ((self.judge)(request.headers()), request.headers_mut().remove(header::ORIGIN));
+        let (verdict, origin) =
+            ((self.judge)(request.headers()), request.headers_mut().remove(header::ORIGIN));
         let is_welcome = verdict.is_ok();
         // A browser never shows why a socket was refused. So the page is loaded, and asks with a POST.
-        let verdict = if is_read && origin.is_some() { (self.judge)(request.headers()) } else { verdict };
+        let verdict =
+            if is_read && origin.is_some() { (self.judge)(request.headers()) } else { verdict };
         let answer = match &verdict {
             Err(why) => Err((StatusCode::FORBIDDEN, &**why)),
             Ok(_) if !is_read => Err((StatusCode::METHOD_NOT_ALLOWED, "this takes GET and HEAD")),
-            Ok(_) if request.headers().contains_key(header::SEC_WEBSOCKET_KEY) => {
-                Err((StatusCode::UPGRADE_REQUIRED, "a WebSocket needs a new connection, and its Upgrade header"))
-            }
+            Ok(_) if request.headers().contains_key(header::SEC_WEBSOCKET_KEY) => Err((
+                StatusCode::UPGRADE_REQUIRED,
+                "a WebSocket needs a new connection, and its Upgrade header",
+            )),
             Ok(client) => self.file(&request, client.unwrap_or(self.peer), caller),
         };
         // A proxy could send someone else's WebSocket down this connection.
@@ -112,10 +116,13 @@ impl Visitor {
         caller: &Caller,
     ) -> Result<Response<Body>, (StatusCode, &'static str)> {
         let content = self.shared.content.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let file = (content.find(&percent_decode_str(request.uri().path()).decode_utf8_lossy()))
-            .ok_or((StatusCode::NOT_FOUND, "there is no such file. The game's link ends with a /"))?;
+        let file =
+            (content.find(&percent_decode_str(request.uri().path()).decode_utf8_lossy())).ok_or(
+                (StatusCode::NOT_FOUND, "there is no such file. The game's link ends with a /"),
+            )?;
         let has = |name, word: &str| {
-            let values = request.headers().get_all(name).into_iter().filter_map(|it| it.to_str().ok());
+            let values =
+                request.headers().get_all(name).into_iter().filter_map(|it| it.to_str().ok());
             values.flat_map(|it| it.split(',')).any(|it| it.trim() == word)
         };
         let gzipped = has(header::ACCEPT_ENCODING, "gzip").then(|| file.gzipped()).flatten();
@@ -124,13 +131,17 @@ impl Visitor {
             false => (StatusCode::OK, gzipped.unwrap_or(&file.bytes).clone()),
         };
         if !self.shared.may_fetch(client, body.len() as u64) {
-            return Err((StatusCode::TOO_MANY_REQUESTS, "your address has fetched too much: try again soon"));
+            return Err((
+                StatusCode::TOO_MANY_REQUESTS,
+                "your address has fetched too much: try again soon",
+            ));
         }
         caller.allow(Duration::from_secs(body.len() as u64 / SLOWEST_BYTES_PER_S));
         let mut response = respond_with(status, file.media_type, body);
         let policy = if file.is_own { OWN_POLICY } else { POLICY };
         let policy = format!("{policy}; frame-ancestors 'self'{}", self.shared.framers);
-        let caching = if file.is_lasting { "public, max-age=31536000, immutable" } else { "no-cache" };
+        let caching =
+            if file.is_lasting { "public, max-age=31536000, immutable" } else { "no-cache" };
         set(&mut response, header::CONTENT_SECURITY_POLICY, &policy);
         set(&mut response, header::CACHE_CONTROL, caching);
         set(&mut response, header::ETAG, file.tag());
@@ -147,7 +158,8 @@ mod tests {
 
     #[test]
     fn an_address_that_has_fetched_too_much_holds_up_no_other() {
-        let content = Arc::new(Mutex::new(Arc::new(Content::new(&Default::default(), Default::default()))));
+        let content =
+            Arc::new(Mutex::new(Arc::new(Content::new(&Default::default(), Default::default()))));
         let (framers, spent_us) = Default::default();
         let shared = Shared { content, framers, start: Instant::now(), spent_us };
         let [greedy, other] = [[127, 0, 0, 2], [127, 0, 0, 3]].map(IpAddr::from);

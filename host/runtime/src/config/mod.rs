@@ -289,9 +289,11 @@ fn address_or_off(text: &str, usual: u16) -> Result<Option<SocketAddr>, String> 
 fn link(text: &str) -> Result<String, String> {
     let is_plain = |it: char| it.is_ascii_graphic() && !"?#\"<>\\".contains(it);
     let site = Config::site_of(text).map(|it| it.to_string());
-    (site.is_some_and(|it| it.starts_with("http")) && text.len() <= 300 && text.chars().all(is_plain))
-        .then(|| format!("{}/", text.trim_end_matches('/')))
-        .ok_or("a link like https://example.com/game/, with no ? or #".into())
+    (site.is_some_and(|it| it.starts_with("http"))
+        && text.len() <= 300
+        && text.chars().all(is_plain))
+    .then(|| format!("{}/", text.trim_end_matches('/')))
+    .ok_or("a link like https://example.com/game/, with no ? or #".into())
 }
 
 fn one_of<const N: usize>(text: &str, words: [&'static str; N]) -> Result<&'static str, String> {
