@@ -51,7 +51,7 @@ test("another's reader reads its QR codes, of each size", () => {
 test("the manual's client runs from the packed library", async (t) => {
   const [, example] = /```js\n(.*?)```/s.exec(read("docs/javascript.md"));
   assert(example.trim().split("\n").length <= 30);
-  const folder = game(t, "", { "walker.mjs": example, "package.json": "{}" });
+  const folder = game("", { "walker.mjs": example, "package.json": "{}" });
   const run = (...words) => execFileSync(words[0], words.slice(1), { cwd: folder, encoding: "utf8" });
   run("npm", "install", "--offline", "--no-audit", run("npm", "pack", "--silent", join(root, "clients/web/client")).trim());
   assert.match(read("clients/web/client/package.json"), /index\.d\.ts/);
@@ -65,9 +65,9 @@ test("events say what has happened, and a refused step is taken back", async (t)
     fn on_message(player, name, data) {
       let me = unit_of(player);
       let slime = spawn_unit(x_of(me) + 1, y_of(me), #{ hp: 1 });
-      send(player, name, [data, slime]);
+      send_message(player, name, [data, slime]);
     }`;
-  const host = await serve(t, game(t, "", { "g.rhai": script }), "--script g.rhai");
+  const host = await serve(t, game("", { "g.rhai": script }), "--script g.rhai");
   const ada = await host.join({ name: "Ada" });
   const seen = record(ada, "moved", "refused", "entered", "hit", "left", "message");
   assert(ada.walk(NORTH));
@@ -89,7 +89,7 @@ test("events say what has happened, and a refused step is taken back", async (t)
 });
 
 test("it opens, lists, joins and watches rooms", async (t) => {
-  const host = await serve(t, game(t, "bombs"));
+  const host = await serve(t, game("bombs"));
   const ada = await host.join({ name: "Ada", room: "new" });
   assert.deepEqual((await listRooms(host.url, { WebSocket })).map((it) => [it.code, it.leader]), [[ada.room, "Ada"]]);
   assert.equal((await host.join({ name: "Bo", room: ada.room.toLowerCase() })).room, ada.room);

@@ -15,7 +15,7 @@ const MARKUP = "<img src=x onerror=alert(1)>";
 /** It tells everyone what its hooks hear. */
 const PROBE = {
   "mordant.toml": '[game]\nscript = "g.rhai"\n[world]\nwidth = 24\nheight = 24\nview_range = 30\n[chat]\nwait_ms = 200\n',
-  "g.rhai": `fn heard(what) { for player in players() { send(player, "heard", what); } }
+  "g.rhai": `fn heard(what) { for player in players() { send_message(player, "heard", what); } }
     fn on_start() { show_all("go", #{ type: "button", label: "Go", key: "g" }); }
     fn on_button(player, name) { heard(name); }
     fn on_interact(unit, x, y) { heard(\`use \${x} \${y}\`); }
@@ -36,7 +36,7 @@ const PROBE = {
 
 /** Ada in a browser, and Bo, who sees her and hears what the script does. */
 async function probe(t, device, { flags, files, through = (host) => host.url } = {}) {
-  const folder = game(t, "", { ...PROBE, ...files });
+  const folder = game("", { ...PROBE, ...files });
   const host = await serve(t, folder, flags);
   const page = await open(t, await through(host), device);
   await page.enter("Ada");
@@ -65,7 +65,7 @@ const ownUnit = (page) => page.peek("app", "({ app }) => app.client.me");
 
 describe("the samples", () => {
   test("a phone opens a room, and a desktop joins by its link, for a match of bombs and another", async (t) => {
-    const host = await serve(t, game(t, "bombs"));
+    const host = await serve(t, game("bombs"));
     const [phone, desk] = [await open(t, host.url, PHONE), await open(t, host.url, DESKTOP)];
     await phone.isOn("title");
     await checkSizes(phone, "title");
@@ -107,7 +107,7 @@ describe("the samples", () => {
 
   for (const device of [PHONE, DESKTOP]) {
     test(`an army is selected and ordered, ${device.hasTouch ? "by touch" : "with a mouse"}`, async (t) => {
-      const page = await open(t, (await serve(t, game(t, "skirmish"), "--bots 1")).url, device);
+      const page = await open(t, (await serve(t, game("skirmish"), "--bots 1")).url, device);
       await page.enter("Ada");
       await page.click("#ready");
       await page.shows("#minimap");
@@ -135,10 +135,10 @@ describe("the samples", () => {
   }
 
   test("a player shops in one zone, and is drawn in the next one's art", async (t) => {
-    const folder = game(t, "dungeon");
+    const folder = game("dungeon");
     const script = `${readFileSync(join(folder, "dungeon.rhai"), "utf8")}
       fn on_message(player, name, data) { if name == "shop" { shop::open(player); } else { portals::enter(player, name); } }`;
-    const host = await serve(t, folder, `--script ${join(game(t, "dungeon", { "dungeon.rhai": script }), "dungeon.rhai")}`);
+    const host = await serve(t, folder, `--script ${join(game("dungeon", { "dungeon.rhai": script }), "dungeon.rhai")}`);
     const page = await open(t, host.url, PHONE);
     await page.enter("Ada");
     await page.shows("#actions", "Talk");
@@ -158,7 +158,7 @@ describe("the samples", () => {
 describe("controls", () => {
   for (const [browser, isSecure] of [["chromium", false], ["chromium", true], ["firefox", false], ["firefox", true]]) {
     test(`keys keep their order and text stays text, in ${browser} over ${isSecure ? "wss" : "ws"}`, async (t) => {
-      const keys = game(t);
+      const keys = game();
       execFileSync("openssl", "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout k -out c -subj /CN=127.0.0.1".split(" "), { cwd: keys, stdio: "ignore" });
       // Only in this process, whose certificates are those just made.
       process.env.NODE_TLS_REJECT_UNAUTHORIZED = "0";
@@ -246,6 +246,7 @@ describe("controls", () => {
     await page.shows("#scores", "Somebody");
     await page.keyboard.press("Enter");
     await page.shows("#log li", "News 39");
+    assert((await page.locator("#log .line").last().boundingBox()).y > (await page.locator("#scroller").boundingBox()).y);
     const [box, newest] = await Promise.all(["#scroller", "#log li:last-child"].map((it) => page.locator(it).boundingBox()));
     assert(Math.abs(box.y + box.height - newest.y - newest.height) < 8 && box.y + box.height < 700);
     assert((await page.locator("#log .line").last().innerText()).length < 60);
@@ -307,7 +308,7 @@ describe("trouble", () => {
   });
 
   test("Dan keeps his player though another game has had the port, and moves it to his phone once", async (t) => {
-    const [first, second] = [game(t), game(t)];
+    const [first, second] = [game(), game()];
     let host = await serve(t, first);
     const page = await open(t, host.url);
     const playerOf = async (page) => (await page.isOn("play"), (await ownUnit(page)).owner);
@@ -345,7 +346,7 @@ describe("trouble", () => {
 
   test("a ticket logs in, and a password is asked for, with storage blocked", async (t) => {
     const secret = "a secret of thirty-two bytes or so";
-    const host = await serve(t, game(t, "", { "mordant.toml": `auth.secret = "${secret}"\nhost.password = "p"` }));
+    const host = await serve(t, game("", { "mordant.toml": `auth.secret = "${secret}"\nhost.password = "p"` }));
     const signed = [{ alg: "HS256" }, { sub: "a", name: "Ada", exp: 2 ** 32 }].map((it) => Buffer.from(JSON.stringify(it)).toString("base64url")).join(".");
     const before = (page) => page.addInitScript("for (const it of ['localStorage', 'sessionStorage']) Object.defineProperty(window, it, { get() { throw new DOMException('', 'SecurityError'); } })");
     const page = await open(t, `${host.url}#ticket=${signed}.${createHmac("sha256", secret).update(signed).digest("base64url")}`, { ...DESKTOP, before });
@@ -361,7 +362,7 @@ describe("trouble", () => {
 
   test("it plays under a path behind the manual's nginx, and from a plain file server, which tells of bad hosts", async (t) => {
     const [, location] = /```nginx\n(.*?)```/s.exec(readFileSync(join(root, "docs/sharing.md"), "utf8"));
-    const [host, other] = [await serve(t, game(t, "", { "mordant.toml": 'host.proxies = ["127.0.0.1 x-forwarded-for"]' })), await serve(t, game(t))];
+    const [host, other] = [await serve(t, game("", { "mordant.toml": 'host.proxies = ["127.0.0.1 x-forwarded-for"]' })), await serve(t, game())];
     const free = createServer();
     await once(free.listen(0, "127.0.0.1"), "listening");
     const site = `127.0.0.1:${free.address().port}`;
@@ -369,7 +370,7 @@ describe("trouble", () => {
     const config = `daemon off; master_process off; pid pid; events {} http { access_log off; types { text/html html; text/css css; text/javascript js; }
       ${["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((it) => `${it}_temp_path ${it};`).join(" ")}
       server { listen ${site}; root ${root}clients/web; ${location.replace("8083", host.port)} } }`;
-    const nginx = spawn("nginx", ["-p", game(t, "", { config }), "-c", "config", "-e", "stderr"], { stdio: "inherit" });
+    const nginx = spawn("nginx", ["-p", game("", { config }), "-c", "config", "-e", "stderr"], { stdio: "inherit" });
     t.after(() => nginx.kill());
     await until(() => fetch(`http://${site}/game/`).catch(() => {}));
     const page = await open(t, `http://${site}/game`);

@@ -28,10 +28,12 @@ export async function until(check) {
   }
 }
 
+const scratch = mkdtempSync(join(tmpdir(), "mordant-"));
+process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
+
 /** A folder with a sample, or with none, and some more files. */
-export function game(t, sample, files = {}) {
-  const folder = mkdtempSync(join(tmpdir(), "mordant-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+export function game(sample, files = {}) {
+  const folder = mkdtempSync(join(scratch, "game-"));
   if (sample) execFileSync(mordant, ["new", folder, "--from", sample]);
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
@@ -83,6 +85,8 @@ export async function open(t, url, { browser = "chromium", before, ...device } =
   page.on("pageerror", (error) => problems.push(error.stack || error.message));
   page.on("dialog", (dialog) => problems.push(`a dialog: ${dialog.message()}`));
   page.on("console", (it) => /Content.Security.Policy/i.test(it.text()) && problems.push(it.text()));
+  // With no graphics card, sixty frames a second take a whole core.
+  await page.addInitScript("window.requestAnimationFrame = (draw) => setTimeout(draw, 60)");
   await before?.(page);
   await page.goto(url);
   return Object.assign(page, {

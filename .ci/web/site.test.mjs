@@ -17,7 +17,7 @@ async function get(host, path, options = {}) {
 const describe = async (host) => JSON.parse((await get(host, "/game.json")).text);
 
 test("the whole page is under 150 KB, on one connection, and is cached", async (t) => {
-  const [host, agent] = [await serve(t, game(t, "", { "mordant.toml": 'game.name = "<b>\\"&"' })), new Agent({ keepAlive: true })];
+  const [host, agent] = [await serve(t, game("", { "mordant.toml": 'game.name = "<b>\\"&"' })), new Agent({ keepAlive: true })];
   t.after(() => agent.destroy());
   const index = await get(host, "/", { agent });
   assert.match(index.text, /<title>&lt;b>&quot;&amp;<\/title>/);
@@ -38,7 +38,7 @@ test("the whole page is under 150 KB, on one connection, and is cached", async (
 });
 
 test("only the files that the game names are served, and saved art is followed", async (t) => {
-  const folder = game(t, "bombs");
+  const folder = game("bombs");
   const host = await serve(t, folder);
   const [{ art }, client] = [await describe(host), await host.join({})];
   const { sounds } = JSON.parse((await get(host, `/art/${art}`)).text);
@@ -61,7 +61,7 @@ test("only the files that the game names are served, and saved art is followed",
 });
 
 test("a game brings a page of its own", async (t) => {
-  const folder = game(t, "", { "web/index.html": "mine", "web/a b/c.js": "1", "web/.secret.txt": "", "web/notes.rhai": "", "key.txt": "" });
+  const folder = game("", { "web/index.html": "mine", "web/a b/c.js": "1", "web/.secret.txt": "", "web/notes.rhai": "", "key.txt": "" });
   symlinkSync("../key.txt", join(folder, "web/link.txt"));
   const host = await serve(t, folder, "--set game.page=web");
   const statuses = ["/a%20b/c.js", "/client/index.js", "/play.html", "/.secret.txt", "/notes.rhai", "/link.txt"].map(async (it) => (await get(host, it)).status);
@@ -72,7 +72,7 @@ test("a game brings a page of its own", async (t) => {
 });
 
 test("an unlisted proxy or site is told which setting it lacks, and the link has a QR code", async (t) => {
-  const host = await serve(t, game(t), "--set host.link=https://example.com/game");
+  const host = await serve(t, game(), "--set host.link=https://example.com/game");
   await until(() => /play at https:\/\/example.com\/game\/\n\n█/.test(host.log));
   assert.match((await get(host, "/", { headers: { "x-forwarded-for": "127.0.0.9" } })).text, /set host.proxies/);
   const from = (origin, method) => get(host, "/game.json", { method, headers: { origin } });

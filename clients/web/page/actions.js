@@ -70,6 +70,8 @@ export function showActions(client) {
   clients += +(shownFor !== client);
   shownFor = client;
   const actions = actionsOf(client);
+  const moving = army.isThere && isRoaming(client) ? "Drag to select\nRight-click to order" : `Arrows to ${isRoaming(client) ? "look" : "walk"}`;
+  $("hint").textContent = `${moving}\nEnter to chat`;
   $("actions").classList.toggle("many", actions.length > 6);
   fill($("actions"), [actions, art.version, clients], () => actions.map(buttonFor));
 }
@@ -79,7 +81,7 @@ export function showHelp(client) {
   const [isTouch, roams] = [document.body.classList.contains("touch"), isRoaming(client)];
   const keys = actionsOf(client).flatMap((it) => (it.key && it.key !== it.label ? [[keyName(it.key), it.label]] : []));
   const lines = isTouch
-    ? [roams ? ["Drag", "Look around"] : ["The pad", "Walk"], ["Pinch", "Zoom"], army.isThere && ["Tap", "Select your unit, or send those selected"], army.isThere && ["Box", "Then drag, to select many"]]
+    ? [roams ? ["Drag", "Look around"] : ["The pad", "Walk"], ["Round buttons", keys.map((it) => it[1]).join(", ") || "None"], ["Pinch", "Zoom"], army.isThere && ["Tap", "Select your unit, or send those selected"], army.isThere && ["Box", "Then drag, to select many"]]
     : [["Arrows, WASD", roams ? "Look around" : "Walk; with Shift, only turn"], ...keys, ["1 to 9", "A menu's rows, or the game's actions"],
       army.isThere && ["Click, drag", "Select; Shift adds"], army.isThere && ["Right click", "Move or attack; Shift queues"],
       ["Enter", "Chat"], ["Wheel, + −", "Zoom"], ["Escape", "Close, or these options"]];

@@ -8,7 +8,7 @@ import { letGo } from "./steering.js";
 import { lasting } from "./storage.js";
 
 /** Lines and notices are counted apart, so that a busy world pushes no chat out. */
-const [LINES, NOTICES, TOASTS, UNSENT] = [200, 30, 3, 20];
+const [LINES, NOTICES, TOASTS, UNSENT] = [200, 5, 3, 20];
 const FRESH_MS = 9000;
 /** The host takes five lines at once, and then one each `chat.wait_ms`. We stay a little inside that. */
 const [BURST, MARGIN] = [4, 1.15];

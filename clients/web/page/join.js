@@ -99,7 +99,7 @@ export function explain(error, tokenFrom) {
   }
   /** @type {Record<string, string>} */
   const advice = {
-    [NAME]: "Choose another. If it is yours, use “Move to another device” where you played before, or ask the host's operator for a token.",
+    [NAME]: said.includes("token") ? "If it is yours, use “Move to another device” where you played before, or ask the host's operator for a token." : "Choose another.",
     [PASSWORD]: "Ask whoever runs the game for it.",
     [ROOM]: "Check the code, or open a room of your own.",
     6: "Try again when it is over.",

@@ -100,7 +100,7 @@ export function showResult(client) {
   fill($("winners"), [winners, art.version], () => winners.slice(0, 4).map(portrait));
   const [{ scores }, banners] = [client.panels, client.elementsOf("banner")];
   fill($("final"), [scores, banners, art.version], () => [...banners.map((it) => el("p", { className: "quiet" }, words(it.text), " ", words(it.detail ?? ""))), tableOf(scores)]);
-  Object.assign($("again"), { hidden: !client.player, textContent: wantsMore ? "Ready for the next ✓" : "Play again" });
+  Object.assign($("again"), { hidden: !client.player, textContent: wantsMore ? "Ready ✓" : "Play again" });
   setPressed($("again"), wantsMore);
 }
 

@@ -2,7 +2,7 @@
 /** @import { Client, ConnectionError } from "../client/index.js" */
 import { showActions } from "./actions.js";
 import { app, screen, withEachClient } from "./app.js";
-import { isRoaming } from "./army.js";
+import { army, isRoaming } from "./army.js";
 import { art, loadArt } from "./art.js";
 import { loadFigures } from "./builtin.js";
 import { canvas } from "./camera.js";
@@ -30,7 +30,7 @@ function showTrouble(error) {
   clearTimeout(adviceTimer);
   const say = (/** @type {string} */ text) => ($("trouble").textContent = text);
   if (!error) return say("");
-  if (error.why === "shutdown") return say("The host has stopped. You will be back in the game as soon as it is started again.");
+  if (error.why === "shutdown") return say("The host has stopped. Ask whoever runs it to start it again: this page then goes back in by itself.");
   if (error.why === "refused") return say(`${sentence(error.message)} Trying again…`);
   say("Connection lost. Coming back…");
   const advice = () => (navigator.onLine ? "The host does not answer: it may have stopped, or your network may be down." : "This device is offline. Check its Wi-Fi or mobile data.");
@@ -86,7 +86,11 @@ function frame() {
   lastFrame = now;
   readGamepad();
   if (client) {
-    if (document.body.classList.contains("roaming") !== isRoaming(client)) app.isStale = document.body.classList.toggle("roaming") || true;
+    // In an arena the pad stays for one who has no unit just now.
+    const isArena = client.elementsOf("camera").length > 0;
+    for (const [name, isOn] of Object.entries({ arena: isArena, roaming: isRoaming(client) && (!isArena || army.isThere || client.isWatching()) })) {
+      if (document.body.classList.contains(name) !== isOn) app.isStale = document.body.classList.toggle(name) || true;
+    }
     if (app.isStale) showScreen(client);
     app.isStale = false;
     steer(now, ms);

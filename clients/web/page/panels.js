@@ -12,7 +12,9 @@ import { letGo } from "./steering.js";
 /** How long after a reconnection a prompt has to come again, before what was typed in it is dropped. */
 const RESENT_MS = 600;
 
-let showsScores = matchMedia("(min-width: 900px) and (min-height: 500px)").matches;
+const [isWide, isTall] = ["(min-width: 900px) and (min-height: 500px)", "(max-width: 639px) and (min-height: 640px)"].map((it) => matchMedia(it));
+/** Until the player says, the scores show where they hide nothing. @type {boolean | undefined} */
+let wantsScores;
 /** @type {Set<Banner>} */
 const passing = new Set();
 /** What each countdown has left. @type {Map<string, number>} */
@@ -110,11 +112,13 @@ $("cancel").onclick = dialog("prompt").oncancel = (/** @type {Event} */ event) =
   event.preventDefault();
   if (!app.client?.answer(asked)) closePrompt();
 };
-$("show-scores").onclick = () => ([showsScores, app.isStale] = [!showsScores, true]);
+addEventListener("resize", () => (app.isStale = true));
+$("show-scores").onclick = () => ([wantsScores, app.isStale] = [!!$("scores").hidden, true]);
 
 /** @param {Client} client */
 export function showPanels(client) {
   const { scores, status } = client.panels;
+  const showsScores = wantsScores ?? (isWide.matches || (isTall.matches && document.body.classList.contains("arena")));
   [$("scores").hidden, $("show-scores").hidden] = [!showsScores, !scores];
   setPressed($("show-scores"), showsScores);
   fill($("scores"), [scores, art.version], () => [tableOf(scores)]);
