@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use mordant_protocol::{Hello, Link, RoomChoice, Version};
+use mordant_protocol::{Hello, Link, RefusalCode, RoomChoice, Version};
 use mordant_sim::{Channel, Command, Direction, PanelKind, Random, Stage};
 
 use crate::army::General;
@@ -183,9 +183,28 @@ impl<L: Link> Swarm<L> {
     /// Lets each bot hear what has arrived, and answer pings. Those whose connection has ended are
     /// dropped. Unless the game kicked them, this says how many and why.
     pub fn listen(&mut self) -> Result<(), String> {
+        self.listen_and_follow(|_| Err("they are sent to another host of a cluster".into()))
+    }
+
+    /// The same, but a bot that a cluster sends to another host gets a link to its addresses from `dial`.
+    pub fn listen_and_follow(
+        &mut self,
+        mut dial: impl FnMut(&[String]) -> Result<L, String>,
+    ) -> Result<(), String> {
         let (before, mut lost, mut reason) = (self.bots.len(), 0, None);
         self.bots.retain_mut(|Bot { client, link, .. }| {
             client.receive(link);
+            if matches!(client.status(), Status::Ended(Ending::Refused(RefusalCode::ELSEWHERE, _)))
+                && client.poll_redial(0)
+            {
+                match dial(client.redirect()) {
+                    Ok(new) => *link = new,
+                    Err(why) => {
+                        reason.get_or_insert(why);
+                        client.handle_closed();
+                    }
+                }
+            }
             client.send(link);
             while client.poll_message().is_some() {}
             let Status::Ended(ending) = client.status() else { return true };

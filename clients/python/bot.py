@@ -19,11 +19,23 @@ AHEAD = [(0, 1), (1, 0), (0, -1), (-1, 0)]
 ROOM_CHOICES = {"any": "quick", "new": "public", "private": "private", "list": "list"}
 STAGES = ["open", "lobby", "running", "ended"]
 SIDE = 3
+REDIRECTS = 8
 SILENCE_S = 25  # The host pings every 10 s.
 
 
 class Failure(Exception):
     """Why the bot cannot go on."""
+
+
+class Redirect(Exception):
+    """The room is on another host of a cluster."""
+
+    def __init__(self, claim: str, addresses: list[str]) -> None:
+        self.claim = claim
+        plain = [it for it in addresses if "/" not in it]
+        if not plain:
+            raise Failure(f"the room is at {' and '.join(addresses)}, and this bot speaks plain TCP")
+        self.address = address(plain[0])
 
 
 def printable(line: str) -> str:
@@ -98,7 +110,7 @@ class Bot:
         self.settings: dict[str, str] = {}
         self.units: dict[int, Message] = {}
 
-    def join(self, name: str, password: str, room: str | None, ticket: str) -> None:
+    def join(self, name: str, password: str, room: str | None, ticket: str, claim: str) -> None:
         token = b""
         if self.token_file and self.token_file.exists():
             token = self.token_file.read_bytes()
@@ -106,7 +118,7 @@ class Bot:
                 raise Failure(f"{self.token_file} does not hold a token")
         choice = ROOM_CHOICES.get(room.strip().lower(), "join") if room else "usual"
         hello = {"type": "hello", "name": name, "token": token.hex() or None, "password": password}
-        hello["ticket"] = ticket.strip()
+        hello |= {"ticket": ticket.strip(), "claim": claim}
         self.wire.send(hello | {"room": choice, "code": room if choice == "join" else None})
         while not self.settings and not self.left:
             self.listen(0.05)
@@ -176,6 +188,8 @@ class Bot:
                     state = f"{stage}, {room['players']} of {room['places']}"
                     state += "" if room["open"] else ", shut"
                     show(f"{room['code']}: {state}, led by {room['leader'] or 'a guest'}")
+            case {"type": "redirect", "claim": claim, "addresses": addresses}:
+                raise Redirect(claim, addresses)
             case {"type": "refused", "code": code, "text": text}:
                 raise Failure(f"refused (code {code}): {text}")
             case {"type": "shutdown", "reason": reason}:
@@ -224,6 +238,19 @@ def address(value: str) -> tuple[str, int]:
     return host.strip("[]") or "127.0.0.1", int(port)
 
 
+def visit(place: tuple[str, int], claim: str, args: argparse.Namespace) -> None:
+    try:
+        stream = socket.create_connection(place, timeout=5)
+    except (OSError, UnicodeError) as error:
+        raise Failure("cannot connect to {}:{}: {}".format(*place, error)) from error
+    with stream:
+        bot = Bot(Wire(stream), args.token_file)
+        with contextlib.suppress(KeyboardInterrupt):
+            bot.join(args.name, args.password, args.room, args.ticket, claim)
+            bot.play(args.steps, args.say)
+        bot.leave()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
@@ -237,17 +264,14 @@ def main() -> None:
     add("--steps", type=int, help="leave after this many; default: at Ctrl-C")
     args = parser.parse_args()
     try:
-        try:
-            stream = socket.create_connection(args.address, timeout=5)
-        except (OSError, UnicodeError) as error:
-            raise Failure("cannot connect to {}:{}: {}".format(*args.address, error)) from error
-        with stream:
-            bot = Bot(Wire(stream), args.token_file)
-            with contextlib.suppress(KeyboardInterrupt):
-                bot.join(args.name, args.password, args.room, args.ticket)
-                bot.play(args.steps, args.say)
-            bot.leave()
-    except (Failure, Garbled, OSError) as error:
+        place, claim = args.address, os.urandom(16).hex()
+        for _ in range(1 + REDIRECTS):
+            try:
+                return visit(place, claim, args)
+            except Redirect as redirect:
+                place, claim = redirect.address, redirect.claim
+        raise Failure("the hosts keep sending it on: check their cluster.address")
+    except (Failure, Garbled, OSError, argparse.ArgumentTypeError) as error:
         sys.exit(printable(f"bot: {error}"))
 
 

@@ -57,6 +57,7 @@ FROM_HOST = {
     0x98: "art manifest:text",
     0x99: "part file:text size:num offset:num bytes:hex",
     0x9B: "pass pass:token ms:num",
+    0x9C: "redirect claim:token addresses:*text",
     0xF0: "accepted",
     0xF1: "refused code:byte text:short_text",
     0xF2: "shutdown reason:byte",

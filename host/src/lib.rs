@@ -28,6 +28,7 @@ pub use mordant_core::{
     Commit, Core, Counts, Crash, Door, DoorId, Limits, Opening, Parting, ReplicaPolicy, RoomStatus,
     Secret,
 };
+pub use mordant_core::{HostTick, Output, Packed, Packing, Peer};
 pub use mordant_runtime::{
     Beat, Bots, Config, ConfigError, GameScript, Host, HostError, Layout, Pacer, read_map,
 };

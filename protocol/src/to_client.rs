@@ -36,6 +36,8 @@ impl RefusalCode {
     pub const ROOM: Self = Self(10);
     /// The ticket is not good, or the host needs one.
     pub const TICKET: Self = Self(11);
+    /// The room is on another host, which the [`ToClient::Redirect`] before it has named.
+    pub const ELSEWHERE: Self = Self(12);
 }
 
 /// Why a host is closing its connections.
@@ -179,6 +181,8 @@ pub enum ToClient<'a> {
     Part { file: &'a str, size: u64, offset: u64, bytes: &'a [u8] },
     /// `9B`, version 2: what another device gives as its token, once and within so many milliseconds.
     Pass { pass: Token, ms: u64 },
+    /// `9C`, version 2: the same handshake, with this claim, is to go to the host at one of these.
+    Redirect { claim: Token, addresses: Vec<&'a str> },
 }
 
 impl<'a> ToClient<'a> {
@@ -247,6 +251,10 @@ impl<'a> ToClient<'a> {
             }
             (0x9B, _) => {
                 take(&mut fields).map(|(pass, ms)| Self::Pass { pass: Token(pass), ms })?
+            }
+            (0x9C, _) => {
+                let (claim, addresses) = take(&mut fields)?;
+                Self::Redirect { claim: Token(claim), addresses }
             }
             (0x93, _) => Self::Rooms(Listing::read_all(&mut fields)?),
             _ => return None,
@@ -348,6 +356,7 @@ impl<'a> ToClient<'a> {
                 out.extend_from_slice(bytes);
             }
             Self::Pass { pass, ms } => put(out, &(0x9B_u8, pass.0, ms)),
+            Self::Redirect { claim, addresses } => put(out, &(0x9C_u8, claim.0, addresses)),
             Self::Rooms(rooms) => {
                 out.push(0x93);
                 Listing::write_all(rooms, out);

@@ -156,6 +156,9 @@ fn of_host(message: &ToClient<'_>) -> Json {
             typed!("part", "file": file, "size": size, "offset": offset, "bytes": hex(bytes))
         }
         ToClient::Pass { pass, ms } => typed!("pass", "pass": pass.reveal(), "ms": ms),
+        ToClient::Redirect { claim, addresses } => {
+            typed!("redirect", "claim": claim.reveal(), "addresses": addresses)
+        }
         ToClient::Alive => typed!("alive"),
         ToClient::Farewell => typed!("farewell"),
         ToClient::Joined { player, tick, token, last_command } => {

@@ -10,14 +10,18 @@ use mordant_transport_tcp::{Endpoint, TcpLink};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let address = std::env::args().nth(1).unwrap_or("127.0.0.1".into());
-    let mut link = TcpLink::connect(Endpoint::parse(&address, None)?)?;
+    let host = Endpoint::parse(&address, None)?;
+    let mut link = TcpLink::connect(host.clone())?;
     let (mut client, start) = (Client::new(Version::Two, ""), Instant::now());
     while start.elapsed() < Duration::from_secs(2) {
         let now_ms = start.elapsed().as_millis() as u64;
         client.set_time(now_ms);
         // Neither this nor `send` blocks.
         client.receive(&mut link);
-        if let Status::Ended(why) = client.status() {
+        // After a lost connection, or to another host of a cluster. A real game dials on another thread.
+        if client.poll_redial(start.elapsed().as_millis() as u64) {
+            link = TcpLink::connect(host.follow(client.redirect())?)?;
+        } else if let Status::Ended(why) = client.status() {
             return Err(why.to_string().into());
         }
 

@@ -27,6 +27,34 @@ impl Endpoint {
     /// With TLS, the host's certificate must be for the name in the URL, and from one of the
     /// `authorities`, in PEM, or else from one of the system's.
     pub fn parse(text: &str, authorities: Option<&str>) -> io::Result<Self> {
+        let endpoint = Self::read(text, |name| Trust::new(name, authorities))?;
+        if authorities.is_some() && endpoint.trust.is_none() {
+            return Err(io::Error::other("a certificate goes with tls:// or wss://"));
+        }
+        Ok(endpoint)
+    }
+
+    /// The host that this one has redirected to, by its addresses; or with none, this one. The same
+    /// authorities are believed, and it never goes from TLS to none.
+    pub fn follow(&self, addresses: &[String]) -> io::Result<Self> {
+        if addresses.is_empty() {
+            return Ok(self.clone());
+        }
+        let is_secure = |it: &&String| it.starts_with("tls://") || it.starts_with("wss://");
+        let is_websocket = |it: &str| it.starts_with("ws://") || it.starts_with("wss://");
+        let safe = addresses.iter().filter(|it| self.trust.is_none() || is_secure(it));
+        let best = safe.min_by_key(|it| is_websocket(it) != self.is_websocket);
+        let best = best.ok_or_else(|| {
+            let why = "it redirects to a host with no TLS address (cluster.address)";
+            io::Error::new(io::ErrorKind::InvalidData, why)
+        })?;
+        Self::read(best, |name| match &self.trust {
+            Some(trust) => trust.of_another(name),
+            None => Trust::new(name, None),
+        })
+    }
+
+    fn read(text: &str, trust: impl FnOnce(&str) -> io::Result<Trust>) -> io::Result<Self> {
         let (scheme, rest) = text.trim().split_once("://").unwrap_or(("tcp", text));
         let scheme = scheme.to_ascii_lowercase();
         let (is_secure, is_websocket, usual_port) = match scheme.as_str() {
@@ -36,9 +64,6 @@ impl Endpoint {
             "wss" => (true, true, 443),
             _ => return Err(io::Error::other("it may start with tcp://, tls://, ws:// or wss://")),
         };
-        if authorities.is_some() && !is_secure {
-            return Err(io::Error::other("a certificate goes with tls:// or wss://"));
-        }
         if scheme == "tcp" {
             return resolve(rest).map(Self::from);
         }
@@ -53,7 +78,7 @@ impl Endpoint {
         Ok(Self {
             addr: resolve(&place)?,
             url: Some(format!("{scheme}://{place}/{path}")),
-            trust: is_secure.then(|| Trust::new(name, authorities)).transpose()?,
+            trust: is_secure.then(|| trust(name)).transpose()?,
             is_websocket,
         })
     }
@@ -96,6 +121,21 @@ impl fmt::Display for Endpoint {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_redirect_keeps_the_kind_of_port_and_never_drops_tls() {
+        let follow = |from, to: &[&str]| {
+            let to = Vec::from_iter(to.iter().map(|it| it.to_string()));
+            super::Endpoint::parse(from, None).unwrap().follow(&to).ok().map(|it| it.to_string())
+        };
+        let (tcp, ws, wss) = ("127.0.0.1:2", "ws://127.0.0.1:3", "wss://127.0.0.1:4/b");
+        assert_eq!(follow("1", &[]).unwrap(), "127.0.0.1:1");
+        assert_eq!(follow("1", &[ws, tcp]).unwrap(), tcp);
+        assert_eq!(follow("1", &[ws]).unwrap(), ws);
+        assert_eq!(follow("ws://127.0.0.1", &[tcp, ws]).unwrap(), ws);
+        assert_eq!(follow("tls://127.0.0.1", &[tcp, ws, wss]).unwrap(), wss);
+        assert_eq!(follow("wss://127.0.0.1", &[tcp, ws]), None);
+    }
+
     #[test]
     fn urls_get_their_usual_ports() {
         let read = |text| super::Endpoint::parse(text, None).ok().map(|it| it.to_string());

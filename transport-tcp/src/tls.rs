@@ -96,6 +96,10 @@ impl Trust {
         Ok(Self { name: name.to_owned().try_into().map_err(bad)?, config: config.into() })
     }
 
+    pub(crate) fn of_another(&self, name: &str) -> io::Result<Self> {
+        Ok(Self { name: name.to_owned().try_into().map_err(bad)?, config: self.config.clone() })
+    }
+
     pub(crate) async fn connect(self, stream: Stream) -> io::Result<Stream> {
         let opened = TlsConnector::from(self.config).connect(self.name, stream).await;
         Ok(Box::new(opened.map_err(explain)?))

@@ -181,7 +181,8 @@ impl Args {
             let text = self.addr.as_deref().unwrap_or("127.0.0.1");
             let endpoint = mordant_runtime::endpoint(text, self.ca.as_deref())?;
             let addr = endpoint.to_string();
-            let dial: Dial = Box::new(move || Ok(Box::new(TcpLink::connect(endpoint.clone())?)));
+            let dial: Dial =
+                Box::new(move |to| Ok(Box::new(TcpLink::connect(endpoint.follow(to)?)?)));
             let folder = dirs::data_local_dir().unwrap_or_default().join("mordant/tokens");
             let keyring = Keyring::open(&folder, &addr, &self.name)
                 .with_context(|| format!("cannot read your tokens in {}", folder.display()))?;

@@ -107,6 +107,10 @@ impl Report {
         let mut report = Self::of(view, client.world(), selection);
         let awaited = view.waiting_for().map(|id| name_in(view.roster(), id));
         let (mood, state, trouble) = match (client.status(), &line.dial_error) {
+            (_, why) if client.is_reconnecting() && !client.redirect().is_empty() => {
+                let why = why.as_ref().map(|why| format!("the room's host is away: {why}"));
+                (Mood::Waiting, "Connecting", why.map_or(Some(server.to_owned()), sentence))
+            }
             _ if client.is_reconnecting() => (
                 Mood::Waiting,
                 "Reconnecting",

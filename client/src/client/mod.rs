@@ -14,7 +14,7 @@ use mordant_sim::{Command, Direction, Message, Order, SnapshotError, UnitId, Wor
 
 use crate::clock::Clock;
 use crate::prediction::Prediction;
-use crate::redial::Redial;
+use crate::redial::{Redial, Route};
 use crate::replica::Replica;
 use crate::{Desync, View};
 
@@ -116,6 +116,7 @@ pub struct Client {
     hello: Hello,
     has_joined: bool,
     redial: Redial,
+    route: Route,
     /// On this connection.
     bytes_read: u64,
     replica: Option<Box<Replica>>,
@@ -165,6 +166,7 @@ impl Client {
             has_joined: false,
             hello,
             redial: Redial::default(),
+            route: Route::default(),
             bytes_read: 0,
             rooms: None,
             art: Downloads::default(),
@@ -215,9 +217,20 @@ impl Client {
         self.replica.iter_mut().flat_map(|it| &mut it.world).for_each(|it| it.plant_fault(unit));
     }
 
-    /// Whether it has lost its host, or found it full on its way back, and means to get back.
+    /// Where the next link is to lead, if a cluster has sent it to another host: that host's addresses.
+    /// With none, it is to the address that you started with. `Endpoint::follow` takes either.
+    pub fn redirect(&self) -> &[String] {
+        self.route.addresses()
+    }
+
+    /// Whether it has lost its host, found it full on its way back or been sent to another, and means to go on.
     pub fn is_reconnecting(&self) -> bool {
         match self.status {
+            Status::Ended(Ending::Refused(RefusalCode::ELSEWHERE, _) | Ending::Lost)
+                if self.route.is_known() =>
+            {
+                true
+            }
             Status::Ended(
                 Ending::Lost
                 | Ending::Shutdown(ShutdownReason::MAINTENANCE)
@@ -229,7 +242,7 @@ impl Client {
     }
 
     /// Call this often. When it returns true, the client has started afresh with its token: drop
-    /// the old link and carry its bytes over a new one, or call
+    /// the old link and carry its bytes over a new one, to any [`redirect`](Self::redirect), or call
     /// [`handle_closed`](Self::handle_closed) if none can be had.
     pub fn poll_redial(&mut self, now_ms: u64) -> bool {
         if self.redial.is_silent(self.traffic.bytes_in, self.status == Status::Playing, now_ms) {
@@ -237,11 +250,15 @@ impl Client {
         }
         let has_ended = matches!(self.status, Status::Ended(_)) && self.is_reconnecting();
         let jitter = self.token().map_or(self.traffic.bytes_in as u8, |token| token.0[0]);
-        if !(has_ended && self.redial.is_due(jitter, now_ms)) {
-            return false;
+        match self.status {
+            _ if !has_ended => return false,
+            Status::Ended(Ending::Refused(RefusalCode::ELSEWHERE, _)) => self.redial.go_on(),
+            _ if self.redial.is_due(jitter, now_ms) => self.route.try_again(self.redial.tries == 1),
+            _ => return false,
         }
         let fresh = Self::greeting(self.hello.clone());
-        let old = std::mem::replace(self, Self { has_joined: true, ..fresh });
+        let old = std::mem::replace(self, Self { has_joined: self.has_joined, ..fresh });
+        self.route = old.route;
         (self.redial, self.traffic, self.unread) = (old.redial, old.traffic, old.unread);
         (self.view.events, self.view.now_ms) = (old.view.events, old.view.now_ms);
         self.view.reset();

@@ -49,6 +49,10 @@ impl Client {
         match message {
             _ if matches!(self.status, Status::Ended(_)) => {}
             ToClient::Refused { code, text } => self.end(Ending::Refused(code, text.to_owned())),
+            ToClient::Redirect { claim, addresses } => {
+                self.hello.claim = Some(claim);
+                self.route.redirect(addresses.into_iter().map(str::to_owned).collect());
+            }
             ToClient::Kicked(text) => self.end(Ending::Kicked(text.to_owned())),
             ToClient::Shutdown(reason) => self.end(Ending::Shutdown(reason)),
             ToClient::Farewell => self.end(Ending::Left),
@@ -157,6 +161,7 @@ impl Client {
                 self.clock.forget_ticks();
                 self.clock.handle_tick(tick);
                 self.has_joined = true;
+                self.route.arrive();
                 self.status = Status::Playing;
             }
             // A key or value that is new to this client is none of its business.

@@ -5,6 +5,7 @@ mod api;
 mod args;
 mod chaos;
 mod check;
+mod cluster;
 mod console;
 mod control;
 mod dashboard;

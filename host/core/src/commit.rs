@@ -16,7 +16,6 @@ pub struct Commit {
     #[doc(hidden)]
     pub first: Run,
     /// The last of the host's ticks that it holds.
-    #[doc(hidden)]
     pub host_tick: HostTick,
     /// The other rooms' ticks, as [`Logged`] writes them, in order.
     #[doc(hidden)]

@@ -8,6 +8,7 @@ use mordant_protocol::{Arrival, ShutdownReason, Token};
 use mordant_sim::{Backlog, Input, PlayerId, Probe, Script, Tick, Traveller, World};
 
 use crate::account::Account;
+use crate::cluster::Vacancy;
 use crate::commit::Commit;
 use crate::counts::Counts;
 use crate::crash::Crash;
@@ -39,19 +40,30 @@ pub struct Opening {
     pub plan: Plan,
 }
 
-/// Worlds and their clients. A `Host` drives it: the methods for that are hidden.
+/// Worlds and their clients, as a state machine with no sockets, files or clock. A `Host` drives one, and so can you:
+///
+/// 1. Give [`handle`](Self::handle) all that has arrived.
+/// 2. At the tick rate, call [`set_time`](Self::set_time) and [`tick`](Self::tick), unless it
+///    [`is_backed_up`](Self::is_backed_up).
+/// 3. Store what [`poll_commit`](Self::poll_commit) gives, and then call [`committed`](Self::committed).
+/// 4. Run what [`poll_packing`](Self::poll_packing) gives, and pass the result to [`packed`](Self::packed).
+/// 5. Send what [`poll_output`](Self::poll_output) gives.
+///
+/// `examples/no_io.rs` does so. It starts threads only if [`Limits::threads`] is above 1.
 #[derive(Debug)]
 pub struct Core {
     pub(crate) gateway: Gateway,
     pub(crate) rooms: Rooms,
     pub(crate) outbox: Outbox,
+    /// When the cluster's directory was last told what the host can take, and what that was.
+    pub(crate) heartbeat: Option<(HostTick, u64, Vacancy)>,
     crash: Option<Crash>,
 }
 
 impl Core {
     /// A core with no doors. If it is `recorded`, frames are held until their tick is
     /// [`committed`](Self::committed). Players' tokens follow from `entropy`, which must be secret.
-    #[doc(hidden)]
+    /// The world must be a new one: `Host::open` carries on with a stored one.
     pub fn new(
         world: World,
         opening: Opening,
@@ -61,9 +73,11 @@ impl Core {
     ) -> Self {
         let Opening { inputs, after_match, accounts, stored, plan } = opening;
         let rooms = Rooms::new((world, after_match), (plan, stored), limits, recorded, entropy);
-        let accounts = Accounts::new(entropy, accounts, |player| rooms.exists(player));
+        let mut accounts = Accounts::new(entropy, accounts, |player| rooms.exists(player));
+        accounts.prefix = rooms.ledger.as_ref().and(rooms.member).and_then(|it| it.prefix);
         let gateway = Gateway::new(&rooms, limits, accounts);
-        let mut core = Self { gateway, rooms, outbox: Outbox::default(), crash: None };
+        let mut core =
+            Self { gateway, rooms, outbox: Outbox::default(), heartbeat: None, crash: None };
         if !inputs.is_empty() {
             for input in inputs {
                 match input {
@@ -138,6 +152,17 @@ impl Core {
         self.gateway.set_art(manifest, files, &mut self.outbox);
     }
 
+    /// From now on it opens no room with a code, matches and lists none, and closes each after its match.
+    pub fn drain(&mut self) {
+        self.rooms.is_draining = true;
+    }
+
+    /// The rooms that an exit would cut short: those with a match or its result, and those of an open
+    /// world, zones aside, that someone is connected to.
+    pub fn rooms_in_play(&self) -> usize {
+        self.rooms.in_play()
+    }
+
     /// Every room that is open, oldest first.
     pub fn rooms(&self) -> impl Iterator<Item = RoomStatus<'_>> {
         self.rooms.statuses()
@@ -201,21 +226,18 @@ impl Core {
     }
 
     /// Adds a door.
-    #[doc(hidden)]
     pub fn open_door(&mut self, door: Door) -> DoorId {
         self.gateway.open_door(door)
     }
 
     /// Tells a door's clients why, and ends their connections. The notice does not wait for
     /// frames that are still held.
-    #[doc(hidden)]
     pub fn close_door(&mut self, door: DoorId, reason: ShutdownReason) {
         self.gateway.close_door(door, reason, &mut self.rooms, &mut self.outbox);
     }
 
     /// Takes what a transport reported. `now_ms` is any clock that never runs backwards.
     #[inline]
-    #[doc(hidden)]
     pub fn handle(&mut self, now_ms: u64, peer: Peer, arrival: Arrival<'_>) {
         self.gateway.handle(now_ms, peer, arrival, &mut self.rooms, &mut self.outbox);
     }
@@ -256,7 +278,6 @@ impl Core {
     }
 
     /// Whether storage has fallen so far behind that the next tick should wait for it.
-    #[doc(hidden)]
     pub fn is_backed_up(&self) -> bool {
         let journal = &self.rooms.journal;
         self.outbox.held_bytes() > HELD_BYTES
@@ -265,7 +286,6 @@ impl Core {
 
     /// Runs one tick on all that has been handled since the last, and writes its frames. It returns
     /// false if no room has run one: the only match waits for a player, or there has been a crash.
-    #[doc(hidden)]
     pub fn tick(&mut self, now_ms: u64) -> bool {
         if self.crash.is_some() {
             return false;
@@ -282,6 +302,8 @@ impl Core {
             }
         };
         gateway.handle_reports(rooms, outbox);
+        let accounts = &gateway.accounts;
+        rooms.post_scores(accounts.changes.iter().map(|it| it.0), |it| accounts.subject_of(it));
         let now = rooms.journal.now();
         rooms.end_tick(outbox.seal(now));
         if !rooms.journal.is_recorded() {
@@ -310,7 +332,6 @@ impl Core {
     }
 
     /// Asks for all ticks to be stored now, with a snapshot, as before an exit.
-    #[doc(hidden)]
     pub fn checkpoint(&mut self) {
         if self.crash.is_none() {
             self.rooms.checkpoint();
@@ -319,39 +340,34 @@ impl Core {
 
     /// The next snapshot to make ready for replicas, if any. There is no other until it is
     /// [`packed`](Self::packed).
-    #[doc(hidden)]
     pub fn poll_packing(&mut self) -> Option<Packing> {
         self.rooms.poll_packing()
     }
 
     /// Takes the result of a [`Packing`].
-    #[doc(hidden)]
     pub fn packed(&mut self, packed: Packed) {
         self.rooms.packed(packed);
     }
 
     /// The next thing to store, if any.
-    #[doc(hidden)]
     pub fn poll_commit(&mut self) -> Option<Commit> {
         self.rooms.journal.poll_commit(&mut self.gateway.accounts.changes)
     }
 
-    /// Hears that all ticks up to this one are safely stored, which releases their frames.
-    #[doc(hidden)]
+    /// Hears that the commits up to the one with this [`host_tick`](Commit::host_tick) are safely stored, which releases their frames.
     pub fn committed(&mut self, tick: HostTick) {
         self.rooms.journal.committed(tick);
         self.rooms.feed.stored = tick;
         self.outbox.release(tick);
     }
 
-    /// Hands over all that may be sent now.
+    /// As [`poll_output`](Self::poll_output), a door at a time.
     #[doc(hidden)]
     pub fn poll_deliveries(&mut self, take: impl FnMut(Delivery<'_>)) {
         self.outbox.drain(take);
     }
 
-    /// The same, one connection at a time.
-    #[doc(hidden)]
+    /// Hands over all that may be sent now, in order for each connection.
     pub fn poll_output(&mut self, mut take: impl FnMut(Peer, Output<'_>)) {
         self.outbox.drain(|delivery| delivery.each(&mut take));
     }

@@ -12,6 +12,8 @@
 mod account;
 mod auth;
 mod bequest;
+#[doc(hidden)]
+pub mod cluster;
 mod commit;
 mod counts;
 mod crash;
@@ -20,6 +22,7 @@ mod feed;
 mod gateway;
 mod journal;
 mod limits;
+mod membership;
 mod operator;
 mod outbox;
 mod parting;

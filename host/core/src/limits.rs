@@ -138,6 +138,22 @@ pub(crate) const IDLE_PLAYERS: usize = 100_000;
 /// The least time between two updates of a room's leaderboards.
 pub(crate) const SCORES_MS: u64 = 1_000;
 
+/// The handshakes that may wait for a cluster's directory. One more is told to try again.
+pub(crate) const LOOKUPS: usize = 4_096;
+
+/// For how long a request that is made again leads to the room that it has opened.
+pub(crate) const REQUEST_MS: u64 = 60_000;
+
+/// The most and the least time between two heartbeats to the directory.
+pub(crate) const HEARTBEAT_MS: u64 = 1_000;
+pub(crate) const HEARTBEAT_GAP_MS: u64 = 100;
+
+/// The rooms whose free places a heartbeat counts.
+pub(crate) const COUNTED_ROOMS: usize = 256;
+
+/// The changed scores in one batch for the directory, and as many that refill it. That holds it for about 10 ms.
+pub(crate) const POSTINGS: usize = 256;
+
 /// The calls that may wait for their rooms. One more is refused.
 pub(crate) const OPEN_CALLS: usize = 4_096;
 

@@ -7,6 +7,8 @@ use mordant_sim::{
 };
 use serde::{Deserialize, Serialize};
 
+use crate::cluster::{Member, Part};
+
 /// Counts a host's ticks, across restarts. In one of them each room runs a tick of its own, or none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct HostTick(pub u64);
@@ -66,6 +68,9 @@ pub enum RowKey {
     Event(u64),
     LastDropped,
     Receipt([u8; 32]),
+    Member,
+    Part(Arc<str>, PlayerId),
+    Cleared(Arc<str>),
 }
 
 /// State that belongs to no room. It is stored in the same commit as the tick that changed it.
@@ -85,6 +90,12 @@ pub enum Row {
     LastDropped(u64),
     /// The reply to a call, by the hash of its idempotency key.
     Receipt(Arc<Receipt>),
+    /// Which host of a cluster this is.
+    Member(Member),
+    /// This host's part of one entry of a cluster's leaderboard.
+    Part(Part),
+    /// When such a board was last cleared.
+    Cleared(u64),
 }
 
 /// What a script has emitted.
@@ -167,6 +178,8 @@ pub struct Plan {
     pub room: Option<Setup>,
     /// What the codes follow from in a test, in place of the host's entropy.
     pub code_key: Option<[u8; 32]>,
+    /// Whether the host is one of a cluster, so that its driver must reach the directory for it.
+    pub is_clustered: bool,
 }
 
 impl Plan {

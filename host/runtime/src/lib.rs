@@ -21,7 +21,7 @@ mod tickets;
 mod upgrade;
 
 pub use crate::bots::{Bots, Layout};
-pub use crate::config::{Config, ConfigError, GameScript, ScriptFiles, endpoint};
+pub use crate::config::{ClusterSettings, Config, ConfigError, GameScript, ScriptFiles, endpoint};
 pub use crate::desync::save_desync;
 pub use crate::error::HostError;
 pub use crate::flags::arguments;

@@ -25,10 +25,19 @@ impl Host {
     /// takes what has changed in the settings, the script and the map, and goes to the newest rules.
     /// If it cannot, the file is left as it was. What it does goes to the log, through `tracing`.
     pub fn open(config: &Config) -> Result<Self, HostError> {
+        if config.cluster.url().is_some() {
+            Err(ConfigError::new("only `mordant serve` can be a host of a cluster (cluster.url)"))?;
+        }
+        Self::open_in(config, false)
+    }
+
+    /// The same. If it `is_clustered`, its owner must connect its core to the directory.
+    #[doc(hidden)]
+    pub fn open_in(config: &Config, is_clustered: bool) -> Result<Self, HostError> {
         let auth = config.auth()?;
         let is_stored =
             |path: &&Path| path.metadata().is_ok_and(|it| it.len() > 0 || !it.is_file());
-        let (world, opening, file) = match config.world_file.as_deref().filter(is_stored) {
+        let (world, mut opening, file) = match config.world_file.as_deref().filter(is_stored) {
             Some(path) if config.players_from.is_some() => Err(ConfigError(format!(
                 "--players-from starts a new world, and {} exists: leave the flag out to carry on \
                  with it, or give --world NEW_FILE",
@@ -37,6 +46,7 @@ impl Host {
             Some(path) => resume(config, path)?,
             None => create(config)?,
         };
+        opening.plan.is_clustered = is_clustered;
         let file = file.map(|file| file.keeping(config.history));
         let script = opening.inputs.iter().rev().find_map(script_of).cloned();
         let mut host = Self::start(world, opening, config.limits, file);

@@ -149,7 +149,6 @@ impl WorldFile {
 
     /// Stores commits, which follow each other and the file's last tick, all or nothing. When it
     /// returns they are on the disk.
-    #[doc(hidden)]
     pub fn append(&mut self, commits: &[Commit]) -> Result<(), FileError> {
         self.append_with(commits, |tables| {
             commits.iter().try_for_each(|commit| tables.add(commit, false))?;

@@ -17,8 +17,8 @@ const POLL: Duration = Duration::from_millis(4);
 /// The time between tries at a server that is not there yet.
 const PAUSE: Duration = Duration::from_secs(1);
 
-/// Makes a connection. It may take seconds.
-pub(crate) type Dial = Box<dyn Fn() -> io::Result<Box<dyn Link + Send>> + Send>;
+/// Makes a connection, to where a cluster has redirected if it has. It may take seconds.
+pub(crate) type Dial = Box<dyn Fn(&[String]) -> io::Result<Box<dyn Link + Send>> + Send>;
 
 pub(crate) struct Line {
     pub(crate) client: Client,
@@ -106,7 +106,8 @@ impl Keeper {
 
     fn tend(&mut self, connection: &Connection) {
         if self.next_dial.take_if(|due| *due <= Instant::now()).is_some() {
-            let dialled = (self.dial)();
+            let redirect = connection.lock().client.redirect().to_vec();
+            let dialled = (self.dial)(&redirect);
             let line = &mut *connection.lock();
             line.dial_error = dialled.as_ref().err().map(ToString::to_string);
             match dialled {
@@ -174,7 +175,7 @@ mod tests {
         let addr = listener.local_addr().unwrap();
         let opening = thread::spawn(move || {
             Connection::open(
-                Box::new(move || Ok(Box::new(TcpLink::connect(addr)?))),
+                Box::new(move |_| Ok(Box::new(TcpLink::connect(addr)?))),
                 Hello::new(Version::Two, ""),
                 Keyring::default(),
             )

@@ -34,7 +34,7 @@ pub(crate) fn start(config: &Config, bot_count: usize, behaviour: Behaviour) -> 
     let dialer = Arc::new(dialer);
     let wanted = Arc::downgrade(&dialer);
     thread::spawn(move || run(host, bots, bot_count, &wanted));
-    Ok(Box::new(move || Ok(Box::new(dialer.connect()))))
+    Ok(Box::new(move |_| Ok(Box::new(dialer.connect()))))
 }
 
 fn run<T>(mut host: Host, mut bots: Bots, mut bots_to_add: usize, wanted: &Weak<T>) {

@@ -34,7 +34,7 @@ struct Bench {
 fn connect(dialer: &Dialer, hello: Hello, keyring: Keyring) -> App {
     let dialer = dialer.clone();
     let connection =
-        Connection::open(Box::new(move || Ok(Box::new(dialer.connect()))), hello, keyring);
+        Connection::open(Box::new(move |_| Ok(Box::new(dialer.connect()))), hello, keyring);
     App::new(Source::Live(connection), "here".into(), Art::default())
 }
 

@@ -44,6 +44,7 @@ debug                      switch the debug log on or off
 bots N [spread|clustered]  add bots (clustered by default; s and c for short)
 bots                       count the bots
 nobots, rmbots             remove the bots
+drain [TIME]               open no more rooms, let the matches finish, and exit; at the latest after a TIME
 help                       this list
 exit, quit, q              tell the clients, finish the world file and exit";
 
@@ -74,6 +75,8 @@ pub(crate) enum Command {
     CountBots,
     RemoveBots,
     Help,
+    /// For at most so many milliseconds.
+    Drain(Option<u64>),
     Exit,
 }
 
@@ -156,6 +159,10 @@ impl Command {
             ["bots", count] => Self::AddBots(bot_count(count)?, Layout::Clustered),
             ["bots", count, layout] => Self::AddBots(bot_count(count)?, layout.parse()?),
             ["nobots" | "rmbots"] => Self::RemoveBots,
+            ["drain"] => Self::Drain(None),
+            ["drain", time] => {
+                Self::Drain(Some(duration_ms(time).ok_or("drain takes a time like 90s or 30m")?))
+            }
             ["help" | "?"] => Self::Help,
             ["exit" | "quit" | "q"] => Self::Exit,
             _ => return Err(format!("unknown command {line:?}: `help` lists them")),

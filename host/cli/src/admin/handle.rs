@@ -1,7 +1,7 @@
 //! Passes commands to the tick's thread, from any other.
 
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, Thread};
 
 use mordant_core::{Core, Reply, Request};
@@ -12,6 +12,7 @@ use tracing::{info, warn};
 
 use super::command::{Answer, Command};
 use super::waits::Waits;
+use crate::cluster::Leaderboards;
 
 /// What the tick's thread is to do.
 pub(crate) enum Task {
@@ -60,6 +61,8 @@ pub(crate) struct Admin {
     loaded: Arc<Mutex<Option<Script>>>,
     /// The newest first.
     refusals: Arc<Mutex<Vec<RefusedReload>>>,
+    /// In a cluster, these take the place of the core's.
+    pub(crate) leaderboards: Arc<OnceLock<Leaderboards>>,
 }
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -70,8 +73,8 @@ impl Admin {
     /// Call it on the tick's thread.
     pub(crate) fn new(config: &Config) -> (Self, Inbox) {
         let ((sender, inbox), config) = (mpsc::channel(), Arc::new(config.clone()));
-        let (loaded, refusals) = Default::default();
-        (Self { sender, ticker: thread::current(), config, loaded, refusals }, inbox)
+        let (loaded, refusals, leaderboards) = Default::default();
+        (Self { sender, ticker: thread::current(), config, loaded, refusals, leaderboards }, inbox)
     }
 
     /// Waits for the answer. There is none if the host exits first.

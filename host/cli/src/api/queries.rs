@@ -52,6 +52,12 @@ pub(crate) async fn answer(admin: &Admin, path: &[&str], uri: &Uri) -> Reply {
         }
         ["leaderboards"] => {
             let describe = |(name, size)| json!({"name": name, "size": size});
+            if let Some(shared) = admin.leaderboards.get() {
+                let sizes = shared.sizes().await.ok_or_else(no_directory)?;
+                return Ok(
+                    json!({"leaderboards": Vec::from_iter(sizes.into_iter().map(describe))}),
+                );
+            }
             let sizes = look(admin, move |core| {
                 Vec::from_iter(
                     core.leaderboards().sizes().map(|(name, size)| (name.to_owned(), size)),
@@ -133,12 +139,29 @@ fn describe_room(core: &Core, room: &RoomStatus<'_>, most: usize) -> Value {
 async fn leaderboard(admin: &Admin, name: String, query: &Query) -> Reply {
     let (offset, limit) =
         (query.number("offset", 0..=RANKS)?.unwrap_or(0) as usize, query.limit()?);
-    let rows = look(admin, move |core| {
-        let best = core.leaderboards().ranking(&name, offset).take(limit);
-        Vec::from_iter(best.map(|it| (it.clone(), core.account_of(it.player).map(str::to_owned))))
+    let shared = match admin.leaderboards.get() {
+        Some(it) => Some(it.ranking(name.clone(), offset, limit).await.ok_or_else(no_directory)?),
+        None => None,
+    };
+    let rows = look(admin, move |core| match shared {
+        Some(best) => Vec::from_iter(
+            best.into_iter().map(|it| (core.player_of_entry(&it), it.name, it.account, it.score)),
+        ),
+        None => Vec::from_iter(core.leaderboards().ranking(&name, offset).take(limit).map(|it| {
+            let account = core.account_of(it.player).map(str::to_owned);
+            (Some(it.player), it.name.to_string(), account, it.score)
+        })),
     });
-    let scores = (offset + 1..).zip(rows.await?).map(|(rank, (it, account))| {
-        json!({"rank": rank, "player": it.player, "name": it.name, "account": account, "score": it.score})
+    let scores = (offset + 1..).zip(rows.await?).map(|(rank, (player, name, account, score))| {
+        json!({"rank": rank, "player": player, "name": name, "account": account, "score": score})
     });
     Ok(json!({"scores": Vec::from_iter(scores)}))
+}
+
+fn no_directory() -> Failure {
+    Failure::new(
+        hyper::StatusCode::SERVICE_UNAVAILABLE,
+        "busy",
+        "the cluster's directory cannot be reached: try again",
+    )
 }

@@ -1,67 +1,94 @@
-//! Tells an Agones sidecar how the host is, from a thread of its own.
+//! What a host tells Agones, and when it is done there. It never waits for the sidecar.
 
-use std::collections::BTreeSet;
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, SyncSender};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use mordant_sim::{Stage, Tick, World};
-use tracing::{info, warn};
-use ureq::Agent;
-use ureq::http::{Method, Request, header};
+use mordant_core::Core;
+use mordant_runtime::Config;
+use mordant_sim::{RoomKind, Stage, Tick};
+use tracing::info;
+
+use super::sidecar::{News, PERIOD, Report, Sidecar};
 
 const PORT_VARIABLE: &str = "AGONES_SDK_HTTP_PORT";
 
-/// The time between reports, and the most that one request may take. Agones wants health every 5 s.
-const PERIOD: Duration = Duration::from_secs(1);
-
-/// How long an exiting host keeps trying to say so. Kubernetes waits for 30 s.
-const LAST_TRIES: Duration = Duration::from_secs(10);
-
-const COUNTER: &str = "v1beta1/counters/players";
+pub(super) fn is_present() -> bool {
+    std::env::var_os(PORT_VARIABLE).is_some()
+}
 
 /// Dropping it tells Agones that the host is done, after which the pod may go at any moment.
 pub(super) struct Agones {
-    players: Option<SyncSender<usize>>,
+    reports: Option<SyncSender<Report>>,
+    news: Arc<News>,
     thread: Option<JoinHandle<()>>,
+    /// `rooms.max` and `host.idle_ms`
+    most_rooms: usize,
+    patience: Duration,
     due: Instant,
-    /// The tick at which the lobby last had a player.
-    visited: Option<Tick>,
+    /// When it last had a player or a room with a code, and the first room's tick then.
+    used: Option<(Instant, Tick)>,
     is_abandoned: bool,
+    is_idle: bool,
 }
 
 impl Agones {
-    /// If the environment names a sidecar.
-    pub(super) fn find() -> Result<Option<Self>> {
+    /// If the environment names a sidecar. The server's `addresses` are set, unless they have been.
+    pub(super) fn find(
+        config: &Config,
+        addresses: Arc<OnceLock<Vec<String>>>,
+    ) -> Result<Option<Self>> {
         let Some(port) = std::env::var_os(PORT_VARIABLE) else { return Ok(None) };
         let port: u16 = (port.to_string_lossy().trim().parse())
             .with_context(|| format!("{PORT_VARIABLE} is {port:?}, which is no port"))?;
-        let config =
-            Agent::config_builder().proxy(None).max_redirects(0).timeout_global(Some(PERIOD));
-        let sidecar = Sidecar { agent: config.build().into(), port, failing: BTreeSet::new() };
-        let (players, ticks) = mpsc::sync_channel(1);
-        let thread = Some(thread::spawn(move || sidecar.run(&ticks)));
+        let (news, (reports, inbox)) =
+            (Arc::new(News { addresses, ..News::default() }), mpsc::sync_channel(1));
+        let heard = news.clone();
         Ok(Some(Self {
-            players: Some(players),
-            thread,
+            reports: Some(reports),
+            news,
+            thread: Some(thread::spawn(move || Sidecar::new(port).run(&inbox, &heard))),
+            most_rooms: config.limits.rooms,
+            patience: Duration::from_millis(config.idle_ms),
             due: Instant::now(),
-            visited: None,
+            used: None,
             is_abandoned: false,
+            is_idle: false,
         }))
     }
 
     /// Call it on each tick: nothing is reported but in answer to one.
-    pub(super) fn tick(&mut self, world: &World) {
-        if let Some(sender) = self.players.as_ref().filter(|_| Instant::now() >= self.due) {
-            self.due = Instant::now() + PERIOD;
-            let players = world.present_players().filter(|player| player.is_a_person()).count();
-            _ = sender.try_send(players);
-            let (now, rules) = (world.current_tick(), world.settings());
-            self.visited = (players > 0).then_some(now).or(self.visited);
-            let empty_ms = |since: Tick| (now.0 - since.0) * 1000 / u64::from(rules.tick_rate);
-            self.is_abandoned = world.stage() == Stage::Lobby
-                && self.visited.is_some_and(|since| empty_ms(since) > rules.grace_ms.into());
+    pub(super) fn tick(&mut self, core: &Core, is_draining: bool) {
+        let Some(sender) = self.reports.as_ref().filter(|_| Instant::now() >= self.due) else {
+            return;
+        };
+        self.due = Instant::now() + PERIOD;
+        let (mut players, mut rooms, world) = (0, 0, core.world());
+        for room in core.rooms() {
+            players += room.world.present_players().filter(|player| player.is_a_person()).count();
+            rooms += usize::from(room.kind == RoomKind::Coded);
+        }
+        // A host that drains has no room to spare.
+        let capacity = rooms.max(if is_draining { 0 } else { self.most_rooms });
+        _ = sender.try_send(Report {
+            players,
+            rooms: (self.most_rooms > 0).then_some((rooms, capacity)),
+        });
+
+        let (now, rules) = (world.current_tick(), world.settings());
+        self.used = (players + rooms > 0).then_some((Instant::now(), now)).or(self.used);
+        let empty_ms = |since: Tick| (now.0 - since.0) * 1000 / u64::from(rules.tick_rate);
+        self.is_abandoned = !core.has_rooms()
+            && world.stage() == Stage::Lobby
+            && self.used.is_some_and(|it| empty_ms(it.1) > rules.grace_ms.into());
+        // A lasting world that has had players waits for more.
+        let is_lasting = self.used.is_some() && self.most_rooms == 0;
+        let since = self.news.allocated.get().map(|at| self.used.map_or(*at, |it| it.0.max(*at)));
+        let is_idle = players + rooms == 0 && since.is_some_and(|it| it.elapsed() >= self.patience);
+        if is_idle && !is_lasting && !std::mem::replace(&mut self.is_idle, true) {
+            info!("it is allocated, and has had no player for host.idle_ms");
         }
     }
 
@@ -69,83 +96,16 @@ impl Agones {
     pub(super) fn is_abandoned(&self) -> bool {
         self.is_abandoned
     }
+
+    /// Whether it is to drain: nobody has come, or its Fleet has been updated or has shrunk.
+    pub(super) fn is_unwanted(&self) -> bool {
+        self.is_idle || self.news.is_surplus.get().is_some()
+    }
 }
 
 impl Drop for Agones {
     fn drop(&mut self) {
-        self.players = None;
+        self.reports = None;
         _ = self.thread.take().map(JoinHandle::join);
-    }
-}
-
-struct Sidecar {
-    agent: Agent,
-    port: u16,
-    /// The paths whose last request failed. Each failure is logged once.
-    failing: BTreeSet<&'static str>,
-}
-
-impl Sidecar {
-    fn run(mut self, ticks: &Receiver<usize>) {
-        let (mut is_ready, mut is_allocated, mut published) = (false, false, None);
-        let mut has_ticked = false;
-        while let Ok(players) = ticks.recv() {
-            has_ticked = true;
-            self.post("health");
-            // Said twice, this would hand an allocated server out again.
-            is_ready = is_ready || self.took_ready_unheard() || self.post("ready");
-            // A Fleet that shrinks removes servers that are only ready, whoever is in them.
-            is_allocated = is_allocated || is_ready && players > 0 && self.post("allocate");
-            if published != Some(players) {
-                let body = format!(r#"{{"count":"{players}"}}"#);
-                published = self.call(Method::PATCH, COUNTER, &body).then_some(players);
-            }
-        }
-        // A host that never started is left for Agones to find unhealthy, with its log.
-        let end = Instant::now() + LAST_TRIES;
-        while has_ticked && !self.post("shutdown") && Instant::now() < end {
-            thread::sleep(PERIOD / 4);
-        }
-    }
-
-    /// A request whose answer was lost may have been carried out.
-    fn took_ready_unheard(&self) -> bool {
-        let state = || {
-            let url = format!("http://127.0.0.1:{}/gameserver", self.port);
-            let text = self.agent.get(url).call().ok()?.body_mut().read_to_string().ok()?;
-            let server: serde_json::Value = serde_json::from_str(&text).ok()?;
-            Some(server["status"]["state"].as_str()?.to_owned())
-        };
-        self.failing.contains("ready")
-            && matches!(state().as_deref(), Some("RequestReady" | "Ready" | "Allocated"))
-    }
-
-    fn post(&mut self, path: &'static str) -> bool {
-        let is_done = self.call(Method::POST, path, "{}");
-        if is_done && path != "health" {
-            info!("told Agones: {path}");
-        }
-        is_done
-    }
-
-    fn call(&mut self, method: Method, path: &'static str, body: &str) -> bool {
-        let request =
-            Request::builder().method(method).uri(format!("http://127.0.0.1:{}/{path}", self.port));
-        let request = request.header(header::CONTENT_TYPE, "application/json").body(body);
-        match self.agent.run(request.expect("it is well formed")) {
-            Ok(_) => _ = self.failing.remove(path),
-            Err(error) if self.failing.insert(path) => {
-                let hint = if path == COUNTER && matches!(error, ureq::Error::StatusCode(_)) {
-                    " (the Fleet must declare this counter, with room)"
-                } else {
-                    ""
-                };
-                warn!(
-                    "the Agones sidecar did not take /{path}, so it is tried again: {error}{hint}"
-                );
-            }
-            Err(_) => {}
-        }
-        !self.failing.contains(path)
     }
 }

@@ -116,6 +116,7 @@ impl Server {
                 self.bots.clear();
                 format!("removed {count} bots")
             }
+            Command::Drain(ms) => self.begin_drain(ms),
             Command::Help => HELP.into(),
         };
         Ok((text, None))
@@ -231,6 +232,10 @@ impl Server {
         let (tick, hash) = (world.current_tick(), world.hash());
         let backlog = backlog::describe(self.host.core().backlog(), counts);
         let port = self.ports.addresses().unwrap_or("closed".into());
+        let cluster = self.cluster.as_ref().map(|it| format!("\ncluster    {}", it.describe()));
+        let drain = (self.drain.as_ref())
+            .map(|_| format!("\ndraining   {} rooms in play", self.host.core().rooms_in_play()));
+        let more = String::from_iter(cluster.into_iter().chain(drain));
         let (up_s, times) = (self.start.elapsed().as_secs_f64(), self.host.tick_ns());
         format!(
             "port       {port}\n\
@@ -240,7 +245,7 @@ impl Server {
              script     {} errors\n\
              backlog    {backlog}\n\
              host tick  {}\n\
-             bytes out  {} in {} writes",
+             bytes out  {} in {} writes{more}",
             times.len().saturating_sub(1) as f64 / up_s,
             counts.clients,
             counts.bots,

@@ -2,20 +2,23 @@
 
 mod agones;
 mod backlog;
+mod drain;
 mod execute;
 mod pending;
 mod ports;
 mod server;
+mod sidecar;
 mod tick_loop;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 
 use anyhow::{Context, Result, anyhow};
 use async_signal::{Signal, Signals};
 use futures_lite::StreamExt;
 use mordant_client::Behaviour;
-use mordant_runtime::{Bots, GameScript, Host, Layout};
+use mordant_runtime::{Bots, Config, GameScript, Host, Layout};
 use mordant_sim::{Pos, Script};
 use tracing::{info, warn};
 
@@ -26,6 +29,7 @@ use crate::admin::command::Command;
 use crate::admin::handle::Admin;
 use crate::admin::watch;
 use crate::api;
+use crate::cluster::{self, Cluster};
 use crate::console::{self, Console};
 use crate::dashboard::Dashboard;
 use crate::site::Site;
@@ -60,7 +64,8 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     // If this fails, the transport says so when it runs out.
     _ = rlimit::increase_nofile_limit(u64::MAX);
     let (admin, inbox) = Admin::new(&config);
-    exit_on_signals(admin.clone())?;
+    exit_on_signals(admin.clone(), config.drain_ms)?;
+    let (directory, addresses) = (cluster::client(&config.cluster)?, addresses(&config)?);
 
     // The ports come first, so that a host that cannot start leaves no file behind.
     let identities = config.identities()?;
@@ -81,8 +86,10 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
         watch::start(path.clone(), admin.clone());
     }
     let mut console = Console::start(admin.clone());
-    let mut agones = Agones::find()?;
-    let mut host = Host::open(&config)?;
+    let mut agones = Agones::find(&config, addresses.clone())?;
+    let mut host = Host::open_in(&config, directory.is_some())?;
+    let cluster = directory.map(|it| Cluster::start(it, addresses, host.core())).transpose()?;
+    cluster.iter().for_each(|it| _ = admin.leaderboards.set(it.leaderboards()));
     #[cfg(unix)]
     let _control = config.control_socket().and_then(|path| {
         let socket = crate::control::Socket::open(path.clone(), admin.clone());
@@ -118,9 +125,16 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     links.announce(config.logs_json);
 
     let mut server = Server::new(host, bots, dashboard, (ports, site, api_certificate), config);
+    server.cluster = cluster;
     let served = catch_unwind(AssertUnwindSafe(|| server.run(inbox, agones.as_mut())))
         .unwrap_or_else(|panic| Err(server.host.record_panic(&*panic).into()));
     server.pending.clear();
+    server.cluster.take().into_iter().for_each(Cluster::leave);
+    if server.host.core().has_unposted_scores() {
+        warn!(
+            "the cluster may lack this host's latest scores until it starts again with its world file"
+        );
+    }
     console.close();
     let (tick, hash) = (server.host.world().current_tick(), server.host.world().hash());
     let is_crash_kept = server.host.core().crash().is_some() && server.config.world_file.is_some();
@@ -138,7 +152,29 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     Ok(())
 }
 
-fn exit_on_signals(admin: Admin) -> Result<()> {
+/// Where a cluster sends clients for this host. On Agones they may be left to the sidecar.
+fn addresses(config: &Config) -> Result<Arc<OnceLock<Vec<String>>>> {
+    let given = config.cluster.addresses.clone();
+    match (config.cluster.url(), given.is_empty()) {
+        (Some(_), true) if !agones::is_present() => anyhow::bail!(
+            "cluster.url needs cluster.address: where clients reach this host, like a.example.com:8081"
+        ),
+        (None, false) => anyhow::bail!("cluster.address needs cluster.url, or MORDANT_CLUSTER_URL"),
+        (_, true) => return Ok(Arc::default()),
+        _ => {}
+    }
+    if config.websocket.is_some()
+        && !given.iter().any(|it| it.starts_with("ws://") || it.starts_with("wss://"))
+    {
+        warn!(
+            "cluster.address has no ws:// or wss:// address, so browsers cannot be sent to this host"
+        );
+    }
+    Ok(Arc::new(given.into()))
+}
+
+/// With `drain_ms`, a SIGTERM drains the host, and only another signal has it exit at once.
+fn exit_on_signals(admin: Admin, drain_ms: u64) -> Result<()> {
     let mut wanted = vec![Signal::Int];
     if cfg!(unix) {
         // Past a limit on the size of files, a write should fail, and not end the process.
@@ -149,7 +185,10 @@ fn exit_on_signals(admin: Admin) -> Result<()> {
     }
     let mut signals = Signals::new(wanted).context("cannot catch signals")?;
     thread::spawn(move || {
-        smol::block_on(signals.next());
+        if matches!(smol::block_on(signals.next()), Some(Ok(Signal::Term))) && drain_ms > 0 {
+            admin.run(Command::Drain(Some(drain_ms)));
+            smol::block_on(signals.next());
+        }
         admin.run(Command::Exit);
         // Dropping `signals` would let a second signal cut the exit short.
         std::mem::forget(signals);

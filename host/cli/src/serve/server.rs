@@ -7,9 +7,19 @@ use mordant_runtime::{Bots, Config, Host};
 use super::backlog::BacklogLog;
 use super::pending::Pending;
 use super::ports::Ports;
+use crate::cluster::Cluster;
 use crate::dashboard::Dashboard;
 use crate::http::Certificate;
 use crate::site::Site;
+
+/// A host that is to exit once its matches are over.
+#[derive(Default)]
+pub(super) struct Drain {
+    /// When it exits whether they are or not.
+    pub(super) end: Option<Instant>,
+    /// Since when no room has been in play.
+    pub(super) quiet_since: Option<Instant>,
+}
 
 pub(super) struct Server {
     pub(super) host: Host,
@@ -24,6 +34,8 @@ pub(super) struct Server {
     pub(super) warned: Option<Instant>,
     pub(super) pending: Pending,
     pub(super) backlog_log: BacklogLog,
+    pub(super) cluster: Option<Cluster>,
+    pub(super) drain: Option<Drain>,
 }
 
 impl Server {
@@ -47,6 +59,8 @@ impl Server {
             warned: None,
             pending,
             backlog_log: BacklogLog::default(),
+            cluster: None,
+            drain: None,
         }
     }
 }

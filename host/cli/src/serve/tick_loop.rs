@@ -25,7 +25,7 @@ const WARNING_GAP: Duration = Duration::from_secs(5);
 const JOBS_TIME: Duration = Duration::from_millis(1);
 
 impl Server {
-    /// Ticks until it is told to exit or, on Agones, until its match is over or abandoned.
+    /// Ticks until it is told to exit, until it has drained or, on Agones, until its match is over or abandoned.
     /// Gives the means to answer whoever told it.
     pub(super) fn run(
         &mut self,
@@ -35,6 +35,7 @@ impl Server {
         let pace = |host: &Host| host.world().settings().tick_rate;
         let (mut rate, mut since, mut pacer) =
             (pace(&self.host), self.start, Pacer::new(pace(&self.host)));
+        self.exchange();
         loop {
             if std::mem::replace(&mut rate, pace(&self.host)) != rate {
                 (since, pacer) = (Instant::now(), Pacer::new(rate));
@@ -52,17 +53,34 @@ impl Server {
                 Beat::Tick { late, skipped } => {
                     // A match that waits for a player does so on purpose, and not for long.
                     if self.tick(late, skipped)? || self.host.waiting_for().is_some() {
-                        agones.iter_mut().for_each(|it| it.tick(self.host.world()));
+                        agones
+                            .iter_mut()
+                            .for_each(|it| it.tick(self.host.core(), self.drain.is_some()));
+                    }
+                    if self.drain.is_none() && agones.as_deref().is_some_and(Agones::is_unwanted) {
+                        self.begin_drain(None);
+                    }
+                    if self.is_drained() {
+                        // Those who are told of maintenance come back: to the next host here, or to another.
+                        self.ports.close(&mut self.host)?;
+                        return Ok(None);
                     }
                 }
             }
             self.host.deliver()?;
+            self.exchange();
             self.pending.waits.release(self.host.core_mut());
             if let Some(reply) = self.take_jobs(&inbox) {
                 self.host.settle()?;
                 self.pending.waits.release(self.host.core_mut());
                 return Ok(Some(reply));
             }
+        }
+    }
+
+    fn exchange(&mut self) {
+        if let Some(cluster) = &self.cluster {
+            cluster.exchange(self.host.core_mut(), self.start.elapsed().as_millis() as u64);
         }
     }
 

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use sha2::{Digest, Sha256};
 
 use crate::account::{Account, Hash, Profile};
+use crate::cluster::Prefix;
 
 /// It differs from a token's, so that neither can stand in for the other.
 fn hash_of_claim(claim: Token) -> Hash {
@@ -20,6 +21,8 @@ pub(crate) struct Accounts {
     /// From the shell's entropy. Each token follows from this and how many came before.
     key: [u8; 32],
     issued: u64,
+    /// In a cluster, each token starts with it.
+    pub(crate) prefix: Option<Prefix>,
     by_player: FxHashMap<PlayerId, Account>,
     by_hash: FxHashMap<Hash, PlayerId>,
     /// Each player's pass, if they have asked for one: its hash, and when it ends. They are not stored.
@@ -45,6 +48,7 @@ impl Accounts {
         Self {
             key,
             issued: 0,
+            prefix: None,
             passes: FxHashMap::default(),
             by_pass: FxHashMap::default(),
             by_hash: kept
@@ -78,13 +82,17 @@ impl Accounts {
         self.changes.extend((old != new).then_some((player, new)));
     }
 
-    fn draw(&mut self) -> Token {
+    pub(super) fn draw(&mut self) -> Token {
         self.issued += 1;
         let digest: Hash = Sha256::new_with_prefix(self.key)
             .chain_update(self.issued.to_le_bytes())
             .finalize()
             .into();
-        Token(*digest.first_chunk().expect("a token is shorter than a hash"))
+        self.own(Token(*digest.first_chunk().expect("a token is shorter than a hash")))
+    }
+
+    fn own(&self, token: Token) -> Token {
+        self.prefix.map_or(token, |it| it.stamp(token))
     }
 
     /// What gets a new token for the player, in place of any pass that they had. A new token ends it.
@@ -114,6 +122,12 @@ impl Accounts {
     /// A new token, in place of any that the player had.
     pub(crate) fn issue(&mut self, player: PlayerId, claim: Option<Token>) -> Token {
         let token = self.draw();
+        self.adopt(player, token, claim)
+    }
+
+    /// The same, with the secret of this one.
+    pub(super) fn adopt(&mut self, player: PlayerId, token: Token, claim: Option<Token>) -> Token {
+        let token = self.own(token);
         let old = self.by_player.get(&player).map(|it| (it.ban.clone(), it.profile.clone()));
         let (ban, profile) = old.unwrap_or_default();
         self.put(

@@ -10,6 +10,7 @@ use tracing::debug;
 
 use super::accounts::Accounts;
 use super::addresses::{Address, AddressLimiter, Occupant};
+use super::router::Router;
 use crate::auth::Auth;
 use crate::limits::Limits;
 use crate::outbox::Outbox;
@@ -84,6 +85,7 @@ pub(crate) struct Gateway {
     pub(super) addresses: AddressLimiter,
     pub(crate) accounts: Accounts,
     pub(crate) auth: Auth,
+    pub(crate) router: Router,
     /// That of the tickets which have been checked since the last tick.
     pub(super) ticket_cost: u32,
     /// The bytes that waited for each client that was behind with its reading, in the last tick and since.
@@ -111,6 +113,7 @@ impl Gateway {
             addresses: AddressLimiter::new(limits),
             accounts,
             auth: Auth::default(),
+            router: Router::default(),
             ticket_cost: 0,
             backlogs: Default::default(),
             art: ArtShelf::default(),

@@ -1,17 +1,16 @@
 //! The handshake: who is let in, and as which player.
 
-use mordant_protocol::{
-    Hello, Lockstep, RefusalCode, RoomChoice, ToClient, ToHost, Token, Version,
-};
+use mordant_protocol::{Hello, Lockstep, RefusalCode, RoomChoice, ToHost, Token, Version};
 use mordant_sim::{Join, Mode, PlayerId, Presence, RULES_VERSION, Tenure};
 
 use super::addresses::{Address, Occupant, Verdict};
-use super::connections::{Gateway, Session};
+use super::connections::{Connection, Gateway, Session};
+use super::router::Passage;
 use super::sanctions::ban_notice;
 use super::tickets::Login;
+use crate::cluster::Answer;
 use crate::limits::PING_MS;
 use crate::outbox::Outbox;
-use crate::parting::Parting;
 use crate::peer::{ConnectionHandle, Door};
 use crate::room::{Client, NO_SUCH_TOKEN};
 use crate::rooms::{Applicant, Destination, Rooms};
@@ -38,34 +37,89 @@ impl Gateway {
         rooms: &mut Rooms,
         outbox: &mut Outbox,
     ) {
+        if self.router.waiting.contains_key(&handle) {
+            return;
+        }
         let connection = &mut self.connections[handle];
-        let (peer, address) = (connection.peer, connection.address);
-        let Some(ToHost::Hello(mut hello)) = ToHost::read(frame) else {
-            address.into_iter().for_each(|address| self.addresses.offend(address));
+        let Some(ToHost::Hello(hello)) = ToHost::read(frame) else {
+            connection.address.into_iter().for_each(|address| self.addresses.offend(address));
             let text = "the first message must be a handshake".into();
             return self.refuse(handle, (RefusalCode::HANDSHAKE, text), rooms, outbox);
         };
+        connection.may_be_v1 = is_v1(&hello);
+        let stays = connection.may_be_v1 || self.doors[connection.peer.door.0 as usize].bots;
+        let passage = (rooms.ledger.is_some() && !stays)
+            .then(|| Passage::new(hello.clone(), &mut self.accounts));
+        if let Err(refusal) = self.greet(now_ms, handle, (hello, passage), rooms, outbox) {
+            self.refuse(handle, refusal, rooms, outbox);
+        }
+    }
+
+    /// Goes on with a handshake that has waited for the directory.
+    pub(crate) fn resume(
+        &mut self,
+        now_ms: u64,
+        answer: (u64, Answer),
+        rooms: &mut Rooms,
+        outbox: &mut Outbox,
+    ) {
+        let Some((handle, passage)) = self.take_answer(answer, rooms, outbox) else { return };
+        let handshake = (passage.hello.clone(), Some(passage));
+        if let Err(refusal) = self.greet(now_ms, handle, handshake, rooms, outbox) {
+            self.refuse(handle, refusal, rooms, outbox);
+        }
+    }
+
+    /// It has a passage if it may lead to another host.
+    fn greet(
+        &mut self,
+        now_ms: u64,
+        handle: ConnectionHandle,
+        (mut hello, mut passage): (Box<Hello>, Option<Passage>),
+        rooms: &mut Rooms,
+        outbox: &mut Outbox,
+    ) -> Verdict {
+        let Connection { peer, address, .. } = self.connections[handle];
         let (door, is_v1) = (self.doors[peer.door.0 as usize], is_v1(&hello));
-        connection.may_be_v1 = is_v1;
         hello.token.into_iter().for_each(|it| self.accounts.expire_pass(it, now_ms));
-        let login = match self.redeem(&mut hello, rooms) {
-            Ok(login) => login,
-            Err(refusal) => return self.refuse(handle, refusal, rooms, outbox),
+        let goal = passage.as_ref().and_then(|it| self.land(&mut hello, it));
+        if let Some((goal, passage)) = goal.zip(passage.take_if(|_| goal.is_some())) {
+            return self.look_up(handle, (goal, None), passage, rooms);
+        }
+        let voucher = passage.as_ref().and_then(|it| it.voucher.as_ref());
+        let login = match voucher.and_then(|it| it.account.as_deref()) {
+            Some(subject) => Some(self.log_in_as(subject, &mut hello)),
+            None => self.redeem(&mut hello, rooms)?,
         };
-        let admitted = self.identify(&hello, login.as_ref(), door, address, rooms).and_then(
-            |known| match hello.room {
-                RoomChoice::List => Ok(None),
-                _ => self.admit(&hello, known, (door, address), rooms).map(Some),
-            },
-        );
-        let Admission { player, join, destination } = match admitted {
-            Ok(Some(admission)) => admission,
-            Ok(None) => {
-                outbox.this_tick.write(peer, |out| ToClient::Rooms(rooms.list()).write(out));
-                return self.close(handle, Parting::Goodbye, &ToClient::Farewell, rooms, outbox);
-            }
-            Err(refusal) => return self.refuse(handle, refusal, rooms, outbox),
-        };
+        // A guest of another host's, who has no player here yet.
+        let visitor = passage.as_ref().and_then(|it| it.hello.token);
+        let visitor = visitor.filter(|_| login.is_none() && hello.token.is_none());
+        let known =
+            self.identify(&hello, (login.as_ref(), visitor.is_some()), door, address, rooms)?;
+        // One who comes again with their claim has had their wish already.
+        if known.is_some()
+            && hello.token.is_none()
+            && login.is_none()
+            && hello.room != RoomChoice::List
+        {
+            hello.room = RoomChoice::Usual;
+        }
+        let who = (known, wants_a_player(&hello));
+        let goal = passage.as_ref().and_then(|it| self.goal_of(&mut hello, who, it, rooms));
+        if let Some((goal, passage)) = goal.zip(passage.take_if(|_| goal.is_some())) {
+            return self.look_up(handle, (goal, hello.token), passage, rooms);
+        } else if hello.room == RoomChoice::List {
+            self.send_list(handle, Vec::new(), rooms, outbox);
+            return Ok(());
+        }
+        let Admission { player, join, destination } =
+            self.admit(&hello, known, (door, address), rooms)?;
+        let has_opened = matches!(hello.room, RoomChoice::Public | RoomChoice::Private);
+        if let Some((passage, code)) =
+            passage.filter(|_| has_opened).zip(rooms.code_of(destination))
+        {
+            self.router.note_room(now_ms, passage.request, code);
+        }
 
         let is_replica = hello.lockstep.is_some();
         if let Some(player) = player {
@@ -102,19 +156,23 @@ impl Gateway {
         self.census.replicas += usize::from(is_replica);
         self.pings_due.push_back((now_ms + PING_MS, handle));
 
-        let token = (!is_v1).then(|| self.token_for(&hello, player, door));
+        let token = match visitor.zip(player) {
+            Some((token, player)) => Some(self.accounts.adopt(player, token, None)),
+            None => (!is_v1).then(|| self.token_for(&hello, player, door)),
+        };
         if let Some((login, player)) = login.zip(player) {
             self.complete(&login, player, &hello.name, rooms);
         }
         let client = Client::new((handle, peer), player, token, is_replica);
         rooms.enter(client, destination, join, &hello.name);
+        Ok(())
     }
 
     /// Makes the checks that have nothing to do with a room, and gives the client's player, if it has one.
     fn identify(
         &mut self,
         hello: &Hello,
-        login: Option<&Login>,
+        (login, is_visitor): (Option<&Login>, bool),
         door: Door,
         address: Option<Address>,
         rooms: &Rooms,
@@ -124,6 +182,7 @@ impl Gateway {
         address.map_or(Ok(()), |address| self.addresses.check_operator_ban(address))?;
         let known = match login {
             Some(login) => login.player,
+            None if is_visitor => None,
             None => self.authenticate(hello, door, address, rooms)?,
         };
         if login.is_none() && !door.bots {
@@ -189,9 +248,7 @@ impl Gateway {
     ) -> Verdict<Destination> {
         let is_watcher = player.is_none() && !wants_a_player(hello);
         let is_trusted = door.bots || is_watcher && hello.lockstep.is_some();
-        // One who comes again with their claim has had their wish already.
-        let is_retry = player.is_some() && hello.token.is_none() && hello.ticket.is_empty();
-        let choice = if is_retry { &RoomChoice::Usual } else { &hello.room };
+        let choice = &hello.room;
         let is_thin_watcher = matches!(choice, RoomChoice::Watch(_)) && hello.lockstep.is_none();
         if is_thin_watcher && !self.limits.rooms_can_be_watched {
             return refusal(RefusalCode::ROOM, "this game lets nobody watch (rooms.watch)");

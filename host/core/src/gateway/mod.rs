@@ -9,6 +9,8 @@ mod arrivals;
 mod connections;
 mod handshake;
 mod requests;
+mod router;
+mod routing;
 mod sanctions;
 mod tickets;
 

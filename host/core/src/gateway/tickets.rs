@@ -28,6 +28,12 @@ pub(crate) fn check_subject(subject: &str) -> Result<(), String> {
 }
 
 impl Gateway {
+    /// That of an account for which another host of the cluster has vouched.
+    pub(super) fn log_in_as(&self, subject: &str, hello: &mut Hello) -> Login {
+        (hello.token, hello.claim) = (None, None);
+        Login { subject: subject.into(), player: self.accounts.with_subject(subject) }
+    }
+
     /// Checks a handshake's ticket, if it has one, and leaves in it only what then counts.
     pub(super) fn redeem(&mut self, hello: &mut Hello, rooms: &Rooms) -> Verdict<Option<Login>> {
         if hello.ticket.is_empty() {

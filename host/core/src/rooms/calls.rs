@@ -253,6 +253,9 @@ impl Rooms {
         for (board, mut standing) in totals {
             standing.name = name.into();
             self.boards.set(&board, standing.clone());
+            if let Some(ledger) = &mut self.ledger {
+                ledger.rename((board.clone(), player), &mut self.journal);
+            }
             self.journal.put_row(RowKey::Score(board, player), Some(Row::Score(standing)));
         }
         self.reports.push_back(Report::Renamed(player, name.into()));

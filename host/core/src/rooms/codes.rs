@@ -2,8 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-/// No two of these look alike or rhyme when spoken, and with no vowel they spell no word.
-const SIGNS: &[u8; 16] = b"CFHKLMQRWXYZ4679";
+use crate::cluster::{Prefix, SIGNS};
 
 /// Codes are long enough that at most one in so many is in use.
 const SPARSENESS: usize = 10_000;
@@ -13,12 +12,14 @@ pub(super) struct Codes {
     key: [u8; 32],
     drawn: u64,
     length: usize,
+    /// In a cluster, it comes before those signs.
+    pub(super) prefix: Option<Prefix>,
 }
 
 impl Codes {
     pub(super) fn new(key: [u8; 32], most_rooms: usize) -> Self {
         let length = (most_rooms.max(1) * SPARSENESS).ilog(SIGNS.len()) as usize + 1;
-        Self { key, drawn: 0, length: length.max(5) }
+        Self { key, drawn: 0, length: length.max(5), prefix: None }
     }
 
     pub(super) fn draw(&mut self) -> String {
@@ -27,7 +28,9 @@ impl Codes {
             .chain_update(self.key)
             .chain_update(self.drawn.to_le_bytes())
             .finalize();
-        digest[..self.length].iter().map(|it| char::from(SIGNS[usize::from(it % 16)])).collect()
+        let mut code = self.prefix.map(|it| it.to_string()).unwrap_or_default();
+        code.extend(digest[..self.length].iter().map(|it| char::from(SIGNS[usize::from(it % 16)])));
+        code
     }
 }
 

@@ -11,8 +11,10 @@ use tracing::{debug, info, warn};
 
 use super::calls::Calls;
 use super::codes::{Codes, chance_from, seed_for};
+use super::ledger::Ledger;
 use super::players::{Place, Players};
 use super::shares::{Share, Shares};
+use crate::cluster::Member;
 use crate::counts::Counts;
 use crate::crash::Crash;
 use crate::feed::Feed;
@@ -154,6 +156,10 @@ pub(crate) struct Rooms {
     pub(super) waiters: HashMap<ConnectionHandle, Waiter, rustc_hash::FxBuildHasher>,
     pub(super) players: Players,
     pub(super) boards: Leaderboards,
+    /// Present in a cluster, where `boards` has only what was scored here.
+    pub(crate) ledger: Option<Ledger>,
+    pub(crate) member: Option<Member>,
+    pub(crate) is_draining: bool,
     pub(super) next_letter: u64,
     pub(super) calls: Calls,
     pub(crate) feed: Feed,
@@ -181,6 +187,9 @@ impl Rooms {
         let last = (stored.host_tick.max(HostTick(world.current_tick().0)), world.current_tick());
         let codes = Codes::new(plan.code_key.unwrap_or(entropy), limits.rooms);
         let mut rooms = Self {
+            ledger: plan.is_clustered.then(Ledger::default),
+            member: None,
+            is_draining: false,
             limits,
             plan,
             entries: SlotMap::with_key(),
@@ -239,12 +248,15 @@ impl Rooms {
             inputs.for_each(|input| rooms.entries[key].room.submit(input));
         }
         stored.rows.into_iter().for_each(|(key, row)| rooms.load(key, row));
+        rooms.open_ledger(chance_from(entropy));
         rooms.players.idle.make_contiguous().sort_unstable();
         for key in rooms.entries.keys().collect::<Vec<_>>() {
             if is_named {
                 rooms.introduce(key);
             }
-            rooms.drop_cleared_boards(key);
+            if rooms.ledger.is_none() {
+                rooms.drop_cleared_boards(key);
+            }
         }
         rooms
     }
@@ -269,6 +281,13 @@ impl Rooms {
             (RowKey::Event(_), Row::Event(event)) => self.feed.load(event),
             (RowKey::LastDropped, Row::LastDropped(id)) => self.feed.load_last_dropped(id),
             (RowKey::Receipt(key), Row::Receipt(receipt)) => self.calls.receipts.load(key, receipt),
+            (RowKey::Member, Row::Member(member)) => self.member = Some(member),
+            (RowKey::Part(board, player), Row::Part(part)) => {
+                self.ledger.as_mut().map(|it| it.parts.insert((board, player), part));
+            }
+            (RowKey::Cleared(board), Row::Cleared(epoch)) => {
+                self.ledger.as_mut().map(|it| it.cleared.insert(board, epoch));
+            }
             (key, _) => warn!("the stored row {key:?} is of another kind, and is left out"),
         }
     }
@@ -298,10 +317,9 @@ impl Rooms {
     }
 
     /// For a room that the host stopped before it had heard of it.
-    fn drop_cleared_boards(&mut self, key: RoomKey) {
-        let room = &mut self.entries[key].room;
-        for update in self.boards.removals(room.world().boards()) {
-            room.inform(Input::Scores(update));
+    pub(super) fn drop_cleared_boards(&mut self, key: RoomKey) {
+        for update in self.shown().removals(self.entries[key].room.world().boards()) {
+            self.wake(key).inform(Input::Scores(update));
         }
     }
 

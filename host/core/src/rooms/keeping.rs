@@ -46,6 +46,9 @@ impl Rooms {
 
     pub(super) fn erase_scores(&mut self, player: PlayerId) {
         for board in self.boards.forget(player) {
+            if let Some(ledger) = &mut self.ledger {
+                ledger.erase((board.clone(), player), &mut self.journal);
+            }
             self.journal.put_row(RowKey::Score(board, player), None);
         }
     }

@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use mordant_protocol::{Listing, RefusalCode, RoomChoice};
 use mordant_sim::{Event, Mode, PlayerId, Refusal, RoomKind, Stage};
 
-use super::directory::{Entry, RoomKey, Rooms};
+use super::directory::{Entry, Rank, RoomKey, Rooms};
 use super::players::Place;
-use crate::limits::{LISTED_ROOMS, QUICK_TRIES};
+use crate::cluster::Vacancy;
+use crate::limits::{COUNTED_ROOMS, LISTED_ROOMS, QUICK_TRIES};
 use crate::room::code_for;
 use crate::shared::{Kept, RoomRecord};
 
@@ -117,6 +118,10 @@ impl Rooms {
     fn check(&self, destination: Destination, who: Applicant<'_>) -> Verdict<()> {
         let refuse = |why: Refusal| (code_for(why), why.to_string());
         match destination {
+            Destination::New { .. } if self.is_draining => Err((
+                RefusalCode::FULL,
+                "this server is about to shut down, and opens no more rooms: try again".into(),
+            )),
             Destination::New { .. } if self.coded >= self.limits.rooms => Err((
                 RefusalCode::FULL,
                 "all the server's rooms are in use: try again later".into(),
@@ -162,22 +167,71 @@ impl Rooms {
         zone.or((has_zones || self.plan.room.is_none()).then_some(self.first))
     }
 
+    /// The rooms that are listed and matched, best first.
+    fn public(&self) -> impl Iterator<Item = &Rank> {
+        self.listed.iter().take_while(|_| !self.is_draining)
+    }
+
+    /// Whether players may open rooms.
+    pub(crate) fn has_codes(&self) -> bool {
+        self.plan.room.is_some()
+    }
+
+    /// Whether a choice would come to a quick match.
+    pub(crate) fn is_quick_match(&self, choice: &RoomChoice, player: Option<PlayerId>) -> bool {
+        let is_homeless = |player| match self.players.place_of(player) {
+            Place::Kept(kept) => self.home_of(&kept).is_none(),
+            _ => !self.exists(player),
+        };
+        self.has_codes()
+            && (*choice == RoomChoice::Quick
+                || *choice == RoomChoice::Usual
+                    && self.start().is_none()
+                    && player.is_none_or(is_homeless))
+    }
+
+    pub(crate) fn vacancy(&self) -> Vacancy {
+        let Some(setup) = self.plan.room.as_ref().filter(|_| !self.is_draining) else {
+            return Vacancy::default();
+        };
+        let open = || self.public().take_while(|rank| rank.0.0).take(COUNTED_ROOMS);
+        let seats = |rank: &Rank| {
+            Some(self.entries[self.with_id(rank.2)?].places().saturating_sub(rank.1.0))
+        };
+        Vacancy {
+            rooms: self.limits.rooms.saturating_sub(self.coded),
+            places: setup.settings.max_players as usize,
+            seats: open().filter_map(seats).sum(),
+            fullest: open().next().map_or(0, |rank| rank.1.0),
+        }
+    }
+
+    pub(crate) fn code_of(&self, destination: Destination) -> Option<&str> {
+        let Destination::Room(key) = destination else { return None };
+        Some(&self.entries[key].record.name)
+    }
+
     fn quick_match(&self, who: Applicant<'_>) -> Destination {
-        let open = self.listed.iter().take_while(|rank| rank.0.0).take(QUICK_TRIES);
+        let open = self.public().take_while(|rank| rank.0.0).take(QUICK_TRIES);
         let mut keys = open.filter_map(|rank| self.with_id(rank.2));
         let found = keys.find(|key| self.admits(*key, who).is_ok());
         found.map_or(Destination::New { is_private: false }, Destination::Room)
     }
 
-    /// Where the token of a player who is in no room leads.
-    pub(super) fn way_home(&self, kept: &Kept) -> Verdict<Destination> {
+    /// The room that a player who is in none can go back to.
+    fn home_of(&self, kept: &Kept) -> Option<RoomKey> {
         let who = Applicant { player: Some(kept.traveller.player()), ..Applicant::default() };
         let is_open =
             |key: &RoomKey| !self.entries[*key].is_closing && self.admits(*key, who).is_ok();
         let home = kept.home.and_then(|id| self.with_id(id)).filter(is_open);
         let zone = self.players.zone_of(kept.traveller.player()).and_then(|id| self.with_id(id));
-        let room = home.or(zone.filter(|it| !self.entries[*it].is_closing)).or(self.start());
-        match room.map_or_else(|| self.quick_match(who), Destination::Room) {
+        home.or(zone.filter(|it| !self.entries[*it].is_closing)).or(self.start())
+    }
+
+    /// Where their token leads.
+    pub(super) fn way_home(&self, kept: &Kept) -> Verdict<Destination> {
+        let who = Applicant { player: Some(kept.traveller.player()), ..Applicant::default() };
+        match self.home_of(kept).map_or_else(|| self.quick_match(who), Destination::Room) {
             new @ Destination::New { .. } => self.check(new, who).map(|()| new),
             room => Ok(room),
         }
@@ -250,6 +304,6 @@ impl Rooms {
                 (is_open, leader.map_or(String::new(), |it| it.name.to_string()));
             Some(listing)
         };
-        self.listed.iter().take(LISTED_ROOMS).filter_map(describe).collect()
+        self.public().take(LISTED_ROOMS).filter_map(describe).collect()
     }
 }

@@ -6,7 +6,9 @@
 mod calls;
 mod codes;
 mod directory;
+mod draining;
 mod keeping;
+mod ledger;
 mod matchmaking;
 mod operator;
 mod players;
@@ -14,10 +16,12 @@ mod post;
 mod roster;
 mod seating;
 mod shares;
+mod sharing;
 mod tick;
 
 pub(crate) use self::calls::Callee;
 pub(crate) use self::directory::Rooms;
+pub(crate) use self::ledger::stranger;
 pub(crate) use self::matchmaking::{Applicant, Destination};
 pub use self::operator::{RoomStatus, try_reload};
 pub use self::roster::Whereabouts;

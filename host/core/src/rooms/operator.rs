@@ -94,6 +94,7 @@ impl Rooms {
 
     pub(crate) fn set_time(&mut self, utc_s: u64) {
         self.utc_s = Some(utc_s);
+        self.ledger.iter_mut().for_each(|it| it.utc_ms = it.utc_ms.max(utc_s.saturating_mul(1000)));
     }
 
     pub(crate) fn set_probe(&mut self, probe: Probe) {

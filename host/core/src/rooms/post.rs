@@ -98,15 +98,22 @@ impl Rooms {
             }
             Content::Score { board, player, name, amount } => {
                 match self.boards.add(board, *player, name, *amount) {
-                    Ok(standing) => self
-                        .journal
-                        .put_row(RowKey::Score(board.clone(), *player), Some(Row::Score(standing))),
+                    Ok(standing) => {
+                        let row = Some(Row::Score(standing));
+                        self.journal.put_row(RowKey::Score(board.clone(), *player), row);
+                        if let Some(ledger) = &mut self.ledger {
+                            ledger.score((board.clone(), *player), *amount, &mut self.journal);
+                        }
+                    }
                     Err(why) => {
                         warn!("[{}] a score was not added: {}", letter.from, printable(&why))
                     }
                 }
             }
             Content::ClearScores { board } => {
+                if let Some(ledger) = &mut self.ledger {
+                    return ledger.clear(board, (&mut self.boards, &mut self.journal));
+                }
                 for player in self.boards.clear(board) {
                     self.journal.put_row(RowKey::Score(board.clone(), player), None);
                 }

@@ -116,12 +116,10 @@ impl Rooms {
                 room.add_sleep((now.0 - last_run.0 - 1) * 1000 / rate);
             }
             self.utc_s.into_iter().for_each(|utc_s| room.set_time(utc_s));
-            if scores.0 != self.boards.version() && scores.1 <= now {
-                self.boards
-                    .since(scores.0)
-                    .into_iter()
-                    .for_each(|it| room.inform(Input::Scores(it)));
-                *scores = (self.boards.version(), HostTick(now.0 + SCORES_MS * rate / 1000));
+            let boards = self.ledger.as_ref().map_or(&self.boards, |it| &it.shown);
+            if scores.0 != boards.version() && scores.1 <= now {
+                boards.since(scores.0).into_iter().for_each(|it| room.inform(Input::Scores(it)));
+                *scores = (boards.version(), HostTick(now.0 + SCORES_MS * rate / 1000));
             }
             room.set_probe(self.probe.filter(|_| is_timed));
             turn.room = room.0.take();
@@ -213,6 +211,9 @@ impl Rooms {
     }
 
     fn settle(&mut self, key: RoomKey) {
+        if self.is_draining {
+            self.close_after_match(key);
+        }
         self.rest(key);
         self.rank(key);
     }

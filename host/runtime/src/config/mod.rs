@@ -2,6 +2,7 @@
 
 mod auth;
 mod check;
+mod cluster;
 mod error;
 mod file;
 mod game;
@@ -21,6 +22,7 @@ use mordant_store::History;
 use mordant_transport_tcp::{Identity, PageOrigin, Proxy};
 
 use self::auth::AuthSettings;
+pub use self::cluster::ClusterSettings;
 pub use self::error::ConfigError;
 pub use self::script_files::{GameScript, ScriptFiles};
 use self::tls::Tls;
@@ -66,6 +68,15 @@ pub struct Config {
     pub api_per_second: u64,
     /// The `auth.` settings.
     auth: AuthSettings,
+    /// The `cluster.` settings.
+    #[doc(hidden)]
+    pub cluster: ClusterSettings,
+    /// `host.drain_ms`
+    #[doc(hidden)]
+    pub drain_ms: u64,
+    /// `host.idle_ms`
+    #[doc(hidden)]
+    pub idle_ms: u64,
     /// `game.sheet`, unless that is `none`.
     pub sheet: Option<PathBuf>,
     /// `game.art`, unless that is `none`.
@@ -124,6 +135,9 @@ impl Default for Config {
             api_key: None,
             api_per_second: 1_000,
             auth: AuthSettings::default(),
+            cluster: ClusterSettings::default(),
+            drain_ms: 0,
+            idle_ms: 60_000,
             sheet: None,
             art: None,
             page: None,
@@ -201,6 +215,11 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     ("auth.guests", |config, text, _| {
         truth(&text.to_ascii_lowercase()).map(|it| config.auth.refuses_guests = !it)
     }),
+    ("cluster.url", |config, text, _| config.cluster.set_url(text)),
+    ("cluster.address", |config, text, _| config.cluster.set_addresses(list(text)?)),
+    ("cluster.ca", |config, text, folder| path(text, folder).map(|it| config.cluster.ca = it)),
+    ("host.drain_ms", |config, text, _| number(text, 0..=1 << 40).map(|it| config.drain_ms = it)),
+    ("host.idle_ms", |config, text, _| number(text, 0..=1 << 40).map(|it| config.idle_ms = it)),
     ("host.world", |config, text, folder| path(text, folder).map(|it| config.world_file = it)),
     ("host.bots", |config, text, _| number(text, 0..=Bots::MAX).map(|it| config.bots = it)),
     ("host.threads", |config, text, _| {
@@ -263,7 +282,8 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
 ];
 
 /// The secrets that can come from the environment, which other users of the machine cannot read.
-const SECRET_VARIABLES: [(&str, &str); 4] = [
+const SECRET_VARIABLES: [(&str, &str); 5] = [
+    ("MORDANT_CLUSTER_URL", "cluster.url"),
     ("MORDANT_HOST_PASSWORD", "host.password"),
     ("MORDANT_HOST_API_KEY", "host.api_key"),
     ("MORDANT_AUTH_SECRET", "auth.secret"),
@@ -432,7 +452,10 @@ impl Config {
         let key = key.trim().to_ascii_lowercase();
         if let Some((_, set)) = HOST_SETTINGS.iter().find(|(known, _)| *known == key) {
             self.given.insert(key.clone());
-            let bad = |expected| SettingError::Value { key, value: value.to_owned(), expected };
+            let bad = |expected| match &*key {
+                "cluster.url" => SettingError::Conflict(format!("{key} must be {expected}")),
+                _ => SettingError::Value { key, value: value.to_owned(), expected },
+            };
             return set(self, value.trim(), folder).map_err(bad).map_err(ConfigError::new);
         }
         if let Some(key) = key.strip_prefix("zones.") {

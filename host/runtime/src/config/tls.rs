@@ -19,7 +19,7 @@ pub(super) struct Tls {
     pub(super) is_api_plain: bool,
 }
 
-fn read_pem(path: &Path) -> Result<String, ConfigError> {
+pub(super) fn read_pem(path: &Path) -> Result<String, ConfigError> {
     read_text(path, PEM_BYTES).map_err(ConfigError)
 }
 

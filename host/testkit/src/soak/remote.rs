@@ -9,7 +9,7 @@ use mordant_client::{Client, Seen, Status, Swarm};
 use mordant_protocol::{RoomChoice, Version};
 use mordant_runtime::{Beat, Bots, Pacer};
 use mordant_sim::{Rect, Settings, Stage, UnitId};
-use mordant_transport_tcp::TcpLink;
+use mordant_transport_tcp::{Endpoint, TcpLink};
 
 use super::options::{Options, bot_count, first_bots, later_bots};
 use super::replicas::Replicas;
@@ -65,11 +65,11 @@ pub(super) fn run(args: &Options, addr: &str, bar: &ProgressBar) -> Result<Repor
                         .map(|link| swarm.add_to_room(link, password, room.clone()))
                 })
             })?;
-            swarm.listen().map_err(Error::msg)?;
+            hear(swarm, &addr)?;
         }
         let all_in =
             |swarm: &Swarm<_>| swarm.clients().all(|(_, it)| *it.status() == Status::Playing);
-        listen(swarm, JOIN_TIME, all_in)?;
+        listen(swarm, &addr, JOIN_TIME, all_in)?;
         ensure!(all_in(swarm), "{addr} did not let every bot in within {} s", JOIN_TIME.as_secs());
         Ok(())
     };
@@ -89,7 +89,7 @@ pub(super) fn run(args: &Options, addr: &str, bar: &ProgressBar) -> Result<Repor
             std::thread::sleep(time);
             continue;
         }
-        swarm.listen().map_err(Error::msg)?;
+        hear(&mut swarm, &addr)?;
         swarm.act(start.elapsed().as_millis() as u64);
         report.ticks += 1;
         replicas.run(&mut report, || Ok(TcpLink::connect(addr.clone())?))?;
@@ -98,9 +98,9 @@ pub(super) fn run(args: &Options, addr: &str, bar: &ProgressBar) -> Result<Repor
     bar.finish_and_clear();
 
     replicas.finish(&mut report, None)?;
-    listen(&mut swarm, ANSWER_TIME, |_| false)?;
+    listen(&mut swarm, &addr, ANSWER_TIME, |_| false)?;
     report.moves = swarm.clients().map(|(_, client)| steps_taken(client)).sum();
-    listen(&mut swarm, SETTLE_TIME, |_| false)?;
+    listen(&mut swarm, &addr, SETTLE_TIME, |_| false)?;
     report.bytes_out = swarm.clients().map(|(_, client)| client.traffic().bytes_in).sum();
 
     let mut rooms = BTreeMap::<_, BTreeMap<UnitId, Seen>>::new();
@@ -124,15 +124,24 @@ fn steps_taken(client: &Client) -> u64 {
     client.traffic().steps.saturating_sub(client.traffic().refused_steps)
 }
 
+fn hear(swarm: &mut Swarm<TcpLink>, addr: &Endpoint) -> Result<()> {
+    let dial = |other: &[String]| {
+        (addr.follow(other).and_then(TcpLink::connect))
+            .map_err(|why| format!("cannot follow a redirect to {other:?}: {why}"))
+    };
+    swarm.listen_and_follow(dial).map_err(Error::msg)
+}
+
 fn listen(
     swarm: &mut Swarm<TcpLink>,
+    addr: &Endpoint,
     time: Duration,
     done: impl Fn(&Swarm<TcpLink>) -> bool,
 ) -> Result<()> {
     let start = Instant::now();
     while start.elapsed() < time && !done(swarm) {
         std::thread::sleep(Duration::from_millis(25));
-        swarm.listen().map_err(Error::msg)?;
+        hear(swarm, addr)?;
     }
     Ok(())
 }
