@@ -6,6 +6,7 @@ RUN cargo install --locked --path host --root /usr/local
 
 FROM debian:bookworm-slim
 COPY --from=build /usr/local/bin/mordant /usr/local/bin/
+COPY deploy/prune-worlds /usr/local/bin/
 RUN install -d -o 1000 -g 1000 /worlds
 # A mordant.toml in here is read, with its script and map. With none, the built-in game runs.
 WORKDIR /game

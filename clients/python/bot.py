@@ -34,7 +34,9 @@ class Redirect(Exception):
         self.claim = claim
         plain = [it for it in addresses if "/" not in it]
         if not plain:
-            raise Failure(f"the room is at {' and '.join(addresses)}, and this bot speaks plain TCP")
+            raise Failure(
+                f"the room is at {' and '.join(addresses)}, and this bot speaks plain TCP"
+            )
         self.address = address(plain[0])
 
 

@@ -15,7 +15,7 @@ struct Sidecar(Receiver<String>, Vec<String>);
 
 impl Sidecar {
     /// It starts only once the host has missed it, and answers the first of each request with a 500.
-    /// It says that the server is in `state`.
+    /// It says that the server is in `state`, and if that is `Surplus`, allocated and to drain.
     fn beside(folder: &Folder, flags: &str, state: &'static str) -> (Server, Self) {
         let socket = Socket::new(Domain::IPV4, Type::STREAM, None).unwrap();
         socket.bind(&SocketAddr::from(([127, 0, 0, 1], 0)).into()).unwrap();
@@ -32,7 +32,10 @@ impl Sidecar {
                 let Some(size) = head.iter().find_map(|it| it.strip_prefix("content-length: "))
                 else {
                     if head.first().is_some_and(|it| it.starts_with("GET /gameserver ")) {
-                        let body = format!(r#"{{"status":{{"state":"{state}"}}}}"#);
+                        let body = serde_json::json!({
+                            "object_meta": {"labels": {"mordant/drain": (state == "Surplus").to_string()}},
+                            "status": {"state": state.replace("Surplus", "Allocated")},
+                        });
                         _ = write!(
                             stream.get_mut(),
                             "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{body}"
@@ -106,6 +109,46 @@ fn an_allocated_server_is_not_made_ready_again_and_ends_when_its_lobby_is_left()
     sidecar.expect("POST /shutdown {}");
     assert!(server.child.wait().unwrap().success());
     assert_eq!(sidecar.count("POST /ready {}"), 0);
+}
+
+#[test]
+fn an_allocated_server_that_nobody_joins_shuts_down() {
+    for flags in ["--set world.mode=match", "--set world.mode=open", "--rooms 5"] {
+        let folder = Folder::new();
+        let flags = format!("{flags} --set host.idle_ms=100");
+        let (mut server, mut sidecar) = Sidecar::beside(&folder, &flags, "Allocated");
+        sidecar.expect("POST /shutdown {}");
+        server.expect("has had no player");
+        assert!(server.child.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn rooms_are_counted_and_a_server_that_is_only_ready_waits() {
+    let folder = Folder::new();
+    let (mut server, mut sidecar) =
+        Sidecar::beside(&folder, "--rooms 5 --set host.idle_ms=0", "Ready");
+    let rooms = |count, capacity| {
+        format!(r#"PATCH /v1beta1/counters/rooms {{"count":"{count}","capacity":"{capacity}"}}"#)
+    };
+    sidecar.expect(&rooms(0, 5));
+    let player = server.join(Version::Two);
+    sidecar.expect("POST /allocate {}");
+    sidecar.expect(&rooms(1, 5));
+    server.order("drain", "once 1 in play");
+    sidecar.expect(&rooms(1, 1));
+    drop(player);
+    sidecar.expect("POST /shutdown {}");
+    assert!(server.child.wait().unwrap().success());
+}
+
+#[test]
+fn a_server_that_its_fleet_would_be_rid_of_drains() {
+    let folder = Folder::new();
+    let (mut server, mut sidecar) =
+        Sidecar::beside(&folder, "--rooms 5 --set host.idle_ms=999999", "Surplus");
+    sidecar.expect("POST /shutdown {}");
+    server.expect("draining");
 }
 
 #[cfg(unix)]

@@ -8,6 +8,7 @@ mod agones;
 mod api;
 mod bisect;
 mod chaos;
+mod cluster;
 mod crashes;
 mod dashboard;
 mod exploring;

@@ -43,7 +43,7 @@ impl Folder {
     pub(crate) fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_mordant"));
         command.args(line.split_whitespace()).current_dir(self.0.path());
-        command.env_remove("AGONES_SDK_HTTP_PORT");
+        command.env_remove("AGONES_SDK_HTTP_PORT").env_remove("MORDANT_CLUSTER_URL");
         command
     }
 
@@ -198,7 +198,7 @@ impl Drop for Server {
     }
 }
 
-pub(crate) struct Player(pub(crate) Client, TcpLink);
+pub(crate) struct Player(pub(crate) Client, pub(crate) TcpLink);
 
 impl Player {
     #[track_caller]

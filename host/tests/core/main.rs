@@ -4,6 +4,7 @@ mod accounts;
 mod admission;
 mod allocation;
 mod calls;
+mod cluster;
 mod connections;
 mod events;
 mod fairness;
