@@ -42,9 +42,16 @@ fn rebuild(starts) {
 }
 
 // Unseen walls hold a player until the round begins. A client predicts those, as it could not `freeze`.
-fn fence(start, is_up) {
+fn fence(start) {
     for tile in world_data("floor") {
-        if distance(tile[0], tile[1], start[0], start[1]) == 1 { set_blocked(tile[0], tile[1], is_up); }
+        if distance(tile[0], tile[1], start[0], start[1]) == 1 { set_blocked(tile[0], tile[1], true); }
+    }
+}
+
+// Also that of one who has left meanwhile.
+fn drop_fences() {
+    for tile in world_data("floor") {
+        set_blocked(tile[0], tile[1], tile_kind(tile[0], tile[1]) == kinds::CRATE);
     }
 }
 

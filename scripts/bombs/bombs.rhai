@@ -88,7 +88,7 @@ fn begin_round() {
         set_unit_data(unit, "bombs", 1);
         set_unit_data(unit, "fire", 2);
         set_player_data(player, "toss", 0);
-        arena::fence(start, true);
+        arena::fence(start);
         show(player, "you", #{ type: "highlight", tiles: [start], colour: 0xFFFFFF });
         cue(player, #{ unit: unit, say: "That's me!", ms: READY_MS });
         hide(player, "bomb");
@@ -104,8 +104,8 @@ fn begin_round() {
 
 fn start_play() {
     set_world_data("phase", "on");
+    arena::drop_fences();
     for player in standing() {
-        arena::fence(player_data(player, "start"), false);
         hide(player, "you");
         if is_computer(player) { later(random(300), "think", unit_of(player)); }
     }

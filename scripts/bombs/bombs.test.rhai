@@ -40,6 +40,16 @@ fn test_nobody_moves_or_bombs_before_the_round_begins() {
     assert(cues(ada).some(|it| it.banner == "Go!"));
 }
 
+fn test_one_who_leaves_before_the_round_begins_leaves_no_unseen_walls() {
+    let ada = [join("Ada"), join("Bo")][0];
+    start_match();
+    advance(2);
+    assert(is_blocked(1, 2));
+    leave(ada);
+    advance_ms(2600);
+    assert(!is_blocked(1, 2));
+}
+
 fn test_a_bomb_blocks_its_tile_and_breaks_one_crate_each_way() {
     let ada = duel(3)[0];
     put(2, 1, kinds::CRATE);

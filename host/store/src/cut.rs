@@ -60,12 +60,8 @@ impl Recording {
         Ok(self.copy((from, to), out, true, self.index.room == RoomId::FIRST)?.locked_out)
     }
 
-    /// The same with no accounts, and so with no hashes of tokens and no bans: for a bug report.
-    pub fn cut_without_accounts(&self, from: Tick, to: Tick, out: &Path) -> Result<(), FileError> {
-        self.copy((from, to), out, false, self.index.room == RoomId::FIRST).map(drop)
-    }
-
-    /// Either of those. Unless it `is_whole`, it has only the room that is being read.
+    /// The same, perhaps with no accounts, and so with no hashes of tokens and no bans. Unless it
+    /// `is_whole`, it has only the room that is being read.
     #[doc(hidden)]
     pub fn copy(
         &self,

@@ -41,7 +41,8 @@ fn test_a_click_names_only_a_unit_that_is_seen() {
 
 fn test_a_prompt_is_answered_once() {
     let ada = join();
-    show(ada, "pet", #{ type: "prompt", text: "Its name?", most: 5 });
+    show(ada, "pet", #{ type: "prompt", text: "Its name?", value: "Bartholomew", most: 5 });
+    assert_eq(screen_of(ada).pet.value, "Barth");
     assert(!answer(ada, "pet", "Bartholomew") && "pet" in screen_of(ada));
     assert(answer(ada, "pet", " R\nex ") && !answer(ada, "pet", "Max"));
     show(ada, "pet", #{ type: "prompt", text: "Its name?" });

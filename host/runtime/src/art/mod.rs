@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use self::own_page::media_type;
 use crate::config::Config;
 use crate::map_file::read_map_art;
 use crate::pictures::Files;
@@ -65,9 +66,4 @@ impl Art {
     pub fn is_current(&self) -> bool {
         self.sources.are_current()
     }
-}
-
-/// What a file is served as. One that has no such type is not served.
-pub fn media_type(name: &str) -> Option<&'static str> {
-    own_page::media_type(name)
 }

@@ -9,7 +9,8 @@ use walkdir::{DirEntry, WalkDir};
 use crate::config::{Config, GameScript};
 use crate::pictures::Files;
 
-pub(super) fn media_type(name: &str) -> Option<&'static str> {
+/// What a file is served as. One that has no such type is not served.
+pub fn media_type(name: &str) -> Option<&'static str> {
     Some(match &*name.rsplit_once('.')?.1.to_ascii_lowercase() {
         "html" => "text/html; charset=utf-8",
         "js" | "mjs" => "text/javascript; charset=utf-8",

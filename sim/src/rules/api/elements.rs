@@ -59,7 +59,11 @@ impl Ctx {
                 .with("ms", Value::Nothing)
                 .with(ENDS, (self.store.globals.now_ms as i64 + ms).into())
         } else if fields.is("prompt") {
-            or(fields, "most", CHAT_CHARS as i64)
+            // Else the answer that it starts with would be refused.
+            let most = fields.number("most").unwrap_or(CHAT_CHARS);
+            let value = fields.text("value").map(|it| it.chars().take(most).collect::<String>());
+            let fields = fields.with("value", value.as_deref().map_or(Value::Nothing, Value::from));
+            or(fields, "most", most as i64)
         } else if fields.is("camera") {
             let (end, from) =
                 (self.store.map().bounds().end, |name| fields.number(name).unwrap_or(0_i64));
