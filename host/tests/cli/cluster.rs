@@ -38,7 +38,9 @@ fn a_directory_that_never_answers_holds_up_no_tick() {
     let mut player = Player(Client::new(Version::Two, ""), TcpLink::connect(server.addr).unwrap());
     player.until(|it| *it.status() != Status::Joining);
     let status = player.0.status();
-    assert!(matches!(status, Status::Ended(Ending::Refused(RefusalCode::FULL, why)) if why.contains("directory")));
+    assert!(
+        matches!(status, Status::Ended(Ending::Refused(RefusalCode::FULL, why)) if why.contains("directory"))
+    );
     server.order("bots 2", "added 2");
     server.order("drain 1s", "time for draining is up");
     assert!(server.child.wait().unwrap().success());

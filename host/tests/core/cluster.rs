@@ -19,12 +19,15 @@ struct Member {
 
 impl Member {
     fn with_a_player() -> Self {
-        let (config, _folder) =
-            game("fn on_action(player, key) { add_score(\"gold\", player, key); }", &["rooms.max=3"]);
+        let (config, _folder) = game(
+            "fn on_action(player, key) { add_score(\"gold\", player, key); }",
+            &["rooms.max=3"],
+        );
         let mut opening = Opening::default();
         opening.plan = config.plan(None).unwrap();
         opening.plan.is_clustered = true;
-        let mut core = Core::new(config.new_world(1).unwrap(), opening, config.limits, true, [1; 32]);
+        let mut core =
+            Core::new(config.new_world(1).unwrap(), opening, config.limits, true, [1; 32]);
         let peer = Peer { door: core.open_door(Door::default()), conn: ConnId(1) };
         core.handle_directory(0, FromDirectory::Joined(Prefix::draw(0x12, true)));
         core.handle(0, peer, Arrival::Opened(None));
@@ -96,7 +99,8 @@ fn a_client_follows_eight_redirects_and_goes_back_if_that_host_is_away() {
     let redirect = |client: &mut Client| {
         let mut bytes = Vec::new();
         ToClient::Redirect { claim: Token([9; 16]), addresses: vec!["b:1"] }.write(&mut bytes);
-        ToClient::Refused { code: mordant_protocol::RefusalCode::ELSEWHERE, text: "" }.write(&mut bytes);
+        ToClient::Refused { code: mordant_protocol::RefusalCode::ELSEWHERE, text: "" }
+            .write(&mut bytes);
         client.handle_bytes(&bytes);
         client.poll_redial(0)
     };
@@ -120,7 +124,9 @@ fn a_host_that_drains_opens_no_room_and_closes_each_after_its_match() {
     let mut rig = Rig::on(&SimDisk::default(), &config);
     let [quick, slow, waiting] = ["new"; 3].map(|room| rig.enter("", room, None));
     let [first, second, lobby] = [quick, slow, waiting].map(|it| rig.room_of(it));
-    assert!([&first, &second].iter().all(|it| rig.host.core_mut().submit_to(it, Input::StartMatch)));
+    assert!(
+        [&first, &second].iter().all(|it| rig.host.core_mut().submit_to(it, Input::StartMatch))
+    );
     rig.wait_ms(100);
     rig.host.core_mut().drain();
     for room in ["new", "any"] {

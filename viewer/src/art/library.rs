@@ -179,12 +179,21 @@ impl Library {
         }
         let map = self.index.game.map_of(room).map(|name| (name.to_owned(), bounds));
         if map == self.map {
-            return json.is_some();
+            return json.inspect(|_| self.prefetch()).is_some();
         }
         let ground = map.as_ref().and_then(|(name, _)| Some((name, self.files.get(name)?)));
         let has_come = ground.is_some();
         let ground = ground.and_then(|(name, json)| or_complain(name, Ground::read(&json, bounds)));
         (self.index.ground, self.map) = (ground.map(Arc::new), map.filter(|_| has_come));
+        has_come.then(|| self.prefetch());
         true
+    }
+
+    /// Asks for the images before they are drawn, so that they come during a lobby.
+    fn prefetch(&mut self) {
+        let Index { game, ground, .. } = &self.index;
+        let tiles = game.tiles.values().chain(ground.iter().flat_map(|it| it.tiles.values()));
+        let pictures = tiles.chain(game.units.values().flatten()).chain(game.icons.values());
+        pictures.flat_map(|it| &it.frames).for_each(|it| _ = self.files.get(&it.file));
     }
 }

@@ -177,7 +177,9 @@ fn member(
     ui.canvas.fill(Area::new((x, y), (12, 12)), player_colour(member.id));
     let marks =
         [(is_me, "you"), (member.is_bot, "bot"), (report.roster.leader == Some(member.id), "lead")];
-    let marks = Vec::from_iter(marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)));
+    let mut marks = Vec::from_iter(marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)));
+    // Two would leave no room for the name.
+    marks.truncate(if columns.width < WIDE.width { 1 } else { 2 });
     let marks = if marks.is_empty() { String::new() } else { format!(" ({})", marks.join(", ")) };
     let room = ((columns.state as usize - 70) / 8).saturating_sub(marks.len());
     let name = cut(&name_in(&report.roster, member.id), room.max(3));

@@ -72,6 +72,22 @@ fn a_hosts_art_is_fetched_and_drawn_in_layers_with_flips_and_frames() {
 }
 
 #[test]
+fn art_comes_during_the_lobby() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("art.toml");
+    png(&path.with_file_name("hero.png"), 1, &[GREEN]);
+    std::fs::write(&path, "tile = 1\nunits.0 = { file = 'hero.png' }").unwrap();
+    let settings = format!("game.art={} world.mode=match match.min_players=1", path.display());
+    let mut bench = Bench::new("", &settings);
+    (0..5).for_each(|_| bench.keys([]));
+    bench.tap(Key::R);
+    while bench.app.report.roster.stage == Stage::Lobby && bench.now_ms < 1_000_000 {
+        bench.keys([]);
+    }
+    assert!(bench.app.canvas.pixels().contains(&GREEN), "in the match's first frame");
+}
+
+#[test]
 fn a_sheet_takes_the_place_of_the_pictures_that_it_has() {
     let mut bench = Bench::new("fn on_start() { set_tile_kind(6, 5, 1); }", "");
     let (path, mut config) = (bench.folder.path().join("sheet.png"), Config::default());
