@@ -225,6 +225,9 @@ fn over_a_slow_line_the_hosts_time_is_known_and_units_glide_without_a_jump() {
         client.receive(&mut link);
         if now_ms > start_ms + 6000 {
             rig.client(walker).walk(East, now_ms);
+        }
+        // Once the other is seen to be out of its way, or it would have two steps to make up.
+        if now_ms > start_ms + 6400 {
             client.walk(North, now_ms);
         }
         client.send(&mut link);
@@ -244,14 +247,15 @@ fn over_a_slow_line_the_hosts_time_is_known_and_units_glide_without_a_jump() {
             assert!(
                 tick >= before.0
                     && is_smooth(other[0], before.1[0])
-                    && is_smooth(own[1], before.2[1])
+                    && is_smooth(own[1], before.2[1]),
+                "from {before:?} to {last:?} at {now_ms}"
             );
         }
     }
     let (_, other, own) = last.unwrap();
     assert!((18.5..19.5).contains(&other[0]), "{other:?}");
     assert!(
-        (f32::from(client.me().unwrap().pos.y) - own[1]).abs() < 0.1 && own[1] > 18.0,
+        (f32::from(client.me().unwrap().pos.y) - own[1]).abs() < 0.1 && own[1] > 16.0,
         "{own:?}"
     );
     assert!((180..=270).contains(&client.round_trip_ms().unwrap()));

@@ -63,6 +63,7 @@ pub(super) struct Turn {
     pub(super) key: RoomKey,
     /// Absent if it skips this tick.
     pub(super) room: Option<Box<Room>>,
+    pub(super) is_skipped: bool,
     pub(super) had_packing: bool,
     /// Whether its world has run, and the bytes that it wrote.
     pub(super) outcome: Result<(bool, usize), Crash>,

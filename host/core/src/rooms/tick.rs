@@ -104,13 +104,15 @@ impl Rooms {
     fn begin_turn(&mut self, key: RoomKey, is_timed: bool) {
         let now = self.journal.now();
         let Entry { room, share, scores, last_run, has_slept, .. } = &mut self.entries[key];
+        let is_skipped = !self.shares.allows(share, room.has_operator_input());
         let mut turn = Turn {
             key,
             room: None,
+            is_skipped,
             had_packing: room.replicas.has_packing(),
             outcome: Ok((false, 0)),
         };
-        if self.shares.allows(share, room.has_operator_input()) {
+        if !is_skipped {
             let rate = u64::from(room.world().settings().tick_rate);
             if std::mem::take(has_slept) {
                 room.add_sleep((now.0 - last_run.0 - 1) * 1000 / rate);
@@ -173,9 +175,12 @@ impl Rooms {
     fn end_turns(&mut self) -> Result<bool, (RoomId, Crash)> {
         let (mut turns, now, mut result) =
             (std::mem::take(&mut self.bench.turns), self.journal.now(), Ok(false));
-        for Turn { key, room: taken, had_packing, outcome } in turns.drain(..) {
+        // All of them first, as settling one looks at the first room.
+        for turn in turns.iter_mut().filter(|it| !it.is_skipped) {
+            self.entries[turn.key].room.0 = turn.room.take();
+        }
+        for Turn { key, is_skipped, had_packing, outcome, .. } in turns.drain(..) {
             let Entry { id, room, share, last_run, since_snapshot, .. } = &mut self.entries[key];
-            let is_skipped = taken.map(|it| room.0 = Some(it)).is_none();
             let (has_run, bytes) = match (outcome, &mut result) {
                 (Ok(outcome), Ok(any)) => {
                     *any |= outcome.0;
