@@ -32,6 +32,8 @@ mod script;
 
 mod world;
 
+pub mod game;
+
 pub use model::{Action, Answer, Call, CallError, CallErrorKind};
 pub use model::{
     Audience, Backlog, Channel, Chunk, ChunkPos, Command, Content, Direction, Event, FieldOfView,
@@ -39,7 +41,7 @@ pub use model::{
     Mode, Opacity, Order, Orders, Panel, PanelKind, Place, Player, PlayerId, Pos, Presence,
     RULES_VERSION, Random, Rect, Refusal, RoomInfo, RoomKind, Score, ScoreUpdate, Script,
     ScriptError, SettingError, Settings, Shape, Sight, Spawn, Stage, Standing, Tenure, Tick, Tile,
-    Trace, Transfer, Traveller, Unit, UnitId, Value, ViewRange, limits, printable,
+    Trace, Transfer, Traveller, Unit, UnitId, Value, ValueError, ViewRange, limits, printable,
 };
 pub use rules::{Probe, step_target};
 #[cfg(feature = "script")]

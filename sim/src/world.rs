@@ -1,5 +1,7 @@
 //! A world, as its users see it.
 
+mod game;
+
 use std::sync::Arc;
 
 use crate::model::{
@@ -7,6 +9,7 @@ use crate::model::{
     Order, Panel, PanelKind, Player, PlayerId, Pos, Refusal, RoomInfo, Ruleset, Script,
     ScriptError, SettingError, Settings, Stage, Tick, Unit, UnitId, Value,
 };
+use crate::rules::game::Game;
 use crate::rules::{Ctx, Probe, import_players};
 use crate::script::{compile, evaluate, holds, with_deep_stack};
 use crate::store::{BodyChange, Changes, Snapshot, SnapshotError, Store, WorldHash};
@@ -19,8 +22,10 @@ pub struct Setup {
     pub settings: Settings,
     /// The tiles. A map's size replaces `world.width` and `world.height`.
     pub map: Option<Map>,
-    /// The game. Its `on_start` runs in the first tick.
+    /// The game's script. Its `on_start` runs in the first tick.
     pub script: Option<Script>,
+    /// Its rules in Rust. A game can have those, a script or both.
+    pub game: Option<Game>,
     /// The seed of the world's random numbers.
     pub seed: u64,
     /// A world whose named players this one takes over, with their ids and data, and whose own data
@@ -40,6 +45,9 @@ pub enum SetupError {
     /// The script does not compile.
     #[error(transparent)]
     Script(#[from] ScriptError),
+    /// The game in Rust has a mistake, or cannot take over the players' components.
+    #[error("{0}")]
+    Game(String),
 }
 
 /// A grid of tiles, some players and their units.
@@ -53,7 +61,7 @@ pub struct World {
 impl World {
     /// A world at tick 0, with nobody in it.
     pub fn new(setup: Setup) -> Result<Self, SetupError> {
-        let Setup { mut settings, map, script, seed, players_from, has_distinct_ids } = setup;
+        let Setup { mut settings, map, script, game, seed, players_from, has_distinct_ids } = setup;
         if let Some(map) = &map {
             (settings.width, settings.height) = (map.bounds().width(), map.bounds().height());
         }
@@ -76,6 +84,7 @@ impl World {
             store.globals.set_ids_apart();
         }
         let mut cx = Ctx::new(store, compile);
+        cx.start_game(game, players_from.as_ref()).map_err(SetupError::Game)?;
         script.iter().try_for_each(|script| cx.load(script))?;
         Ok(Self::around(cx))
     }
@@ -237,8 +246,8 @@ impl World {
         self.store().globals.stage
     }
 
-    /// Whether its match ended `match.result_ms` ago and no hook is owed, so that it is time for [`Input::Rebuild`].
-    #[doc(hidden)]
+    /// Whether its match ended `match.result_ms` ago and no hook is owed, so that it is time for
+    /// [`Input::Rebuild`]. Whoever ticks a world of matches gives it that in the next tick.
     pub fn is_due_for_rebuild(&self) -> bool {
         let Globals { stage, stage_ms, now_ms, .. } = self.store().globals;
         stage == Stage::Ended

@@ -102,6 +102,14 @@ pub enum Input {
     Slept(u64),
     /// The best of a leaderboard have changed.
     Scores(Arc<ScoreUpdate>),
+    /// A world with an older version of a [game in Rust](crate::game), or with none, takes this one for
+    /// the whole of this tick. It must come before any player's command.
+    Migrate {
+        /// The game's name.
+        game: Box<str>,
+        /// Its version, which this process has [registered](crate::game::Game::register).
+        version: u32,
+    },
 }
 
 impl Group {

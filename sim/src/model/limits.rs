@@ -127,3 +127,18 @@ pub const OPTIONS: usize = 64;
 
 /// The players whom a room's leaders have thrown out, and whom it remembers: the newest.
 pub const BANS: usize = 256;
+
+/// The components and resources of a game in Rust. Removing a unit looks through them all.
+pub const COMPONENTS: usize = 256;
+
+/// The components that are sent to clients, and the size of each, counted as [`VALUE_BYTES`] is. All of a
+/// unit's then fit one value.
+pub const SENT_COMPONENTS: usize = 64;
+/// See [`SENT_COMPONENTS`].
+pub const SENT_BYTES: usize = 4000;
+
+/// The size of a resource, counted so: a number for each tile of a map of 2,048 × 2,048, twice over.
+pub const RESOURCE_BYTES: usize = 64 << 20;
+
+/// The name of a game in Rust, or of anything that it declares, in bytes.
+pub const GAME_NAME_BYTES: usize = 64;

@@ -29,6 +29,7 @@ mod text;
 mod trace;
 mod traits;
 mod traveller;
+mod typed;
 mod unit_list;
 mod value;
 #[doc(hidden)]
@@ -77,7 +78,9 @@ pub(crate) use self::text::{is_space, steers};
 pub use self::trace::{Edit, EditKind, Frame, Trace};
 pub(crate) use self::traits::{Traits, Wander};
 pub use self::traveller::Traveller;
-pub(crate) use self::traveller::{Baggage, CarriedUnit, Packed};
+pub(crate) use self::traveller::{Baggage, CarriedComponents, CarriedUnit, Packed};
+pub(crate) use self::typed::Digest;
+pub use self::typed::ValueError;
 pub(crate) use self::unit_list::UnitList;
 pub(crate) use self::value::Build;
 pub use self::value::Value;

@@ -55,6 +55,14 @@ pub(crate) struct CarriedUnit {
     pub(crate) unit: Unit,
     pub(crate) traits: Traits,
     pub(crate) data: Vec<(SmolStr, Stored)>,
+    pub(crate) components: Option<CarriedComponents>,
+}
+
+/// A unit's components by name, as one version of their game has them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct CarriedComponents {
+    pub(crate) version: u32,
+    pub(crate) values: Vec<(Arc<str>, Value)>,
 }
 
 impl Baggage {

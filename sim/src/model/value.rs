@@ -77,7 +77,12 @@ impl Value {
         Some(())
     }
 
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
+    /// Reads what [`write`](Self::write) wrote, of any size.
+    pub(crate) fn take(bytes: &mut &[u8]) -> Option<Self> {
+        read(bytes, limits::VALUE_DEPTH)
+    }
+
+    pub(crate) fn write(&self, out: &mut Vec<u8>) {
         match self {
             Self::Nothing => out.push(0),
             Self::Bool(truth) => out.push(1 + u8::from(*truth)),

@@ -21,6 +21,10 @@ pub(super) struct Calls {
     pub(super) letters_wait: bool,
     /// What the last hook that ended well gave, if it [has an answer](Hook::has_an_answer).
     pub(super) answer: Value,
+    /// Whether what is running is Rust that no script pays for.
+    pub(super) is_unmetered: bool,
+    /// If the game is watched, a hash of the tick's start and of all that its Rust has done since.
+    pub(super) trail: Option<u64>,
     /// The player whom the call that is running is about.
     pub(super) caller: Option<PlayerId>,
 

@@ -113,7 +113,8 @@ pub(crate) struct Ctx {
     pub(super) paths: Paths,
     pub(crate) events: Vec<Event>,
     pub(super) compile: Compile,
-    /// The store's script, compiled.
+    /// The store's script, compiled; and that together with the hooks in Rust.
+    pub(super) script: Option<Arc<dyn Hooks>>,
     pub(super) game: Option<Arc<dyn Hooks>>,
     pub(super) defined: Defined,
 
@@ -137,6 +138,7 @@ impl Ctx {
             paths: Paths::default(),
             events: Vec::new(),
             compile,
+            script: None,
             game: None,
             defined: Defined::default(),
             calls: Calls::default(),
@@ -153,6 +155,7 @@ impl Ctx {
         let mut cx = Self::new(Store::restore(snapshot)?, compile);
         let paths = Paths::restore(&snapshot.searches, cx.store.space());
         cx.paths = paths.ok_or_else(|| SnapshotError::Invalid("a search is impossible".into()))?;
+        cx.restore_game()?;
         if let Some(script) = &snapshot.script {
             cx.load(script).map_err(|error| SnapshotError::Invalid(error.to_string()))?;
         }
@@ -166,17 +169,19 @@ impl Ctx {
     /// Makes a script the world's, unless it does not compile. No hook is run.
     pub(crate) fn load(&mut self, script: &Script) -> Result<(), ScriptError> {
         let game = (self.compile)(script, self.store.rules())?;
+        self.check_limits(&*game)?;
         self.put_game(Some((script.clone(), game)));
         Ok(())
     }
 
     pub(super) fn put_game(&mut self, game: Option<(Script, Arc<dyn Hooks>)>) {
-        let (script, game) = game.unzip();
+        let (script, compiled) = game.unzip();
+        let game = self.beside_rust(compiled.clone());
         let defines = |hook: &&Hook| game.as_ref().is_some_and(|game| game.defines(**hook));
         let bits = Hook::ALL.iter().filter(defines).map(|hook| 1 << *hook as u32).sum();
         self.defined =
             Defined { bits, filters: game.as_ref().map(|it| it.filters()).unwrap_or_default() };
-        self.game = game;
+        (self.script, self.game) = (compiled, game);
         self.store.put_script(script);
     }
 

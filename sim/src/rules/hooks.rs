@@ -171,7 +171,7 @@ impl Ctx {
 
     /// Runs a hook, and undoes it if it fails, or if it sets something off where `overload` forbids
     /// that. Gives whether it returned anything but false, and the operations that it took. One
-    /// inside another spends that one's budget.
+    /// inside a script's spends that one's budget.
     pub(super) fn invoke(
         &mut self,
         hook: Hook,
@@ -180,7 +180,8 @@ impl Ctx {
         overload: Option<String>,
     ) -> (Result<bool, Failure>, i64) {
         self.trace_rules();
-        let budget = (self.calls.nesting == 0).then_some(budget);
+        let is_in_rust = std::mem::take(&mut self.calls.is_unmetered);
+        let budget = (self.calls.nesting == 0 || is_in_rust).then_some(budget);
         let (events, deferred) = (self.events.len(), self.calls.deferred.len());
         let game = self.game.clone().expect("it has the hook");
         let savepoint = self.store.savepoint();
@@ -189,6 +190,7 @@ impl Ctx {
             cx.timed(hook.name(), |cx| game.call(cx, hook, args, budget))
         });
         self.calls.nesting -= 1;
+        self.calls.is_unmetered = is_in_rust;
         self.work += ops as u64;
         if let Some(why) = overload.filter(|_| self.calls.deferred.len() > deferred) {
             outcome = outcome.and(Err(game.error_in(hook, why)));
@@ -219,7 +221,7 @@ impl Ctx {
     }
 
     /// The last failure that this tick has reported.
-    pub(super) fn last_failure(&self) -> Option<&ScriptError> {
+    pub(crate) fn last_failure(&self) -> Option<&ScriptError> {
         self.events.iter().rev().find_map(|event| match event {
             Event::ScriptFailed(error) => Some(&**error),
             _ => None,

@@ -10,6 +10,7 @@ mod ctx;
 mod daily;
 mod death;
 mod elements;
+pub(crate) mod game;
 mod hooks;
 mod import_players;
 mod letters;

@@ -24,7 +24,7 @@ impl Ctx {
 
     /// All or nothing. A savepoint does here what a clone would, and costs only what the hook changes.
     pub(super) fn reload(&mut self, script: &Script) -> Outcome {
-        let old = self.store.script().cloned().zip(self.game.clone());
+        let old = self.store.script().cloned().zip(self.script.clone());
         let is_new = self.store.script() != Some(script);
         self.load(script).map_err(|error| self.refuse_script(error))?;
         self.apart(|cx| {

@@ -9,6 +9,7 @@
 
 use super::budget::TICK_BUDGET;
 use super::ctx::{Ctx, Outcome, Scheduler};
+use super::game::Phase;
 use super::queue::Work;
 use crate::model::limits::WAITING_HOOKS;
 use crate::model::{Account, Command, Event, Hook, Input, Lane, PlayerId, Refusal, Task, Value};
@@ -57,9 +58,12 @@ impl Scheduler for FairShares {
         allow(cx, if cx.has_late_work() { 2 } else { 1 });
         cx.expire_players();
         cx.referee();
+        cx.run_phase(Phase::BeforeOrders);
         cx.timed("paths", Ctx::run_orders);
+        cx.run_phase(Phase::AfterOrders);
         run_owed_work(cx, false);
         run_on_tick(cx);
+        cx.run_phase(Phase::Last);
     }
 
     fn call(&self, cx: &mut Ctx, hook: Hook, args: &[Value]) -> Outcome {

@@ -32,7 +32,11 @@ impl Ctx {
                 }
                 Stage::Ended => false,
                 Stage::Running if store.is_deserted() => true,
-                _ => self.has(Hook::Tick) || store.busy_units().next().is_some(),
+                _ => {
+                    self.has(Hook::Tick)
+                        || self.has_systems()
+                        || store.busy_units().next().is_some()
+                }
             };
         let timer = store.timers_due(0, PARKED_MS - 1).next().filter(|_| self.is_live());
         let result_ms = globals.stage_ms + u64::from(store.settings().result_ms);

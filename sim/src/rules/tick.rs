@@ -27,9 +27,11 @@ impl Ctx {
         }
         self.timed("movement", |cx| {
             let first = (has_slept || cx.take_upgrade(inputs.first())).into();
-            cx.scheduler().begin_tick(cx, inputs);
-            cx.scheduler().run_tick(cx, inputs, first);
-            cx.trace_rules();
+            if cx.prepare_game(inputs) {
+                cx.scheduler().begin_tick(cx, inputs);
+                cx.scheduler().run_tick(cx, inputs, first);
+                cx.trace_rules();
+            }
         });
         self.timed("hash", Self::end_tick)
     }
@@ -99,6 +101,7 @@ impl Ctx {
             Input::Room(room) => self.set_room(room),
             Input::Receive(letter) => self.receive(letter),
             Input::Recall(player) => self.recall(*player),
+            Input::Migrate { game, version } => self.expect_game(game, *version),
             Input::Close => self.close(),
             Input::Scores(update) => self.take_scores(update),
         }

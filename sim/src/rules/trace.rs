@@ -8,7 +8,7 @@ use super::ctx::Ctx;
 use crate::model::{
     Edit, EditKind, Entry, Event, Frame, Holder, PlayerId, Trace, Unit, UnitId, Value,
 };
-use crate::store::{Savepoint, Undo};
+use crate::store::{Column, RESOURCE, Savepoint, Undo};
 
 /// A value that differs in more places than this is reported whole.
 const EDITS: usize = 16;
@@ -212,14 +212,33 @@ impl Ctx {
         }
     }
 
+    /// The same for the components and resources of a game in Rust.
+    fn edits_of_rows(&self, undo: &Undo) -> Vec<Edits> {
+        let (Some(game), Undo::Row(place, ..) | Undo::Rows(place, _)) = (self.store.game(), undo)
+        else {
+            return Vec::new();
+        };
+        let Column { name, rows, .. } = &game.columns[*place];
+        let edits = |id, old: Option<Value>| {
+            let mut edits = Vec::new();
+            compare(&[json!(name)], &json!(old), &json!(rows.value(id)), &mut edits);
+            ((id != RESOURCE).then_some(id), self.store.unit(id).and_then(|it| it.owner), edits)
+        };
+        match undo {
+            Undo::Row(_, id, old) => vec![edits(*id, old.as_ref().and_then(|it| rows.value_in(it)))],
+            Undo::Rows(_, old) => old.values().map(|(id, old)| edits(id, Some(old))).collect(),
+            _ => Vec::new(),
+        }
+    }
+
     #[cold]
     fn report(&mut self, (savepoint, kicks, events): (Savepoint, usize, usize), cause: &str) {
         let journal = self.store.journal_since(&savepoint);
         let has_changed = !journal.is_empty() || savepoint.globals != self.store.globals;
         let kick = Edit { kind: EditKind::Kicked, path: vec![], old: Json::Null, new: Json::Null };
         let kicked = self.kicks().skip(kicks).map(|id| (None, Some(id), vec![kick.clone()]));
-        let all = Vec::from_iter(journal.iter().filter_map(|it| self.edits_of(it)).chain(kicked));
-        for (unit, player, edits) in all {
+        let edits = |it| self.edits_of(it).into_iter().chain(self.edits_of_rows(it));
+        for (unit, player, edits) in Vec::from_iter(journal.iter().flat_map(edits).chain(kicked)) {
             for edit in edits {
                 // By a hook inside the action, or for an earlier write of the same record.
                 let is_told = self.events.iter().skip(events).any(|event| {

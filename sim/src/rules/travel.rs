@@ -86,8 +86,9 @@ impl Ctx {
         let rebase = |ms: u64| ms.saturating_sub(now_ms);
         let carry = |unit: Unit| {
             let traits = store.traits(unit.id).cloned().unwrap_or_default();
+            let data = values_on(store, Holder::Unit(unit.id));
             let mut it =
-                CarriedUnit { unit, traits, data: values_on(store, Holder::Unit(unit.id)) };
+                CarriedUnit { unit, traits, data, components: self.pack_components(unit.id) };
             it.shift_times(rebase);
             it
         };
@@ -395,7 +396,7 @@ impl Ctx {
         for mut carried in units {
             let store = &mut self.store;
             carried.shift_times(|ms| from_now(store, ms));
-            let CarriedUnit { unit, mut traits, data } = carried;
+            let CarriedUnit { unit, mut traits, data, components } = carried;
             let near =
                 store.map().fit(start.unwrap_or(unit.pos()), unit.size).ok_or(Refusal::Full)?;
             let keeps_id = start.is_none()
@@ -421,6 +422,7 @@ impl Ctx {
             store.put_traits(id, Some(traits));
             data.into_iter()
                 .for_each(|(key, value)| store.put_value(Holder::Unit(id), key, Some(value)));
+            self.unpack_components(id, components)?;
             if unit.is_some_and(|it| it.hp == 0) {
                 self.defer(Task::Dying(id, None));
             }

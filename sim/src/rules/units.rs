@@ -23,6 +23,7 @@ pub(crate) fn remove_unit(store: &mut Store, unit: Unit) {
     store.put_unit(unit.id, None);
     store.put_order_state(unit.id, None);
     store.put_traits(unit.id, None);
+    store.remove_components(unit.id);
     store.remove_values(Holder::Unit(unit.id));
     store.remove_values(Holder::Dying(unit.id));
     if let Some(owner) = unit.owner {

@@ -5,6 +5,7 @@
 
 mod api;
 mod bench;
+mod bridge;
 mod captures;
 mod context;
 mod convert;
@@ -26,6 +27,7 @@ mod parsing;
 mod program;
 mod query;
 mod reference;
+mod rust_functions;
 mod sandbox;
 mod source;
 mod spelling;

@@ -15,7 +15,7 @@ pub struct Changes<'a, U = UnitChange> {
     pub tiles: &'a [Pos],
     /// Each unit whose view range was written, or who may see it, once and by id. It may have gone.
     pub looks: &'a [UnitId],
-    /// The same, for those whose name was.
+    /// The same, for those whose name or label was, or a component that their viewers are sent.
     pub names: &'a [UnitId],
     /// With line of sight, each tile that became opaque or clear, once. It may have changed back.
     pub opacity: &'a [Pos],

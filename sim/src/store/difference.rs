@@ -6,9 +6,10 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use super::game_state::{Column, GameState, RESOURCE};
 use super::hash::Sum;
 use super::snapshot::Snapshot;
-use crate::model::{Holder, Settings, UnitId, printable};
+use crate::model::{Holder, Settings, UnitId, Value, printable};
 
 /// A value is cut here when a difference is printed.
 const SHOWN_CHARS: usize = 120;
@@ -71,6 +72,43 @@ fn compare_all<R: PartialEq + Serialize, K: Ord>(
     compare(name(first), ours.get(first).copied(), theirs.get(first).copied())
 }
 
+/// The same for a game's components and resources, whose fields may lie deep.
+fn compare_games(games: [&GameState; 2]) -> Option<Difference> {
+    games.iter().flat_map(|it| &it.columns).find_map(|column| {
+        let sides = games.map(|game| game.columns.iter().find(|it| it.name == column.name));
+        let sum = |side: Option<&Column>| side.map_or(0, |it| it.rows.sum());
+        (sum(sides[0]) != sum(sides[1])).then_some(())?;
+        let [a, b] =
+            sides.map(|it| BTreeMap::from_iter(it.into_iter().flat_map(|it| it.rows.values())));
+        let id = *a.keys().chain(b.keys()).filter(|id| a.get(id) != b.get(id)).min()?;
+        let (mut path, mut values) = (Vec::new(), [a.get(&id), b.get(&id)]);
+        while let Some((step, inner)) = first_unlike(values) {
+            path.push(step);
+            values = inner;
+        }
+        let [ours, theirs] =
+            values.map(|it| it.map_or("absent".into(), |it| serde_json::json!(it).to_string()));
+        let unit = Some(id).filter(|id| *id != RESOURCE);
+        let record = unit.map_or(column.to_string(), |id| format!("{column} of unit {id}"));
+        Some(Difference { record, unit, field: path.join("."), ours, theirs })
+    })
+}
+
+/// The first key or index at which two maps or lists differ, and what each has there.
+fn first_unlike(values: [Option<&Value>; 2]) -> Option<(String, [Option<&Value>; 2])> {
+    match values {
+        [Some(Value::Map(a)), Some(Value::Map(b))] => {
+            let key = a.keys().chain(b.keys()).find(|key| a.get(*key) != b.get(*key))?;
+            Some((key.to_string(), [a.get(key), b.get(key)]))
+        }
+        [Some(Value::List(a)), Some(Value::List(b))] => {
+            let index = (0..a.len().max(b.len())).find(|it| a.get(*it) != b.get(*it))?;
+            Some((index.to_string(), [a.get(index), b.get(index)]))
+        }
+        _ => None,
+    }
+}
+
 fn name_value(holder: Holder, key: &str) -> (String, Option<UnitId>) {
     let (on, unit) = match holder {
         Holder::World => ("the world".into(), None),
@@ -100,6 +138,8 @@ impl Snapshot {
         let files = |it: &Self| it.script.as_ref().map(|script| script.files().clone());
 
         compare_all([&a.units, &b.units], |it| it.id, |id| (format!("unit {id}"), Some(*id)))
+            .or_else(|| compare(plain("the game"), a.game().as_ref(), b.game().as_ref()))
+            .or_else(|| compare_games([a.game.as_ref()?, b.game.as_ref()?]))
             .or_else(|| {
                 compare(plain("the map's area"), Some(&a.map.bounds()), Some(&b.map.bounds()))
             })

@@ -56,6 +56,7 @@ pub(crate) enum Kind {
     TimerExtras = 22,
     Traits = 23,
     Opacity = 24,
+    Game = 25,
 }
 
 /// A sum of record hashes, in which order does not matter.

@@ -1,10 +1,12 @@
 //! All the records of a world, their caches and their hash; and a snapshot of them.
 
 mod changes;
+mod columns;
 mod components;
 mod data;
 mod difference;
 mod format;
+mod game_state;
 mod hash;
 mod opacity;
 mod orders;
@@ -12,6 +14,7 @@ mod players;
 mod region;
 mod restore;
 mod rooms;
+mod rows;
 mod snapshot;
 mod space;
 mod state;
@@ -26,8 +29,12 @@ mod values;
 pub use self::changes::{BodyChange, Changes, UnitChange};
 pub(crate) use self::components::UNITS_FOR_A_VIEW;
 pub use self::difference::Difference;
+pub use self::game_state::SentTo;
+pub(crate) use self::game_state::{Column, GameState, RESOURCE, Role};
 pub use self::hash::WorldHash;
 pub(crate) use self::region::Region;
+pub(crate) use self::rows::Rows;
+pub use self::rows::State;
 pub use self::snapshot::{Snapshot, SnapshotError};
 pub(crate) use self::space::Space;
 pub(crate) use self::state::Store;

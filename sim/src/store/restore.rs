@@ -27,6 +27,7 @@ impl Store {
             shared: self.shared.clone(),
             traits: self.traits.all.clone(),
             script: self.script.clone(),
+            game: self.game().cloned(),
         }
     }
 
@@ -48,6 +49,7 @@ impl Store {
             shared,
             traits,
             script,
+            game,
         } = snapshot;
         let check = |good: bool, what: &dyn Fn() -> String| {
             if good { Ok(()) } else { Err(SnapshotError::Invalid(what())) }
@@ -126,6 +128,7 @@ impl Store {
         )?;
         store.put_shared(shared);
         store.put_script(script.clone());
+        store.put_game(game.clone());
         Ok(store)
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::game_state::GameState;
 use super::tables::Shared;
 use super::values::Values;
 use crate::model::{
@@ -31,6 +32,7 @@ pub struct Snapshot {
     pub(crate) shared: Shared,
     pub(crate) traits: BTreeMap<UnitId, Traits>,
     pub(crate) script: Option<Script>,
+    pub(crate) game: Option<GameState>,
 }
 
 /// Why bytes are not a world.
@@ -40,6 +42,24 @@ pub enum SnapshotError {
     /// It was made under rules that this build does not have.
     #[error("it has rules version {0}, and this build knows none newer than {RULES_VERSION}")]
     Version(u32),
+    /// It needs a [game in Rust](crate::game) that this process has not registered.
+    #[error(
+        "it needs version {version} of the game {name}, and this build has {}",
+        known.map_or("no such game".into(), |it| format!("version {it}"))
+    )]
+    Game {
+        /// The game's name.
+        name: String,
+        /// The version that it needs.
+        version: u32,
+        /// The newest that there is.
+        known: Option<u32>,
+    },
+    /// This process has that game and version, but with other types. The text says which.
+    #[error(
+        "it has version {1} of the game {0}, which has changed since, and so needs a new version: {2}"
+    )]
+    ChangedGame(&'static str, u32, String),
     /// It cannot be read, or describes a world that cannot be.
     #[error("the snapshot is damaged: {0}")]
     Invalid(String),
@@ -58,6 +78,11 @@ impl Snapshot {
     /// See [`World::rules_version`](crate::World::rules_version).
     pub fn rules_version(&self) -> u32 {
         self.rules.version
+    }
+
+    /// See [`World::game`](crate::World::game).
+    pub fn game(&self) -> Option<(&str, u32)> {
+        self.game.as_ref().map(|it| (&*it.name, it.version))
     }
 
     /// See [`World::room`](crate::World::room).

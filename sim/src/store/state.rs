@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::changes::{BodyChange, Changes};
 use super::components::Owner;
+use super::game_state::GameState;
 use super::hash::{Kind, Sum, WorldHash};
 use super::region::Region;
 use super::space::Space;
@@ -38,6 +39,7 @@ pub(crate) struct Store {
     pub(super) tasks: Tasks,
     pub(super) shared: Shared,
     pub(super) traits: TraitTable,
+    pub(super) game: Option<Box<GameState>>,
     /// For each size of unit, the main part of the first map, once it has been asked for.
     main_regions: [OnceLock<Arc<Region>>; UNIT_SIDE as usize],
     script_hash: u64,
@@ -50,6 +52,7 @@ pub(crate) struct Store {
     pub(super) changed_tiles: Vec<Pos>,
     pub(super) changed_looks: Vec<UnitId>,
     pub(super) changed_names: Vec<UnitId>,
+    pub(super) changed_secrets: Vec<UnitId>,
     changed_opacity: Vec<Pos>,
     pub(super) journal: Vec<Undo>,
     pub(super) open_savepoints: usize,
@@ -80,6 +83,7 @@ impl Store {
             tasks: Tasks::default(),
             shared: Shared::default(),
             traits: TraitTable::default(),
+            game: None,
             main_regions: Default::default(),
             script_hash: 0,
             script: None,
@@ -92,6 +96,7 @@ impl Store {
             changed_tiles: Vec::new(),
             changed_looks: Vec::new(),
             changed_names: Vec::new(),
+            changed_secrets: Vec::new(),
             changed_opacity: Vec::new(),
             journal: Vec::new(),
             open_savepoints: 0,
@@ -118,6 +123,7 @@ impl Store {
             Self::fresh(self.rules, self.globals, self.settings.clone(), self.first_map.take());
         let mut old = std::mem::replace(self, fresh);
         self.put_script(old.script.take());
+        self.put_game(old.game.take().map(|it| it.emptied(keeps_lobby)));
         self.put_shared(&old.shared);
         for player in old.players() {
             let (team, watching) =
@@ -360,6 +366,8 @@ impl Store {
                 Undo::Traits(id, traits) => self.put_traits(id, traits.map(|it| *it)),
                 Undo::Lobby(lobby) => self.put_lobby(lobby),
                 Undo::Luggage(id, units) => self.put_luggage(id, units),
+                Undo::Row(place, id, row) => self.put_row(place, id, row),
+                Undo::Rows(place, rows) => self.put_rows_back(place, rows),
                 Undo::Timer(id, timer) => self.put_timer(id, timer),
                 Undo::OrderState(id, state) => self.put_order_state(id, state),
             }
@@ -373,6 +381,7 @@ impl Store {
         self.changed_tiles.clear();
         self.changed_looks.clear();
         self.changed_names.clear();
+        self.changed_secrets.clear();
         self.changed_opacity.clear();
     }
 
@@ -387,7 +396,7 @@ impl Store {
             tiles.sort_unstable();
             tiles.dedup();
         }
-        for units in [&mut self.changed_looks, &mut self.changed_names] {
+        for units in [&mut self.changed_looks, &mut self.changed_names, &mut self.changed_secrets] {
             units.sort_unstable();
             units.dedup();
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
+use super::rows::{AnyRow, AnyRows};
 use crate::model::{
     Entry, Globals, Holder, Lobby, OrderState, Owed, Packed, Player, PlayerId, Pos, Stored,
     TaskKey, Tile, Timer, Traits, Unit, UnitId, Value,
@@ -28,6 +29,9 @@ pub(crate) enum Undo {
     Traits(UnitId, Option<Box<Traits>>),
     Lobby(Arc<Lobby>),
     Luggage(PlayerId, Option<Packed>),
+    /// One row of the game's column at this place, or all.
+    Row(usize, UnitId, Option<AnyRow>),
+    Rows(usize, Arc<dyn AnyRows>),
 }
 
 /// A moment to go back to. Give it to the store's `keep` or `undo`, the newest first.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::elements;
 use crate::model::Hook;
+use crate::rules::game::Game;
 use crate::script::mentions::{Call, Mentions, Parsed, functions};
 use crate::script::reference::{function_meant, right_call};
 use crate::script::spelling::{Spelling, spellings};
@@ -15,6 +16,8 @@ const KEYWORDS: &[&str] =
 
 pub(super) struct Functions<'a> {
     files: &'a [Parsed],
+    /// Those in Rust that this process has.
+    games: Vec<Game>,
     /// The types of the parameters of each form of rhai's and the world's.
     native: BTreeMap<String, Vec<Vec<&'static str>>>,
     of_the_world: BTreeSet<&'static str>,
@@ -31,6 +34,12 @@ impl<'a> Functions<'a> {
         for (name, types) in sandbox::callables() {
             native.entry(name).or_default().push(types);
         }
+        let games = Game::all_registered();
+        for game in &games {
+            for (name, params) in game.functions() {
+                native.entry(name.into()).or_default().push(vec!["any"; params]);
+            }
+        }
         for (number, file) in files.iter().enumerate() {
             for it in functions(file) {
                 own.entry(it.name.as_str()).or_default().push((number, it.params.len()));
@@ -41,6 +50,7 @@ impl<'a> Functions<'a> {
         }
         Self {
             files,
+            games,
             native,
             of_the_world: api::functions().map(|it| it.name).collect(),
             own_spellings: spellings(own.keys().copied()),
@@ -64,7 +74,7 @@ impl<'a> Functions<'a> {
         } else if counts.contains(&given) {
             self.wrong_types(call, native)
                 .or_else(|| self.unheard_timer(name))
-                .or_else(|| elements::objection(call, |hook| self.own.contains_key(hook.name())))
+                .or_else(|| elements::objection(call, |hook| self.has_hook(hook)))
         } else if let Some((home, _)) = own.iter().find(|(home, _)| *home < file) {
             let home = &self.files[*home].name;
             Some(format!("{name} is in {home}: put that module's name and :: in front"))
@@ -102,10 +112,14 @@ impl<'a> Functions<'a> {
         })
     }
 
+    fn has_hook(&self, hook: Hook) -> bool {
+        self.own.contains_key(hook.name()) || self.games.iter().any(|it| it.has_hook(hook))
+    }
+
     fn unheard_timer(&self, name: &str) -> Option<String> {
         let hook = Hook::Timer.signature();
         (matches!(name, "set_timer" | "set_interval" | "set_daily_timer")
-            && !self.own.contains_key(hook.name))
+            && !self.has_hook(Hook::Timer))
         .then(|| format!("{name} calls the hook {hook}, and there is none"))
     }
 }

@@ -22,6 +22,9 @@ pub(super) fn install(engine: &mut Engine) {
     node::install(engine);
     #[expect(deprecated, reason = "rhai marks it as likely to change; its version is pinned")]
     engine.on_var(variables::on_use).on_missing_function(|name, arguments, _, _| {
+        if let Some(outcome) = super::rust_functions::call(name, arguments) {
+            return outcome.map(Some);
+        }
         // A `catch` can ask again, and rhai may have tried each argument as being of any type.
         budget::spend(10 + (1 << arguments.len().min(16)) / 64 * 32 + name.len() / 64 * 8);
         // It finds the form of a callback by trying each, with copies of the arguments.

@@ -146,6 +146,7 @@ impl Records {
             shared: Default::default(),
             traits: Default::default(),
             script: self.script,
+            game: None,
         })
     }
 }
