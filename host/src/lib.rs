@@ -21,6 +21,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "cli")]
+pub use mordant_cli::main;
 pub use mordant_core::{
     Auth, CursorError, Feed, FeedEvent, Measure, Reply, Request, Target, Ticket, Verifier, Who,
 };
@@ -33,5 +35,5 @@ pub use mordant_runtime::{
     Beat, Bots, Config, ConfigError, GameScript, Host, HostError, Layout, Pacer, read_map,
 };
 pub use mordant_store::{
-    FileError, History, Moment, Origin, RecordedRoom, Recording, Replayed, WorldFile,
+    FileError, History, Moment, Origin, RecordedRoom, Recorder, Recording, Replayed, WorldFile,
 };

@@ -1,5 +1,5 @@
 //! The `mordant` binary.
 
 fn main() -> std::process::ExitCode {
-    mordant_cli::main()
+    mordant_host::main(None)
 }

@@ -2,7 +2,7 @@
 
 use mordant_sim::{
     Channel, Chunk, ChunkPos, Direction, Fields, Message, Panel, PanelKind, PlayerId, Pos, Tick,
-    Tile, Value,
+    Tile, UnitId, Value,
 };
 
 use crate::fields::{put, put_number, put_short_text, sized_text, take};
@@ -175,6 +175,8 @@ pub enum ToClient<'a> {
     Rooms(Vec<Listing>),
     /// `95`, version 2: what the element with this name now is. One with no fields is gone.
     Element(&'a str, Fields),
+    /// `9E`, version 2: all the components of a player's unit that they alone are sent.
+    Components(UnitId, Fields),
     /// `98`, version 2: the name of the file that holds the manifest of the game's art.
     Art(&'a str),
     /// `99`, version 2: some of a file of that art. One that is not there has the size 0.
@@ -244,6 +246,7 @@ impl<'a> ToClient<'a> {
             (0x8D, _) => Self::Room(take(&mut fields)?),
             (0x95, _) => Self::Element(take(&mut fields)?, take::<Value>(&mut fields)?.into()),
             (0x96, _) => Self::Message(Message::Cue(take::<Value>(&mut fields)?.into())),
+            (0x9E, _) => Self::Components(take(&mut fields)?, take::<Value>(&mut fields)?.into()),
             (0x98, _) => Self::Art(take(&mut fields)?),
             (0x99, _) => {
                 let (file, size, offset) = take(&mut fields)?;
@@ -350,6 +353,7 @@ impl<'a> ToClient<'a> {
             Self::Snapshot(bytes) => plain(0x8B, bytes),
             Self::Tick(bytes) => plain(0x8C, bytes),
             Self::Room(name) => put(out, &(0x8D_u8, name)),
+            Self::Components(unit, all) => put(out, &(0x9E_u8, unit, Value::from(all.clone()))),
             Self::Art(manifest) => put(out, &(0x98_u8, manifest)),
             Self::Part { file, size, offset, bytes } => {
                 put(out, &(0x99_u8, file, size, offset));

@@ -3,7 +3,10 @@
 
 use std::sync::Arc;
 
-use mordant_sim::{Direction, PlayerId, Pos, Rect, Refusal, Tile, Unit, UnitId, World, limits};
+use mordant_sim::game::SentTo;
+use mordant_sim::{
+    Direction, Fields, PlayerId, Pos, Rect, Refusal, Tile, Unit, UnitId, Value, World, limits,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::fields::{put, put_number, take};
@@ -99,6 +102,8 @@ pub struct Seen {
     pub fixed: bool,
     /// Its own time for a step, or 0 to follow `unit.step_ms`.
     pub step_ms: u32,
+    /// Those of a game in Rust that all who see it are sent, by name.
+    pub components: Fields,
 }
 
 impl Seen {
@@ -122,6 +127,7 @@ impl Seen {
             solid,
             fixed,
             step_ms,
+            components: Fields::default(),
         }
     }
 
@@ -130,10 +136,12 @@ impl Seen {
         let name = unit.owner.and_then(|owner| world.player(owner)).map(|player| &player.name);
         let name =
             world.unit_name(unit.id).map(Arc::from).or(name.filter(|it| !it.is_empty()).cloned());
-        Self { name, label: world.unit_label(unit.id).map(Arc::from), ..Self::nameless(unit) }
+        let (label, components) =
+            (world.unit_label(unit.id).map(Arc::from), world.sent_components(unit.id, SentTo::Viewers));
+        Self { name, label, components, ..Self::nameless(unit) }
     }
 
-    /// The same, but for its name and label.
+    /// The same, but for its name, its label and its components.
     #[inline]
     #[doc(hidden)]
     pub fn nameless(unit: &Unit) -> Self {
@@ -156,6 +164,7 @@ impl Seen {
             solid,
             fixed,
             step_ms,
+            components: Fields::default(),
         }
     }
 
@@ -208,9 +217,12 @@ impl Seen {
         optional!(HAS_SPEED, unless(0, self.step_ms));
         optional!(
             HAS_MORE,
-            self.label.as_ref().map(|label| {
+            (self.label.is_some() || !self.components.is_empty()).then(|| {
                 let mut more = Vec::new();
-                put(&mut more, label);
+                put(&mut more, &self.label.as_deref().unwrap_or_default());
+                if !self.components.is_empty() {
+                    put(&mut more, &Value::from(self.components.clone()));
+                }
                 more
             })
         );
@@ -231,10 +243,11 @@ impl Seen {
         let (size, body) = optional(flags & HAS_BODY, bytes)?.unwrap_or(USUAL_BODY);
         (unit.size, unit.solid, unit.fixed) = (size, body & SOLID != 0, body & FIXED != 0);
         unit.step_ms = optional(flags & HAS_SPEED, bytes)?.unwrap_or(0);
-        let more = optional::<&[u8]>(flags & HAS_MORE, bytes)?;
-        let is_a_label = |it: &&str| (1..=limits::LABEL_CHARS).contains(&it.chars().count());
-        unit.label =
-            more.and_then(|mut it| take::<&str>(&mut it)).filter(is_a_label).map(Arc::from);
+        if let Some(mut more) = optional::<&[u8]>(flags & HAS_MORE, bytes)? {
+            let is_a_label = |it: &&str| (1..=limits::LABEL_CHARS).contains(&it.chars().count());
+            unit.label = take::<&str>(&mut more).filter(is_a_label).map(Arc::from);
+            unit.components = take::<Value>(&mut more).unwrap_or_default().into();
+        }
         let is_named_well =
             unit.name.as_ref().is_none_or(|it| it.chars().count() <= limits::NAME_CHARS);
         (is_named_well && (1..=limits::UNIT_SIDE).contains(&size)).then_some(unit)

@@ -110,6 +110,10 @@ fn of_entry(entry: Entry) -> Option<Json> {
         Entry::Moved(id, to, way) => {
             typed!("moved", "id": id, "x": to.x, "y": to.y, "facing": way as u8)
         }
+        Entry::Unit(mut it) if !it.components.is_empty() => {
+            let components = Value::from(std::mem::take(&mut it.components));
+            merged(of_entry(Entry::Unit(it))?, &json!({ "components": components }))
+        }
         Entry::Unit(it) => typed!("unit", "id": it.id, "x": it.pos.x, "y": it.pos.y,
             "facing": it.facing as u8, "owner": it.owner, "name": it.name, "kind": it.kind,
             "colour": it.colour, "hp": it.hp, "max_hp": it.max_hp, "size": it.size,
@@ -185,6 +189,7 @@ fn of_host(message: &ToClient<'_>) -> Json {
         ToClient::Element(name, it) => {
             typed!("element", "name": name, "element": (!it.is_empty()).then(|| fields(it)))
         }
+        ToClient::Components(unit, all) => typed!("components", "unit": unit, "components": fields(all)),
         ToClient::Roster(roster) => of_roster(roster),
         ToClient::Reset => typed!("reset"),
         ToClient::Waiting(player) => typed!("waiting", "player": player.unwrap_or_default()),

@@ -29,10 +29,16 @@ pub(crate) fn run(args: &args::Chaos) -> Result<()> {
     Ok(())
 }
 
+/// A game in Rust has a binary of its own.
+fn program() -> String {
+    let own = mordant_runtime::game().and(std::env::args_os().next());
+    own.map_or("mordant".into(), |it| it.to_string_lossy().into())
+}
+
 /// This command line, without its seeds, and without the secrets, which no run uses.
 fn command_line() -> Result<String> {
     let (mut words, mut kept) =
-        (mordant_runtime::arguments()?.into_iter().peekable(), vec!["mordant".to_owned()]);
+        (mordant_runtime::arguments()?.into_iter().peekable(), vec![program()]);
     let is_secret = |pair: &String| {
         let pair = pair.trim().to_ascii_lowercase();
         pair.starts_with("host.password") || pair.starts_with("replicas.key")

@@ -24,8 +24,10 @@ use std::process::ExitCode;
 
 use crate::args::Subcommand;
 
-/// Runs the command that the process was started with.
-pub fn main() -> ExitCode {
+/// Runs the `mordant` command that the process was started with: `serve`, `replay`, `chaos` or any other.
+/// With a game, all its worlds are of that.
+pub fn main(game: impl Into<Option<mordant_sim::game::Game>>) -> ExitCode {
+    game.into().into_iter().for_each(mordant_runtime::set_game);
     let outcome = args::parse().and_then(|command| match command {
         None => Ok(()),
         Some(Subcommand::Serve(args)) => serve::run(&args),

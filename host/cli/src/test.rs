@@ -88,6 +88,7 @@ fn start_of(test: &Path, config: &Config, args: &args::Test) -> Result<World> {
             path.display()
         );
     }
+    config.game.iter().try_for_each(|game| world.migrate(game))?;
     let script = if config.script == GameScript::Unsaid { None } else { config.load_script()? };
     let Some(script) = script.filter(|script| world.script() != Some(script)) else {
         return Ok(world);

@@ -1,6 +1,22 @@
 //! What the command lines of `mordant` and `mordant-viewer` have in common.
 
+use std::sync::OnceLock;
+
+use mordant_sim::game::Game;
+
 use crate::config::ConfigError;
+
+static GAME: OnceLock<Game> = OnceLock::new();
+
+/// Says which game in Rust this program was built with.
+pub fn set_game(game: Game) {
+    GAME.get_or_init(|| game).register();
+}
+
+/// That game, if any.
+pub fn game() -> Option<Game> {
+    GAME.get().cloned()
+}
 
 /// Declares an argh command that also takes the flags that describe a game. argh cannot share them.
 #[macro_export]
@@ -37,7 +53,7 @@ macro_rules! game_command {
                 for (key, flag) in [("game.script", &self.script), ("game.map", &self.map)] {
                     flag.iter().try_for_each(|value| config.set(key, value))?;
                 }
-                config.seed = self.seed.or(config.seed);
+                (config.seed, config.game) = (self.seed.or(config.seed), $crate::game());
                 Ok(config)
             }
         }

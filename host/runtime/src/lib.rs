@@ -24,7 +24,7 @@ pub use crate::bots::{Bots, Layout};
 pub use crate::config::{ClusterSettings, Config, ConfigError, GameScript, ScriptFiles, endpoint};
 pub use crate::desync::save_desync;
 pub use crate::error::HostError;
-pub use crate::flags::arguments;
+pub use crate::flags::{arguments, game, set_game};
 pub use crate::host::Host;
 pub use crate::map_file::read_map;
 pub use crate::open::utc_s;

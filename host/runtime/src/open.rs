@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use mordant_core::{Commit, Crash, HostTick, Opening};
+use mordant_sim::game::Game;
 use mordant_sim::{Input, Player, Stage, World, printable};
 use mordant_store::{Origin, Recording, WorldFile, script_of};
 use tracing::{info, warn};
@@ -35,6 +36,7 @@ impl Host {
     #[doc(hidden)]
     pub fn open_in(config: &Config, is_clustered: bool) -> Result<Self, HostError> {
         let auth = config.auth()?;
+        config.game.iter().for_each(Game::register);
         let is_stored =
             |path: &&Path| path.metadata().is_ok_and(|it| it.len() > 0 || !it.is_file());
         let (world, mut opening, file) = match config.world_file.as_deref().filter(is_stored) {

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use mordant_sim::{SnapshotError, Tick};
+use mordant_sim::{Input, SnapshotError, Tick, World};
 
 /// What went wrong with a world file. It prints as one line that names the file and the cause.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -23,6 +23,15 @@ pub(crate) enum Cause {
     Newer { has: u64, known: u64 },
     #[error("is from a newer Mordant: {0}")]
     NewerRules(SnapshotError),
+    #[error("cannot be run here: {0}")]
+    OtherGame(SnapshotError),
+    #[error(
+        "cannot be run here from tick {0}: {1}. A build runs only the ticks of its own version: give \
+         --from a later tick, or to move on from that version, stop its host cleanly or `cut` with it"
+    )]
+    OtherVersion(Tick, SnapshotError),
+    #[error("ends at tick {last}, so tick {given} cannot be recorded next")]
+    NotTheNext { given: Tick, last: Tick },
     #[error("is damaged or cut short, so use a backup of it: {0}")]
     Damaged(String),
     #[error("has ticks {first} to {last}, and not tick {wanted}")]
@@ -76,9 +85,16 @@ impl From<SnapshotError> for Cause {
     fn from(error: SnapshotError) -> Self {
         match error {
             SnapshotError::Version(_) => Self::NewerRules(error),
+            SnapshotError::Game { .. } | SnapshotError::ChangedGame(..) => Self::OtherGame(error),
             other => Self::Damaged(other.to_string()),
         }
     }
+}
+
+/// Runs a stored tick, if this build can.
+pub(crate) fn run_again(world: &mut World, inputs: &[Input]) -> Result<(), Cause> {
+    world.check_game(inputs).map_err(|why| Cause::OtherVersion(world.current_tick(), why))?;
+    mordant_core::Crash::catch(world, inputs).map_err(Cause::Crashed)
 }
 
 pub(crate) fn unreadable(error: impl Into<redb::Error>) -> Cause {

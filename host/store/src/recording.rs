@@ -8,7 +8,7 @@ use mordant_protocol::TickRecord;
 use mordant_sim::{Input, PlayerId, Snapshot, Tick, World, WorldHash};
 
 use crate::disk::SimDisk;
-use crate::error::{Cause, FileError, guarded};
+use crate::error::{Cause, FileError, guarded, run_again};
 use crate::format::{self, Mark, Origin};
 use crate::index::{About, Index};
 use crate::pieces::Gathered;
@@ -246,7 +246,7 @@ impl Recording {
         let mut records = self.records_after(world.current_tick());
         while agrees && world.current_tick() < to {
             let record = records.next().expect("`to` is in range")?;
-            Crash::catch(&mut world, &record.inputs).map_err(Cause::Crashed)?;
+            run_again(&mut world, &record.inputs)?;
             progress(&world);
             agrees = record.agrees_with(&world) && self.snapshot_agrees(&world)?;
         }

@@ -48,7 +48,7 @@ impl Remains<'_> {
         let mut agrees = world.hash() == hash;
         while agrees && !rest.is_empty() {
             let record = read_record(rest)?;
-            Crash::catch(&mut world, &record.inputs).map_err(Cause::Crashed)?;
+            run_again(&mut world, &record.inputs)?;
             agrees = record.agrees_with(&world);
         }
         let (id, last_run, record) =
@@ -163,7 +163,7 @@ impl Recording {
             };
             if it.tick > world.current_tick() {
                 let record = read_record(&mut it.record)?;
-                Crash::catch(world, &record.inputs).map_err(Cause::Crashed)?;
+                run_again(world, &record.inputs)?;
                 progress(world);
                 (world.current_tick() == it.tick && record.agrees_with(world))
                     .then_some(())

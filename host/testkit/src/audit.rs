@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use mordant_client::{Client, Roster, Seen};
 use mordant_protocol::Version;
+use mordant_sim::game::SentTo;
 use mordant_sim::{
     Audience, Chunk, ChunkPos, Event, Fields, Map, Message, PanelKind, PlayerId, Pos, Rect, Sight,
     Stage, Unit, UnitId, Value, ViewRange, World, limits,
@@ -207,6 +208,13 @@ impl<'a> Truth<'a> {
             return Ok(());
         }
         let (mut roster, view) = (Roster::of(self.world), client.view());
+        for unit in view.units().filter(|_| self.world.game().is_some()) {
+            let real = self.world.sent_components(unit.id, SentTo::Owner);
+            let real = Some(&real).filter(|it| unit.owner == Some(player) && !it.is_empty());
+            if real != view.secrets(unit.id) {
+                return Err(format!("it should hold {real:?}, and holds {:?}", view.secrets(unit.id)));
+            }
+        }
         for member in roster.members.iter_mut().filter(|it| it.team != record.team) {
             member.team *= u16::from(eyes.is_told_all || !self.world.has_secret_teams());
         }

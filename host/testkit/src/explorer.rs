@@ -126,6 +126,11 @@ impl Explorer {
                 guess.any(values)?.clone(),
             ))));
         }
+        if let Some(game) = world.code().filter(|_| guess.below(4) == 0)
+            && let Some(command) = game.any_command(guess.0.below(u64::MAX))
+        {
+            return Some(command);
+        }
         Some(match guess.below(16) {
             0..=3 => {
                 let (name, data) = (guess.name(&hints.message), guess.data(&hints.message, world));

@@ -79,7 +79,7 @@ pub use self::trace::{Edit, EditKind, Frame, Trace};
 pub(crate) use self::traits::{Traits, Wander};
 pub use self::traveller::Traveller;
 pub(crate) use self::traveller::{Baggage, CarriedComponents, CarriedUnit, Packed};
-pub(crate) use self::typed::Digest;
+pub(crate) use self::typed::{Digest, guess};
 pub use self::typed::ValueError;
 pub(crate) use self::unit_list::UnitList;
 pub(crate) use self::value::Build;

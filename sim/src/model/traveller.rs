@@ -72,7 +72,12 @@ impl Baggage {
 
     pub(crate) fn units_with_data(&self) -> Vec<(Unit, Vec<(String, Value)>)> {
         let entry = |(key, value): &(SmolStr, Stored)| (key.to_string(), value.build());
-        self.units.iter().map(|it| (it.unit, it.data.iter().map(entry).collect())).collect()
+        let data = |it: &CarriedUnit| {
+            let components = it.components.iter().flat_map(|it| &it.values);
+            let components = components.map(|(name, value)| (format!("component {name}"), value.clone()));
+            it.data.iter().map(entry).chain(components).collect()
+        };
+        self.units.iter().map(|it| (it.unit, data(it))).collect()
     }
 
     fn is_possible(&self) -> bool {
@@ -192,7 +197,8 @@ impl Traveller {
         self.baggage.unpack().data.iter().map(|(key, it)| (key.to_string(), it.build())).collect()
     }
 
-    /// The units that they have in zones, each with its data, oldest first.
+    /// The units that they have in zones, oldest first. Each has its data, and its components as
+    /// `component NAME`.
     pub fn units(&self) -> Vec<(Unit, Vec<(String, Value)>)> {
         self.baggage.unpack().units_with_data()
     }

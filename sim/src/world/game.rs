@@ -54,6 +54,12 @@ impl World {
         self.cx.check_code(inputs)
     }
 
+    /// Its game, if this build has that version.
+    #[doc(hidden)]
+    pub fn code(&self) -> Option<Game> {
+        self.cx.code()
+    }
+
     /// All of a unit's components, by name.
     #[doc(hidden)]
     pub fn components(&self, unit: UnitId) -> impl Iterator<Item = (&str, Value)> {

@@ -107,7 +107,11 @@ fn copy<'a>(data: impl Iterator<Item = (&'a str, &'a Value)>) -> Vec<(String, Va
 }
 
 fn units_of(world: &World, ids: &[UnitId]) -> Vec<(Unit, Vec<(String, Value)>)> {
-    ids.iter().filter_map(|id| Some((world.unit(*id)?, copy(world.unit_data(*id))))).collect()
+    let data = |id| {
+        let components = world.components(id).map(|(name, it)| (format!("component {name}"), it));
+        copy(world.unit_data(id)).into_iter().chain(components).collect()
+    };
+    ids.iter().filter_map(|id| Some((world.unit(*id)?, data(*id)))).collect()
 }
 
 impl Dossier {

@@ -52,6 +52,7 @@ pub(crate) fn run(args: &args::Info) -> Result<()> {
             "format_version": recording.format_version(), "rules_version": rules, "origin": origin,
             "bytes": bytes, "first_tick": first, "last_tick": last, "utc": span,
             "hash": world.hash().to_string(), "seed": world.seed(), "script": script,
+            "game": world.game().map(|(name, version)| json!({"name": name, "version": version})),
             "settings": BTreeMap::from(world.settings().clone()),
             "players": players.collect::<Vec<_>>(), "units": world.units().len(),
             "reloads": reloads, "restarts": restarts, "crashes": crashes.collect::<Vec<_>>(),
@@ -89,6 +90,7 @@ pub(crate) fn run(args: &args::Info) -> Result<()> {
                 if settings.is_empty() { "the" } else { "and else the" }
             ),
         ),
+        ("game", world.game().map_or("none in Rust".into(), |(name, it)| format!("{name}, version {it}"))),
         ("script", script.unwrap_or("none").into()),
         (
             "players",

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use mordant_protocol::ToClient;
+use mordant_sim::game::SentTo;
 use mordant_sim::{Audience, Event, Message, PanelKind, PlayerId, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -70,6 +71,23 @@ impl Mailboxes {
         for (name, element) in world.elements(player) {
             self.readers.push(handle);
             self.deliver(&ToClient::Element(name, element));
+        }
+        for unit in world.game().and(world.player(player)).map_or(&[][..], |it| it.units()) {
+            let secrets = world.sent_components(*unit, SentTo::Owner);
+            if !secrets.is_empty() {
+                self.readers.push(handle);
+                self.deliver(&ToClient::Components(*unit, secrets));
+            }
+        }
+    }
+
+    /// Tells each player of the changes to the components that they alone are sent.
+    pub(super) fn tell_secrets(&mut self, world: &World) {
+        for &unit in world.changed_secrets() {
+            if let Some(handle) = world.unit(unit).and_then(|it| self.by_player.get(&it.owner?)) {
+                self.readers.push(*handle);
+                self.deliver(&ToClient::Components(unit, world.sent_components(unit, SentTo::Owner)));
+            }
         }
     }
 

@@ -107,6 +107,7 @@ impl Room {
                 mailboxes.take(event, world, views);
             }
         }
+        mailboxes.tell_secrets(world);
         mailboxes.filled().for_each(|handle| views.mark_dirty(handle));
         if has_combat {
             self.route_hits();

@@ -19,6 +19,7 @@ impl Config {
     pub fn check_game(&self) -> Result<(Map, Vec<ScriptError>), ConfigError> {
         match &self.script {
             GameScript::File(path) => self.check_files(&ScriptFiles::read(path)),
+            _ if self.game.is_some() => self.check_start(None),
             _ => self.plan(None).and(self.new_world(SEED)).map(|it| (it.map().clone(), Vec::new())),
         }
     }
@@ -42,7 +43,18 @@ impl Config {
 
     fn check_files(&self, files: &ScriptFiles) -> Result<(Map, Vec<ScriptError>), ConfigError> {
         let (script, mut problems) = files.checked()?;
-        let (first, plan) = (self.new_world_with(Some(script.clone()), SEED)?, self.plan(None)?);
+        let (map, failures) = self.check_start(Some(script))?;
+        for error in failures.into_iter().map(|it| if it.file.ends_with(".rs") { it } else { files.locate(it) }) {
+            if !problems.iter().any(|it| (&it.file, it.line) == (&error.file, error.line)) {
+                problems.push(error);
+            }
+        }
+        Ok((map, problems))
+    }
+
+    fn check_start(&self, script: Option<Script>) -> Result<(Map, Vec<ScriptError>), ConfigError> {
+        let (first, plan) = (self.new_world_with(script.clone(), SEED)?, self.plan(None)?);
+        let mut problems = Vec::new();
         let (map, zones) = (first.map().clone(), plan.zone_names());
         let mut worlds =
             Vec::from_iter((plan.zones.is_empty() && plan.room.is_none()).then_some((first, None)));
@@ -52,7 +64,7 @@ impl Config {
         for (kind, name, mut setup) in
             rooms.chain(plan.room.map(|it| (RoomKind::Coded, CODE.into(), it)))
         {
-            (setup.script, setup.seed) = (Some(script.clone()), SEED);
+            (setup.script, setup.seed) = (script.clone(), SEED);
             let info =
                 RoomInfo { id: worlds.len() as u64, name, kind, zones: zones.clone(), hold_ms: 0 };
             worlds.push((
@@ -64,11 +76,10 @@ impl Config {
             let inputs = Vec::from_iter(room.into_iter().chain(first_inputs(&world)));
             Crash::catch(&mut world, &inputs).map_err(ConfigError::new)?;
             for event in world.events() {
-                if let Event::ScriptFailed(error) = event {
-                    let error = files.locate((**error).clone());
-                    if !problems.iter().any(|it| (&it.file, it.line) == (&error.file, error.line)) {
-                        problems.push(error);
-                    }
+                if let Event::ScriptFailed(error) = event
+                    && !problems.contains(&**error)
+                {
+                    problems.push((**error).clone());
                 }
             }
         }

@@ -11,6 +11,7 @@ impl Config {
     /// The script of a new world.
     pub fn load_script(&self) -> Result<Option<Script>, ConfigError> {
         match &self.script {
+            GameScript::Unsaid if self.game.is_some() => Ok(None),
             GameScript::Unsaid => Script::new(DEFAULT_GAME).map(Some).map_err(ConfigError::new),
             GameScript::None => Ok(None),
             GameScript::File(path) => ScriptFiles::read(path).load().map(Some),
@@ -38,7 +39,7 @@ impl Config {
     /// What such a world is made from. In a game with zones, it is the first.
     pub fn setup(&self, script: Option<Script>, seed: u64) -> Result<Setup, ConfigError> {
         let (mut setup, own) = (Setup::default(), self.of_zone(self.zones.first())?);
-        (setup.script, setup.map) = (script, own.load_map()?);
+        (setup.game, setup.script, setup.map) = (self.game.clone(), script, own.load_map()?);
         (setup.settings, setup.seed) = (own.rules, self.seed.unwrap_or(seed));
         Ok(setup)
     }

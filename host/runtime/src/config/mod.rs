@@ -6,6 +6,7 @@ mod cluster;
 mod error;
 mod file;
 mod game;
+mod migrate;
 mod resume;
 mod script_files;
 mod tls;
@@ -17,6 +18,7 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use mordant_core::{Auth, Limits, ReplicaPolicy, Secret};
+use mordant_sim::game::Game;
 use mordant_sim::{SettingError, Settings, parse_number as number, parse_truth as truth};
 use mordant_store::History;
 use mordant_transport_tcp::{Identity, PageOrigin, Proxy};
@@ -38,6 +40,8 @@ pub struct Config {
     pub rules: Settings,
     /// `world.seed`, if one was given.
     pub seed: Option<u64>,
+    /// The rules in Rust. With those, a world has no script unless one is given.
+    pub game: Option<Game>,
     /// `game.script`
     pub script: GameScript,
     /// `game.map`, unless that is `none`.
@@ -119,6 +123,7 @@ impl Default for Config {
         Self {
             rules: Settings::default(),
             seed: None,
+            game: None,
             script: GameScript::Unsaid,
             map: None,
             zones: Vec::new(),

@@ -33,8 +33,7 @@ impl Config {
 
     /// The same for the first room, which has inputs `waiting` for its lobby, and all that is `stored`
     /// beside it. The zones take a new script together, or none does. Other rooms keep their settings and maps.
-    #[doc(hidden)]
-    pub fn resume_all(
+    pub(super) fn resume_rooms(
         &self,
         world: &World,
         waiting: &[Input],

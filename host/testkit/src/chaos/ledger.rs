@@ -19,16 +19,28 @@ use super::plan::BROKEN;
 /// not to keep time with anything.
 const AUDIT_TICKS: u64 = 97;
 
+/// The same for a rollback.
+const ROLLBACK_TICKS: u64 = 11;
+
 #[derive(Debug)]
 struct Room {
     world: World,
+    /// An older one, to copy into.
+    spare: World,
     laws: Laws,
     guarantees: Guarantees,
 }
 
 impl Room {
     fn new(world: World) -> Self {
-        Self { laws: Laws::new(&world), guarantees: Guarantees::default(), world }
+        Self { laws: Laws::new(&world), guarantees: Guarantees::default(), spare: world.clone(), world }
+    }
+
+    /// It saves the world, runs on with a wrong guess at the inputs, and goes on with what it saved.
+    fn roll_back(&mut self) {
+        self.spare.clone_from(&self.world);
+        self.world.tick(&[]);
+        std::mem::swap(&mut self.world, &mut self.spare);
     }
 
     /// It goes on with a restored world, which the host's must then keep agreeing with.
@@ -187,6 +199,9 @@ impl Ledger {
         ensure!(record.agrees_with(&room.world), "the same inputs gave another hash");
         room.laws.check(&room.world, &record.inputs)?;
         room.guarantees.check(&room.world, &record.inputs)?;
+        if room.world.current_tick().0.is_multiple_of(ROLLBACK_TICKS) {
+            room.roll_back();
+        }
         if room.world.current_tick().0.is_multiple_of(AUDIT_TICKS) { room.audit() } else { Ok(()) }
     }
 

@@ -8,6 +8,7 @@ mod laws;
 mod ledger;
 mod machine;
 mod plan;
+mod purity;
 mod rogue;
 mod trial;
 
@@ -28,6 +29,7 @@ use serde::Serialize;
 
 use self::faults::Fault;
 use self::plan::{BROKEN, Games};
+use self::purity::Purity;
 use self::trial::Outcome;
 use crate::DEFAULT_SEED;
 use crate::explorer::describe_never_ran;
@@ -173,7 +175,9 @@ fn save(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Runs the seeds, and counts them on `bar`.
 pub fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
-    let games = Games::find(args.config.clone(), args.complain)?;
+    let (mut config, purity) = (args.config.clone(), Purity::default());
+    config.game = config.game.map(|game| purity.watch(game));
+    let games = Games::find(config, args.complain)?;
     let first = games.given.seed.unwrap_or(DEFAULT_SEED);
     let (runs, jobs) = (args.runs, args.jobs.min(args.runs));
 
@@ -187,8 +191,11 @@ pub fn run(args: &Options, bar: &ProgressBar) -> Result<Report> {
             && number < runs
         {
             let seed = first.wrapping_add(number);
-            let outcome =
+            let mut outcome =
                 trial::run(games.plan(seed)?, u64::from(args.seconds) * 1000, args.plants_fault);
+            if let Some(((what, _), cause)) = outcome.failure.as_mut().zip(purity.verdict()) {
+                *what = format!("{what}; {cause}");
+            }
             digest.fetch_add(outcome.digest, Ordering::Relaxed);
             lock().add(args, seed, outcome);
             bar.inc(1);

@@ -3,7 +3,9 @@
 mod error;
 mod fold;
 mod forms;
+mod guess;
 mod read;
 
 pub use self::error::ValueError;
 pub(crate) use self::forms::Digest;
+pub(crate) use self::guess::guess;

@@ -11,7 +11,7 @@ use super::context::Ctx;
 use super::error::{Error, Result};
 use super::handler::{Callback, Handler};
 use crate::model::limits::{COMPONENTS, GAME_NAME_BYTES, SENT_COMPONENTS};
-use crate::model::{Hook, PlayerId, Value, ValueError};
+use crate::model::{Hook, PlayerId, Value, ValueError, guess};
 use crate::store::{Column, RESOURCE, Role, SentTo, State};
 
 /// When a system runs. Those of one phase run in the order of their declaration, and only while the
@@ -41,6 +41,9 @@ type Convert = dyn Fn(&Value) -> Result<Option<Value>, ValueError> + Send + Sync
 /// and of all that came of it.
 type Watcher = dyn Fn(&'static str, u64, u64) + Send + Sync;
 
+/// Makes up the data of a command, from a seed.
+type Guess = fn(u64) -> Option<Value>;
+
 #[derive(Clone)]
 pub(super) struct Migration {
     pub(super) from: u32,
@@ -56,7 +59,7 @@ pub(super) struct Parts {
     pub(super) columns: Vec<(TypeId, Column)>,
     pub(super) systems: Vec<(Phase, Callback)>,
     pub(super) hooks: Vec<(Hook, Callback)>,
-    pub(super) commands: Vec<(TypeId, Callback)>,
+    pub(super) commands: Vec<(TypeId, Callback, Guess)>,
     pub(super) events: Vec<(TypeId, &'static str)>,
     pub(super) functions: Vec<(u32, Callback)>,
     pub(super) migrations: Vec<Migration>,
@@ -138,7 +141,7 @@ impl Game {
     /// Lets players send a `T`, as [`encode`](Self::encode) makes it. To any other client it is a
     /// message with this name. Trust nothing in it.
     #[track_caller]
-    pub fn command<T: DeserializeOwned + 'static>(
+    pub fn command<T: Serialize + DeserializeOwned + 'static>(
         self,
         name: &'static str,
         handler: impl Fn(&mut Ctx<'_>, PlayerId, T) -> Result + Send + Sync + 'static,
@@ -146,7 +149,8 @@ impl Game {
         // A malformed one is the client's fault, and no bug.
         let (kind, callback) = (TypeId::of::<T>(), Callback::new(name, handler, Error::from));
         let is_taken = self.0.commands.iter().any(|it| it.0 == kind || it.1.name == name);
-        self.naming("a command", name, is_taken).with(|it| it.commands.push((kind, callback)))
+        let guess: Guess = |seed| Value::of(&guess::<T>(seed)?).ok();
+        self.naming("a command", name, is_taken).with(|it| it.commands.push((kind, callback, guess)))
     }
 
     /// Lets the game [`send`](Ctx::send) a `T`, as [`decode`](Self::decode) reads it. To any other

@@ -48,6 +48,14 @@ impl Game {
         }
     }
 
+    /// One of its commands, with data of the right type, for a bot.
+    #[doc(hidden)]
+    pub fn any_command(&self, seed: u64) -> Option<Command> {
+        let place = seed.checked_rem(self.0.commands.len() as u64)?;
+        let (_, callback, guess) = &self.0.commands[place as usize];
+        Some(Command::Message((callback.name.to_owned(), guess(seed)?).into()))
+    }
+
     fn event_name<T: 'static>(&self) -> Option<&'static str> {
         self.0.events.iter().find(|it| it.0 == TypeId::of::<T>()).map(|it| it.1)
     }
