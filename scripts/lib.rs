@@ -62,3 +62,14 @@ pub const ART: &[(&str, &[u8])] = files![include_bytes:
     "bombs/win.wav",
     "dungeon/tiles.png",
 ];
+
+/// The sample in Rust, but for its `Cargo.toml`.
+pub const WILDFIRE: &[(&str, &[u8])] = files![include_bytes:
+    "wildfire/art.toml",
+    "wildfire/mordant.toml",
+    "wildfire/src/bin/viewer.rs",
+    "wildfire/src/lib.rs",
+    "wildfire/src/main.rs",
+    "wildfire/tests/forest.rs",
+    "wildfire/trees.png",
+];

@@ -39,6 +39,9 @@ pub enum Event {
         /// As it is.
         after: Box<Seen>,
     },
+    /// One of the player's units has other components of those that they alone are sent: see
+    /// [`View::component`](crate::View::component). Those that all are sent are part of the unit.
+    Components(UnitId),
     /// A unit was damaged.
     Hit {
         /// Which.

@@ -2,6 +2,8 @@
 //! bytes go in, bytes come out, and in between it knows what its player sees. An engine draws that
 //! from its [`Event`]s and each unit's [place](View::place).
 //!
+//! A [`Peer`] plays in lockstep with others, and needs no host.
+//!
 //! Without the default feature `replica` it builds no script engine, and cannot be a replica of a
 //! game that has a script.
 //!
@@ -21,6 +23,7 @@ mod client;
 mod clock;
 mod event;
 mod glide;
+mod peer;
 mod prediction;
 mod redial;
 mod replica;
@@ -30,5 +33,6 @@ pub use bot::{Behaviour, Pilot, Swarm};
 pub use client::{Client, Ending, Status, Traffic};
 pub use event::Event;
 pub use mordant_protocol::{GameOption, Listing, Member, RoomChoice, Roster, Seen};
+pub use peer::{DropReason, Peer, PeerError, PeerOptions, Progress};
 pub use replica::Desync;
 pub use view::View;

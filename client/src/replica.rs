@@ -7,7 +7,7 @@ use mordant_sim::{Difference, Input, Snapshot, SnapshotError, Tick, World};
 use serde::Serialize;
 
 /// The largest snapshot that is unpacked: several times one of a million units.
-const SNAPSHOT_BYTES: usize = 512 << 20;
+pub(crate) const SNAPSHOT_BYTES: usize = 512 << 20;
 
 /// A tick that gave a replica another hash than the host. It prints as one line, and serialises to
 /// all that is needed to study it.

@@ -58,6 +58,7 @@ FROM_HOST = {
     0x99: "part file:text size:num offset:num bytes:hex",
     0x9B: "pass pass:token ms:num",
     0x9C: "redirect claim:token addresses:*text",
+    0x9E: "components unit:num components:value",
     0xF0: "accepted",
     0xF1: "refused code:byte text:short_text",
     0xF2: "shutdown reason:byte",
@@ -294,5 +295,7 @@ class Reader:
         forms = ["owner:num", "name:text", "kind:num", "colour:num", "hp:num max_hp:num"]
         for bit, form in enumerate([*forms, "size:byte body:byte", "step_ms:num"]):
             unit |= self.fields(form if flags >> bit & 1 else "")
-        body, label = unit.pop("body"), self.sized().text() if flags & 0x80 else None
+        body, more = unit.pop("body"), self.sized() if flags & 0x80 else Reader(b"\0")
+        label = more.text() or None
+        unit |= more.fields("components:value" if more.rest else "")
         return unit | {"solid": bool(body & 1), "fixed": bool(body & 2), "label": label}

@@ -136,8 +136,10 @@ impl Seen {
         let name = unit.owner.and_then(|owner| world.player(owner)).map(|player| &player.name);
         let name =
             world.unit_name(unit.id).map(Arc::from).or(name.filter(|it| !it.is_empty()).cloned());
-        let (label, components) =
-            (world.unit_label(unit.id).map(Arc::from), world.sent_components(unit.id, SentTo::Viewers));
+        let (label, components) = (
+            world.unit_label(unit.id).map(Arc::from),
+            world.sent_components(unit.id, SentTo::Viewers),
+        );
         Self { name, label, components, ..Self::nameless(unit) }
     }
 

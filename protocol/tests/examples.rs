@@ -189,7 +189,9 @@ fn of_host(message: &ToClient<'_>) -> Json {
         ToClient::Element(name, it) => {
             typed!("element", "name": name, "element": (!it.is_empty()).then(|| fields(it)))
         }
-        ToClient::Components(unit, all) => typed!("components", "unit": unit, "components": fields(all)),
+        ToClient::Components(unit, all) => {
+            typed!("components", "unit": unit, "components": fields(all))
+        }
         ToClient::Roster(roster) => of_roster(roster),
         ToClient::Reset => typed!("reset"),
         ToClient::Waiting(player) => typed!("waiting", "player": player.unwrap_or_default()),

@@ -12,10 +12,12 @@
 //! ```
 
 mod lag;
+mod pair;
 mod pipes;
 mod spool;
 
 pub use lag::Lagged;
+pub use pair::{PairedLink, pair};
 #[doc(hidden)]
 pub use pipes::ACCEPTS;
 pub use pipes::{Dialer, MemLink, MemTransport, listen};

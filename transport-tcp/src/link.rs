@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::io;
-use std::net::TcpStream;
+use std::net::{TcpListener, TcpStream};
 use std::sync::{Mutex, PoisonError};
 use std::task::Waker;
 use std::time::Duration;
@@ -44,10 +44,7 @@ impl TcpLink {
     /// TLS and WebSocket. If the host fails those, the error's kind is `InvalidData`.
     pub fn connect(host: impl Into<Endpoint>) -> io::Result<Self> {
         let (host, waker) = (host.into(), Waker::noop().clone());
-        let socket = TcpStream::connect_timeout(&host.addr, CONNECT_TIMEOUT)?;
-        socket.set_nodelay(true)?;
-        socket.set_nonblocking(true)?;
-        let socket = mio::net::TcpStream::from_std(socket);
+        let socket = unblocked(TcpStream::connect_timeout(&host.addr, CONNECT_TIMEOUT)?)?;
         let wire = match host.url {
             None => Wire::plain(socket),
             Some(_) => async_io::block_on(
@@ -61,8 +58,23 @@ impl TcpLink {
                 }),
             )?,
         };
-        Ok(Self { wire: wire.into(), queue: Queue::default(), broken: false })
+        Ok(Self::on(wire))
     }
+
+    /// Takes a listener's next connection, as one peer does another's. It blocks if the listener does.
+    pub fn accept(listener: &TcpListener) -> io::Result<Self> {
+        Ok(Self::on(Wire::plain(unblocked(listener.accept()?.0)?)))
+    }
+
+    fn on(wire: Wire) -> Self {
+        Self { wire: wire.into(), queue: Queue::default(), broken: false }
+    }
+}
+
+fn unblocked(socket: TcpStream) -> io::Result<mio::net::TcpStream> {
+    socket.set_nodelay(true)?;
+    socket.set_nonblocking(true)?;
+    Ok(mio::net::TcpStream::from_std(socket))
 }
 
 impl Link for TcpLink {

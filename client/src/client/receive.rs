@@ -180,6 +180,7 @@ impl Client {
                 // In one tick, all may be replaced before any is taken away.
                 (view.elements.len() <= 4 * limits::ELEMENTS).then_some(())?;
             }
+            ToClient::Components(unit, all) => view.put_secrets(unit, all),
             ToClient::Message(message) => self.deliver(message),
             ToClient::Roster(roster) => view.set_roster(roster),
             ToClient::Art(manifest) => self.art.manifest = Some(manifest.into()),

@@ -1,7 +1,7 @@
 //! How a view takes a change to a unit or a tile, and reports it.
 
 use mordant_protocol::{Entry, Seen};
-use mordant_sim::{Chunk, ChunkPos, Direction, Pos, UnitId, limits};
+use mordant_sim::{Chunk, ChunkPos, Direction, Fields, Pos, UnitId, limits};
 
 use super::View;
 use crate::event::Event;
@@ -52,6 +52,7 @@ impl View {
         events.restate(
             (self.chunks.keys().copied().map(Event::Chunk))
                 .chain(self.units.values().map(entered))
+                .chain(self.secrets.keys().copied().map(Event::Components))
                 .chain(self.panels.keys().copied().map(Event::Panel))
                 .chain(self.elements.keys().cloned().map(Event::Element))
                 .chain([Event::Roster]),
@@ -117,6 +118,14 @@ impl View {
         self.units.insert(unit.id, unit)
     }
 
+    pub(crate) fn put_secrets(&mut self, unit: UnitId, new: Fields) {
+        let new = Some(new).filter(|it| !it.is_empty() && self.own.contains(&unit));
+        if self.secrets.remove(&unit) != new {
+            self.events.push(|| Event::Components(unit));
+        }
+        self.secrets.extend(new.map(|it| (unit, it)));
+    }
+
     /// Fails if the chunk is not on the map.
     pub(crate) fn put_chunk(&mut self, at: ChunkPos, chunk: Chunk) -> Option<()> {
         self.settings.bounds().overlaps(at.area()).then(|| _ = self.chunks.insert(at, chunk))?;
@@ -149,7 +158,9 @@ impl View {
             Entry::Gone(id) => {
                 let unit = self.units.remove(&id).filter(|_| !self.events.is_stopped());
                 self.departed.extend(unit.map(|unit| (id, unit)));
-                self.own.remove(&id);
+                if self.own.remove(&id) {
+                    self.secrets.remove(&id);
+                }
                 self.glides.remove(&id);
                 self.steered.take_if(|it| it.0 == id);
             }

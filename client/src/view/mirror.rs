@@ -1,6 +1,7 @@
 //! A view of all of a world that is run here.
 
 use mordant_protocol::{Entry, Roster, Seen};
+use mordant_sim::game::SentTo;
 use mordant_sim::{ChunkPos, Event as WorldEvent, PanelKind, UnitChange, World};
 
 use super::View;
@@ -16,6 +17,11 @@ impl View {
             self.insert(Seen::in_world(unit, world));
         }
         self.mirror_screen(world);
+        for unit in self.own.iter().filter(|_| world.game().is_some()) {
+            let secrets =
+                Some(world.sent_components(*unit, SentTo::Owner)).filter(|it| !it.is_empty());
+            self.secrets.extend(secrets.map(|it| (*unit, it)));
+        }
         (self.tick, self.settings, self.roster) =
             (world.current_tick(), world.settings().clone(), Roster::of(world));
         if !self.events.is_stopped() {
@@ -73,6 +79,9 @@ impl View {
         let renamed = changes.names.iter().filter_map(|id| world.unit(*id));
         for unit in renamed.filter(|it| it.on_map) {
             self.apply(Entry::Unit(Seen::in_world(&unit, world)));
+        }
+        for &unit in world.changed_secrets() {
+            self.put_secrets(unit, world.sent_components(unit, SentTo::Owner));
         }
         for &pos in changes.tiles {
             world.map().get(pos).and_then(|tile| self.apply(Entry::Tile(pos, tile)));

@@ -10,6 +10,7 @@ use mordant_sim::{
     Chunk, ChunkPos, Direction, Fields, Panel, PanelKind, PlayerId, Pos, Settings, Tick, Tile,
     UnitId,
 };
+use serde::de::DeserializeOwned;
 
 use crate::event::{Event, EventQueue};
 use crate::glide::Glide;
@@ -22,6 +23,8 @@ pub struct View {
     pub(crate) settings: Settings,
     units: BTreeMap<UnitId, Seen>,
     own: BTreeSet<UnitId>,
+    /// The components that the player alone is sent.
+    secrets: BTreeMap<UnitId, Fields>,
     chunks: BTreeMap<ChunkPos, Chunk>,
     pub(crate) panels: BTreeMap<PanelKind, Panel>,
     pub(crate) elements: BTreeMap<String, Fields>,
@@ -64,6 +67,19 @@ impl View {
     /// One unit, if it is in view.
     pub fn unit(&self, id: UnitId) -> Option<&Seen> {
         self.units.get(&id)
+    }
+
+    /// One of a unit's components, by the name that its game in Rust gave it, if that is sent to this
+    /// player and is a `T`.
+    pub fn component<T: DeserializeOwned>(&self, unit: UnitId, name: &str) -> Option<T> {
+        let shared = self.units.get(&unit)?.components.get(name);
+        shared.or_else(|| self.secrets(unit)?.get(name))?.read().ok()
+    }
+
+    /// Those that its player alone is sent.
+    #[doc(hidden)]
+    pub fn secrets(&self, unit: UnitId) -> Option<&Fields> {
+        self.secrets.get(&unit)
     }
 
     /// The player's own units, oldest first.
@@ -118,7 +134,7 @@ impl View {
 
     fn forget(&mut self) {
         (self.units, self.own, self.chunks, self.panels, self.elements) = Default::default();
-        (self.glides, self.steered) = Default::default();
+        (self.secrets, self.glides, self.steered) = Default::default();
     }
 
     pub(crate) fn reset(&mut self) {

@@ -213,8 +213,14 @@ pub(crate) struct New {
     #[argh(positional, arg_name = "DIR", default = "\"my-game\".into()")]
     pub(crate) folder: PathBuf,
     /// the sample to start from: coins (the default), bombs, dungeon, field, manor or skirmish
-    #[argh(option, arg_name = "SAMPLE", default = "\"coins\".into()")]
-    pub(crate) from: String,
+    #[argh(option, arg_name = "SAMPLE")]
+    pub(crate) from: Option<String>,
+    /// write a Cargo project, whose rules are in Rust
+    #[argh(switch)]
+    pub(crate) rust: bool,
+    /// with --rust: the checkout or the git URL of Mordant (default: the checkout that this was built from)
+    #[argh(option, arg_name = "DIR|URL")]
+    pub(crate) source: Option<String>,
 }
 
 /// Run a world file again and check every tick's hash.

@@ -14,6 +14,7 @@ mod history;
 mod http;
 mod logging;
 mod new;
+mod new_crate;
 mod output;
 mod serve;
 mod site;

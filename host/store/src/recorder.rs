@@ -30,7 +30,8 @@ impl Recorder {
     /// Starts a file with a world as it is, at any tick. It never replaces a file.
     pub fn create(path: &Path, world: &World) -> Result<Self, FileError> {
         let (mut start, mut waiting) = (Commit::snapshot_of(world), Commit::default());
-        (start.host_tick, waiting.first.last) = (HostTick(world.current_tick().0), world.current_tick());
+        (start.host_tick, waiting.first.last) =
+            (HostTick(world.current_tick().0), world.current_tick());
         Ok(Self { file: Some(WorldFile::create(path, start, Origin::Serve, false)?), waiting })
     }
 
@@ -47,7 +48,8 @@ impl Recorder {
             run.snapshot = Some((world.snapshot(), world.hash()));
         }
         let is_due = run.ticks.len() >= RUN_TICKS || run.snapshot.is_some();
-        (self.waiting.host_tick, self.waiting.next_player) = (HostTick(tick.0), world.next_player());
+        (self.waiting.host_tick, self.waiting.next_player) =
+            (HostTick(tick.0), world.next_player());
         if is_due { self.flush() } else { Ok(()) }
     }
 

@@ -212,7 +212,10 @@ impl<'a> Truth<'a> {
             let real = self.world.sent_components(unit.id, SentTo::Owner);
             let real = Some(&real).filter(|it| unit.owner == Some(player) && !it.is_empty());
             if real != view.secrets(unit.id) {
-                return Err(format!("it should hold {real:?}, and holds {:?}", view.secrets(unit.id)));
+                return Err(format!(
+                    "it should hold {real:?}, and holds {:?}",
+                    view.secrets(unit.id)
+                ));
             }
         }
         for member in roster.members.iter_mut().filter(|it| it.team != record.team) {

@@ -74,7 +74,8 @@ impl Baggage {
         let entry = |(key, value): &(SmolStr, Stored)| (key.to_string(), value.build());
         let data = |it: &CarriedUnit| {
             let components = it.components.iter().flat_map(|it| &it.values);
-            let components = components.map(|(name, value)| (format!("component {name}"), value.clone()));
+            let components =
+                components.map(|(name, value)| (format!("component {name}"), value.clone()));
             it.data.iter().map(entry).chain(components).collect()
         };
         self.units.iter().map(|it| (it.unit, data(it))).collect()

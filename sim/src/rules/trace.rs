@@ -225,7 +225,9 @@ impl Ctx {
             ((id != RESOURCE).then_some(id), self.store.unit(id).and_then(|it| it.owner), edits)
         };
         match undo {
-            Undo::Row(_, id, old) => vec![edits(*id, old.as_ref().and_then(|it| rows.value_in(it)))],
+            Undo::Row(_, id, old) => {
+                vec![edits(*id, old.as_ref().and_then(|it| rows.value_in(it)))]
+            }
             Undo::Rows(_, old) => old.values().map(|(id, old)| edits(id, Some(old))).collect(),
             _ => Vec::new(),
         }

@@ -208,7 +208,7 @@ fn a_dump_a_difference_and_a_trace_name_the_field() {
     assert_eq!(dump["resources"], json!({"wind": {"gusts": [{"x": 1, "y": 2}]}}));
     assert_eq!((&dump["name"], &dump["components"]["heat"]["5"]), (&json!("fields"), &json!(3)));
     let [Event::Traced(trace)] = c.events() else { panic!("{:?}", c.events()) };
-    assert!(trace.to_string().starts_with(&format!("heat 0 -> 3, by set() at {}:", file!())));
+    assert!(trace.to_string().starts_with(&format!("\"heat\" 0 -> 3, by set() at {}:", file!())));
 }
 
 #[test]

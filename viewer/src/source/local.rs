@@ -25,7 +25,9 @@ pub(crate) fn start(config: &Config, bot_count: usize, behaviour: Behaviour) -> 
     let (transport, dialer) = mordant_transport_mem::listen(limits.send_queue_bytes);
     let (mut door, end) = (Door::default(), host.world().map().bounds().end);
     // The built-in game's spawn is in a corner.
-    let is_built_in = matches!(config.script, GameScript::Unsaid) && config.map.is_none();
+    let is_built_in = matches!(config.script, GameScript::Unsaid)
+        && config.map.is_none()
+        && config.game.is_none();
     let is_cornered = is_built_in && host.world().settings().spawn == Spawn::Map && bot_count > 0;
     door.within = is_cornered.then(|| Rect::square(Pos::new(end.x / 2, end.y / 2), 1));
     host.plug(transport, door);

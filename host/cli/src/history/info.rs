@@ -90,7 +90,12 @@ pub(crate) fn run(args: &args::Info) -> Result<()> {
                 if settings.is_empty() { "the" } else { "and else the" }
             ),
         ),
-        ("game", world.game().map_or("none in Rust".into(), |(name, it)| format!("{name}, version {it}"))),
+        (
+            "game",
+            world
+                .game()
+                .map_or("none in Rust".into(), |(name, it)| format!("{name}, version {it}")),
+        ),
         ("script", script.unwrap_or("none").into()),
         (
             "players",

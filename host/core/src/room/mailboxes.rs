@@ -86,7 +86,10 @@ impl Mailboxes {
         for &unit in world.changed_secrets() {
             if let Some(handle) = world.unit(unit).and_then(|it| self.by_player.get(&it.owner?)) {
                 self.readers.push(*handle);
-                self.deliver(&ToClient::Components(unit, world.sent_components(unit, SentTo::Owner)));
+                self.deliver(&ToClient::Components(
+                    unit,
+                    world.sent_components(unit, SentTo::Owner),
+                ));
             }
         }
     }

@@ -44,7 +44,10 @@ impl Config {
     fn check_files(&self, files: &ScriptFiles) -> Result<(Map, Vec<ScriptError>), ConfigError> {
         let (script, mut problems) = files.checked()?;
         let (map, failures) = self.check_start(Some(script))?;
-        for error in failures.into_iter().map(|it| if it.file.ends_with(".rs") { it } else { files.locate(it) }) {
+        for error in failures
+            .into_iter()
+            .map(|it| if it.file.ends_with(".rs") { it } else { files.locate(it) })
+        {
             if !problems.iter().any(|it| (&it.file, it.line) == (&error.file, error.line)) {
                 problems.push(error);
             }

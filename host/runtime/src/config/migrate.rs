@@ -22,7 +22,8 @@ impl Config {
         let (name, version) = (game.name(), game.version());
         let migrated = |world: &World, room: &str| {
             let mut clone = (world.game() != Some((name, version))).then(|| world.clone());
-            let refusal = |why| ConfigError(format!("{room} cannot take version {version} of {name}: {why}"));
+            let refusal =
+                |why| ConfigError(format!("{room} cannot take version {version} of {name}: {why}"));
             clone.iter_mut().try_for_each(|it| it.migrate(game)).map(|()| clone).map_err(refusal)
         };
         let first = migrated(world, "it")?;
@@ -31,7 +32,8 @@ impl Config {
             let clone = migrated(&room.world, &format!("the room {}", room.record.name))?;
             originals.push(clone.map(|clone| std::mem::replace(&mut room.world, clone)));
         }
-        let (mut opening, mut notes) = self.resume_rooms(first.as_ref().unwrap_or(world), waiting, stored)?;
+        let (mut opening, mut notes) =
+            self.resume_rooms(first.as_ref().unwrap_or(world), waiting, stored)?;
         let input = Input::Migrate { game: name.into(), version };
         for (room, original) in opening.stored.rooms.iter_mut().zip(originals) {
             if let Some(original) = original {

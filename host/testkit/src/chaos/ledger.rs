@@ -33,7 +33,12 @@ struct Room {
 
 impl Room {
     fn new(world: World) -> Self {
-        Self { laws: Laws::new(&world), guarantees: Guarantees::default(), spare: world.clone(), world }
+        Self {
+            laws: Laws::new(&world),
+            guarantees: Guarantees::default(),
+            spare: world.clone(),
+            world,
+        }
     }
 
     /// It saves the world, runs on with a wrong guess at the inputs, and goes on with what it saved.

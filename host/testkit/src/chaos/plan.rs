@@ -73,7 +73,10 @@ pub(super) struct Games {
 impl Games {
     pub(super) fn find(config: Config, complain: fn(String)) -> Result<Self> {
         let mut keys = Settings::KEYS.iter().chain(&["game.script", "game.map"]);
-        if keys.any(|key| config.is_given(key)) || config.zones().count() > 0 || config.game.is_some() {
+        if keys.any(|key| config.is_given(key))
+            || config.zones().count() > 0
+            || config.game.is_some()
+        {
             // A game that cannot start is bad input, and no finding.
             config.plan(None).and(config.new_world(0))?;
             if let GameScript::File(path) = &config.script {

@@ -23,7 +23,8 @@ impl Purity {
     pub(super) fn watch(&self, game: Game) -> Game {
         let results = self.0.clone();
         game.watched(Arc::new(move |name, past, result| {
-            let Results { newer, older, impure } = &mut *results.lock().expect("nothing panics with it");
+            let Results { newer, older, impure } =
+                &mut *results.lock().expect("nothing panics with it");
             if newer.len() >= RESULTS {
                 *older = std::mem::take(newer);
             }

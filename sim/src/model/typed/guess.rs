@@ -32,7 +32,9 @@ impl Guess<'_> {
 
     fn parts(self, count: usize) -> Outcome<impl Iterator<Item = Self>> {
         let part = Self { depth: self.depth + 1, ..self };
-        (part.depth < VALUE_DEPTH / 2).then(|| std::iter::repeat_n(part, count)).ok_or_else(|| ValueError::new("too deep"))
+        (part.depth < VALUE_DEPTH / 2)
+            .then(|| std::iter::repeat_n(part, count))
+            .ok_or_else(|| ValueError::new("too deep"))
     }
 }
 

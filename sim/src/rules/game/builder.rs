@@ -150,7 +150,8 @@ impl Game {
         let (kind, callback) = (TypeId::of::<T>(), Callback::new(name, handler, Error::from));
         let is_taken = self.0.commands.iter().any(|it| it.0 == kind || it.1.name == name);
         let guess: Guess = |seed| Value::of(&guess::<T>(seed)?).ok();
-        self.naming("a command", name, is_taken).with(|it| it.commands.push((kind, callback, guess)))
+        self.naming("a command", name, is_taken)
+            .with(|it| it.commands.push((kind, callback, guess)))
     }
 
     /// Lets the game [`send`](Ctx::send) a `T`, as [`decode`](Self::decode) reads it. To any other

@@ -177,7 +177,8 @@ impl Both {
             cx.run_rust(&self.game, it, args, true).map_err(|error| error.report(Some(it.name)))
         };
         if let (Hook::Message, [player, Value::Text(name), data]) = (hook, args) {
-            if let Some((_, command, _)) = self.game.0.commands.iter().find(|it| *it.1.name == **name)
+            if let Some((_, command, _)) =
+                self.game.0.commands.iter().find(|it| *it.1.name == **name)
             {
                 return run(command, &[player.clone(), data.clone()]).map(Some);
             } else if !self.game.has_hook(hook) && self.script_with(hook).is_none() {
