@@ -1,6 +1,9 @@
 //! Rules in Rust. A game's own state is hashed, stored, undone, dumped and compared with the rest of the
 //! world's, and needs no code for that but serde's derives. `docs/rust.md` is the manual.
 //!
+//! For fractions, depend on the crate `fixed`, with its feature `serde`. It is not exported here, as its
+//! comparisons with integers would make `a < b.into()` ambiguous in every crate that uses this one.
+//!
 //! ```
 //! use mordant_sim::game::{Ctx, Game, Phase, Result};
 //! use mordant_sim::{Input, PlayerId, Setup, World};
@@ -30,10 +33,6 @@
 //! assert_eq!(world.first_unit(PlayerId(1)).unwrap().hp, 97);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-
-/// A number with 32 bits on each side of the point, which is the same on every machine.
-#[cfg(feature = "fixed")]
-pub use fixed::types::I32F32 as Fixed;
 
 pub use crate::rules::game::{Ctx, Error, Game, Handler, Phase, Result};
 pub use crate::store::{SentTo, State};

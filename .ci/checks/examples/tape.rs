@@ -7,6 +7,7 @@ use mordant_host::Recording;
 use mordant_protocol::{TickRecord, pack_snapshot};
 
 fn main() -> anyhow::Result<()> {
+    wildfire::game().register();
     let recording =
         Recording::open(&PathBuf::from(std::env::args_os().nth(1).unwrap_or_default()))?;
     let world = recording.world_at(recording.first_tick())?;

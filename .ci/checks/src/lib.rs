@@ -13,6 +13,7 @@ use mordant_sim::World;
 ///
 /// If the tape is malformed, or a tick gives another hash than the one on it.
 pub fn replay(tape: &[u8]) -> u64 {
+    wildfire::game().register();
     let (size, rest) = tape.split_first_chunk().expect("a size");
     let (start, mut ticks) = rest.split_at(u32::from_le_bytes(*size) as usize);
     let (snapshot, _) = unpack_snapshot(start, usize::MAX).expect("a snapshot");

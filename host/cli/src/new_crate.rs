@@ -30,8 +30,9 @@ required-features = ["viewer"]
 viewer = ["dep:mordant-viewer"]
 
 [dependencies]
+fixed = { version = "1", features = ["serde"] }
 mordant-host = { {host} }
-mordant-sim = { {sim}, features = ["fixed"] }
+mordant-sim = { {sim} }
 mordant-viewer = { {viewer}, optional = true }
 serde = { version = "1", features = ["derive"] }
 

@@ -250,3 +250,21 @@ fn a_soak_with_no_number_of_bots_takes_as_many_as_fit() {
     assert!(log.contains(&format!("room for {bots} bots")), "{log}");
     folder.fails(&format!("soak --ticks 30 --bots {}", bots.as_u64().unwrap() + 1));
 }
+
+#[test]
+fn a_project_in_rust_has_a_name_that_cargo_takes_and_depends_on_a_checkout_or_a_url() {
+    let folder = Folder::new();
+    folder.refuses("new --rust --from coins", "takes no --from");
+    folder.refuses("new --source here", "is for --rust");
+    folder.refuses("new --rust --source nowhere", "nowhere is no checkout of Mordant");
+    assert!(!folder.path("my-game").exists());
+    let manifest = |name: &str, flags| {
+        folder.succeeds(&format!("new --rust {name} {flags}"));
+        std::fs::read_to_string(folder.path(name).join("Cargo.toml")).unwrap()
+    };
+    let here = manifest("Big.Fire", "");
+    assert!(here.contains("name = \"big-fire\"") && here.contains("mordant-sim = { path = "));
+    let there = manifest("7", "--source https://example.com/mordant.git");
+    assert!(there.contains("\"my-game\"") && there.contains("{ git = \"https://example.com/"));
+    folder.refuses("new --rust 7", "exists already");
+}

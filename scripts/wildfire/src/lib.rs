@@ -1,7 +1,8 @@
 //! A forest of 100,000 trees, each of which dries, catches fire, burns down and grows again. Players put
 //! fires out with a bucket.
 
-use mordant_sim::game::{Ctx, Fixed, Game, Phase, Result, SentTo};
+use fixed::types::I32F32 as Fixed;
+use mordant_sim::game::{Ctx, Game, Phase, Result, SentTo};
 use mordant_sim::{Audience, Direction, PlayerId, Pos, Rect, UnitId};
 use serde::{Deserialize, Serialize};
 

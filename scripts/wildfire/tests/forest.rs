@@ -1,6 +1,6 @@
 //! The rules, on a bare world.
 
-use mordant_sim::game::Fixed;
+use fixed::types::I32F32 as Fixed;
 use mordant_sim::{Event, Input, PlayerId, Pos, Refusal, Setup, World};
 use wildfire::{Bucket, Burning, Douse, Lightning, Stump, Wood, game};
 

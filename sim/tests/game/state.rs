@@ -109,7 +109,7 @@ fn a_float_is_refused_by_name() {
     }
     let world =
         world(Game::new("float", 1).component::<Flight>("flight").system(Phase::Last, launch), "");
-    let why = "a float differs between machines: use an integer or `Fixed`, in the field";
+    let why = "a float differs between machines: use an integer or the crate `fixed`, in the field";
     assert_eq!(failures(&world), [format!("launch: the component flight: {why} speed.x")]);
     assert!(world.component::<Flight>(ADAS).is_none());
     let refusal = World::new(setup(Game::new("float", 2).resource::<Speed>("speed"), ""));

@@ -71,7 +71,7 @@ macro_rules! leaves {
 
 type Name = &'static str;
 
-const FLOAT: &str = "a float differs between machines: use an integer or `Fixed`";
+const FLOAT: &str = "a float differs between machines: use an integer or the crate `fixed`";
 
 #[expect(clippy::disallowed_types, reason = "floats are refused here")]
 impl<F: Form> ser::Serializer for Fold<F> {
