@@ -7,7 +7,7 @@ use mordant_core::{Crash, HostTick, Logged, RoomId, RoomRecord, Row, RowKey, Sto
 use mordant_sim::{Input, RoomKind, Tick, World, printable};
 use redb::ReadableTable;
 
-use crate::error::{Cause, FileError, unreadable};
+use crate::error::{Cause, FileError, run_again, unreadable};
 use crate::format::{self, Wake, decode};
 use crate::index::Index;
 use crate::log::{each_logged, read_record};

@@ -6,7 +6,7 @@ use mordant_client::Event;
 use mordant_host::{Config, Host, Recorder, Recording};
 use mordant_protocol::{Hello, Lockstep, Version};
 use mordant_sim::game::{Ctx, Game, Phase, Result, SentTo};
-use mordant_sim::{Audience, Input, PlayerId, Tick, UnitId};
+use mordant_sim::{Audience, Input, PlayerId, Tick, UnitId, World};
 use serde::{Deserialize, Serialize};
 
 use crate::rig::{Rig, config};
@@ -90,18 +90,19 @@ fn counter(name: &'static str) -> Game {
     Game::new(name, 1).resource::<u32>("count").system(Phase::Last, count)
 }
 
-fn serve(config: &Config, ticks: u64) -> Host {
+fn serve(config: &Config, ticks: u64) -> World {
     let mut host = Host::open(config).unwrap();
     (0..ticks).for_each(|it| _ = host.tick(it * 50).unwrap());
+    let world = host.world().clone();
     host.finish().unwrap();
-    host
+    world
 }
 
 #[test]
 fn a_new_version_enters_as_a_recorded_input_or_leaves_the_file_as_it_was() {
     let folder = tempfile::tempdir().unwrap();
     let path = &folder.path().join("w");
-    let old = serve(&with(counter("counter"), Some(path)), 5).world().clone();
+    let old = serve(&with(counter("counter"), Some(path)), 5);
     let before = std::fs::read(path).unwrap();
     let second = Game::new("counter", 2).resource::<Purse>("purse");
     for (game, why) in [
@@ -112,7 +113,7 @@ fn a_new_version_enters_as_a_recorded_input_or_leaves_the_file_as_it_was() {
         assert!(error.contains(why) && std::fs::read(path).unwrap() == before, "{error}");
     }
     let second = second.migration(1, "count", |coins| Some(Purse { coins }));
-    let new = serve(&with(second, Some(path)), 5).world().clone();
+    let new = serve(&with(second, Some(path)), 5);
     assert_eq!(new.resource::<Purse>().map(|it| &it.coins), old.resource::<u32>());
     let recording = Recording::open(path).unwrap();
     let first = recording.ticks_after(old.current_tick()).next().unwrap().unwrap();
@@ -141,5 +142,5 @@ fn a_recorder_starts_at_any_tick_leaves_no_gap_and_its_file_can_be_served() {
     let replayed = recording.replay(Tick(1), Tick(1251), |_| {}).unwrap();
     assert_eq!((replayed.world.hash(), recording.snapshot_ticks().len()), (world.hash(), 2));
     drop(recording);
-    assert!(serve(&config, 1).world().resource::<u32>() > Some(&1251));
+    assert!(serve(&config, 1).resource::<u32>() > Some(&1251));
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::convert::{to_dynamic, to_value};
-use super::{api, context, sandbox};
+use super::{context, sandbox};
 use crate::model::{ScriptError, Value};
 use crate::rules::game::{Ctx, Game, Handler, Result};
 
@@ -14,7 +14,7 @@ impl Game {
     /// the [`Ctx`] would. If it fails, it is undone, and they can catch that.
     #[track_caller]
     pub fn function<S>(self, name: &'static str, price: u32, function: impl Handler<S>) -> Self {
-        let is_free = api::functions().all(|it| it.name != name);
+        let is_free = sandbox::callables().into_iter().all(|it| it.0 != name);
         self.expect(is_free, || format!("scripts have a function {name} already"))
             .with_function(name, price, function)
     }

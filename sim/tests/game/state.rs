@@ -207,7 +207,10 @@ fn a_dump_a_difference_and_a_trace_name_the_field() {
     let dump = &json!(c.snapshot())["game"];
     assert_eq!(dump["resources"], json!({"wind": {"gusts": [{"x": 1, "y": 2}]}}));
     assert_eq!((&dump["name"], &dump["components"]["heat"]["5"]), (&json!("fields"), &json!(3)));
-    let [Event::Traced(trace)] = c.events() else { panic!("{:?}", c.events()) };
+    let [Event::Traced(wind), Event::Traced(trace)] = c.events() else {
+        panic!("{:?}", c.events())
+    };
+    assert_eq!((wind.unit, &*wind.change), (None, r#""wind"["gusts"][0] null -> {"x":1,"y":2}"#));
     assert!(trace.to_string().starts_with(&format!("\"heat\" 0 -> 3, by set() at {}:", file!())));
 }
 

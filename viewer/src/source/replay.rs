@@ -141,6 +141,7 @@ impl Replay {
             self.keyframes.push_back(self.world.snapshot());
         }
         let record = self.upcoming.pop_front().context("a tick is missing")?;
+        self.world.check_game(&record.inputs)?;
         Crash::catch(&mut self.world, &record.inputs)?;
         ensure!(record.agrees_with(&self.world), "the recording diverges at tick {}", tick.0 + 1);
         if self.view.tick() == tick && self.target.0 - tick.0 < KEYFRAME_TICKS {

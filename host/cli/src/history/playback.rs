@@ -98,6 +98,7 @@ impl<'a> Playback<'a> {
                 reload => *reload = Input::Reload(script),
             }
         }
+        self.world.check_game(&record.inputs)?;
         Crash::catch(&mut self.world, &record.inputs)?;
         let (path, tick) = (self.path.display(), self.world.current_tick());
         ensure!(

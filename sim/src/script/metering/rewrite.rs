@@ -13,6 +13,7 @@ use super::chain::{Action, Chain, Operand, Root, Step};
 use super::node::{BodyMaker, eval, node};
 use super::{loops, operators, variables};
 use crate::rules::budget;
+use crate::rules::game::Game;
 use crate::script::data::{self, Loaded};
 use crate::script::library::{Method, pay_to_remove};
 use crate::script::meter::{self, PARTS};
@@ -31,6 +32,8 @@ const CAUGHT_OPS: usize = 14;
 pub(in crate::script) struct Rewriter {
     /// The names of the functions of all the script's files.
     functions: BTreeSet<ImmutableString>,
+    /// Those of the games in Rust that this process has. rhai gives their errors no place.
+    rust_functions: BTreeSet<&'static str>,
     bodies: BodyMaker,
     /// Of the file at hand.
     data: Loaded,
@@ -53,7 +56,10 @@ fn is_chain(expression: &Expr) -> bool {
 impl Rewriter {
     pub(in crate::script) fn new<'a>(files: impl Iterator<Item = &'a AST>) -> Self {
         let functions = files.flat_map(AST::iter_fn_def).map(|it| it.name.clone()).collect();
-        Self { functions, bodies: BodyMaker::new(), data: Loaded::new(), file: String::new() }
+        let games = Game::all_registered();
+        let rust_functions = games.iter().flat_map(Game::functions).map(|it| it.0).collect();
+        let (bodies, data, file) = (BodyMaker::new(), Loaded::new(), String::new());
+        Self { functions, rust_functions, bodies, data, file }
     }
 
     /// What a call of `load_data` stands for.
@@ -282,9 +288,10 @@ impl Rewriter {
         }
     }
 
-    /// Whether a call is to be put on the stack.
+    /// Whether a call is to be put on the stack, in a node that knows its place.
     fn is_noted(&self, call: &FnCallExpr) -> bool {
         stack::is_wanted() && self.functions.contains(&call.name)
+            || self.rust_functions.contains(call.name.as_str())
     }
 
     /// Rewrites a call's arguments, or gives what takes its place.
