@@ -56,7 +56,10 @@ impl Visits {
         let (links, art) = (Links::of(config, is_secure), load(config));
         host.core_mut().set_art(art.manifest.clone(), art.files.clone());
         // Too short to tell the seed, which foretells a game's dice.
-        let identity = &digest(Sha256::new_with_prefix(host.world().seed().to_le_bytes()))[..8];
+        let world = digest(Sha256::new_with_prefix(host.world().seed().to_le_bytes()));
+        // Any host of a cluster takes a token, and a reload may come to any.
+        let is_clustered = config.cluster.url().is_some();
+        let identity = if is_clustered { &format!("cluster {}", config.name) } else { &world[..8] };
         let game = json!({
             "name": if config.name.is_empty() { "Mordant" } else { &config.name },
             "about": config.about,
@@ -77,8 +80,8 @@ impl Visits {
         });
         let framers = config.origins.iter().map(|it| format!(" {it}")).collect();
         thread::spawn(move || {
-            let start = Instant::now();
-            let shared = Rc::new(Shared { content, framers, start, spent_us: RefCell::default() });
+            let (start, spent_us) = (Instant::now(), RefCell::default());
+            let shared = Rc::new(Shared { content, framers, is_clustered, start, spent_us });
             Pool::run(Visitor::CONNECTIONS, async |mut pool| {
                 while let Ok(Visit { stream, peer, judge }) = self.0.recv().await {
                     let visitor = Visitor { shared: shared.clone(), peer, judge };

@@ -18,7 +18,10 @@ use crate::http::{Body, Caller, Site, respond_with, subscriber};
 
 /// Nothing but the host's own files and socket.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
-    connect-src 'self'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'";
+    base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; connect-src 'self'";
+
+/// It follows [`POLICY`] in a cluster, whose other hosts come and go at any address.
+const ANY_SOCKET: &str = " ws: wss:";
 
 /// For a game's own page, whose engine may need anything. A `<meta>` can make it stricter.
 const OWN_POLICY: &str = "object-src 'none'; base-uri 'self'";
@@ -38,6 +41,7 @@ pub(super) struct Shared {
     pub(super) content: Arc<Mutex<Arc<Content>>>,
     /// The other sites that may put the page in a frame, each after a space.
     pub(super) framers: String,
+    pub(super) is_clustered: bool,
     pub(super) start: Instant,
     /// Until when what each address has fetched counts against it.
     pub(super) spent_us: RefCell<HashMap<IpAddr, u64>>,
@@ -139,7 +143,8 @@ impl Visitor {
         caller.allow(Duration::from_secs(body.len() as u64 / SLOWEST_BYTES_PER_S));
         let mut response = respond_with(status, file.media_type, body);
         let policy = if file.is_own { OWN_POLICY } else { POLICY };
-        let policy = format!("{policy}; frame-ancestors 'self'{}", self.shared.framers);
+        let sockets = if self.shared.is_clustered && !file.is_own { ANY_SOCKET } else { "" };
+        let policy = format!("{policy}{sockets}; frame-ancestors 'self'{}", self.shared.framers);
         let caching =
             if file.is_lasting { "public, max-age=31536000, immutable" } else { "no-cache" };
         set(&mut response, header::CONTENT_SECURITY_POLICY, &policy);
@@ -160,8 +165,8 @@ mod tests {
     fn an_address_that_has_fetched_too_much_holds_up_no_other() {
         let content =
             Arc::new(Mutex::new(Arc::new(Content::new(&Default::default(), Default::default()))));
-        let (framers, spent_us) = Default::default();
-        let shared = Shared { content, framers, start: Instant::now(), spent_us };
+        let (framers, is_clustered, spent_us) = Default::default();
+        let shared = Shared { content, framers, is_clustered, start: Instant::now(), spent_us };
         let [greedy, other] = [[127, 0, 0, 2], [127, 0, 0, 3]].map(IpAddr::from);
         assert_eq!([(); 3].map(|()| shared.may_fetch(greedy, BURST_BYTES)), [true, true, false]);
         assert!(shared.may_fetch(other, 1));
