@@ -7,7 +7,7 @@ import { readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import test, { after, describe } from "node:test";
-import { checkLayout, closeBrowsers, DESKTOP, fingers, game, middleOf, open, PHONE, root, serve, until } from "./rig.mjs";
+import { checkApart, checkLayout, closeBrowsers, DESKTOP, fingers, freePort, game, middleOf, open, PHONE, root, serve, until } from "./rig.mjs";
 
 after(closeBrowsers);
 
@@ -152,6 +152,63 @@ describe("the samples", () => {
     await until(async () => (await page.peek("art", "({ art }) => art.map?.width")) === (await page.peek("app", "({ app }) => app.client.width")));
     await page.tap("#show-options");
     await checkSizes(page, "options");
+  });
+});
+
+describe("rooms", () => {
+  const CROWDED = {
+    "mordant.toml": 'game.script = "g.rhai"\nworld = { mode = "match", width = 16, height = 16 }\nmatch = { min_players = 1, result_ms = 100 }\nrooms = { max = 9, watch = true }',
+    "g.rhai": `fn on_match_start() {
+      for (name, at) in ["Fireball", "Heal", "Summon a slime", "Talk", "Trade"] { show_all(name, #{ type: "button", label: name, icon: at }); }
+      for name in ["Round ends in", "Flag returns"] { show_all(name, #{ type: "countdown", text: name, ms: 90000 }); }
+      for player in players() { show_status(player, [["Mana", "12 / 40"], ["Gold", 123456], ["Quest", "Find the lost flag"]]); }
+    }
+    fn on_button(player, name) { notify(player, name); }`,
+  };
+
+  test("a friend who comes during a match is let in when it ends, and a crowded screen keeps its parts apart", async (t) => {
+    const host = await serve(t, game("", CROWDED));
+    const bo = await host.join({ name: "Bo", room: "private" });
+    bo.setReady(true);
+    await until(() => bo.roster.stage === "running");
+    const page = await open(t, `${host.url}#room=${bo.room}`, { ...PHONE, viewport: { width: 320, height: 568 } });
+    await page.enter("Ada");
+    await page.shows("#why", "under way");
+    assert.equal(await page.inputValue("#code"), bo.room);
+    host.ctl("room", bo.room, "match", "end");
+    await page.tap("#ready");
+    bo.setReady(true);
+    await page.shows("#clocks p");
+    bo.chat("A line that is long enough to reach from one side of a phone to the other");
+    await page.tap("#actions button");
+    await page.shows("#notices p");
+    await checkApart(page, "#bar button, #clocks p, #status, #notices p, #scroller, #pad, #actions");
+    await checkSizes(page, "crowded");
+  });
+
+  test("a link to one host of a cluster leads to a room on another, also after a reload", async (t) => {
+    const [port, folder] = [await freePort(), game()];
+    const directory = spawn("redis-server", ["--bind", "127.0.0.1", "--port", port, "--save", ""], { cwd: folder, stdio: "ignore" });
+    t.after(() => directory.kill());
+    async function member() {
+      const own = await freePort();
+      const host = await serve(t, game("", CROWDED), `--set cluster.url=redis://127.0.0.1:${port} --set cluster.address=ws://127.0.0.1:${own}`, own);
+      await until(() => host.log.includes("in the cluster at"));
+      return host;
+    }
+    const far = await member();
+    const { room } = await until(() => far.join({ name: "Bo", room: "new" }).catch(() => {}));
+    const near = await member();
+    const page = await open(t, `${near.url}#room=${room}`);
+    await page.enter("Ada");
+    await page.shows("#members", "Bo");
+    const player = () => page.peek("app", "({ app }) => [app.client.player, app.game.identity]");
+    const before = await player();
+    await page.reload();
+    await page.shows("#members .me", "Ada");
+    assert.deepEqual(await player(), before);
+    // A load balancer may give either.
+    assert.equal((await (await fetch(`${far.url}game.json`)).json()).identity, before[1]);
   });
 });
 
@@ -363,10 +420,7 @@ describe("trouble", () => {
   test("it plays under a path behind the manual's nginx, and from a plain file server, which tells of bad hosts", async (t) => {
     const [, location] = /```nginx\n(.*?)```/s.exec(readFileSync(join(root, "docs/sharing.md"), "utf8"));
     const [host, other] = [await serve(t, game("", { "mordant.toml": 'host.proxies = ["127.0.0.1 x-forwarded-for"]' })), await serve(t, game())];
-    const free = createServer();
-    await once(free.listen(0, "127.0.0.1"), "listening");
-    const site = `127.0.0.1:${free.address().port}`;
-    await once(free.close(), "close");
+    const site = `127.0.0.1:${await freePort()}`;
     const config = `daemon off; master_process off; pid pid; events {} http { access_log off; types { text/html html; text/css css; text/javascript js; }
       ${["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((it) => `${it}_temp_path ${it};`).join(" ")}
       server { listen ${site}; root ${root}clients/web; ${location.replace("8083", host.port)} } }`;

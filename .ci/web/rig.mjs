@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync, execSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -40,6 +41,14 @@ export function game(sample, files = {}) {
     writeFileSync(join(folder, name), text);
   }
   return folder;
+}
+
+export async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
 }
 
 export async function serve(t, folder, flags = "", port = 0) {
@@ -127,4 +136,13 @@ export async function checkLayout(page, name) {
       return Math.min(width, height) < 43.9 || left < 0 || right > innerWidth || !isNamed ? [`${it.outerHTML.slice(0, 80)}: ${width} × ${height} at ${left}`] : [];
     }));
   assert.deepEqual(faults, [], name);
+}
+
+/** None of these lies over another. */
+export async function checkApart(page, selector) {
+  const overlaps = await page.locator(selector).evaluateAll((all) => all.flatMap((one, at) => all.slice(at + 1).flatMap((other) => {
+    const [a, b] = [one, other].map((it) => it.getBoundingClientRect());
+    return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom ? [[one, other].map((it) => it.id || it.textContent)] : [];
+  })));
+  assert.deepEqual(overlaps, []);
 }

@@ -72,19 +72,20 @@ export function showActions(client) {
   const actions = actionsOf(client);
   const moving = army.isThere && isRoaming(client) ? "Drag to select\nRight-click to order" : `Arrows to ${isRoaming(client) ? "look" : "walk"}`;
   $("hint").textContent = `${moving}\nEnter to chat`;
-  $("actions").classList.toggle("many", actions.length > 6);
+  $("actions").classList.toggle("many", actions.length > 4);
   fill($("actions"), [actions, art.version, clients], () => actions.map(buttonFor));
 }
 
 /** @param {Client} client */
 export function showHelp(client) {
   const [isTouch, roams] = [document.body.classList.contains("touch"), isRoaming(client)];
+  const zooms = !document.body.classList.contains("arena");
   const keys = actionsOf(client).flatMap((it) => (it.key && it.key !== it.label ? [[keyName(it.key), it.label]] : []));
   const lines = isTouch
-    ? [roams ? ["Drag", "Look around"] : ["The pad", "Walk"], ["Round buttons", keys.map((it) => it[1]).join(", ") || "None"], ["Pinch", "Zoom"], army.isThere && ["Tap", "Select your unit, or send those selected"], army.isThere && ["Box", "Then drag, to select many"]]
+    ? [roams ? ["Drag", "Look around"] : ["The pad", "Walk"], ["Buttons", keys.map((it) => it[1]).join(", ") || "None"], zooms && ["Pinch", "Zoom"], army.isThere && ["Tap", "Select your unit, or send those selected"], army.isThere && ["Box", "Then drag, to select many"]]
     : [["Arrows, WASD", roams ? "Look around" : "Walk; with Shift, only turn"], ...keys, ["1 to 9", "A menu's rows, or the game's actions"],
       army.isThere && ["Click, drag", "Select; Shift adds"], army.isThere && ["Right click", "Move or attack; Shift queues"],
-      ["Enter", "Chat"], ["Wheel, + −", "Zoom"], ["Escape", "Close, or these options"]];
+      ["Enter", "Chat"], zooms && ["Wheel, + −", "Zoom"], ["Escape", "Close, or these options"]];
   if (army.isThere) lines.push(["Fight", "The next move attacks all on its way"]);
   lines.push(["Gamepad", "The stick, and its buttons in order"]);
   $("help").replaceChildren(...lines.flatMap((line) => (line ? [el("dt", {}, line[0]), el("dd", {}, words(line[1]))] : [])));

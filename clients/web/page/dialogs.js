@@ -31,7 +31,7 @@ function share(title, link, note, code = "") {
   Object.assign(context, { fillStyle: "#fff" }).fillRect(0, 0, canvas.width, canvas.height);
   context.fillStyle = "#12141f";
   rows.forEach((row, y) => row.forEach((isDark, x) => isDark && context.fillRect(x + 4, y + 4, 1, 1)));
-  const local = "This link works only on the host's own machine. To let others in, start it with “--websocket\u00a00.0.0.0”.";
+  const local = "This link works only on the host's own machine. To let others in, start it with\n--websocket 0.0.0.0";
   [$("share-title").textContent, $("share-code").textContent, $("share-note").textContent] = [title, code, isLocal(link) ? local : note];
   [input("link").value, $("copy").textContent, $("send-link").hidden] = [link, "Copy link", !navigator.share];
   letGo();

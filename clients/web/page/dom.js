@@ -24,6 +24,7 @@ export function el(tag, properties = {}, ...children) {
 export function symbol(name) {
   const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
   use.setAttribute("href", `#i-${name}`);
+  svg.ariaHidden = "true";
   svg.append(use);
   return svg;
 }

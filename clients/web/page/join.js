@@ -6,7 +6,8 @@ import { notify } from "./chat.js";
 import { sentence } from "./dom.js";
 import { lasting, ofTab, savePlayer, storage, tokensOf } from "./storage.js";
 
-const [NAME, TOKEN, PASSWORD, ROOM] = [4, 5, 9, 10];
+/** The protocol's codes of refusals. */
+export const [FULL, NAME, TOKEN, UNDER_WAY, PASSWORD, ROOM] = [3, 4, 5, 6, 9, 10];
 /** So many of a name's tokens from other games at this address are tried, if the name is taken. */
 const OTHER_TOKENS = 8;
 
@@ -68,12 +69,16 @@ export async function join(options) {
   const isGiven = options.token || options.ticket || !options.name || options.room?.startsWith("watch:");
   const client = await (isGiven ? attempt(options) : attemptAsName(options));
   const name = client.me?.name ?? client.roster.members.find((it) => it.player === client.player)?.name ?? options.name;
-  const save = () => ofTab.set(`session ${app.home}`, { identity: app.game.identity, name, token: client.token, room: client.room });
+  // An account's player is not left behind in a browser that others may use.
+  const isKept = name && client.token && !options.ticket;
+  // Another host of a cluster gives another token.
+  const save = () => {
+    ofTab.set(`session ${app.home}`, { identity: app.game.identity, name, token: client.token, room: client.room });
+    if (isKept) savePlayer(name, client.token);
+  };
   client.on("room", save);
   save();
-  // An account's player is not left behind in a browser that others may use.
-  if (!name || !client.token || options.ticket) return;
-  savePlayer(name, client.token);
+  if (!isKept) return;
   lasting.set("name", name);
   if (storage.isBlocked) notify(`This browser stores nothing, so ${name} is yours only until the page closes. The options can move you to another device.`);
 }
@@ -97,12 +102,12 @@ export function explain(error, tokenFrom) {
     if (tokenFrom === "form") return `That token does not work. ${said} Check it, or ask the host's operator for a new one.`;
     return "The host no longer knows this player: they were away for too long, or it has another game now. Join again to go on.";
   }
+  if (error.code === UNDER_WAY) return `A match is under way. Stay here, and you will be let in when it ends.${app.game.rooms && app.game.watch ? " Or watch it." : ""}`;
   /** @type {Record<string, string>} */
   const advice = {
     [NAME]: said.includes("token") ? "If it is yours, use “Move to another device” where you played before, or ask the host's operator for a token." : "Choose another.",
     [PASSWORD]: "Ask whoever runs the game for it.",
     [ROOM]: "Check the code, or open a room of your own.",
-    6: "Try again when it is over.",
     unreachable: "Check that the host is running, and that this device is on its network. If there is a proxy, it must pass WebSockets on.",
     silent: "It may be frozen, or the network may be down. Try again in a moment.",
     shutdown: "Try again when it is back.",

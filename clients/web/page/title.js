@@ -5,15 +5,19 @@ import { app, isServed, screen } from "./app.js";
 import { art, iconOf, loadArt } from "./art.js";
 import { playerColour } from "./builtin.js";
 import { $, el, fill, input, words } from "./dom.js";
-import { endSession, explain, join, loadGame, refusalOfSocket, session, setHost } from "./join.js";
+import { endSession, explain, FULL, join, loadGame, PASSWORD, refusalOfSocket, ROOM, session, setHost, UNDER_WAY } from "./join.js";
 import { lasting } from "./storage.js";
 
 const LIST_MS = 5000;
+/** How often one who waits for a match to end asks again. */
+const RETRY_MS = 2000;
+/** How long the title waits for the game's art, so as not to flash the built-in pictures. */
+const ART_MS = 1000;
 const STAGES = { open: "Playing", lobby: "In the lobby", running: "Under way", ended: "Just ended" };
 
 /** The room that the link asked for, as the client takes it. */
 let invited = "";
-let [isBusy, listedAt] = [false, -Infinity];
+let [isBusy, listedAt, retry] = [false, -Infinity, 0];
 
 /** Shows what is known of the game. */
 function describe() {
@@ -32,7 +36,7 @@ function describe() {
 async function refresh() {
   const hasAnswered = await loadGame();
   // The built-in pictures will do here. Once playing, the player is told.
-  loadArt(app.game.art).then(describe, () => {});
+  await Promise.race([loadArt(app.game.art).then(describe, () => {}), new Promise((resolve) => setTimeout(resolve, ART_MS))]);
   describe();
   return hasAnswered;
 }
@@ -54,23 +58,41 @@ export function backToTitle(error) {
   refresh();
 }
 
-/** @param {Options} options @param {"pass" | "form" | "session"} [tokenFrom] */
-async function enter(options, tokenFrom) {
+/** @param {unknown} error */
+const refusalCode = (error) => (error instanceof ConnectionError ? error.code : 0);
+
+/** Asks again and again, until the player is let in or chooses something else. @param {Options & { name: string }} options */
+function awaitEndOfMatch(options) {
+  const mine = (retry = setTimeout(() => join(options).catch((error) => {
+    if (mine !== retry) return;
+    if (refusalCode(error) === UNDER_WAY) awaitEndOfMatch(options);
+    else showTitle(explain(error));
+  }), RETRY_MS));
+}
+
+/** @param {Options} wishes @param {"pass" | "form" | "session"} [tokenFrom] */
+async function enter(wishes, tokenFrom) {
   if (isBusy) return;
-  [isBusy, $("why").textContent] = [true, ""];
+  clearTimeout(retry);
+  [isBusy, retry, $("why").textContent] = [true, 0, ""];
   describe();
+  const options = { name: input("name").value.trim(), password: input("password").value, ...wishes };
   try {
     if (!$("host-field").hidden) setHost(input("host").value);
     // Another game may have the address by now, and tokens go by the game.
     if (screen() === "title") await refresh();
-    await join({ name: input("name").value.trim(), password: input("password").value, ...options });
+    await join(options);
     [isBusy, input("token").value] = [false, ""];
   } catch (error) {
     isBusy = false;
-    const code = error instanceof ConnectionError ? error.code : 0;
-    if (code && code !== 3) endSession();
-    if (code === 9) app.game = { ...app.game, password: true };
-    if (code === 10) invited = "";
+    const code = refusalCode(error);
+    if (code && code !== FULL) endSession();
+    if (code === PASSWORD) app.game = { ...app.game, password: true };
+    if (code === ROOM) invited = "";
+    if (code === UNDER_WAY) {
+      input("code").value = options.room ?? "";
+      awaitEndOfMatch(options);
+    }
     showTitle((await refusalOfSocket(error)) ?? explain(error, tokenFrom));
   }
 }
