@@ -5,5 +5,5 @@ export default [
   js.configs.recommended,
   { ignores: ["**/target/"] },
   { languageOptions: { globals: globals.browser } },
-  { files: [".ci/**/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
 ];

@@ -83,7 +83,7 @@ const browsers = {};
 export const closeBrowsers = () => Promise.all(Object.values(browsers).map(async (it) => (await it).close()));
 
 /** A device of its own. The test fails if its page throws, breaks its policy or opens a dialog. */
-export async function open(t, url, { browser = "chromium", before, ...device } = DESKTOP) {
+export async function open(t, url, { browser = "chromium", before, isPaced = true, ...device } = DESKTOP) {
   const context = await (await (browsers[browser] ??= LAUNCHERS[browser]())).newContext({ ignoreHTTPSErrors: true, ...device });
   const [page, problems] = [await context.newPage(), []];
   t.after(async () => {
@@ -95,7 +95,7 @@ export async function open(t, url, { browser = "chromium", before, ...device } =
   page.on("dialog", (dialog) => problems.push(`a dialog: ${dialog.message()}`));
   page.on("console", (it) => /Content.Security.Policy/i.test(it.text()) && problems.push(it.text()));
   // With no graphics card, sixty frames a second take a whole core.
-  await page.addInitScript("window.requestAnimationFrame = (draw) => setTimeout(draw, 60)");
+  if (isPaced) await page.addInitScript("window.requestAnimationFrame = (draw) => setTimeout(draw, 60)");
   await before?.(page);
   await page.goto(url);
   return Object.assign(page, {

@@ -102,7 +102,7 @@ export function explain(error, tokenFrom) {
     if (tokenFrom === "form") return `That token does not work. ${said} Check it, or ask the host's operator for a new one.`;
     return "The host no longer knows this player: they were away for too long, or it has another game now. Join again to go on.";
   }
-  if (error.code === UNDER_WAY) return `A match is under way. Stay here, and you will be let in when it ends.${app.game.rooms && app.game.watch ? " Or watch it." : ""}`;
+  if (error.code === UNDER_WAY) return `A match is under way. Stay here to join the next${app.game.rooms && app.game.watch ? ", or watch this one" : ""}.`;
   /** @type {Record<string, string>} */
   const advice = {
     [NAME]: said.includes("token") ? "If it is yours, use “Move to another device” where you played before, or ask the host's operator for a token." : "Choose another.",

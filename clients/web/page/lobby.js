@@ -14,6 +14,9 @@ const LABELS = { "world.shape": "Map's shape", "world.width": "Map's width", "wo
 /** @type {Record<string, string[]>} */
 const CHOICES = { "world.shape": ["rectangle", "circle", "diamond"], "world.sight": ["square", "line"], "unit.size": ["1", "2", "3", "4"] };
 
+/** Those who play again are ready after so long, so that a friend who waits at the title gets in. */
+const AGAIN_MS = 1500;
+
 let [wantsMore, refusals] = [false, 0];
 /** The colour that each player's units last had. @type {Map<number | null, number>} */
 const colours = new Map();
@@ -36,7 +39,10 @@ withEachClient((client) => {
   client.on("notice", () => (app.isStale = !!++refusals));
   client.on("roster", ({ roster }) => {
     if (roster.stage === "ended" && stage === "running" && !client.isWatching()) play(selfIn(client)?.won ? "win" : "lose");
-    if (roster.stage === "lobby" && wantsMore) wantsMore = !client.setReady(true);
+    if (roster.stage === "lobby" && wantsMore) {
+      wantsMore = false;
+      setTimeout(() => client.roster.stage === "lobby" && client.setReady(true), AGAIN_MS);
+    }
     stage = roster.stage;
   });
 });

@@ -140,20 +140,6 @@ const MEADOW = {
   },
 };
 
-/** The middle of the most varied view of a land, of so many tiles. The land's own middle is favoured. @param {Land} land @param {number} across @param {number} up */
-function liveliest(land, across, up) {
-  const shares = [0.5, 0.25, 0.75, 0, 1];
-  const places = shares.flatMap((east) => shares.map((north) => {
-    const [left, bottom] = [east * (land.width - across), north * (land.height - up)];
-    let edges = 0;
-    for (let x = left | 0; x < left + across - 1; x++) {
-      for (let y = bottom | 0; y < bottom + up - 1; y++) edges += +(land.tile(x, y)?.kind !== land.tile(x + 1, y + 1)?.kind);
-    }
-    return { x: left + across / 2, y: bottom + up / 2, edges };
-  }));
-  return places.reduce((best, it) => (it.edges > 1.3 * best.edges ? it : best));
-}
-
 /** What is behind the title and the lobby: the game's map, or else a meadow. */
 export function drawBackdrop() {
   const { map } = art;
@@ -161,8 +147,7 @@ export function drawBackdrop() {
   const land = map ? cached(drawBackdrop, map, () => /** @type {Land} */ ({ ...map, tile: (x, y) => ({ kind: kindAt(x, y), blocked: false, dye: 0 }) })) : MEADOW;
   const side = Math.ceil(Math.max(48 * camera.ratio, canvas.width / land.width, canvas.height / land.height));
   project(side);
-  const { x, y } = liveliest(land, canvas.width / side, canvas.height / side);
-  [camera.left, camera.bottom] = [Math.round(canvas.width / 2 - x * side), Math.round(canvas.height / 2 + y * side)];
+  [camera.left, camera.bottom] = [Math.round((canvas.width - land.width * side) / 2), Math.round((canvas.height + land.height * side) / 2)];
   clear();
   drawGround(context, land, 0);
   drawRoofs(context);

@@ -9,8 +9,8 @@ import { endSession, explain, FULL, join, loadGame, PASSWORD, refusalOfSocket, R
 import { lasting } from "./storage.js";
 
 const LIST_MS = 5000;
-/** How often one who waits for a match to end asks again. */
-const RETRY_MS = 2000;
+/** How often one who waits for a match to end asks again. Those who play again leave the lobby open for longer. */
+const RETRY_MS = 1000;
 /** How long the title waits for the game's art, so as not to flash the built-in pictures. */
 const ART_MS = 1000;
 const STAGES = { open: "Playing", lobby: "In the lobby", running: "Under way", ended: "Just ended" };
