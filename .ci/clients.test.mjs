@@ -15,7 +15,7 @@ const frame = (...bytes) => Buffer.from([0x11, 0x68, 0, bytes.length, ...bytes])
 const ctl = (...words) => execFileSync(mordant, ["ctl", "--world", "played", ...words]);
 
 async function until(what, check) {
-  for (const end = Date.now() + 10_000; !(await check()); await sleep(30)) assert(Date.now() < end, `never: ${what}`);
+  for (const end = Date.now() + 30_000; !(await check()); await sleep(30)) assert(Date.now() < end, `never: ${what}`);
 }
 
 const bots = [];

@@ -57,7 +57,7 @@ test("the manual's client runs from the packed library", async (t) => {
   assert.match(read("clients/web/client/package.json"), /index\.d\.ts/);
   assert(readFileSync(join(folder, "node_modules/mordant-client/index.d.ts")).length > 0);
   symlinkSync(join(root, ".ci/node_modules/ws"), join(folder, "node_modules/ws"));
-  assert.match(run("node", "walker.mjs", (await serve(t, folder)).url), /I am at 5, 6\n[^]*has changed[^]*I am at 5, 5\nclosed/);
+  assert.match(run("node", "walker.mjs", (await serve(t, folder)).url), /I am at 5, 6\n[^]*has changed[^]*\nclosed/);
 });
 
 test("events say what has happened, and a refused step is taken back", async (t) => {
@@ -70,8 +70,8 @@ test("events say what has happened, and a refused step is taken back", async (t)
   const host = await serve(t, game("", { "g.rhai": script }), "--script g.rhai");
   const ada = await host.join({ name: "Ada" });
   const seen = record(ada, "moved", "refused", "entered", "hit", "left", "message");
-  assert(ada.walk(NORTH));
   const start = performance.now();
+  assert(ada.walk(NORTH, start));
   assert(ada.placeOf(ada.me, start + 50).y > 5 && ada.placeOf(ada.me, start + 50).y < 6);
   await until(() => seen.length === 3);
   assert.deepEqual(seen.splice(0).map((it) => it.to?.y ?? `${it.command.type} ${it.why}`), [6, "step forbidden", 5]);

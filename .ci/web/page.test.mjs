@@ -12,9 +12,9 @@ import { checkApart, checkLayout, closeBrowsers, DESKTOP, fingers, freePort, gam
 after(closeBrowsers);
 
 const MARKUP = "<img src=x onerror=alert(1)>";
-/** It tells everyone what its hooks hear. */
+/** It tells everyone what its hooks hear. Two of its steps are taken even if a stall brings them together. */
 const PROBE = {
-  "mordant.toml": '[game]\nscript = "g.rhai"\n[world]\nwidth = 24\nheight = 24\nview_range = 30\n[chat]\nwait_ms = 200\n',
+  "mordant.toml": '[game]\nscript = "g.rhai"\n[world]\nwidth = 24\nheight = 24\nview_range = 30\n[unit]\nstep_ms = 180\n[chat]\nwait_ms = 200\n',
   "g.rhai": `fn heard(what) { for player in players() { send_message(player, "heard", what); } }
     fn on_start() { show_all("go", #{ type: "button", label: "Go", key: "g" }); }
     fn on_button(player, name) { heard(name); }
@@ -48,7 +48,7 @@ async function probe(t, device, { flags, files, through = (host) => host.url } =
     await until(() => heard.length >= expected.length);
     assert.deepEqual(heard.splice(0), expected);
   };
-  return { folder, host, page, bo, hears, ada: () => [...bo.units.values()].find((it) => it.name === "Ada") };
+  return { folder, host, page, bo, heard, hears, ada: () => [...bo.units.values()].find((it) => it.name === "Ada") };
 }
 
 async function checkSizes(page, name) {
@@ -65,7 +65,7 @@ const ownUnit = (page) => page.peek("app", "({ app }) => app.client.me");
 
 describe("the samples", () => {
   test("a phone opens a room, and a desktop joins by its link, for a match of bombs and another", async (t) => {
-    const host = await serve(t, game("bombs"));
+    const host = await serve(t, game("bombs"), "--set match.result_ms=8000");
     const [phone, desk] = [await open(t, host.url, PHONE), await open(t, host.url, DESKTOP)];
     await phone.isOn("title");
     await checkSizes(phone, "title");
@@ -90,17 +90,16 @@ describe("the samples", () => {
     const watcher = await host.join({ room: `watch:${code}` });
     await phone.tap("#ready");
     await phone.shows("#clocks p");
-    const hasBomb = (name) => [...watcher.units.values()].some((it, _, all) => it.kind === 10 && all.some(({ x, y, name: its }) => its === name && x === it.x && y === it.y));
+    const bombers = new Set();
+    watcher.on("entered", ({ unit }) => watcher.units.forEach(({ x, y, name }) => unit.kind === 10 && x === unit.x && y === unit.y && bombers.add(name)));
     await phone.tap("#actions button");
     await desk.keyboard.press("Space");
-    await until(() => hasBomb("Ada") && hasBomb("Bo"));
+    await until(() => bombers.has("Ada") && bombers.has("Bo"));
     for (const page of [desk, phone]) await checkSizes(page, "bombs");
 
     host.ctl("room", code, "match", "end");
-    await phone.isOn("result");
     await phone.tap("#again");
-    await checkLayout(desk, "result");
-    await checkSizes(phone, "result");
+    await Promise.all([checkLayout(desk, "result"), checkSizes(phone, "result")]);
     await desk.isOn("lobby");
     await desk.shows("#members li:has(.badge)", "Ada");
   });
@@ -253,7 +252,8 @@ describe("controls", () => {
       await page.locator("#pad .down").waitFor({ state: "detached" });
       const { y } = await ownUnit(page);
       await page.waitForTimeout(800);
-      assert.equal((await ownUnit(page)).y, y);
+      // A step that was predicted may yet be taken back.
+      assert((await ownUnit(page)).y <= y);
     };
     await touch("touchStart", up);
     await until(() => ada().y >= y + 2);
@@ -293,10 +293,20 @@ describe("controls", () => {
   });
 
   test("chat follows its newest line, loses none, and mutes", async (t) => {
-    const { host, page, bo, hears } = await probe(t, DESKTOP);
-    const lines = Array.from({ length: 16 }, (_, at) => `line ${at}`);
-    for (const line of lines) await page.keyboard.type(`\n${line}\n`);
-    await hears(...lines);
+    const { host, page, bo, heard } = await probe(t, DESKTOP);
+    const lines = [..."abcdefghij"];
+    // The page spaces them out, and a frozen host gets them all at once.
+    host.child.kill("SIGSTOP");
+    const held = await page.evaluate((lines) => {
+      for (const line of lines) Object.assign(document.querySelector("#line"), { value: line }).form.requestSubmit();
+      return document.querySelectorAll(".unsent").length;
+    }, lines);
+    assert(held > 0);
+    await page.waitForFunction(() => !document.querySelector(".unsent"));
+    host.child.kill("SIGCONT");
+    await until(() => heard.length >= lines.length);
+    assert.deepEqual(heard.toSorted(), lines);
+    assert.doesNotMatch(await page.textContent("#log"), /not sent/);
     bo.chat(`last Z${"\u0351".repeat(100)}`);
     await page.shows("#log li", "last");
     host.ctl("do", "busy", "Somebody");

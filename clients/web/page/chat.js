@@ -15,6 +15,8 @@ const [BURST, MARGIN] = [4, 1.15];
 
 const [log, line] = [$("log"), input("line")];
 let [channel, freeAt, timer] = [1, 0, 0];
+/** How many at the front of `unsent` the host has sent back, as a stall had bunched them up. */
+let returned = 0;
 /** @type {{ text: string, channel: number, item: HTMLElement }[]} */
 const unsent = [];
 
@@ -54,6 +56,11 @@ export function notify(text) {
   if (!same) append(el("li", { className: "notice", ariaHidden: "true" }, words(text)), NOTICES);
 }
 
+/** @param {string} text @param {number} channel */
+function hold(text, channel, at = unsent.length) {
+  unsent.splice(at, 0, { text, channel, item: log.insertBefore(el("li", { className: "unsent" }, words(text)), unsent[at]?.item ?? null) });
+}
+
 /** Lines wait for their turn, and for a lost connection. */
 function sendUnsent() {
   const [{ client }, now] = [app, performance.now()];
@@ -63,6 +70,7 @@ function sendUnsent() {
   if (now >= freeAt - (BURST - 1) * waitMs && client.chat(unsent[0].text, unsent[0].channel)) {
     freeAt = Math.max(freeAt, now) + waitMs;
     unsent.shift()?.item.remove();
+    returned = Math.max(0, returned - 1);
   }
   timer = setTimeout(sendUnsent, 50);
 }
@@ -80,9 +88,15 @@ export function openChat(isOpen) {
 }
 
 withEachClient((client) => {
-  unsent.length = 0;
+  unsent.length = returned = 0;
   for (const it of [log, $("notices")]) it.replaceChildren();
-  client.on("notice", ({ text }) => notify(/^[a-z]+ /.test(text) ? sentence(text) : text));
+  client.on("refused", ({ command, why }) => {
+    if (command.type !== "chat" || why !== "too_soon") return;
+    hold(command.text, command.channel, returned++);
+    freeAt = performance.now() + BURST * MARGIN * +client.settings["chat.wait_ms"];
+    sendUnsent();
+  });
+  client.on("notice", ({ text }) => (returned && text.includes("too fast")) || notify(/^[a-z]+ /.test(text) ? sentence(text) : text));
   client.on("chat", ({ player, name, channel, text }) => {
     if (muted()[player]) return;
     const [who, isOwn] = [name || `Player ${player}`, player === client.player];
@@ -108,7 +122,7 @@ $("say").onsubmit = (event) => {
   event.preventDefault();
   const text = line.value.trim();
   if (text && unsent.length >= UNSENT) return notify("Wait for your earlier lines to go.");
-  if (text) unsent.push({ text, channel, item: log.appendChild(el("li", { className: "unsent" }, words(text))) });
+  if (text) hold(text, channel);
   line.value = "";
   sendUnsent();
   // A keyboard's player is back in the game at once. A phone keeps its keyboard up.
