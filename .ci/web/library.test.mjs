@@ -22,7 +22,9 @@ function record(client, ...events) {
 }
 
 test("it reads and writes the examples that all clients share", () => {
-  const examples = JSON.parse(read("protocol/examples.json").replace(/"(max|step)_(\w)/g, (_, a, b) => `"${a}${b.toUpperCase()}`));
+  // The library spells keys as JavaScript does, and names a stage.
+  const spelled = read("protocol/examples.json").replace(/"(max|step)_(\w)/g, (_, a, b) => `"${a}${b.toUpperCase()}`);
+  const examples = JSON.parse(spelled, (key, it) => (key === "stage" ? ["open", "lobby", "running", "ended"][it] : it));
   const isOfReplicas = ({ message: it }) => it?.replica || ["progress", "resync", "snapshot", "tick"].includes(it?.type);
   assert(examples.length > 80);
   for (const { from, bytes, message } of examples.filter((it) => !isOfReplicas(it))) {

@@ -154,6 +154,17 @@ describe("the samples", () => {
   });
 });
 
+test("the styles mean the same once the host has made them small", async (t) => {
+  const page = await open(t, (await serve(t, game())).url);
+  const sources = ["base", "play"].map((it) => readFileSync(join(root, `clients/web/page/${it}.css`), "utf8"));
+  const [served, written] = await page.evaluate(async (sources) => {
+    // A value with a variable in it is kept as it was typed.
+    const rulesOf = (sheets) => sheets.flatMap((it) => [...it.cssRules]).map((it) => it.cssText.replace(/ ?([,*]) ?/g, "$1"));
+    return [[...document.styleSheets], await Promise.all(sources.map((it) => new CSSStyleSheet().replace(it)))].map(rulesOf);
+  }, sources);
+  assert.deepEqual(served, written);
+});
+
 describe("rooms", () => {
   const CROWDED = {
     "mordant.toml": 'game.script = "g.rhai"\nworld = { mode = "match", width = 16, height = 16 }\nmatch = { min_players = 1, result_ms = 100 }\nrooms = { max = 9, watch = true }',

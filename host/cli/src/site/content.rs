@@ -66,8 +66,7 @@ impl Content {
             let hash = |hasher: Sha256, (_, text): &(_, &str)| hasher.chain_update(text);
             let version = digest(mordant_web::FILES.iter().fold(Sha256::new(), hash));
             for (path, text) in mordant_web::FILES {
-                let small = minifier::js::minify(text).ok().filter(|_| path.ends_with(".js"));
-                let small = small.map_or(Bytes::from(*text), |it| it.to_string().into());
+                let small = minify(path, text).map_or(Bytes::from(*text), Bytes::from);
                 add(format!("{version}/{path}"), small, true, false);
                 if path.starts_with("client/") {
                     add((*path).into(), Bytes::from(*text), false, false);
@@ -94,6 +93,15 @@ impl Content {
     }
 }
 
+/// Without comments and spaces, if it is a script or a style sheet.
+fn minify(path: &str, text: &str) -> Option<String> {
+    match path.rsplit_once('.')?.1 {
+        "js" => minifier::js::minify(text).ok().map(|it| it.to_string()),
+        "css" => minifier::css::minify(text).ok().map(|it| it.to_string()),
+        _ => None,
+    }
+}
+
 /// The page, with what a chat program shows of its link. It asks for all its modules at once.
 fn index(version: &str, game: &Value) -> String {
     let [name, about] = ["name", "about"].map(|key| {
@@ -108,5 +116,6 @@ fn index(version: &str, game: &Value) -> String {
         head += &format!("\n<link rel=\"modulepreload\" href=\"{version}/{path}\">");
     }
     let page = mordant_web::INDEX.replace("\"page/", &format!("\"{version}/page/"));
-    page.replace("<title>Mordant</title>", &head)
+    let page: Vec<_> = page.lines().map(str::trim).collect();
+    page.join("\n").replace("<title>Mordant</title>", &head)
 }
