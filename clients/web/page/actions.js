@@ -70,7 +70,7 @@ export function showActions(client) {
   clients += +(shownFor !== client);
   shownFor = client;
   const actions = actionsOf(client);
-  const moving = army.isThere && isRoaming(client) ? "Drag to select\nRight-click to order" : `Arrows to ${isRoaming(client) ? "look" : "walk"}`;
+  const moving = army.isThere && isRoaming(client) ? "Drag to select\nRight-click to order" : `Arrows to ${document.body.matches(".roaming:not(.arena)") ? "look" : "walk"}`;
   $("hint").textContent = `${moving}\nEnter to chat`;
   $("actions").classList.toggle("many", actions.length > 4);
   fill($("actions"), [actions, art.version, clients], () => actions.map(buttonFor));
@@ -78,8 +78,8 @@ export function showActions(client) {
 
 /** @param {Client} client */
 export function showHelp(client) {
-  const [isTouch, roams] = [document.body.classList.contains("touch"), isRoaming(client)];
-  const zooms = !document.body.classList.contains("arena");
+  const [isTouch, roams] = [document.body.matches(".touch"), document.body.matches(".roaming:not(.arena)")];
+  const zooms = !document.body.matches(".arena");
   const keys = actionsOf(client).flatMap((it) => (it.key && it.key !== it.label ? [[keyName(it.key), it.label]] : []));
   const lines = isTouch
     ? [roams ? ["Drag", "Look around"] : ["The pad", "Walk"], ["Buttons", keys.map((it) => it[1]).join(", ") || "None"], zooms && ["Pinch", "Zoom"], army.isThere && ["Tap", "Select your unit, or send those selected"], army.isThere && ["Box", "Then drag, to select many"]]

@@ -47,8 +47,10 @@ pub(super) fn digest(hasher: Sha256) -> String {
     hasher.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+type Files = HashMap<String, File>;
+
 pub(super) struct Content {
-    files: LazyLock<HashMap<String, File>, Box<dyn FnOnce() -> HashMap<String, File> + Send>>,
+    files: LazyLock<Files, Box<dyn FnOnce() -> Files + Send>>,
 }
 
 impl Content {
