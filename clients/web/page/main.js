@@ -20,6 +20,7 @@ import { backToTitle, showRooms, start } from "./title.js";
 
 /** After so long, a lost connection gets more than a few words. */
 const ADVICE_MS = 4000;
+const KEEPS_TRYING = "This page keeps trying. To give up, leave through the options.";
 const SCREENS = { open: "play", lobby: "lobby", running: "play", ended: "result" };
 
 let [hasPlayed, adviceTimer, lastFrame, backdrop] = [false, 0, 0, ""];
@@ -31,10 +32,10 @@ function showTrouble(error) {
   const say = (/** @type {string} */ text) => ($("trouble").textContent = text);
   if (!error) return say("");
   if (error.why === "shutdown") return say("The host has stopped. Ask whoever runs it to start it again: this page then goes back in by itself.");
-  if (error.why === "refused") return say(`${sentence(error.message)} Trying again…`);
+  if (error.why === "refused") return say(`${sentence(error.message.replace(/: try again.*/, ""))} ${KEEPS_TRYING}`);
   say("Connection lost. Coming back…");
   const advice = () => (navigator.onLine ? "The host does not answer: it may have stopped, or your network may be down." : "This device is offline. Check its Wi-Fi or mobile data.");
-  adviceTimer = setTimeout(() => say(`${advice()} This page keeps trying. To give up, leave through the options.`), ADVICE_MS);
+  adviceTimer = setTimeout(() => say(`${advice()} ${KEEPS_TRYING}`), ADVICE_MS);
 }
 
 withEachClient((client) => {
