@@ -100,6 +100,16 @@ test("it opens, lists, joins and watches rooms", async (t) => {
   await assert.rejects(connect("ws://", { WebSocket }), { why: "address" });
 });
 
+test("it sends a Rust game's command, and gets the components that are its to see", async (t) => {
+  const host = await serve(t, game(), "--set world.width=8 --set world.height=8 --seed 1", 0, "wildfire");
+  const [ada, bo] = [await host.join({ name: "Ada" }), await host.join({ name: "Bo" })];
+  await until(() => ada.me?.components.bucket?.water === 5 && bo.units.has(ada.me.id));
+  for (let time = 0; time < 3; time++) ada.send("douse", { x: ada.me.x, y: ada.me.y });
+  await until(() => ada.me.components.bucket.water < 5);
+  assert.deepEqual(bo.units.get(ada.me.id).components, {});
+  await until(() => [...bo.units.values()].some((it) => it.components.burning?.until > 0));
+});
+
 test("it follows a redirect, and takes a unit's components", async (t) => {
   const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
   t.after(() => server.close());

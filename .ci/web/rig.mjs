@@ -51,9 +51,9 @@ export async function freePort() {
   return port;
 }
 
-export async function serve(t, folder, flags = "", port = 0) {
+export async function serve(t, folder, flags = "", port = 0, binary = "mordant") {
   const words = `serve --listen 0 --dashboard off --websocket ${port} ${flags}`.trim().split(" ");
-  const child = spawn(mordant, words, { cwd: folder, stdio: ["ignore", "ignore", "pipe"] });
+  const child = spawn(join(dirname(mordant), binary), words, { cwd: folder, stdio: ["ignore", "ignore", "pipe"] });
   const ended = once(child, "close");
   const host = {
     child,

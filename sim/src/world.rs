@@ -11,7 +11,9 @@ use crate::model::{
 };
 use crate::rules::game::Game;
 use crate::rules::{Ctx, Probe, import_players};
-use crate::script::{compile, evaluate, holds, with_deep_stack};
+use crate::script::{compile, with_deep_stack};
+#[cfg(feature = "script")]
+use crate::script::{evaluate, holds};
 use crate::store::{BodyChange, Changes, Snapshot, SnapshotError, Store, WorldHash};
 
 /// What a new world is made from.
@@ -147,12 +149,14 @@ impl World {
 
     /// The value of a script's expression, which can use the game's functions and constants. It runs on
     /// a copy, so it changes nothing. The outer error is one of syntax.
+    #[cfg(feature = "script")]
     pub fn evaluate(&self, expression: &str) -> Result<Result<Value, ScriptError>, ScriptError> {
         evaluate(&mut self.cx.clone(), expression)
     }
 
     /// A copy after one more tick, whose traces say where in that tick an expression turns true or false.
     #[doc(hidden)]
+    #[cfg(feature = "script")]
     pub fn watch(&self, expression: &str, inputs: &[Input]) -> Self {
         let (mut copy, held) = (self.clone(), holds(&mut self.cx.clone(), expression));
         copy.trace(true);
