@@ -66,6 +66,9 @@ struct Failure {
     what: String,
     command: String,
     file: Option<String>,
+    /// The command that shows that file.
+    #[serde(skip)]
+    look: Option<String>,
 }
 
 /// What the runs found.
@@ -112,11 +115,9 @@ impl Display for Report {
             let (count, error) = (self.script_errors, printable(error));
             writeln!(f, "hooks that threw and were undone: {count}. With seed {seed}: {error}")?;
         }
-        for Failure { seed, tick, what, command, file } in &self.failed {
+        for Failure { seed, what, command, look, .. } in &self.failed {
             writeln!(f, "\nseed {seed} FAILED: {}\n  again:  {command}", printable(what))?;
-            file.iter().try_for_each(|it| {
-                writeln!(f, "  look:   mordant-viewer --replay {it} --to {tick}")
-            })?;
+            look.iter().try_for_each(|it| writeln!(f, "  look:   {it}"))?;
         }
         write!(
             f,
@@ -154,7 +155,12 @@ impl Report {
             let complain = |why| (args.complain)(format!("cannot write {file}: {why}"));
             save(Path::new(file), &bytes).map_err(complain).is_ok()
         });
+        // The usual viewer cannot run a game in Rust.
+        let own = args.config.game.as_ref().and(args.command.split_once(" chaos"));
+        let tool =
+            own.map_or("mordant-viewer --replay".into(), |it| format!("{} replay --dump", it.0));
         self.failed.push(Failure {
+            look: file.as_ref().map(|it| format!("{tool} {it} --to {}", outcome.ticks)),
             seed,
             tick: outcome.ticks,
             what,
