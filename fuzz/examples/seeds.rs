@@ -48,6 +48,7 @@ fn main() {
         &[&[2, 20, 0x80][..], &[1; 19], &[9, 0x83, 0, 0x0C, 1, 5, 5, 1, 1, 0]].concat(),
     );
     seed("maps", b"type octile\nheight 2\nwidth 3\nmap\n.@T\n.WS\n");
+    let image = fs::read("../scripts/bombs/things.png").unwrap();
     for (infinite, data) in [
         (0, r#"<data encoding="csv">1,2,0,1</data>"#),
         (1, r#"<data encoding="csv"><chunk x="-2" y="0" width="2" height="1">1,2</chunk></data>"#),
@@ -61,5 +62,41 @@ fn main() {
 <objectgroup name="Collision"><object id="1" name="Spawn" x="1" y="1" width="4" height="4" rotation="0"/></objectgroup></map>"#
         );
         seed("maps", map.as_bytes());
+        seed("art", &[map.as_bytes(), b"\0", &image].concat());
+    }
+    let map = r#"{"orientation":"orthogonal","width":2,"height":1,"tilewidth":8,"tileheight":8,
+"tilesets":[{"firstgid":1,"name":"t","image":"t.png","tilewidth":8,"tileheight":8,"tilecount":2,"columns":2}],
+"layers":[{"type":"tilelayer","name":"a","width":2,"height":1,"data":[1,2]}]}"#;
+    seed("maps", map.as_bytes());
+    let art = "tile = 8\nunits.0 = { file = \"t.png\", frames = 2, facings = \"se\" }\nicons.a.file = \"t.png\"";
+    for text in [map, art, ""] {
+        seed("art", &[text.as_bytes(), b"\0", &image].concat());
+    }
+
+    seed("data", b"\x04name;price;weight (text)\naxe;1 200;007\n\"b\"\"ow\";0x1F;true\n");
+    seed("data", b"\x06[{\"name\": \"\\u00e9\", \"at\": [1, -2.0e1, null]}]");
+    seed("data", b"\x03a.b = 1979-05-27\n[[wave]]\nunits = [1, 0x2]\n");
+    seed("scripts", &fs::read("../scripts/main.rhai").unwrap());
+    seed("scripts", &fs::read("../sim/tests/scripts/meanings.rhai").unwrap());
+    seed("scripts", b"let a = [1, 2].map(|it| #{ n: it }); a[0].n += x_of(1); `${a}`.len() > 3");
+
+    let keys = fs::read_to_string("../host/tests/core/keys/rsa.json").unwrap();
+    let keys: serde_json::Value = serde_json::from_str(&keys).unwrap();
+    let set =
+        serde_json::json!({"keys": [{"kty": "RSA", "kid": "r", "n": keys["n"], "e": "AQAB"}]});
+    for file in [set.to_string(), fs::read_to_string("../host/tests/core/keys/rsa.pem").unwrap()] {
+        seed("tickets", format!("{file}\0{}", keys["RS256"].as_str().unwrap()).as_bytes());
+    }
+    seed("tickets", br#"{"sub": "u1", "exp": 7258118400, "nbf": 1, "iat": 1.5, "name": "Ada"}"#);
+    for text in [
+        "do give \"Sir \"\"L\"\"\" #7",
+        "2026-03-17T15:05+01:00",
+        "9FHKX7QM",
+        "[\"wss://a.example.com/a\", \"[::1]:9\"]",
+        "10.0.0.0/8 proxy-protocol",
+        "redis://:secret@host:6379/0",
+        "cave.world.view_range",
+    ] {
+        seed("words", text.as_bytes());
     }
 }

@@ -1,9 +1,12 @@
 //! What the fuzz targets share.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mordant_sim::{Input, Join, Mode, PlayerId, Script, Setup, Tenure, World};
+use tempfile::TempDir;
 
 static MOST_BYTES: AtomicUsize = AtomicUsize::new(usize::MAX);
 
@@ -38,6 +41,14 @@ static ALLOCATOR: Stingy = Stingy;
 /// From now on a larger allocation is a crash: a declared size was trusted.
 pub fn allow_megabytes(most: usize) {
     MOST_BYTES.store(most << 20, Relaxed);
+}
+
+/// Writes a file, in a folder that all of them share.
+pub fn file(name: &str, bytes: &[u8]) -> PathBuf {
+    static FOLDER: LazyLock<TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
+    let path = FOLDER.path().join(name);
+    std::fs::write(&path, bytes).unwrap();
+    path
 }
 
 /// A small world with three players, and a script that answers what they do.

@@ -1,7 +1,7 @@
 //! The values in a world file's tables.
 #![no_main]
 
-use mordant_core::Account;
+use mordant_core::{Account, Logged, RoomRecord, Row, RowKey};
 use mordant_host::Crash;
 use mordant_protocol::{TickRecord, unpack, unpack_snapshot};
 
@@ -10,6 +10,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     _ = unpack_snapshot(bytes, usize::MAX);
     _ = postcard::from_bytes::<Account>(bytes);
     _ = postcard::from_bytes::<Crash>(bytes);
+    _ = postcard::from_bytes::<RoomRecord>(bytes);
+    if let Ok((_, Row::Event(event))) = postcard::from_bytes::<(RowKey, Row)>(bytes) {
+        event.data();
+    }
+    Logged::read_all(bytes).for_each(drop);
     let unpacked = unpack(bytes, usize::MAX);
     let mut tokens = unpacked.as_deref().unwrap_or(bytes);
     while let Some(record) = TickRecord::read(&mut tokens) {
