@@ -156,3 +156,32 @@ fn data_is_traced_to_the_room_in_which_it_changed_and_not_to_where_it_was_taken(
     let found = folder.json(&format!("replay --json --bisect {RICH}"));
     assert_eq!(pick(&found, "room hook"), json!(["town", "on_action"]));
 }
+
+#[test]
+fn a_what_if_from_any_tick_has_all_rooms() {
+    let folder = folder();
+    folder.write("mordant.toml", "game.script = 'game.rhai'\n[zones.town]\n[zones.inn]");
+    let mut server = folder.serve("");
+    let mut ada = server.enter(Client::new(Version::Two, "Ada"));
+    for room in ["inn", "inn"] {
+        ada.0.command(Command::Action(if ada.0.view().room() == Some(room) { 1 } else { 2 }));
+        ada.until(|it| it.view().room() == Some(room));
+        server.expect("rewarded");
+    }
+    server.order("exit", "stopped at tick");
+    folder.write(
+        "new.rhai",
+        &GAME.replace("PRIZE }", "if room_name() == \"inn\" { 7 } else { PRIZE } }"),
+    );
+    let what_if = "replay --script new.rhai --from start";
+    folder.refuses(what_if, "of inn");
+    let story =
+        folder.json(&format!("{what_if} --follow Ada --key bag.gold --json"))["story"].take();
+    assert_eq!(
+        pick(story.as_array().unwrap().last().unwrap(), "room old new"),
+        json!(["inn", 501, 508])
+    );
+    let found = folder.json(&format!("{what_if} --bisect bag::gold(1)==508 --json"));
+    assert_eq!(pick(&found, "room hook"), json!(["inn", "on_action"]));
+    assert!(folder.succeeds(&format!("{what_if} --to 1")).contains("so are 1 more rooms"));
+}

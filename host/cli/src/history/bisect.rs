@@ -8,9 +8,8 @@ use serde_json::json;
 
 use super::line::{Line, stack_lines, stamp};
 use super::playback::{Playback, WhatIf};
+use super::span::{HostSpan, Span, narrow, tick_by};
 use crate::output;
-
-type Span = (Tick, Tick);
 
 /// The world before the tick that is looked for, and that tick's inputs.
 type Turn = (World, Vec<Input>);
@@ -19,28 +18,6 @@ pub(super) struct Search<'a> {
     pub(super) expression: &'a str,
     pub(super) what_if: Option<&'a WhatIf>,
     pub(super) as_json: bool,
-}
-
-/// A point at which something holds, though not at the one before. It is known not to at `low`, and to
-/// hold at `high`. The `cheap` points are tried first.
-fn narrow(
-    (mut low, mut high): (u64, u64),
-    cheap: &[Tick],
-    mut holds: impl FnMut(u64) -> Result<bool>,
-) -> Result<u64> {
-    while high > low + 1 {
-        let inside = &cheap[cheap.partition_point(|it| it.0 <= low)..];
-        let inside = &inside[..inside.partition_point(|it| it.0 < high)];
-        let middle = inside.get(inside.len() / 2).map_or(low.midpoint(high), |it| it.0);
-        *(if holds(middle)? { &mut high } else { &mut low }) = middle;
-    }
-    Ok(high)
-}
-
-/// The room's last tick by one of the host's, or else its first.
-fn tick_by(recording: &Recording, at: HostTick) -> Result<Tick> {
-    let span = (recording.first_tick().0, recording.last_tick().0 + 1);
-    Ok(Tick(narrow(span, &[], |it| Ok(recording.host_tick_of(Tick(it))? > at))? - 1))
 }
 
 impl Search<'_> {
@@ -62,6 +39,10 @@ impl Search<'_> {
         let before = Tick(span.0.0.saturating_sub(1)).max(recording.first_tick());
         let last = recording.world_at(span.1)?;
         let found = match self.what_if {
+            Some(_) if has_rooms => {
+                let span = HostSpan::of(&recording, span)?;
+                self.earliest(&mut recording, span, Self::scan)?
+            }
             Some(_) => self.scan(&recording, span)?,
             None if has_rooms => self.search_rooms(&mut recording, (before, span.1))?,
             None => match self.bisect(&recording, (before, span.1))? {
@@ -130,12 +111,8 @@ impl Search<'_> {
     }
 
     /// Players take their data from room to room, so it first looks for when it turns true in any.
-    fn search_rooms(&self, recording: &mut Recording, (from, to): Span) -> Result<Option<Turn>> {
-        let since = recording.host_tick_of(from)?;
-        let until = match to == recording.last_tick() {
-            true => recording.last_host_tick(),
-            false => recording.host_tick_of(to)?,
-        };
+    fn search_rooms(&self, recording: &mut Recording, span: Span) -> Result<Option<Turn>> {
+        let span @ HostSpan(since, until) = HostSpan::of(recording, span)?;
         let holds = |at| Ok(!self.rooms_at(recording, at)?.is_empty());
         if !holds(since.0)? && holds(until.0)? {
             let mut at = narrow((since.0, until.0), &[], holds)?;
@@ -149,16 +126,28 @@ impl Search<'_> {
                 return Ok(Some(turn));
             }
         }
-        for search in [Self::bisect, Self::scan] {
-            for room in recording.rooms() {
-                recording.enter(room.id)?;
-                let span = (tick_by(recording, since)?, tick_by(recording, until)?);
-                if let Some(turn) = search(self, recording, span)? {
-                    return Ok(Some(turn));
-                }
+        match self.earliest(recording, span, Self::bisect)? {
+            None => self.earliest(recording, span, Self::scan),
+            found => Ok(found),
+        }
+    }
+
+    /// Searches each room by itself, up to the earliest turn so far.
+    fn earliest(
+        &self,
+        recording: &mut Recording,
+        mut span: HostSpan,
+        search: fn(&Self, &Recording, Span) -> Result<Option<Turn>>,
+    ) -> Result<Option<Turn>> {
+        let mut found = None;
+        for room in recording.rooms() {
+            recording.enter(room.id)?;
+            if let Some(turn) = search(self, recording, span.within(recording)?)? {
+                span.1 = recording.host_tick_of(Tick(turn.0.current_tick().0 + 1))?;
+                found = Some(turn);
             }
         }
-        Ok(None)
+        Ok(found)
     }
 
     fn explain(&self, (before, inputs): Turn, names_room: bool) -> Result<()> {
@@ -196,7 +185,11 @@ impl Search<'_> {
             .into_iter()
             .chain(changes.iter().map(|it| ("change", text(it))))
             .chain([("cause", printable(&turn.cause) + &*stack_lines(&cause))])
-            .chain(failure.map(|it| ("before", format!("it failed: {it}"))));
+            .chain(
+                failure
+                    .filter(|_| changes.is_empty())
+                    .map(|it| ("before", format!("it failed: {it}"))),
+            );
         let rows = String::from_iter(rows.map(|(label, text)| format!("\n  {label:<8}{text}")));
         output::print(format_args!("it turns true at {}{room}{rows}", stamp(&world)))
     }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use super::follow::{Story, Subject};
 use super::line::{Line, stack_lines};
 use super::playback::{Playback, WhatIf};
+use super::span::HostSpan;
 use crate::{args, output};
 
 /// A player's stays in one room.
@@ -30,12 +31,7 @@ fn find_stays(
     (from, to): (Tick, Tick),
 ) -> Result<(BTreeSet<PlayerId>, BTreeMap<u64, Stays>)> {
     let start = Tick(from.0.saturating_sub(1)).max(recording.first_tick());
-    let since = recording.host_tick_of(start)?;
-    let until = if to == recording.last_tick() {
-        HostTick(u64::MAX)
-    } else {
-        recording.host_tick_of(to)?
-    };
+    let HostSpan(since, until) = HostSpan::of(recording, (start, to))?;
     let (mut players, mut rooms) = (BTreeSet::new(), BTreeMap::<u64, Stays>::new());
     let mut see = |(room, tick, at), people: &mut dyn Iterator<Item = (PlayerId, &str)>| {
         for (id, _) in people.filter(|(id, name)| is_meant(*id, name)) {
@@ -97,6 +93,7 @@ fn journeys(
     recording: &mut Recording,
     (subject, key): (&Subject, Option<&str>),
     span: (Tick, Tick),
+    what_if: Option<&WhatIf>,
 ) -> Result<(Vec<Value>, bool)> {
     let is_meant = |id, name: &str| match subject {
         Subject::Name(wanted) => name_key(name) == name_key(wanted),
@@ -111,7 +108,7 @@ fn journeys(
     let mut lines = Vec::new();
     for (room, Stays { arrivals, last }) in rooms {
         recording.enter(room)?;
-        let playback = Playback::new(recording, (arrivals[0].0, last))?;
+        let playback = Playback::of(recording, (arrivals[0].0, last), what_if)?;
         Story::new(subjects.clone(), key).tell(playback, |world, line| {
             let stay = arrivals.partition_point(|it| it.0 <= world.current_tick()).max(1);
             lines.push((arrivals[stay - 1].1, entry(world, line, true)));
@@ -146,8 +143,10 @@ pub(super) fn print(
     };
     let (world, is_there) = if has_rooms && matches!(subject, Subject::Name(_) | Subject::Player(_))
     {
-        let world = recording.world_at(to)?;
-        let (lines, is_there) = journeys(&mut recording, (&subject, key), span)?;
+        let mut end = Playback::of(&recording, (to, to), what_if)?;
+        while end.step()?.is_some() {}
+        let world = { end }.world;
+        let (lines, is_there) = journeys(&mut recording, (&subject, key), span, what_if)?;
         lines.into_iter().all(&mut show);
         (world, is_there)
     } else {

@@ -10,4 +10,5 @@ mod line;
 mod open;
 mod playback;
 pub(crate) mod replay;
+mod span;
 mod what_if;

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
-use mordant_core::Crash;
+use mordant_core::{Crash, HostTick};
 use mordant_protocol::TickRecord;
 use mordant_runtime::ScriptFiles;
 use mordant_sim::{Input, Script, Tick, World};
 use mordant_store::{FileError, Mark, Recording, script_of};
 
+use super::span::tick_by;
 use crate::output;
 
 /// Another script, and since when.
@@ -17,11 +18,11 @@ pub(super) struct WhatIf {
     pub(super) path: PathBuf,
     /// The second has one more blank line, as a reload closes menus only if its script differs.
     scripts: [Script; 2],
-    from: Option<Tick>,
+    from: Option<HostTick>,
 }
 
 impl WhatIf {
-    pub(super) fn read(path: &Path, from: Option<Tick>) -> Result<Self> {
+    pub(super) fn read(path: &Path, from: Option<HostTick>) -> Result<Self> {
         let script = ScriptFiles::read(path).load()?;
         let twin = Script::read(script.main(), |name| {
             let end = if name == script.main() { "\n" } else { "" };
@@ -30,14 +31,18 @@ impl WhatIf {
         Ok(Self { path: path.into(), scripts: [script, twin], from })
     }
 
-    /// Its first tick. Unless one was given, that is the last reload's.
-    pub(super) fn start(&self, recording: &Recording, to: Tick) -> Tick {
-        let reload = || reloads(recording).filter(|it| *it <= to).last();
-        self.from.or_else(reload).unwrap_or(recording.first_tick())
+    /// Its first tick in a room. Unless one was given, that is the last reload's.
+    pub(super) fn start(&self, recording: &Recording, to: Tick) -> Result<Tick> {
+        let Some(from) = self.from else {
+            let reload = reloads(recording).filter(|it| *it <= to).last();
+            return Ok(reload.unwrap_or(recording.first_tick()));
+        };
+        let tick = tick_by(recording, from)?;
+        Ok(Tick(tick.0 + u64::from(recording.host_tick_of(tick)? < from)))
     }
 
     pub(super) fn play<'a>(&'a self, recording: &'a Recording, to: Tick) -> Result<Playback<'a>> {
-        let from = self.start(recording, to);
+        let from = self.start(recording, to)?;
         let mut playback = Playback::new(recording, (from, to))?;
         playback.what_if = Some((self, playback.world.script().cloned()));
         if !reloads(recording).any(|it| it == from) {

@@ -41,12 +41,10 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
     };
     let from = if has_own_start { to } else { from };
     ensure!(from <= to, "--from is tick {from}, which is after --to, tick {to}");
-    let what_if = args.script.as_deref().map(|it| WhatIf::read(it, args.from.map(|_| from)));
-    let what_if = what_if.transpose()?;
-    let has_rooms = others > 0 && (what_if.is_none() || is_whole && args.to.is_none());
-    if others > 0 && !has_rooms {
-        output::complain("this what-if is of the first room alone: give --room for another");
-    }
+    let what_if = args.script.as_deref().map(|path| {
+        WhatIf::read(path, args.from.map(|_| recording.host_tick_of(from)).transpose()?)
+    });
+    let (what_if, has_rooms) = (what_if.transpose()?, others > 0);
     if follows {
         return journey::print(recording, args, (from, to), what_if.as_ref(), has_rooms);
     } else if let Some(expression) = &args.bisect {

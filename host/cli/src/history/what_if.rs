@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::line::stamp;
 use super::playback::{Playback, WhatIf};
+use super::span::HostSpan;
 use crate::output;
 
 pub(super) fn dump(recording: &Recording, what_if: &WhatIf, to: Tick) -> Result<()> {
@@ -29,12 +30,13 @@ pub(super) fn run(
     json: bool,
 ) -> Result<()> {
     let (mut found, mut same) = (compare(&recording, what_if, to)?, 0);
+    let span = HostSpan::of(&recording, (to, to))?;
     for room in recording.rooms().iter().skip(1).filter(|_| has_rooms) {
         if found.differs() {
             break;
         }
         recording.enter(room.id)?;
-        let other = compare(&recording, what_if, recording.last_tick())?;
+        let other = compare(&recording, what_if, span.within(&recording)?.1)?;
         (found, same) = (if other.differs() { other } else { found }, same + 1);
     }
     report(&found, same, &what_if.path, json)
@@ -54,7 +56,7 @@ impl Comparison {
 }
 
 fn compare(recording: &Recording, what_if: &WhatIf, to: Tick) -> Result<Comparison> {
-    let from = what_if.start(recording, to);
+    let from = what_if.start(recording, to)?;
     let (mut real, mut other) =
         (Playback::new(recording, (from, to))?, what_if.play(recording, to)?);
     let mut log = ScriptLog::default();
