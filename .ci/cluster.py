@@ -79,6 +79,14 @@ async def routes(_: Directory, hosts: list[Host]) -> None:
     home = await away.returning().join(c, first.code)
     assert (away.code, home.code, home.id) == (other.code, first.code, guest.id)
 
+    # A guest's first ticket, given at any host, makes their player the account's.
+    for own in first, other:
+        elsewhere = next(it for it in hosts if it.port != own.port)
+        linked = await Player("", own.code, own.last_token).join(elsewhere)
+        assert (linked.port, linked.id, linked.code) == (own.port, own.id, own.code)
+        there = next(it for it in hosts if it.port == own.port)
+        assert (await there.get(f"players/{own.id}"))["account"] == own.code
+
     # The last two seats, and twelve who want them.
     last = next(it for it in openers if it not in (first, other))
     racers = [refusal(Player(f"R{n}").join(hosts[n % 3], last.code)) for n in range(12)]
@@ -253,7 +261,15 @@ async def upgrade(host: Host, hosts: list[Host], keeper: Player) -> None:
 
 
 async def drains(_: Directory, hosts: list[Host]) -> None:
-    """After a SIGTERM a match is played to its end, and new rooms go elsewhere."""
+    """New rooms avoid a host that is stopped or drains. After a SIGTERM a match is played out."""
+    await hosts[1].ctl("stop")
+
+    async def avoids_it() -> bool:
+        # Enough that it would be the emptiest.
+        return all([await Player("").join(hosts[0], "private") for _ in range(12)])
+
+    await eventually("a closed port gets nobody", avoids_it, 10)
+    await hosts[1].ctl("start")
     await upgrade(hosts[0], hosts, (await one_on_each(hosts))[0])
 
 

@@ -30,7 +30,8 @@ T = TypeVar("T")
 
 # Each point is in the feed too, in the same commit, to be counted apart from the directory.
 GAME = """
-fn on_message(player, name, data) {
+fn on_chat_command(player, name, text) {
+    let data = parse_int(text);
     switch name {
         "add" => { add_score("points", player, data); emit("add", [name_of(player), data]); }
         "gold" => add_score("gold", player, data),
@@ -50,6 +51,7 @@ world = {{ mode = "match", width = 16, height = 16 }}
 match = {{ max_players = {PLACES}, result_ms = 200 }}
 host = {{ api_key = "{API_KEY}", dashboard = "off", threads = 1, drain_ms = 120000 }}
 auth.secret = "{AUTH_SECRET}"
+chat.wait_ms = 0
 cluster.ca = "cert.pem"
 """
 
@@ -59,7 +61,7 @@ _ports: set[int] = set()
 def free_port() -> int:
     """One below those that the system gives to clients, which could else take it in a restart."""
     while True:
-        port = 25000 + int.from_bytes(os.urandom(2)) % 1000
+        port = 24000 + int.from_bytes(os.urandom(2)) % 1000
         with socket.socket() as probe, suppress(OSError):
             probe.bind(("127.0.0.1", port))
             if port not in _ports:
@@ -270,7 +272,7 @@ class Player:
     async def do(self, name: str, value: int = 0, seconds: float = 20) -> Any:
         """Has the script do something, and gives the best of a board as its room has them."""
         self.number += 1
-        self.send({"type": "message", "number": self.number, "name": name, "value": value})
+        self.send({"type": "chat", "number": self.number, "channel": 1, "text": f"/{name} {value}"})
         return (await self.read("message", seconds=seconds))["value"]
 
     def close(self) -> None:

@@ -43,6 +43,7 @@ pub use self::counts::Counts;
 pub use self::crash::{Crash, message_of};
 pub use self::driver::{Core, Opening};
 pub use self::feed::{CursorError, Feed};
+pub use self::gateway::subscriber;
 pub use self::limits::{Limits, is_within_rate};
 pub use self::outbox::{Delivery, Output};
 pub use self::parting::Parting;

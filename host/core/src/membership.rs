@@ -31,7 +31,8 @@ impl Core {
             if has_news || has_passed(HEARTBEAT_MS) || !self.gateway.router.arrived.is_empty() {
                 self.heartbeat = Some((tick, utc_ms, vacancy));
                 let arrived = std::mem::take(&mut self.gateway.router.arrived);
-                let rooms = self.rooms.list();
+                let rooms =
+                    if self.gateway.takes_clients() { self.rooms.list() } else { Vec::new() };
                 out.push(ToDirectory::Heartbeat(Heartbeat { vacancy, arrived, rooms }));
             }
         }

@@ -120,6 +120,8 @@ fn a_bad_request_is_refused_with_its_cause_and_does_nothing() {
         ("GET /api/events?after=-1", KEY, "", 400, "after is a whole number"),
         ("GET /api/events?since=1", KEY, "", 400, "the query may have"),
         ("GET /api/events?after=7", KEY, "", 410, "never had"),
+        ("GET /api/rooms?limit=101", KEY, "", 400, "from 1 to 100"),
+        ("POST /api/players/1/kick", KEY, r#"{"seconds": 9}"#, 400, "kick takes no seconds"),
         ("POST /api/console", KEY, r#"{"line": "dance"}"#, 400, "unknown command"),
     ] {
         let (found, answer) = ask(api, line, headers, body);
@@ -140,8 +142,17 @@ fn guesses_and_requests_have_their_rates_and_silent_connections_keep_nobody_out(
     let folder = Folder::new();
     let (server, api) = serve(&folder, "--set limits.api_per_second=1");
     let is_slowed =
-        |api, headers| (0..200).any(|_| ask(api, "GET /api/none", headers, "").0 == 429);
+        |api, headers: &str| (0..200).any(|_| ask(api, "GET /api/none", headers, "").0 == 429);
     assert!(is_slowed(api, "Authorization: Bearer guess\r\n"));
+    drop(server);
+    // A stranger behind the website's proxy does not keep a long key out.
+    let strong = "k".repeat(32);
+    let (server, api) = serve(&folder, &format!("--set host.api_key={strong}"));
+    assert!(is_slowed(api, "Authorization: Bearer guess\r\n"));
+    assert_eq!(
+        ask(api, "GET /api/rooms", &format!("Authorization: Bearer {strong}\r\n"), "").0,
+        200
+    );
     drop(server);
     let (_server, api) = serve(&folder, "--set limits.api_per_second=1");
     let _idle: Vec<_> = (0..100).map(|_| TcpStream::connect(api).unwrap()).collect();

@@ -6,6 +6,7 @@ use mordant_client::{Client, Ending, Status};
 use mordant_protocol::{RefusalCode, Version};
 use mordant_transport_tcp::TcpLink;
 
+use crate::dashboard::stats_when;
 use crate::process::{Folder, Player};
 
 #[test]
@@ -32,8 +33,10 @@ fn bad_settings_are_named_and_no_password_is_shown() {
 fn a_directory_that_never_answers_holds_up_no_tick() {
     let (folder, silent) = (Folder::new(), TcpListener::bind("127.0.0.1:0").unwrap());
     let url = format!("redis://:hush@{}", silent.local_addr().unwrap());
-    let mut server = folder
-        .serve_with(&[("MORDANT_CLUSTER_URL", url)], "--rooms 5 --set cluster.address=127.0.0.1:1");
+    let mut server = folder.serve_with(
+        &[("MORDANT_CLUSTER_URL", url)],
+        "--rooms 5 --dashboard 0 --set cluster.address=127.0.0.1:1",
+    );
     assert!(!server.expect("cannot use the cluster's directory").contains("hush"));
     let mut player = Player(Client::new(Version::Two, ""), TcpLink::connect(server.addr).unwrap());
     player.until(|it| *it.status() != Status::Joining);
@@ -42,6 +45,10 @@ fn a_directory_that_never_answers_holds_up_no_tick() {
         matches!(status, Status::Ended(Ending::Refused(RefusalCode::FULL, why)) if why.contains("directory"))
     );
     server.order("bots 2", "added 2");
+    server.order("drain", "draining");
+    stats_when(server.address_after("dashboard at http://"), |it| {
+        ["draining", "directory"].iter().all(|word| it["problems"].to_string().contains(word))
+    });
     server.order("drain 1s", "time for draining is up");
     assert!(server.child.wait().unwrap().success());
 }

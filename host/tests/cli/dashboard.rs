@@ -28,7 +28,7 @@ fn get_with(addr: SocketAddr, path: &str, key: &str) -> (u16, String) {
 
 /// The figures that anyone sees, once they are as wanted.
 #[track_caller]
-fn stats_when(addr: SocketAddr, wanted: impl Fn(&Value) -> bool) -> Value {
+pub(crate) fn stats_when(addr: SocketAddr, wanted: impl Fn(&Value) -> bool) -> Value {
     let mut stats = Value::Null;
     for _ in 0..1200 {
         stats = serde_json::from_slice(&get(addr, "/stats.json").1).unwrap();

@@ -103,20 +103,18 @@ struct Particulars {
 }
 
 pub(super) async fn moderate(admin: &Admin, player: &str, verb: &str, body: &[u8]) -> Reply {
-    let Particulars { reason, seconds, name, account } = parse(body)?;
-    let (reason, ms) = (
-        reason.unwrap_or("by the operator".into()),
-        seconds.map(|it| it.get().saturating_mul(1000)),
-    );
+    let Particulars { mut reason, mut seconds, mut name, mut account } = parse(body)?;
+    let mut why = || reason.take().unwrap_or("by the operator".into());
+    let mut ms = || seconds.take().map(|it| it.get().saturating_mul(1000));
     let lacks = |key| Failure::invalid(format!("{verb} needs {key} in its body"));
     let measure = match verb {
-        "kick" => Measure::Kick(reason),
-        "ban" => Measure::Ban(reason, ms),
+        "kick" => Measure::Kick(why()),
+        "ban" => Measure::Ban(why(), ms()),
         "unban" => Measure::Unban,
-        "mute" => Measure::Mute(ms.unwrap_or(u64::MAX)),
+        "mute" => Measure::Mute(ms().unwrap_or(u64::MAX)),
         "unmute" => Measure::Mute(0),
-        "rename" => Measure::Rename(name.ok_or_else(|| lacks("name"))?),
-        "link" => Measure::Link(account.ok_or_else(|| lacks("account"))?),
+        "rename" => Measure::Rename(name.take().ok_or_else(|| lacks("name"))?),
+        "link" => Measure::Link(account.take().ok_or_else(|| lacks("account"))?),
         "logout" => Measure::LogOut,
         "erase" => Measure::Erase,
         _ => {
@@ -125,6 +123,12 @@ pub(super) async fn moderate(admin: &Admin, player: &str, verb: &str, body: &[u8
             ));
         }
     };
+    let unused = [reason.and(Some("reason")), seconds.and(Some("seconds"))].into_iter();
+    if let Some(key) =
+        unused.chain([name.and(Some("name")), account.and(Some("account"))]).flatten().next()
+    {
+        return Err(Failure::invalid(format!("{verb} takes no {key}")));
+    }
     Ok(json!({"id": ask(admin, Request::Moderate(who(player), measure)).await?}))
 }
 

@@ -14,6 +14,9 @@ use crate::http::{Failure, Query, Reply};
 const MEMBERS_IN_A_LIST: usize = 16;
 const MEMBERS: usize = 1_024;
 
+/// The rooms in one answer.
+const ROOMS: u64 = 100;
+
 /// How far down a leaderboard can be read. Each row that is skipped takes a step.
 const RANKS: u64 = 100_000;
 
@@ -106,8 +109,8 @@ async fn players(admin: &Admin, query: &Query) -> Reply {
 
 async fn rooms(admin: &Admin, query: &Query) -> Reply {
     let part = query.text("search").unwrap_or_default().trim().to_lowercase();
-    let (offset, limit) =
-        (query.number("offset", 0..=u32::MAX.into())?.unwrap_or(0), query.limit()?.min(100));
+    let offset = query.number("offset", 0..=u32::MAX.into())?.unwrap_or(0);
+    let limit = query.number("limit", 1..=ROOMS)?.unwrap_or(ROOMS) as usize;
     look(admin, move |core| {
         let rooms = Vec::from_iter(core.rooms().filter(|it| part.is_empty() || it.name.to_lowercase().contains(&part)));
         let page = rooms.iter().skip(offset as usize).take(limit);

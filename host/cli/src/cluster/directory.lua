@@ -98,6 +98,11 @@ local function look_up(it)
     return lead_to(it.prefix)
   end
   if pinned then call('ZREM', key(it.goal, pinned), it.request) end
+  -- The caller knows better than its last heartbeat.
+  if not it.fits_here then
+    call('ZREM', key('by_room'), me.prefix)
+    if it.goal == 'quick' then call('ZREM', key('by_seat'), me.prefix) end
+  end
   local prefix = it.goal == 'quick' and best('by_seat') or best('by_room')
   if not prefix then return missing('nowhere') end
   pin(prefix)

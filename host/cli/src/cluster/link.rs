@@ -43,15 +43,17 @@ impl Cluster {
         for message in core.poll_directory(utc_ms) {
             match message {
                 // The thread may be in the middle of a try, which takes seconds.
-                ToDirectory::Lookup(it) if matches!(self.shared.standing(), Standing::Down(_)) => {
-                    core.handle_directory(
-                        now_ms,
-                        FromDirectory::Answer(it.number, Answer::Unavailable),
-                    )
-                }
+                ToDirectory::Lookup(it) if self.is_down() => core.handle_directory(
+                    now_ms,
+                    FromDirectory::Answer(it.number, Answer::Unavailable),
+                ),
                 message => _ = self.jobs.send(Job::Send(message)),
             }
         }
+    }
+
+    pub(crate) fn is_down(&self) -> bool {
+        matches!(self.shared.standing(), Standing::Down(_))
     }
 
     /// For `stats`.

@@ -13,7 +13,16 @@ const COMMIT_MS: f64 = 1000.0;
 /// The failing places that are named.
 const PLACES: usize = 3;
 
-pub(super) fn problems(stats: &Stats, host: &Host, is_listening: bool) -> Vec<String> {
+/// What the host itself does not know of its process.
+#[derive(Clone, Copy)]
+pub(crate) struct Availability {
+    pub(crate) is_listening: bool,
+    pub(crate) is_draining: bool,
+    pub(crate) lacks_directory: bool,
+}
+
+pub(super) fn problems(stats: &Stats, host: &Host, availability: Availability) -> Vec<String> {
+    let Availability { is_listening, is_draining, lacks_directory } = availability;
     let wanted = 1000.0 / stats.tick_budget_ms;
     let slow = stats.recent_tps.filter(|it| *it < SLOWEST_SHARE * wanted).map(|rate| {
         let why = if host.waiting_for().is_some() { ", as a match waits for a player" } else { "" };
@@ -25,6 +34,8 @@ pub(super) fn problems(stats: &Stats, host: &Host, is_listening: bool) -> Vec<St
         .map(|it| format!("The script fails at {}", it.place));
     let others = [
         (!is_listening).then(|| "The port is closed: nobody can join".into()),
+        is_draining.then(|| "It is draining: it opens no more rooms".into()),
+        lacks_directory.then(|| "The cluster's directory cannot be used".into()),
         slow,
         (host.core().is_backed_up() || stats.file_commit_ms > Some(COMMIT_MS))
             .then(|| "The disk has fallen behind".into()),

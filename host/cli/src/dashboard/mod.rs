@@ -19,6 +19,7 @@ use mordant_runtime::{Config, Host};
 use tracing::info;
 
 use self::board::Board;
+pub(crate) use self::health::Availability;
 use self::http::Site;
 use self::stats::Meter;
 use crate::admin::handle::Admin;
@@ -60,7 +61,7 @@ impl Dashboard {
     }
 
     /// Call it before each tick, when the last one's frames have left.
-    pub(crate) fn watch(&mut self, host: &mut Host, is_listening: bool) {
+    pub(crate) fn watch(&mut self, host: &mut Host, availability: Availability) {
         let (tick, now) = (host.core().host_tick(), self.board.start.elapsed());
         let has_run = self.tick.replace(tick).is_some_and(|last| last != tick);
         if has_run {
@@ -72,7 +73,7 @@ impl Dashboard {
             self.meter.add_gap(last.unwrap_or(now), now, host);
         }
         if let Some(mut stats) = self.meter.poll(host, now) {
-            stats.problems = health::problems(&stats, host, is_listening);
+            stats.problems = health::problems(&stats, host, availability);
             self.board.lock().stats = stats.into();
         }
     }

@@ -2,12 +2,12 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::time::Instant;
 
 use hyper::header::AUTHORIZATION;
 use hyper::{HeaderMap, StatusCode};
-use mordant_core::{Secret, is_within_rate};
+use mordant_core::{Secret, is_within_rate, subscriber};
 
 use super::message::Failure;
 use super::server::Caller;
@@ -15,6 +15,9 @@ use super::server::Caller;
 /// An address may give so many wrong keys at once, and then one each so often.
 const GUESSES: u64 = 20;
 const GUESS_US: u64 = 3_000_000;
+
+/// Nobody guesses a key as long as this, so it is taken whatever others at its address have tried.
+const STRONG_KEY_BYTES: usize = 32;
 
 /// The addresses that are remembered. Past that, all guessers are forgiven.
 const ADDRESSES: usize = 10_000;
@@ -56,10 +59,13 @@ impl Guard {
             state.guesses_us.clear();
         }
         let guesses_us = state.guesses_us.entry(subscriber(caller.ip)).or_insert(Some(0));
-        if guesses_us.as_mut().is_some_and(|it| !is_within_rate(it, now_us, GUESS_US, GUESSES)) {
+        let is_right = self.keys.iter().fold(false, |any, it| any | it.is(key));
+        let may_guess = |it: &mut u64| is_within_rate(it, now_us, GUESS_US, GUESSES);
+        if !(is_right && key.len() >= STRONG_KEY_BYTES || guesses_us.as_mut().is_none_or(may_guess))
+        {
             return Err(too_many("your address has given too many wrong keys"));
         }
-        if !self.keys.iter().fold(false, |any, it| any | it.is(key)) {
+        if !is_right {
             return Err(wrong("that is not the key"));
         }
         *guesses_us = None;
@@ -67,13 +73,5 @@ impl Guard {
         let is_within =
             is_within_rate(&mut state.due_us, now_us, 1_000_000 / self.per_second, self.per_second);
         is_within.then_some(()).ok_or_else(|| too_many("too many requests (limits.api_per_second)"))
-    }
-}
-
-/// One IPv6 subscriber has a whole /64.
-pub(crate) fn subscriber(ip: IpAddr) -> IpAddr {
-    match ip.to_canonical() {
-        IpAddr::V6(ip) => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
-        other => other,
     }
 }

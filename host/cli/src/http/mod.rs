@@ -4,6 +4,6 @@ mod guard;
 mod message;
 mod server;
 
-pub(crate) use self::guard::{Guard, subscriber};
+pub(crate) use self::guard::Guard;
 pub(crate) use self::message::{Body, Failure, Query, Reply, json, respond_with, segments};
 pub(crate) use self::server::{Caller, Certificate, Pool, Site, converse, start};

@@ -14,11 +14,11 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Request, Response};
+use mordant_core::subscriber;
 use mordant_transport_tcp::Identity;
 use smol::{Async, LocalExecutor, Timer};
 use smol_hyper::rt::FuturesIo;
 
-use super::guard::subscriber;
 use super::message::Body;
 
 /// How long a client gets to send a request or to read a response.

@@ -13,6 +13,8 @@ use super::agones::Agones;
 use super::server::Server;
 use crate::admin::command::{Answer, Command};
 use crate::admin::handle::{Inbox, Job, Task};
+use crate::cluster::Cluster;
+use crate::dashboard::Availability;
 use crate::output;
 
 /// A tick this late is worth a line in the log.
@@ -116,7 +118,12 @@ impl Server {
         let now_ms = self.start.elapsed().as_millis() as u64;
         self.host.set_time(utc_s());
         if let Some(dashboard) = &mut self.dashboard {
-            dashboard.watch(&mut self.host, self.ports.addresses().is_some());
+            let availability = Availability {
+                is_listening: self.ports.addresses().is_some(),
+                is_draining: self.drain.is_some(),
+                lacks_directory: self.cluster.as_ref().is_some_and(Cluster::is_down),
+            };
+            dashboard.watch(&mut self.host, availability);
         }
         let bots_start = Instant::now();
         if let Err(trouble) = self.bots.listen() {

@@ -14,7 +14,7 @@ use mordant_transport_tcp::Judge;
 use percent_encoding::percent_decode_str;
 
 use super::content::Content;
-use crate::http::{Body, Caller, Site, respond_with, subscriber};
+use crate::http::{Body, Caller, Site, respond_with};
 
 /// Nothing but the host's own files and socket.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
@@ -54,7 +54,7 @@ impl Shared {
         if all.len() >= ADDRESSES {
             all.clear();
         }
-        let spent_us = all.entry(subscriber(ip)).or_default();
+        let spent_us = all.entry(mordant_core::subscriber(ip)).or_default();
         let is_within = *spent_us <= now_us + BURST_BYTES / BYTES_PER_US;
         if is_within {
             *spent_us = now_us.max(*spent_us) + bytes.max(LEAST_BYTES) / BYTES_PER_US;

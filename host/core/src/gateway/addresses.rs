@@ -24,16 +24,17 @@ pub(super) struct Address {
     is_exempt: bool,
 }
 
+/// What stands for all the addresses of one subscriber, who in IPv6 has a whole /64.
+pub fn subscriber(ip: IpAddr) -> IpAddr {
+    match ip.to_canonical() {
+        IpAddr::V6(ip) if !ip.is_loopback() => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
+        other => other,
+    }
+}
+
 impl Address {
-    /// One IPv6 subscriber has a whole /64.
     fn limited(ip: IpAddr) -> Self {
-        let ip = match ip.to_canonical() {
-            IpAddr::V6(ip) if !ip.is_loopback() => {
-                Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into()
-            }
-            other => other,
-        };
-        Self { ip, is_exempt: false }
+        Self { ip: subscriber(ip), is_exempt: false }
     }
 }
 

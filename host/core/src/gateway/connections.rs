@@ -74,6 +74,8 @@ impl Census {
 pub(crate) struct Gateway {
     pub(super) limits: Limits,
     pub(super) doors: Vec<Door>,
+    /// Those that are open, and not for the host's own bots.
+    public_doors: Vec<DoorId>,
     pub(super) connections: SlotMap<ConnectionHandle, Connection>,
     pub(super) by_peer: HashMap<Peer, ConnectionHandle, InOrder>,
     pub(super) by_player: HashMap<PlayerId, ConnectionHandle, InOrder>,
@@ -104,6 +106,7 @@ impl Gateway {
         Self {
             limits,
             doors: Vec::new(),
+            public_doors: Vec::new(),
             connections: SlotMap::with_key(),
             by_peer: HashMap::default(),
             by_player: HashMap::default(),
@@ -135,8 +138,15 @@ impl Gateway {
     }
 
     pub(crate) fn open_door(&mut self, door: Door) -> DoorId {
+        let id = DoorId(self.doors.len() as u32);
         self.doors.push(door);
-        DoorId(self.doors.len() as u32 - 1)
+        self.public_doors.extend((!door.bots).then_some(id));
+        id
+    }
+
+    /// Whether a new client could come in.
+    pub(crate) fn takes_clients(&self) -> bool {
+        !self.public_doors.is_empty() && self.census.clients < self.limits.connections
     }
 
     pub(crate) fn close_door(
@@ -146,6 +156,7 @@ impl Gateway {
         rooms: &mut Rooms,
         outbox: &mut Outbox,
     ) {
+        self.public_doors.retain(|it| *it != door);
         let inside = self.connections.iter().filter(|(_, it)| it.peer.door == door);
         for handle in inside.map(|(handle, _)| handle).collect::<Vec<_>>() {
             self.close(handle, Parting::Shutdown, &ToClient::Shutdown(reason), rooms, outbox);

@@ -15,5 +15,6 @@ mod sanctions;
 mod tickets;
 
 pub(crate) use self::accounts::Accounts;
+pub use self::addresses::subscriber;
 pub(crate) use self::connections::Gateway;
 pub(crate) use self::tickets::{check_subject, default_name};

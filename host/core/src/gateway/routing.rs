@@ -24,17 +24,18 @@ fn later<T>(text: &str) -> Verdict<T> {
 
 impl Gateway {
     pub(crate) fn vacancy(&self, rooms: &Rooms) -> Vacancy {
-        let is_full = self.census.clients >= self.limits.connections;
-        if is_full { Vacancy::default() } else { rooms.vacancy() }
+        if self.takes_clients() { rooms.vacancy() } else { Vacancy::default() }
     }
 
     /// Another host's token is that host's to judge. Once it has vouched for it, or is gone, this leaves in
     /// the handshake what it means here: a guest has one secret on all hosts, and a player on each.
     pub(super) fn land(&self, hello: &mut Hello, passage: &Passage) -> Option<Goal> {
-        let (token, own) = (hello.token.filter(|_| hello.ticket.is_empty())?, self.accounts.prefix);
+        let (token, own) = (hello.token?, self.accounts.prefix);
         let knows = |it| self.accounts.player_of(it).or(self.accounts.holder_of(it)).is_some();
         let prefix = Prefix::of_token(token);
-        if knows(token) || own.is_some() && prefix == own {
+        // A ticket needs nobody to vouch for it, so its token only shows the way back to their player.
+        let counts = hello.ticket.is_empty() || prefix.is_some() && hello.room == RoomChoice::Usual;
+        if !counts || knows(token) || own.is_some() && prefix == own {
             return None;
         } else if !passage.has_landed {
             return Some(Goal::Token(prefix));
