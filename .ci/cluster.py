@@ -24,6 +24,7 @@ from cluster_rig import (
     eventually,
     free_port,
     run,
+    ticket,
 )
 
 
@@ -110,12 +111,14 @@ async def routes(_: Directory, hosts: list[Host]) -> None:
 
 
 async def clients(_: Directory, hosts: list[Host]) -> None:
-    """Our own clients follow."""
+    """Our own clients follow, with their tickets."""
     a, code = hosts[0], (await one_on_each(hosts))[1].code
     bot = sys.executable, "-B", ROOT / "clients/python/bot.py", str(a.port), "--steps", "0"
-    assert f"room {code}" in await run(*bot, "--room", code)
+    assert f"room {code}" in await run(*bot, "--room", code, "--ticket", ticket("bot"))
     viewer = BIN / "mordant-viewer", f"ws://127.0.0.1:{a.ws_port}", "--screenshot", "shot.png"
-    await run(*viewer, "--room", code, "--frames", "1", cwd=a.folder)
+    await run(*viewer, "--room", code, "--frames", "1", "--ticket", ticket("eye"), cwd=a.folder)
+    players = (await hosts[1].get("players"))["players"]
+    assert {"bot", "eye"} <= {it["account"] for it in players}, players
     before = [len(await it.coded_rooms()) for it in hosts]
     soak = f"soak --connect {a.port} --bots 12 --rooms 6 --ticks 5"
     await run(BIN / "mordant", *soak.split(), cwd=a.folder)
