@@ -174,7 +174,7 @@ fn a_what_if_from_any_tick_has_all_rooms() {
         &GAME.replace("PRIZE }", "if room_name() == \"inn\" { 7 } else { PRIZE } }"),
     );
     let what_if = "replay --script new.rhai --from start";
-    folder.refuses(what_if, "of inn");
+    assert!(folder.fails(what_if).contains("{\"gold\":1001,"));
     let story =
         folder.json(&format!("{what_if} --follow Ada --key bag.gold --json"))["story"].take();
     assert_eq!(
