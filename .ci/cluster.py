@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 from cluster_rig import (
@@ -26,6 +26,8 @@ from cluster_rig import (
     run,
     ticket,
 )
+
+Trial = Callable[[Directory, list[Host]], Awaitable[None]]
 
 
 async def refusal(attempt: Awaitable[Player]) -> str:
@@ -378,8 +380,10 @@ async def fails_over(directory: Directory, hosts: list[Host]) -> None:
 
 
 async def main() -> None:
-    quick = [[routes], [clients, scores, outages, drains, compose]]
-    for trials in [[kills], [freezes], [fails_over]] if sys.argv[1:] == ["full"] else quick:
+    groups: list[list[Trial]] = [[routes], [clients, scores, outages, drains, compose]]
+    if sys.argv[1:] == ["full"]:
+        groups = [[kills], [freezes], [fails_over]]
+    for trials in groups:
         async with cluster() as (directory, hosts):
             for trial in trials:
                 print(f"== {trial.__doc__}", flush=True)

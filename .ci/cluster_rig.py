@@ -94,7 +94,7 @@ def ticket(account: str) -> str:
 async def run(*command: str | Path, **options: Any) -> str:
     """What it has printed. It must succeed."""
     options |= {"capture_output": True, "text": True, "timeout": 60}
-    done = await asyncio.to_thread(subprocess.run, command, **options)
+    done = await asyncio.to_thread(lambda: subprocess.run(command, **options))
     assert done.returncode == 0, f"{command}: {done.stdout}{done.stderr}"
     return str(done.stdout)
 
