@@ -6,10 +6,9 @@ use std::sync::Arc;
 use super::budget::Budget;
 use super::calls::Calls;
 use super::orders::Marching;
-use super::trace::Tracer;
 use crate::model::{
-    Account, Event, Hook, HookFilter, Input, PlayerId, Refusal, Ruleset, Script, ScriptError, Task,
-    Value,
+    Account, Event, Frame, Hook, HookFilter, Input, PlayerId, Refusal, Ruleset, Script,
+    ScriptError, Task, Value,
 };
 use crate::nav::Paths;
 use crate::store::{Snapshot, SnapshotError, Store, WorldHash};
@@ -19,6 +18,20 @@ pub(super) type Outcome = Result<(), Refusal>;
 
 /// The answer to a game's call. A script can catch the error, so its text is part of the rules.
 pub(crate) type Fallible<T> = Result<T, String>;
+
+/// Whether an expression holds. It may change the world that it is given.
+pub(crate) type Condition = fn(&mut Ctx, &str) -> bool;
+
+/// What is known only while a world is traced.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tracer {
+    /// The hooks and functions that are running, the outermost first, each with true. One with false
+    /// is a call: its arguments are being worked out, or its function is the next.
+    pub(crate) frames: Vec<(Frame, bool)>,
+    pub(super) input: Option<usize>,
+    /// An expression, and whether it held before the tick.
+    pub(crate) watch: Option<(Condition, Arc<str>, bool)>,
+}
 
 /// Is told as each part of a tick begins, so that its owner can time them: `movement`, `paths`, the
 /// name of a hook or `hash`. An empty name is a return to the caller.

@@ -38,9 +38,8 @@ mod v1;
 
 pub(crate) use self::api::{SpawnOption, UnitOption, in_range};
 pub use self::ctx::Probe;
-pub(crate) use self::ctx::{Ctx, Fallible, Hooks};
+pub(crate) use self::ctx::{Ctx, Fallible, Hooks, Tracer};
 pub(crate) use self::import_players::import_players;
 pub(crate) use self::movement::MARK;
 pub use self::movement::step_target;
 pub use self::operator::MUTED_UNTIL;
-pub(crate) use self::trace::Tracer;

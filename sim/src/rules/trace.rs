@@ -1,10 +1,8 @@
 //! Finds what an action changed, for those who follow a unit or a player, or watch an expression.
 
-use std::sync::Arc;
-
 use serde_json::{Value as Json, json};
 
-use super::ctx::Ctx;
+use super::ctx::{Ctx, Tracer};
 use crate::model::{
     Edit, EditKind, Entry, Event, Frame, Holder, PlayerId, Trace, Unit, UnitId, Value,
 };
@@ -12,20 +10,6 @@ use crate::store::{Column, RESOURCE, Savepoint, Undo};
 
 /// A value that differs in more places than this is reported whole.
 const EDITS: usize = 16;
-
-/// Whether an expression holds. It may change the world that it is given.
-pub(crate) type Condition = fn(&mut Ctx, &str) -> bool;
-
-/// What is known only while a world is traced.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Tracer {
-    /// The hooks and functions that are running, the outermost first, each with true. One with false
-    /// is a call: its arguments are being worked out, or its function is the next.
-    pub(crate) frames: Vec<(Frame, bool)>,
-    input: Option<usize>,
-    /// An expression, and whether it held before the tick.
-    pub(crate) watch: Option<(Condition, Arc<str>, bool)>,
-}
 
 impl Tracer {
     fn stack(&self) -> Vec<Frame> {

@@ -1,69 +1,17 @@
 //! Calls on their way to a room, and replies that wait for the disk. A call is no row: if the host
 //! stops before the tick that did it is stored, nothing was done and nobody was answered.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-
 use mordant_sim::CallErrorKind::{Busy, Invalid, NotFound, Taken};
 use mordant_sim::{Action, Answer, Call, Letter, PlayerId, Refusal, Traveller, name_key};
 
+use super::call_table::{Callee, Calls, Open};
 use super::directory::{RoomKey, Rooms};
 use super::players::Place;
-use crate::account::Hash;
 use crate::limits::{CALL_TRIES, OPEN_CALLS, RECEIPT_MS};
-use crate::receipts::{Idempotency, Receipts, key_reused};
+use crate::receipts::{Idempotency, key_reused};
 use crate::request::Reply;
 use crate::room::{Envelope, Report};
-use crate::shared::{HostTick, RoomId, Row, RowKey};
-
-/// Where a call goes.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Callee {
-    Room(RoomId),
-    Player(PlayerId),
-    /// A player who is removed again if the call fails.
-    NewPlayer(PlayerId),
-}
-
-#[derive(Debug)]
-struct Open {
-    callee: Callee,
-    action: Action,
-    idempotency: Option<Idempotency>,
-    /// The numbers of the requests that get its reply. A retry joins the first.
-    requests: Vec<u64>,
-    tries: u32,
-}
-
-impl Open {
-    fn player(&self) -> Option<PlayerId> {
-        match self.callee {
-            Callee::Player(id) | Callee::NewPlayer(id) => Some(id),
-            Callee::Room(_) => None,
-        }
-    }
-
-    fn name_key(&self) -> Option<String> {
-        if let Action::Rename(name) = &self.action { Some(name_key(name)) } else { None }
-    }
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Calls {
-    /// How many there have been.
-    requests: u64,
-    /// By the number of their first request.
-    open: HashMap<u64, Open>,
-    by_key: HashMap<Hash, u64>,
-    /// Those that are in no room's inbox.
-    unrouted: Vec<u64>,
-    /// The players in no room of whom a call in an inbox has a copy. They stay put until it is answered.
-    pub(super) visitors: HashSet<PlayerId>,
-    /// The names that calls in inboxes are to give.
-    names: HashSet<String>,
-    pub(super) receipts: Receipts,
-    /// By the tick that must be stored first, and the number of the request.
-    replies: BTreeMap<(HostTick, u64), Reply>,
-}
+use crate::shared::{HostTick, Row, RowKey};
 
 impl Rooms {
     pub(crate) fn next_request(&mut self) -> u64 {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use slotmap::{SecondaryMap, SlotMap};
 use tracing::{debug, info, warn};
 
-use super::calls::Calls;
+use super::call_table::Calls;
 use super::codes::{Codes, chance_from, seed_for};
 use super::ledger::Ledger;
 use super::players::{Place, Players};

@@ -3,6 +3,7 @@
 //! A player is in exactly one place: a room's world, a letter in a room's inbox, or the store of
 //! those who are in no room. Each move is in the same commit as the ticks on both sides of it.
 
+mod call_table;
 mod calls;
 mod codes;
 mod directory;
@@ -19,7 +20,7 @@ mod shares;
 mod sharing;
 mod tick;
 
-pub(crate) use self::calls::Callee;
+pub(crate) use self::call_table::Callee;
 pub(crate) use self::directory::Rooms;
 pub(crate) use self::ledger::stranger;
 pub(crate) use self::matchmaking::{Applicant, Destination};
