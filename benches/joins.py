@@ -15,7 +15,7 @@ os.environ.setdefault("PROFILE", "release")
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / ".ci"))
 from cluster_rig import PLACES, Directory, Host, Player, cluster, eventually  # noqa: E402
 
-PLAYERS, AT_ONCE = 4000, 400
+PLAYERS, AT_ONCE = 2000, 200
 
 
 async def usage(directory: Directory, hosts: list[Host]) -> list[float]:
@@ -54,7 +54,15 @@ async def main(count: int) -> None:
         async def join(number: int) -> None:
             async with turns:
                 player = Player(f"P{number}", account=f"account-{number}")
-                players.append(await player.join(hosts[number % count], "quick"))
+                # Like our clients, it asks again if a host has had no time for its handshake.
+                entry = hosts[number % count]
+                players.append(await eventually("it joins", lambda: player.join(entry, "quick")))
+
+        async def keep_alive() -> None:
+            while True:
+                await asyncio.sleep(10)
+                for player in players:
+                    player.send({"type": "heartbeat"})
 
         async def score() -> None:
             await asyncio.gather(*(it.do("gold", it.id) for it in players))
@@ -68,6 +76,7 @@ async def main(count: int) -> None:
         while len(hosts) < count:
             hosts.append(Host(directory, f"h{len(hosts)}", 2000))
             await hosts[-1].start()
+        keeper = asyncio.create_task(keep_alive())
         print("| For each | Commands | CPU, µs | Bytes moved | Bytes kept | Hosts' CPU, µs |")
         print("| --- | --- | --- | --- | --- | --- |")
         await row("Empty host, each second", 10 * count, lambda: asyncio.sleep(10))
@@ -75,6 +84,7 @@ async def main(count: int) -> None:
         await row("Score of a new entry", PLAYERS, score)
         await asyncio.sleep(1)
         await row("Host with its rooms, each second", 10 * count, lambda: asyncio.sleep(10))
+        keeper.cancel()
         rooms = len({it.code for it in players})
         print(f"\n{count} hosts took {PLAYERS / seconds:.0f} joins a second,", end=" ")
         print(f"into {rooms} rooms, where {PLAYERS // PLACES} would do.")
