@@ -2,7 +2,7 @@
 //! stops before the tick that did it is stored, nothing was done and nobody was answered.
 
 use mordant_sim::CallErrorKind::{Busy, Invalid, NotFound, Taken};
-use mordant_sim::{Action, Answer, Call, Letter, PlayerId, Refusal, Traveller, name_key};
+use mordant_sim::{Action, Answer, Call, Letter, PlayerId, Refusal, Traveller};
 
 use super::call_table::{Callee, Calls, Open};
 use super::directory::{RoomKey, Rooms};
