@@ -181,7 +181,10 @@ describe("rooms", () => {
     const bo = await host.join({ name: "Bo", room: "private" });
     bo.setReady(true);
     await until(() => bo.roster.stage === "running");
-    const page = await open(t, `${host.url}#room=${bo.room}`, { ...PHONE, viewport: { width: 320, height: 568 } });
+    // The line is bad at first.
+    const before = (page) => page.route("**/game.json", (it) => it.abort(), { times: 1 });
+    const page = await open(t, `${host.url}#room=${bo.room}`, { ...PHONE, viewport: { width: 320, height: 568 }, before });
+    await page.shows("#watch-code");
     await page.enter("Ada");
     await page.shows("#why", "under way");
     assert.equal(await page.inputValue("#code"), bo.room);

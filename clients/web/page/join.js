@@ -22,9 +22,9 @@ export function setHost(address) {
 }
 
 /** Asks the host which game it has. Says whether it has answered. */
-export async function loadGame() {
+export async function loadGame(patienceMs = 2500) {
   try {
-    const answer = await fetch(new URL("game.json", app.home), { cache: "no-store", signal: AbortSignal.timeout(2500) });
+    const answer = await fetch(new URL("game.json", app.home), { cache: "no-store", signal: AbortSignal.timeout(patienceMs) });
     app.game = { ...UNKNOWN_GAME, ...(await answer.json()) };
     return true;
   } catch {

@@ -13,11 +13,16 @@ const LIST_MS = 5000;
 const RETRY_MS = 1000;
 /** How long the title waits for the game's art, so as not to flash the built-in pictures. */
 const ART_MS = 1000;
+/** For a slow line, which is busy with the page itself. */
+const LOADING_MS = 8000;
 const STAGES = { open: "Playing", lobby: "In the lobby", running: "Under way", ended: "Just ended" };
 
 /** The room that the link asked for, as the client takes it. */
 let invited = "";
 let [isBusy, listedAt, retry] = [false, -Infinity, 0];
+
+/** @param {number} ms */
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Shows what is known of the game. */
 function describe() {
@@ -33,10 +38,11 @@ function describe() {
   /** @type {HTMLLinkElement} */ (document.querySelector("link[rel=icon]")).href = /** @type {HTMLCanvasElement} */ (parade[2]).toDataURL();
 }
 
-async function refresh() {
-  const hasAnswered = await loadGame();
+/** @param {number} [patienceMs] */
+async function refresh(patienceMs) {
+  const hasAnswered = await loadGame(patienceMs);
   // The built-in pictures will do here. Once playing, the player is told.
-  await Promise.race([loadArt(app.game.art).then(describe, () => {}), new Promise((resolve) => setTimeout(resolve, ART_MS))]);
+  await Promise.race([loadArt(app.game.art).then(describe, () => {}), sleep(ART_MS)]);
   describe();
   return hasAnswered;
 }
@@ -142,8 +148,13 @@ export async function start() {
   } catch (error) {
     return showTitle(explain(error));
   }
+  // Without the answer, the title would lack the game's rooms, and a reload its session.
+  while (isServed && !(await refresh(LOADING_MS))) {
+    $("loading").textContent = "The host does not answer. Check this device's network. This page keeps trying.";
+    await sleep(RETRY_MS);
+  }
   // A page that no host has served must be told of one.
-  $("host-field").hidden = (await refresh()) || isServed;
+  $("host-field").hidden = isServed || (await refresh());
   const last = session();
   if (pass) await enter({ token: pass }, "pass");
   else if (ticket) await enter({ ticket, name: link.get("name") ?? "", room: invited });
