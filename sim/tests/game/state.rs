@@ -94,6 +94,24 @@ fn each_part_of_a_value_reaches_the_hash() {
 }
 
 #[test]
+fn an_item_that_repeats_what_is_before_it_hides_nothing_from_the_hash() {
+    fn differ<T: mordant_sim::game::State>(a: T, b: T) -> bool {
+        let [a, b] = [a, b].map(|value| {
+            let game = Game::new("repeats", 1).component::<T>("it");
+            world(game.system(Phase::Last, move |cx| cx.set(ADAS, value.clone())), "").hash()
+        });
+        a != b
+    }
+    type Named = std::result::Result<String, String>;
+    assert!(differ((1, 2, Pos::new(1, 2)), (3, 4, Pos::new(3, 4))));
+    assert!(differ((3, vec![3]), (4, vec![4])));
+    assert!(differ(vec![vec![], vec![1]], vec![vec![1]]));
+    assert!(differ(vec![HashSet::<u8>::new()], vec![]));
+    assert!(differ(Named::Ok("Ok".into()), Named::Err("Err".into())));
+    assert!(!differ((3, vec![3]), (3, vec![3])));
+}
+
+#[test]
 fn a_float_is_refused_by_name() {
     #[derive(Clone, Default, Serialize, Deserialize)]
     struct Flight {

@@ -90,6 +90,23 @@ fn an_older_world_runs_no_tick_until_it_is_migrated() {
 }
 
 #[test]
+fn a_hook_that_failed_runs_again_in_the_next_version() {
+    let game = |version| {
+        let greet = move |cx: &mut Ctx, _: PlayerId| match version {
+            1 => Err("a bug".into()),
+            _ => cx.set(ADAS, true),
+        };
+        Game::new("mended", version).component::<bool>("flag").hook("on_player_joined", greet)
+    };
+    let mut world = world(game(1), "");
+    assert_eq!(world.backlog().parked, 1);
+    game(2).register();
+    world.tick(&migrate("mended"));
+    world.tick(&[]);
+    assert_eq!((world.backlog().parked, world.component(ADAS)), (0, Some(&true)));
+}
+
+#[test]
 fn a_migration_that_would_lose_something_or_fails_changes_nothing() {
     let mut world = world(first("refused"), "");
     let before = world.hash();

@@ -118,6 +118,12 @@ impl Digest {
         Self { word, bytes: ITEM_BYTES, depth: 0, is_nothing: false }
     }
 
+    /// `mix` forgets a state that equals its word, so nothing whole may look like the start of a list.
+    #[inline]
+    fn closed(self) -> Self {
+        Self { word: !self.word.rotate_left(29), ..self }
+    }
+
     #[inline]
     fn hold(&mut self, part: Self) {
         self.bytes = self.bytes.saturating_add(part.bytes);
@@ -175,7 +181,7 @@ impl Form for Digest {
 
     #[inline]
     fn list(items: Self) -> Self {
-        items
+        items.closed()
     }
 
     #[inline]
@@ -186,22 +192,23 @@ impl Form for Digest {
 
     #[inline]
     fn record(fields: Self) -> Self {
-        fields
+        fields.closed()
     }
 
     #[inline]
     fn variant(name: &'static str, inner: Self) -> Self {
-        let mut whole = Self { depth: 1, ..Self::text(name) };
+        let mut whole = Self { depth: 1, ..Self::text(name) }.closed();
         Self::push(&mut whole, inner);
         whole
     }
 
     fn set(members: Vec<Self>) -> Self {
-        members.into_iter().fold(Self::default(), |mut set, member| {
+        let mut set = Self::default();
+        for member in members {
             set.word = set.word.wrapping_add(xxh3_64(&member.word.to_le_bytes()));
             set.hold(member);
-            set
-        })
+        }
+        set.closed()
     }
 
     fn map(entries: Vec<(Self, Self)>) -> Self {

@@ -212,7 +212,9 @@ impl Ctx {
             };
             outcome.map_err(|why| cx.complain_of_the_game(why))?;
             let mut systems = game.0.systems.iter().filter(|it| it.0 == Phase::Migration);
-            cx.apart(|cx| systems.try_for_each(|(_, system)| cx.run_system(game, system)))
+            cx.apart(|cx| systems.try_for_each(|(_, system)| cx.run_system(game, system)))?;
+            cx.unpark();
+            Ok(())
         })
     }
 
