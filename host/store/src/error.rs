@@ -26,8 +26,8 @@ pub(crate) enum Cause {
     #[error("cannot be run here: {0}")]
     OtherGame(SnapshotError),
     #[error(
-        "cannot be run here from tick {0}: {1}. A build runs only the ticks of its own version: give \
-         --from a later tick, or to move on from that version, stop its host cleanly or `cut` with it"
+        "cannot be run here from tick {0}: {1}. A build runs only the ticks of its own version: choose \
+         those with --from or --to. Before a newer one serves it, start and stop the older's host cleanly"
     )]
     OtherVersion(Tick, SnapshotError),
     #[error("ends at tick {last}, so tick {given} cannot be recorded next")]

@@ -54,7 +54,7 @@ fn new_world() -> World {
     (settings.width, settings.height, settings.units_per_player) = (SIDE, SIDE, 30);
     // With this little work a tick, most frames are saved with a path half found.
     (settings.step_ms, settings.attack_damage, settings.path_work) = (100, 50, 500);
-    settings.tick_rate = TICK_RATE.into();
+    settings.tick_rate = TICK_RATE;
     setup.script = Some(Script::new(GAME).expect("the game compiles"));
     let mut world = World::new(setup).expect("the settings work");
     world.tick(&[Input::join(PlayerId(1)), Input::join(PlayerId(2))]);

@@ -124,7 +124,7 @@ impl Unit {
 }
 
 /// A unit's orders, and how far it has got with the first.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct OrderState {
     pub(crate) unit: UnitId,
     /// With none left, the unit is at rest by its `goal`.
@@ -145,6 +145,14 @@ pub(crate) struct OrderState {
     pub(crate) calm_ms: u64,
     /// Whether its player gave any of the orders. It then chases only what they can see.
     pub(crate) is_commanded: bool,
+}
+
+/// A world's clone has thousands, and `SmallVec` would copy its items one by one.
+impl Clone for OrderState {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { orders: SmallVec::from_slice(&self.orders), detour: self.detour.clone(), ..*self }
+    }
 }
 
 impl OrderState {
