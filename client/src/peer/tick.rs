@@ -55,11 +55,14 @@ impl Peer {
         }
         self.inputs = self.inputs_of(next);
         for event in self.world.tick(&self.inputs) {
-            if let Event::Refused { input, why: Refusal::Busy } = event
-                && let Input::Join(join) = &self.inputs[*input]
-                && self.members[&join.player].last_turn >= next
-            {
-                self.joins.push(Join::clone(join));
+            let Event::Refused { input, why: Refusal::Busy } = event else { continue };
+            let join = match &self.inputs[*input] {
+                Input::Join(join) => Join::clone(join),
+                Input::Return(player) => Join::new(*player),
+                _ => continue,
+            };
+            if self.members[&join.player].last_turn >= next {
+                self.joins.push(join);
             }
         }
         self.send_hash();

@@ -301,3 +301,22 @@ fn two_peers_on_sockets_order_the_largest_armies_and_one_records_it() {
         (peers[0].world().hash(), Pos::new(9, 9))
     );
 }
+
+#[test]
+fn the_players_of_a_saved_world_all_return_however_dear_their_hook() {
+    let mut setup = small();
+    (setup.settings.tick_ops, setup.settings.hook_ops) = (30_000, 30_000);
+    setup.script = Script::new("fn on_player_joined(p) { for n in 0..6000 { n + 1; } }").ok();
+    let (mut world, ids) = (World::new(setup).unwrap(), [1, 2, 3].map(PlayerId));
+    for id in ids {
+        let mut join = Join::new(id);
+        (join.name, join.tenure) = (format!("Sam {id}"), mordant_sim::Tenure::Lasting);
+        [join.into(), Input::Leave(id)].into_iter().for_each(|it| _ = world.tick(&[it]));
+    }
+    assert_eq!((world.player_count(), world.present_count()), (3, 0));
+    let peer = |me| Peer::new(world.clone(), me, ids.map(Join::new), PeerOptions::default());
+    let mut table = Table::new(ids.map(|me| peer(me).unwrap()), 1);
+    table.play_ms(600);
+    assert!(matches!(table.seats[0].ticks[1][0], Input::Return(_)));
+    assert_eq!(table.seats[0].peer.world().present_count(), 3);
+}
