@@ -75,4 +75,16 @@ impl<K: Hash + Eq, V> IdMap<K, V> {
     pub(crate) fn in_any_order(&self) -> impl Iterator<Item = &V> {
         self.0.values()
     }
+
+    pub(crate) fn in_any_order_mut(&mut self) -> impl Iterator<Item = &mut V> {
+        self.0.values_mut()
+    }
+
+    pub(crate) fn get_or_put(&mut self, key: K, new: impl FnOnce() -> V) -> &mut V {
+        self.0.entry(key).or_insert_with(new)
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl Fn(&V) -> bool) {
+        self.0.retain(|_, value| keep(value));
+    }
 }

@@ -5,12 +5,12 @@
 //! those, or by the script, get a field of their own which avoids it.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::field::Field;
 use crate::model::limits::{AVOIDED_PLACES, SEARCH_WORK, SEARCHES, UNIT_SIDE};
-use crate::model::{Followers, Pos, Rect, SearchState, Unit, UnitId};
+use crate::model::{Followers, IdMap, Pos, Rect, SearchState, Unit, UnitId};
 use crate::store::Space;
 
 /// A search starts again when more places than this have changed under it.
@@ -22,6 +22,21 @@ const LEAST_SHARE: u64 = 16;
 
 /// A goal, the side of the footprints that are going there, and whose they are.
 pub(crate) type Route = (Pos, u8, Followers);
+
+/// A route, as numbers that are quick to hash.
+#[inline]
+fn key((goal, size, followers): Route) -> (u64, u64) {
+    let (kind, id) = match followers {
+        Followers::All => (0, 0),
+        Followers::Army(owner) => owner.map_or((1, 0), |it| (2, it.0)),
+        Followers::Unit(unit) => (3, unit.0),
+    };
+    (id, kind << 48 | u64::from(size) << 40 | (u64::from(goal.y) * 65_579 + u64::from(goal.x)))
+}
+
+fn route_of(state: &SearchState) -> Route {
+    (state.goal, state.size, state.followers)
+}
 
 #[derive(Clone, Debug)]
 struct Search {
@@ -73,7 +88,7 @@ impl Search {
 /// Its changes cannot be undone, so no hook may make one.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Paths {
-    searches: BTreeMap<Route, Search>,
+    searches: IdMap<(u64, u64), Search>,
     /// Whether any may be for some units alone. Most ticks have none to look for.
     has_private: bool,
 }
@@ -84,32 +99,38 @@ impl Paths {
     pub(crate) fn route(&self, unit: &Unit, goal: Pos) -> Route {
         let own = [Followers::Unit(unit.id), Followers::Army(unit.owner)];
         (own.into_iter().map(|followers| (goal, unit.size, followers)))
-            .find(|route| self.has_private && self.searches.contains_key(route))
+            .find(|route| self.has_private && self.field(*route).is_some())
             .unwrap_or((goal, unit.size, Followers::All))
     }
 
     pub(crate) fn field(&self, route: Route) -> Option<&Field> {
-        self.searches.get(&route).map(|search| &*search.field)
+        self.searches.get(key(route)).map(|search| &*search.field)
     }
 
-    pub(crate) fn searches(&self) -> impl Iterator<Item = &SearchState> {
-        self.searches.values().map(|search| &search.field.state)
+    pub(crate) fn searches_in_any_order(&self) -> impl Iterator<Item = &SearchState> {
+        self.searches.in_any_order().map(|search| &search.field.state)
+    }
+
+    pub(crate) fn snapshot(&self) -> Vec<SearchState> {
+        let mut searches: Vec<_> = self.searches_in_any_order().cloned().collect();
+        searches.sort_unstable_by_key(route_of);
+        searches
     }
 
     /// What they have done together, which their memory follows.
     pub(crate) fn work(&self) -> u64 {
-        self.searches().map(|it| it.work).sum()
+        self.searches_in_any_order().map(|it| it.work).sum()
     }
 
     /// Notes that a unit is heading for a goal in this tick. Gives the steps that it has left,
     /// or else has them worked out. One that `is_new` to it is not given an outdated answer.
     pub(crate) fn follow(&mut self, unit: &Unit, route: Route, is_new: bool) -> Option<u32> {
         let from = unit.pos();
-        if self.searches.len() >= SEARCHES && !self.searches.contains_key(&route) {
+        if self.searches.len() >= SEARCHES && self.field(route).is_none() {
             return None;
         }
         let new = || Search::new(route, from, BTreeSet::new());
-        let search = self.searches.entry(route).or_insert_with(new);
+        let search = self.searches.get_or_put(key(route), new);
         let is_stale = !search.field.state.stale.is_empty();
         if search.field.state.avoided.contains(&from) {
             Arc::make_mut(&mut search.field).state.avoided.remove(&from);
@@ -127,33 +148,33 @@ impl Paths {
     /// one that may be outdated counts as none.
     pub(crate) fn keep(&mut self, route: Route, unit: UnitId, if_current: bool) -> bool {
         let is_current = |it: &SearchState| it.stale.is_empty() && it.avoided.is_empty();
-        let search = self.searches.get_mut(&route);
+        let search = self.searches.get_mut(key(route));
         let search = search.filter(|it| !if_current || is_current(&it.field.state));
         search.map(|search| search.users.push(unit)).is_some()
     }
 
     /// Whether this is the first unit to follow a search in this tick.
     pub(crate) fn is_first(&self, route: Route, unit: UnitId) -> bool {
-        self.searches.get(&route).is_some_and(|search| search.users == [unit])
+        self.searches.get(key(route)).is_some_and(|search| search.users == [unit])
     }
 
     /// Works on a search now, up to `most` in all and `work` more. Returns what it did.
     pub(crate) fn hurry(&mut self, route: Route, space: &Space, most: u64, work: u64) -> u64 {
         let run =
             |it: &mut Search| it.run(space, work.min(most.saturating_sub(it.field.state.work)));
-        self.searches.get_mut(&route).map_or(0, run)
+        self.searches.get_mut(key(route)).map_or(0, run)
     }
 
     /// Starts a search anew for a unit, with these places as walls. Says whether the limits allow it.
     pub(crate) fn avoid(&mut self, route: Route, unit: &Unit, places: BTreeSet<Pos>) -> bool {
-        let has_room = self.searches.len() < SEARCHES || self.searches.contains_key(&route);
+        let has_room = self.searches.len() < SEARCHES || self.field(route).is_some();
         if !has_room || places.len() > AVOIDED_PLACES {
             return false;
         }
         let mut search = Search::new(route, unit.pos(), places);
-        search.users = self.searches.remove(&route).map_or(vec![unit.id], |old| old.users);
+        search.users = self.searches.put(key(route), None).map_or(vec![unit.id], |old| old.users);
         search.wanted.push(unit.pos());
-        self.searches.insert(route, search);
+        self.searches.put(key(route), Some(search));
         self.has_private = true;
         true
     }
@@ -161,21 +182,21 @@ impl Paths {
     /// Drops what a unit has learned by itself on its way to a goal.
     pub(crate) fn forget(&mut self, unit: &Unit, goal: Pos) {
         if self.has_private {
-            self.searches.remove(&(goal, unit.size, Followers::Unit(unit.id)));
+            self.searches.put(key((goal, unit.size, Followers::Unit(unit.id))), None);
         }
     }
 
     /// Says whether all tiles up to so many steps from the goal are known, and else has them
     /// worked out.
     pub(crate) fn cover(&mut self, route: Route, steps: u32) -> bool {
-        let Some(search) = self.searches.get_mut(&route) else { return false };
+        let Some(search) = self.searches.get_mut(key(route)) else { return false };
         search.wanted_cover = search.wanted_cover.max(Some(steps));
         search.field.covers(steps)
     }
 
     /// For a unit at `from` that has found a wall in its way.
     pub(crate) fn restart(&mut self, route: Route, from: Pos) {
-        if let Some(search) = self.searches.get_mut(&route) {
+        if let Some(search) = self.searches.get_mut(key(route)) {
             search.restart(from);
             search.wanted.push(from);
         }
@@ -187,12 +208,16 @@ impl Paths {
     /// Together they do no more than `limit`. With `makes_room`, they cannot all be stuck there half
     /// done: near it the furthest goes on alone, and at it the least far starts again.
     pub(crate) fn search(&mut self, space: &Space, work: u64, limit: u64, makes_room: bool) {
-        self.searches.retain(|_, search| !search.users.is_empty());
-        self.has_private =
-            self.has_private && self.searches.keys().any(|it| it.2 != Followers::All);
+        self.searches.retain(|search| !search.users.is_empty());
+        self.has_private = self.has_private
+            && self.searches_in_any_order().any(|it| it.followers != Followers::All);
         let room = limit.saturating_sub(self.work());
-        let mut wanted: Vec<_> =
-            self.searches.values_mut().filter_map(|it| it.is_wanted().then_some(it)).collect();
+        let mut wanted: Vec<_> = self
+            .searches
+            .in_any_order_mut()
+            .filter_map(|it| it.is_wanted().then_some(it))
+            .collect();
+        wanted.sort_unstable_by_key(|search| route_of(&search.field.state));
         let is_tight = makes_room && room < limit / 4;
         match is_tight {
             true => wanted.sort_by_key(|search| Reverse(search.field.state.work)),
@@ -207,7 +232,7 @@ impl Paths {
             let share = if is_tight { left } else { (left / waiting).max(work / LEAST_SHARE) };
             left = left.saturating_sub(search.run(space, share.min(left)));
         }
-        for search in self.searches.values_mut() {
+        for search in self.searches.in_any_order_mut() {
             let crowd = search.users.drain(..).len() as u32;
             if crowd > search.field.state.crowd {
                 Arc::make_mut(&mut search.field).state.crowd = crowd;
@@ -223,7 +248,7 @@ impl Paths {
         let Some(area) = tiles.iter().map(|pos| Rect::square(*pos, 1)).reduce(Rect::join) else {
             return;
         };
-        for search in self.searches.values_mut() {
+        for search in self.searches.in_any_order_mut() {
             let reach = search.field.extent.grow(UNIT_SIDE.into());
             if !reach.overlaps(area) {
                 continue;
@@ -264,7 +289,7 @@ impl Paths {
             let field = is_possible.then(|| Field::restore(state, space))??;
             paths
                 .searches
-                .insert((*goal, *size, *followers), Search::of(field))
+                .put(key(route_of(state)), Some(Search::of(field)))
                 .is_none()
                 .then_some(())?;
         }
@@ -272,10 +297,9 @@ impl Paths {
     }
 
     pub(crate) fn has_the_caches_of(&self, fresh: &Self) -> bool {
-        self.searches
-            .values()
-            .zip(fresh.searches.values())
-            .all(|(a, b)| a.field.has_the_caches_of(&b.field))
+        self.searches.in_any_order().all(|Search { field, .. }| {
+            fresh.field(route_of(&field.state)).is_some_and(|it| field.has_the_caches_of(it))
+        })
     }
 }
 

@@ -176,7 +176,7 @@ impl Ctx {
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {
-        self.store.snapshot(self.paths.searches().cloned().collect())
+        self.store.snapshot(self.paths.snapshot())
     }
 
     /// Makes a script the world's, unless it does not compile. No hook is run.
@@ -207,13 +207,13 @@ impl Ctx {
     pub(crate) fn end_tick(&mut self) -> WorldHash {
         let changed_ground = self.store.take_changed_ground();
         self.paths.reconcile(self.store.space(), &changed_ground);
-        self.store.end_tick(self.paths.searches())
+        self.store.end_tick(self.paths.searches_in_any_order())
     }
 
     /// Between ticks, this covers all but the globals. Searches are never at rest, so there is none
     /// while there are any.
     pub(crate) fn hash_at_rest(&self) -> Option<(u64, u64)> {
-        self.paths.searches().next().is_none().then(|| self.store.hash_at_rest())
+        self.paths.searches_in_any_order().next().is_none().then(|| self.store.hash_at_rest())
     }
 
     /// Whether the caches are those of the same world, built afresh.

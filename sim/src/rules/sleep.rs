@@ -24,7 +24,7 @@ impl Ctx {
             || [Lane::Hooks, Lane::Commands, Lane::Later]
                 .iter()
                 .any(|it| store.task_count(*it) > 0)
-            || self.paths.searches().next().is_some()
+            || self.paths.searches_in_any_order().next().is_some()
             || match globals.stage {
                 Stage::Lobby => {
                     store.noted(None, START_ASKED).is_some()

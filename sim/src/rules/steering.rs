@@ -2,10 +2,11 @@
 //! It takes the commands of ordinary units, and ends where a hook must run or at any other input.
 //! `commands.rs` gives the same results one command at a time, and takes the rest.
 
+use std::iter::once_with;
+
 use super::ctx::Ctx;
 use super::movement::{self, MARK};
 use crate::model::{Account, Command, Event, Holder, Hook, Input, Lane, Refusal};
-use crate::store::UNITS_FOR_A_VIEW;
 
 #[inline]
 pub(super) fn is_a_move(input: &Input) -> bool {
@@ -28,74 +29,77 @@ impl Ctx {
             (store.globals.now_ms, self.grace_ms(), store.settings().step_ms);
         let takes_numbers = store.rules().hashes_in_parts;
         let (is_judged, is_heard) = (self.has(Hook::CanStep), hooks.iter().any(|it| self.has(*it)));
-        let ahead =
-            inputs[first..].iter().take(if is_judged || is_heard { 0 } else { UNITS_FOR_A_VIEW });
-        let Some(mut steering) = self.store.steering(ahead.take_while(|it| is_a_move(it)).count())
-        else {
-            return first;
-        };
-        let (map, values, defined, mut next) =
-            (steering.map, steering.values, &self.defined, first);
-        let wants = |hook, kind, to| {
-            let is_marked = || values.get(Holder::Tile(to), MARK).is_some();
-            defined.wants(hook, kind, || map.get(to).map_or(0, |it| it.kind), is_marked)
-        };
+        let (defined, events, mut next) = (&self.defined, &mut self.events, first);
 
-        let heard = 'run: loop {
-            let Some(&Input::Command { player: steerer, .. }) =
-                inputs.get(next).filter(|it| is_a_move(it))
-            else {
-                return next;
-            };
-            let Some(mut unit) = steering.of(steerer) else { return next };
-            while let Some(&Input::Command { player, number, ref command }) = inputs.get(next)
-                && player == steerer
-            {
-                if number != 0 && (!takes_numbers || number <= unit.last_command()) {
-                    return next;
-                }
-                let (body, (due_ms, own_ms)) = (unit.body(), unit.timer());
-                let step = match *command {
-                    Command::Turn(facing) => {
-                        unit.turn(facing);
-                        None
-                    }
-                    Command::Step(way) if way != body.facing => Some(Err(Refusal::WrongFacing)),
-                    Command::Step(way) => {
-                        let to = body.pos.toward(way).filter(|it| unit.space.is_free(*it));
-                        let wait_ms = if own_ms == 0 { usual_ms } else { own_ms };
-                        let due_ms = movement::next_due_ms(due_ms, wait_ms, now_ms, grace_ms);
-                        Some(to.ok_or(Refusal::Blocked).and_then(|to| Ok((to, due_ms?))))
-                    }
-                    _ => return next,
+        let heard = self.store.steer(|mut steering| {
+            loop {
+                let (map, values) = (steering.map, steering.values);
+                let wants = |hook, kind, to| {
+                    let is_marked = || values.get(Holder::Tile(to), MARK).is_some();
+                    defined.wants(hook, kind, || map.get(to).map_or(0, |it| it.kind), is_marked)
                 };
-                if is_judged
-                    && matches!(step, Some(Ok((to, _))) if wants(Hook::CanStep, unit.kind, to))
+                let Some(&Input::Command { player: steerer, .. }) =
+                    inputs.get(next).filter(|it| is_a_move(it))
+                else {
+                    return None;
+                };
+                let mut unit = steering.of(steerer)?;
+                while let Some(&Input::Command { player, number, ref command }) = inputs.get(next)
+                    && player == steerer
                 {
-                    return next;
-                }
-                if number != 0 {
-                    unit.put_last_command(number);
-                }
-                next += 1;
-                match step {
-                    None => {}
-                    Some(Err(why)) => self.events.push(Event::Refused { input: next - 1, why }),
-                    Some(Ok((to, due_ms))) => {
-                        unit.step(to, due_ms);
-                        self.events.push(Event::Stepped { unit: unit.id, to, is_shove: false });
-                        if is_heard && hooks.iter().any(|hook| wants(*hook, unit.kind, to)) {
-                            break 'run (player, unit.id, unit.kind, to);
+                    if number != 0 && (!takes_numbers || number <= unit.last_command()) {
+                        return None;
+                    }
+                    let (body, (due_ms, own_ms)) = (unit.body(), unit.timer());
+                    let step = match *command {
+                        Command::Turn(facing) => {
+                            unit.turn(facing);
+                            None
+                        }
+                        Command::Step(way) if way != body.facing => Some(Err(Refusal::WrongFacing)),
+                        Command::Step(way) => {
+                            let to = body.pos.toward(way).filter(|it| unit.space.is_free(*it));
+                            let wait_ms = if own_ms == 0 { usual_ms } else { own_ms };
+                            let due_ms = movement::next_due_ms(due_ms, wait_ms, now_ms, grace_ms);
+                            Some(to.ok_or(Refusal::Blocked).and_then(|to| Ok((to, due_ms?))))
+                        }
+                        _ => return None,
+                    };
+                    if is_judged
+                        && matches!(step, Some(Ok((to, _))) if wants(Hook::CanStep, unit.kind, to))
+                    {
+                        return None;
+                    }
+                    if number != 0 {
+                        unit.put_last_command(number);
+                    }
+                    next += 1;
+                    match step {
+                        None => {}
+                        Some(Err(why)) => {
+                            events.extend(once_with(|| Event::Refused { input: next - 1, why }))
+                        }
+                        Some(Ok((to, due_ms))) => {
+                            unit.step(to, due_ms);
+                            // `push` would copy it from the stack, and so wait for the step's writes to land.
+                            events.extend(once_with(|| Event::Stepped {
+                                unit: unit.id,
+                                to,
+                                is_shove: false,
+                            }));
+                            if is_heard && hooks.iter().any(|hook| wants(*hook, unit.kind, to)) {
+                                return Some((player, unit.id, unit.kind, to));
+                            }
                         }
                     }
                 }
             }
-        };
-        drop(steering);
-        let (player, id, kind, to) = heard;
-        self.calls.account = Account::Player(player);
-        self.report_move((id, kind, true), to, to);
-        self.run_deferred();
+        });
+        if let Some((player, id, kind, to)) = heard {
+            self.calls.account = Account::Player(player);
+            self.report_move((id, kind, true), to, to);
+            self.run_deferred();
+        }
         next
     }
 }

@@ -1,6 +1,8 @@
 //! The parts of a unit, split by who reads them. A [`Unit`] is a copy of them all.
 
-use hecs::{Entity, View};
+use std::cell::RefCell;
+
+use hecs::{PreparedQuery, PreparedView};
 
 use crate::model::{Body, PlayerId, Unit, UnitId};
 
@@ -93,26 +95,19 @@ pub(super) fn assemble((identity, owner, body, timer, health, weapon, look): Rea
     }
 }
 
-/// A view finds each column once, and takes an allocation. So a system makes one for this many units.
-pub(crate) const UNITS_FOR_A_VIEW: usize = 256;
+/// The components of any unit, for a system that visits them in an order of its own.
+pub(super) type Columns<'a> = PreparedView<'a, Write<'static>>;
 
-/// Some components of any unit, for a system that visits them in an order of its own.
-pub(super) enum Columns<'a, Q: hecs::Query> {
-    Many(View<'a, Q>),
-    Few(&'a mut hecs::World),
+/// hecs would search for each column at each look-up. What it has prepared may not change threads, as a world may.
+#[inline]
+pub(super) fn with_columns<T>(ecs: &mut hecs::World, run: impl FnOnce(Columns<'_>) -> T) -> T {
+    thread_local! {
+        static PREPARED: RefCell<PreparedQuery<Write<'static>>> = RefCell::default();
+    }
+    PREPARED.with_borrow_mut(|prepared| run(prepared.view_mut(ecs)))
 }
 
-impl<'a, Q: hecs::Query> Columns<'a, Q> {
-    #[inline]
-    pub(super) fn new(ecs: &'a mut hecs::World, units: usize) -> Self {
-        if units >= UNITS_FOR_A_VIEW { Self::Many(ecs.view_mut()) } else { Self::Few(ecs) }
-    }
-
-    #[inline(always)]
-    pub(super) fn get(&mut self, entity: Entity) -> Option<Q::Item<'_>> {
-        match self {
-            Self::Many(view) => view.get_mut(entity),
-            Self::Few(ecs) => ecs.query_one_mut::<Q>(entity).ok(),
-        }
-    }
+#[inline]
+pub(super) fn read(it: &Write<'_>) -> Unit {
+    assemble((it.0, it.1, it.2, it.3, it.4, it.5, it.6))
 }

@@ -27,7 +27,6 @@ mod units;
 mod values;
 
 pub use self::changes::{BodyChange, Changes, UnitChange};
-pub(crate) use self::components::UNITS_FOR_A_VIEW;
 pub use self::difference::Difference;
 pub use self::game_state::SentTo;
 pub(crate) use self::game_state::{Column, GameState, RESOURCE, Role};

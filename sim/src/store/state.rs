@@ -7,7 +7,6 @@
 use std::sync::{Arc, OnceLock};
 
 use super::changes::{BodyChange, Changes};
-use super::components::Owner;
 use super::game_state::GameState;
 use super::hash::{Kind, Sum, WorldHash};
 use super::region::Region;
@@ -222,6 +221,11 @@ impl Store {
         self.units.get(id)
     }
 
+    /// As [`Self::unit`], for many.
+    pub(crate) fn unit_finder(&self) -> impl Fn(UnitId) -> Option<Unit> {
+        self.units.finder()
+    }
+
     /// As [`Self::unit`], and faster.
     #[inline]
     pub(crate) fn load_unit(&mut self, id: UnitId) -> Option<Unit> {
@@ -235,7 +239,7 @@ impl Store {
 
     #[inline]
     pub(crate) fn owner(&mut self, id: UnitId) -> Option<PlayerId> {
-        self.units.part::<&Owner>(id)?.0
+        self.units.load(id)?.owner
     }
 
     pub(crate) fn owner_in(&self, change: &BodyChange) -> Option<PlayerId> {

@@ -1,7 +1,7 @@
 //! The components that steps and turns read and write, held for a whole run of them.
 
 use super::changes::ChangeLog;
-use super::components::{Columns, Health, Identity, Look, StepTimer};
+use super::components::{Columns, StepTimer, with_columns};
 use super::hash::Sum;
 use super::space::Space;
 use super::state::Store;
@@ -9,11 +9,9 @@ use super::tables::{OrderStates, PlayerRow, Players, TraitTable};
 use super::values::Values;
 use crate::model::{Body, Direction, IdMap, Map, PlayerId, Pos, Presence, UnitId};
 
-type Parts<'a> = (&'a mut Identity, &'a mut Body, &'a mut StepTimer, &'a Health, &'a Look);
-
 /// Nothing that is done through it can be undone.
 pub(crate) struct Steering<'a> {
-    columns: Columns<'a, Parts<'static>>,
+    columns: Columns<'a>,
     entities: &'a IdMap<UnitId, hecs::Entity>,
     log: &'a mut ChangeLog,
     players: &'a mut Players,
@@ -38,21 +36,24 @@ pub(crate) struct Steered<'a> {
 }
 
 impl Store {
-    /// For a run of about so many commands. There is none inside a savepoint.
+    /// Nothing is run inside a savepoint.
     #[inline]
-    pub(crate) fn steering(&mut self, commands: usize) -> Option<Steering<'_>> {
-        (self.open_savepoints == 0).then(|| Steering {
-            columns: Columns::new(&mut self.units.ecs, commands),
-            entities: &self.units.entities,
-            log: &mut self.units.log,
-            players: &mut self.players,
-            sum: &mut self.sum,
-            space: &mut self.space,
-            orders: &self.orders,
-            traits: &self.traits,
-            now_ms: self.globals.now_ms,
-            map: &self.map,
-            values: &self.data.values,
+    pub(crate) fn steer<T>(&mut self, run: impl FnOnce(Steering<'_>) -> Option<T>) -> Option<T> {
+        (self.open_savepoints == 0).then_some(())?;
+        with_columns(&mut self.units.ecs, |columns| {
+            run(Steering {
+                columns,
+                entities: &self.units.entities,
+                log: &mut self.units.log,
+                players: &mut self.players,
+                sum: &mut self.sum,
+                space: &mut self.space,
+                orders: &self.orders,
+                traits: &self.traits,
+                now_ms: self.globals.now_ms,
+                map: &self.map,
+                values: &self.data.values,
+            })
         })
     }
 }
@@ -67,10 +68,10 @@ impl Steering<'_> {
             .get_mut(player)
             .filter(|it| it.player.presence == Presence::Connected)?;
         let id = *row.player.units.first()?;
-        if self.columns.get(row.steered).is_none_or(|it| it.0.id != id) {
+        if self.columns.get_mut(row.steered).is_none_or(|it| it.0.id != id) {
             row.steered = *self.entities.get(id)?;
         }
-        let (identity, body, timer, health, look) = self.columns.get(row.steered)?;
+        let (identity, _, body, timer, health, _, look) = self.columns.get_mut(row.steered)?;
         let is_held = self.traits.all.get(&id).is_some_and(|it| it.frozen_until_ms > self.now_ms);
         if !body.is_a_walker() || health.hp == 0 || is_held || self.orders.all.get(id).is_some() {
             return None;

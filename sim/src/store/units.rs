@@ -10,7 +10,8 @@ use hecs::{Archetype, ColumnBatchBuilder, ColumnBatchType, Entity};
 
 use super::changes::{BodyChange, ChangeLog, UnitChange};
 use super::components::{
-    Columns, Health, Identity, Look, OffMap, Owner, Read, StepTimer, Weapon, Write, assemble, split,
+    Health, Identity, Look, OffMap, Owner, Read, StepTimer, Weapon, assemble, read, split,
+    with_columns,
 };
 use super::hash::Sum;
 use crate::model::{Body, IdMap, Unit, UnitId};
@@ -34,15 +35,17 @@ impl Units {
         self.ecs.query_one::<Read<'_>>(*self.entities.get(id)?).get().ok().map(assemble)
     }
 
-    /// Some components, without the atomic operations of hecs's borrow check.
-    #[inline]
-    pub(super) fn part<Q: hecs::Query>(&mut self, id: UnitId) -> Option<Q::Item<'_>> {
-        self.ecs.query_one_mut::<Q>(*self.entities.get(id)?).ok()
+    /// The same for many, with hecs's borrow check made once.
+    pub(super) fn finder(&self) -> impl Fn(UnitId) -> Option<Unit> {
+        let units = self.ecs.view::<Read<'_>>();
+        move |id| units.get(*self.entities.get(id)?).map(assemble)
     }
 
+    /// The same, with no borrow check.
     #[inline]
     pub(super) fn load(&mut self, id: UnitId) -> Option<Unit> {
-        self.part::<Read<'_>>(id).map(assemble)
+        let entity = *self.entities.get(id)?;
+        with_columns(&mut self.ecs, |mut units| units.get_mut(entity).map(|it| read(&it)))
     }
 
     #[expect(clippy::disallowed_methods, reason = "the name warns the caller")]
@@ -66,20 +69,21 @@ impl Units {
             new.into_iter().for_each(|unit| self.spawn(&unit));
             return None;
         };
-        let it = self.ecs.query_one_mut::<Write<'_>>(entity).expect("a listed unit exists");
-        let old = assemble((it.0, it.1, it.2, it.3, it.4, it.5, it.6));
-        self.log.note_write(it.0, entity, Some(old));
-        match new {
-            Some(new) => {
-                (_, *it.1, *it.2, *it.3, *it.4, *it.5, *it.6) = split(&new, 0);
-                match (old.on_map, new.on_map) {
-                    (true, false) => _ = self.ecs.insert_one(entity, OffMap),
-                    (false, true) => _ = self.ecs.remove_one::<OffMap>(entity),
-                    _ => {}
-                }
+        let old = with_columns(&mut self.ecs, |mut units| {
+            let it = units.get_mut(entity).expect("a listed unit exists");
+            let old = read(&it);
+            self.log.note_write(it.0, entity, Some(old));
+            match new {
+                Some(new) => (_, *it.1, *it.2, *it.3, *it.4, *it.5, *it.6) = split(&new, 0),
+                None => _ = self.log.removed.put(id, Some(it.0.change)),
             }
-            None => {
-                self.log.removed.put(id, Some(it.0.change));
+            old
+        });
+        match (old.on_map, new.map(|it| it.on_map)) {
+            (true, Some(false)) => _ = self.ecs.insert_one(entity, OffMap),
+            (false, Some(true)) => _ = self.ecs.remove_one::<OffMap>(entity),
+            (_, Some(_)) => {}
+            (_, None) => {
                 self.entities.put(id, None);
                 self.ecs.despawn(entity).expect("a listed unit exists");
             }
@@ -101,9 +105,12 @@ impl Units {
     /// Brings the hash up to date. No `put` may follow in this tick.
     pub(super) fn end_tick(&mut self, sum: &mut Sum) {
         self.changes.take();
-        let mut units = Columns::<Read<'_>>::new(&mut self.ecs, self.log.entries.len());
-        self.log
-            .settle(|entity| units.get(entity).map(assemble), |old, new| sum.swap_unit(old, new));
+        if !self.log.entries.is_empty() {
+            with_columns(&mut self.ecs, |mut units| {
+                let find = |entity| units.get_mut(entity).map(|it| read(&it));
+                self.log.settle(find, |old, new| sum.swap_unit(old, new));
+            });
+        }
     }
 
     pub(super) fn body_changes(&self) -> &[BodyChange] {

@@ -289,8 +289,8 @@ impl Index {
 
     #[inline]
     fn lift(&mut self, slot: Slot, change: Change) {
-        self.units[slot as usize].change = change;
         let unit = *self.unit(slot);
+        self.units[slot as usize].change = change;
         if matches!(change, Change::Restyled | Change::Other) {
             self.details[slot as usize].take();
         }
@@ -305,12 +305,12 @@ impl Index {
 
     #[inline]
     fn put_down(&mut self, slot: Slot, body: Body, is_hidden: bool) {
-        let unit = &mut self.units[slot as usize];
+        let mut unit = *self.unit(slot);
         let audience = if body.is_solid() { 0xFF } else { eye(true) };
         let now = audience & if is_hidden { HIDDEN_NOW } else { SHOWN_NOW };
         (unit.area, unit.facing) = (body.area(), body.facing);
         unit.shown = unit.shown & SHOWN_BEFORE | if body.is_on_map() { now } else { 0 };
-        let unit = *unit;
+        self.units[slot as usize] = unit;
         if unit.is_plain() {
             let (block, bit) = self.locate(body.pos);
             self.slots[block * 64 + bit] = slot;

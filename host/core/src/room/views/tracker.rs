@@ -288,7 +288,9 @@ impl Views {
         );
         for at in reach.cells(BLOCK_SIDE).tiles() {
             self.index.each_viewer_in(at, |unit| {
-                places.extend(unit.area.overlaps(reach).then_some(unit.viewer))
+                // In a battle, a few viewers have hundreds of units here.
+                let is_listed = places.iter().rev().take(8).any(|it| *it == unit.viewer);
+                places.extend((!is_listed && unit.area.overlaps(reach)).then_some(unit.viewer))
             });
         }
         for team in self.teams.values().filter(|it| it.windows.iter().any(|it| it.overlaps(area))) {
