@@ -370,12 +370,6 @@ impl World {
         self.store().players()
     }
 
-    /// As [`Self::unit`], for many.
-    #[doc(hidden)]
-    pub fn unit_finder(&self) -> impl Fn(UnitId) -> Option<Unit> {
-        self.store().unit_finder()
-    }
-
     /// One unit.
     pub fn unit(&self, id: UnitId) -> Option<Unit> {
         self.store().unit(id)

@@ -76,7 +76,7 @@ impl Ctx {
             *work += tiles;
             self.store.space().units_in(reach)
         };
-        ids.into_iter().filter_map(self.store.unit_finder()).any(|unit| {
+        ids.into_iter().filter_map(|id| self.store.unit(id)).any(|unit| {
             *work += UNIT_WORK;
             unit.on_map
                 && self.store.are_allies(Some(player), unit.owner)

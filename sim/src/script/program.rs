@@ -109,7 +109,7 @@ impl Program {
 pub(super) struct Body {
     params: Vec<ImmutableString>,
     block: Expr,
-    /// What the last call worked with. One that ends well leaves that as it found it.
+    /// What the last call worked with. One that ends well leaves no more in that than numbers.
     spare: Cell<Option<Box<(GlobalRuntimeState, Scope<'static>)>>>,
 }
 
@@ -145,7 +145,12 @@ impl Body {
         self.set_params(scope, args.iter().map(convert::to_dynamic));
         let value = evaluate(engine, state, scope, &self.block, true)?;
         state.num_modules_loaded = global.num_modules_loaded;
-        if self.set_params(scope, std::iter::repeat(Dynamic::UNIT)) {
+        let is_plain = |(_, is_constant, it): (_, bool, &Dynamic)| {
+            !is_constant && !it.is_shared() && it.is_int()
+        };
+        if scope.iter_raw().all(is_plain)
+            || self.set_params(scope, std::iter::repeat(Dynamic::UNIT))
+        {
             self.spare.set(Some(frame));
         }
         Ok(value)

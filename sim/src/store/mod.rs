@@ -11,6 +11,7 @@ mod hash;
 mod opacity;
 mod orders;
 mod players;
+mod recent;
 mod region;
 mod restore;
 mod rooms;

@@ -221,11 +221,6 @@ impl Store {
         self.units.get(id)
     }
 
-    /// As [`Self::unit`], for many.
-    pub(crate) fn unit_finder(&self) -> impl Fn(UnitId) -> Option<Unit> {
-        self.units.finder()
-    }
-
     /// As [`Self::unit`], and faster.
     #[inline]
     pub(crate) fn load_unit(&mut self, id: UnitId) -> Option<Unit> {
@@ -239,7 +234,7 @@ impl Store {
 
     #[inline]
     pub(crate) fn owner(&mut self, id: UnitId) -> Option<PlayerId> {
-        self.units.load(id)?.owner
+        self.units.owner(id)
     }
 
     pub(crate) fn owner_in(&self, change: &BodyChange) -> Option<PlayerId> {

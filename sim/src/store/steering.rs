@@ -3,6 +3,7 @@
 use super::changes::ChangeLog;
 use super::components::{Columns, StepTimer, with_columns};
 use super::hash::Sum;
+use super::recent::Recent;
 use super::space::Space;
 use super::state::Store;
 use super::tables::{OrderStates, PlayerRow, Players, TraitTable};
@@ -14,6 +15,7 @@ pub(crate) struct Steering<'a> {
     columns: Columns<'a>,
     entities: &'a IdMap<UnitId, hecs::Entity>,
     log: &'a mut ChangeLog,
+    recent: &'a mut Recent,
     players: &'a mut Players,
     sum: &'a mut Sum,
     space: &'a mut Space,
@@ -45,6 +47,7 @@ impl Store {
                 columns,
                 entities: &self.units.entities,
                 log: &mut self.units.log,
+                recent: &mut self.units.recent,
                 players: &mut self.players,
                 sum: &mut self.sum,
                 space: &mut self.space,
@@ -76,6 +79,7 @@ impl Steering<'_> {
         if !body.is_a_walker() || health.hp == 0 || is_held || self.orders.all.get(id).is_some() {
             return None;
         }
+        self.recent.replace(id, None);
         self.log.note_move(identity, row.steered, *body, timer);
         Some(Steered { row, sum: self.sum, space: self.space, id, kind: look.kind, body, timer })
     }

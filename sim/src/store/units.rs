@@ -14,13 +14,15 @@ use super::components::{
     with_columns,
 };
 use super::hash::Sum;
-use crate::model::{Body, IdMap, Unit, UnitId};
+use super::recent::Recent;
+use crate::model::{Body, IdMap, PlayerId, Unit, UnitId};
 
 #[derive(Default)]
 pub(super) struct Units {
     pub(super) ecs: hecs::World,
     pub(super) entities: IdMap<UnitId, Entity>,
     pub(super) log: ChangeLog,
+    pub(super) recent: Recent,
     /// The log in full, once that has been asked for.
     changes: OnceLock<Vec<UnitChange>>,
 }
@@ -32,20 +34,28 @@ impl Units {
 
     #[inline]
     pub(super) fn get(&self, id: UnitId) -> Option<Unit> {
-        self.ecs.query_one::<Read<'_>>(*self.entities.get(id)?).get().ok().map(assemble)
+        let fetch =
+            || self.ecs.query_one::<Read<'_>>(*self.entities.get(id)?).get().ok().map(assemble);
+        self.recent.get(id).copied().or_else(fetch)
     }
 
-    /// The same for many, with hecs's borrow check made once.
-    pub(super) fn finder(&self) -> impl Fn(UnitId) -> Option<Unit> {
-        let units = self.ecs.view::<Read<'_>>();
-        move |id| units.get(*self.entities.get(id)?).map(assemble)
-    }
-
-    /// The same, with no borrow check.
+    /// The same, and the next is quicker.
     #[inline]
     pub(super) fn load(&mut self, id: UnitId) -> Option<Unit> {
+        self.recent.get(id).copied().or_else(|| self.fetch(id))
+    }
+
+    #[inline(never)]
+    fn fetch(&mut self, id: UnitId) -> Option<Unit> {
         let entity = *self.entities.get(id)?;
-        with_columns(&mut self.ecs, |mut units| units.get_mut(entity).map(|it| read(&it)))
+        let unit = with_columns(&mut self.ecs, |mut all| all.get_mut(entity).map(|it| read(&it)))?;
+        self.recent.keep(&unit, self.entities.len());
+        Some(unit)
+    }
+
+    #[inline]
+    pub(super) fn owner(&mut self, id: UnitId) -> Option<PlayerId> {
+        self.ecs.query_one_mut::<&Owner>(*self.entities.get(id)?).ok()?.0
     }
 
     #[expect(clippy::disallowed_methods, reason = "the name warns the caller")]
@@ -69,6 +79,7 @@ impl Units {
             new.into_iter().for_each(|unit| self.spawn(&unit));
             return None;
         };
+        self.recent.replace(id, new.as_ref());
         let old = with_columns(&mut self.ecs, |mut units| {
             let it = units.get_mut(entity).expect("a listed unit exists");
             let old = read(&it);

@@ -39,9 +39,8 @@ impl Ctx {
             other.size == 1
                 && matches!(obstacle, Obstacle::Resting | Obstacle::Idle | Obstacle::Fellow)
         };
-        let find = self.store.unit_finder();
-        let judge = move |pos| match space.solid_at(pos) {
-            Some(other) if find(other).is_some_and(gives_way) => Verdict::Open,
+        let judge = |pos| match space.solid_at(pos) {
+            Some(other) if self.store.unit(other).is_some_and(gives_way) => Verdict::Open,
             None if space.is_free(pos) && field.distance(pos).is_some_and(|it| it < steps) => {
                 Verdict::Found
             }

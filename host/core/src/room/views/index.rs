@@ -153,6 +153,11 @@ impl Index {
         self.units.len() - self.free.len()
     }
 
+    #[inline]
+    pub(super) fn has_details(&self, slot: Slot) -> bool {
+        self.details[slot as usize].get().is_some()
+    }
+
     /// What follows a unit's place in the entry that describes it.
     #[inline]
     pub(super) fn details(&self, slot: Slot, world: &World) -> &[u8] {

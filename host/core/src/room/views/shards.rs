@@ -4,7 +4,7 @@
 use mordant_sim::{Probe, UnitId};
 
 use super::delta::{Delta, Showing, ViewDelta};
-use super::index::{Change, HIDDEN_NOW, SHOWN_BEFORE, SHOWN_NOW, Slot};
+use super::index::{Change, HIDDEN_NOW, Index, SHOWN_BEFORE, SHOWN_NOW, Slot, eye};
 use super::pairs::{News, Pairs};
 use super::scene::{Lens, Scene};
 use super::viewer::{Viewer, Visit};
@@ -39,18 +39,13 @@ impl Workspace {
 struct Scratch {
     pairs: Pairs,
     lens: Lens,
-    /// By viewer, its first link, counting from 1. All zero between uses.
-    heads: Vec<u32>,
-    links: Vec<Link>,
+    /// A shard's news, by viewer, and where each viewer's starts.
+    sorted: Vec<News>,
+    starts: Vec<u32>,
+    /// The unit of each of a batch's news.
+    ids: Vec<UnitId>,
     queue: Vec<u32>,
     deltas: Vec<Delta>,
-}
-
-/// One of a viewer's news. In place of the viewer, it has the place of the next.
-#[derive(Clone, Copy, Debug)]
-struct Link {
-    id: UnitId,
-    news: News,
 }
 
 /// What a shard leaves for the room to do.
@@ -139,17 +134,22 @@ impl Shards {
         let jobs = viewers.zip(&mut self.is_due).zip(outcomes).zip(writers).enumerate();
         workers.for_each(are_shared, threads, jobs, |scratch, (number, job)| {
             let ((((viewers, visits), is_due), outcome), mut writer) = job;
-            scratch.link(scene, news.iter().map(|run| &run[number][..]), viewers.len(), bits);
-            if !std::mem::take(is_due) && scratch.links.is_empty() {
+            let runs = news.iter().map(|run| &run[number][..]);
+            if !std::mem::take(is_due) && runs.clone().all(<[_]>::is_empty) {
                 return;
             }
+            scratch.sort(runs, viewers.len(), bits);
             scratch.enqueue(visits);
-            let Scratch { lens, heads, links, queue, deltas, .. } = scratch;
+            let Scratch { lens, sorted, starts, ids, queue, deltas, .. } = scratch;
             for batch in queue.chunks(BATCH_VIEWERS) {
+                let start = |place: u32| starts[place as usize] as usize;
+                let first = start(batch[0]);
+                let news = &sorted[first..start(batch[batch.len() - 1] + 1)];
+                read_ahead(index, news, ids);
                 for (&place, delta) in batch.iter().zip(&mut *deltas) {
                     let visit = std::mem::replace(&mut visits[place as usize], Visit::None);
-                    let met_hidden =
-                        gather(links, std::mem::take(&mut heads[place as usize]), delta);
+                    let own = start(place) - first..start(place + 1) - first;
+                    let met_hidden = gather(&news[own.clone()], &ids[own], delta);
                     let Some(viewer) = &mut viewers[place as usize] else { continue };
                     let is_unsettled =
                         viewer.paired.map(|slot| index.unit(slot)).is_some_and(|unit| {
@@ -185,26 +185,30 @@ impl Shards {
 }
 
 impl Scratch {
-    /// Makes a list of each viewer's news, and brings its units into the cache.
+    /// A counting sort, so that a viewer's news is read in a row.
     #[inline]
-    fn link<'a>(
+    fn sort<'a>(
         &mut self,
-        scene: Scene<'_>,
-        runs: impl DoubleEndedIterator<Item = &'a [News]>,
+        runs: impl Iterator<Item = &'a [News]> + Clone,
         viewers: usize,
         bits: u32,
     ) {
-        self.heads.resize(self.heads.len().max(viewers), 0);
-        self.links.clear();
-        for run in runs.rev() {
-            let (heads, mut count) = (&mut self.heads, self.links.len() as u32);
-            self.links.extend(run.iter().rev().map(|&(mut news)| {
-                count += 1;
-                news.viewer =
-                    std::mem::replace(&mut heads[news.viewer as usize & ((1 << bits) - 1)], count);
-                Link { id: scene.index.unit(news.slot()).id, news }
-            }));
+        let place = |news: &News| news.viewer as usize & ((1 << bits) - 1);
+        self.starts.clear();
+        self.starts.resize(viewers + 2, 0);
+        let (starts, mut total) = (&mut self.starts[..], 0);
+        runs.clone().flatten().for_each(|news| starts[place(news) + 2] += 1);
+        for start in &mut *starts {
+            total += *start;
+            *start = total;
         }
+        self.sorted.resize(self.sorted.len().max(total as usize), News::default());
+        let sorted = &mut self.sorted[..];
+        runs.flatten().for_each(|news| {
+            let next = &mut starts[place(news) + 1];
+            sorted[*next as usize] = *news;
+            *next += 1;
+        });
     }
 
     /// Lists the viewers that have news or a visit.
@@ -212,29 +216,41 @@ impl Scratch {
     fn enqueue(&mut self, visits: &[Visit]) {
         self.queue.resize(visits.len(), 0);
         let mut count = 0;
-        for ((place, visit), head) in (0..).zip(visits).zip(&self.heads) {
+        for ((place, visit), span) in (0..).zip(visits).zip(self.starts.windows(2)) {
             self.queue[count] = place;
-            count += usize::from((*visit != Visit::None) | (*head != 0));
+            count += usize::from((*visit != Visit::None) | (span[0] != span[1]));
         }
         self.queue.truncate(count);
         self.deltas.resize_with(self.deltas.len().max(count.min(BATCH_VIEWERS)), Delta::default);
     }
 }
 
+/// Brings into the cache what a batch will be told, in one loop so that the reads overlap.
+#[inline]
+fn read_ahead(index: &Index, news: &[News], ids: &mut Vec<UnitId>) {
+    let (detail, mut any) = (eye(true) & (SHOWN_BEFORE | SHOWN_NOW), false);
+    ids.clear();
+    ids.extend(news.iter().map(|it| {
+        let enters = it.shown() & detail == detail & SHOWN_NOW;
+        any ^= index.has_details(it.slot() * Slot::from(enters));
+        index.unit(it.slot()).id
+    }));
+    std::hint::black_box(any);
+}
+
 /// Makes a delta of one viewer's news, and says whether any was of a hidden unit.
 #[inline]
-fn gather(links: &[Link], mut next: u32, delta: &mut Delta) -> bool {
+fn gather(news: &[News], ids: &[UnitId], delta: &mut Delta) -> bool {
     delta.clear();
     let (mut any, mut last, mut is_sorted) = (0, UnitId(0), true);
-    while let Some(&Link { id, news }) = links.get(next.wrapping_sub(1) as usize) {
+    for (news, &id) in news.iter().zip(ids) {
         let (is_known, is_seen) = (news.shown() & SHOWN_BEFORE != 0, news.shown() & SHOWN_NOW != 0);
         delta.shown.push(Showing { id, slot: news.slot(), is_known });
         delta.shown.truncate(delta.shown.len() - usize::from(!is_seen));
         delta.gone.push(id);
         delta.gone.truncate(delta.gone.len() - usize::from(is_seen | !is_known));
         delta.entered += usize::from(is_seen & !is_known);
-        (any, is_sorted, last, next) =
-            (any | news.shown(), is_sorted & (last < id), id, news.viewer);
+        (any, is_sorted, last) = (any | news.shown(), is_sorted & (last < id), id);
     }
     if !is_sorted {
         delta.sort();

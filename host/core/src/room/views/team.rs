@@ -46,7 +46,7 @@ pub(super) fn slots_of(
     index: &Index,
 ) -> impl Iterator<Item = Slot> {
     let ids = world.player(player).map_or(&[][..], |player| player.units());
-    let units = ids.iter().copied().filter_map(world.unit_finder()).filter(|unit| unit.on_map);
+    let units = ids.iter().filter_map(|id| world.unit(*id)).filter(|unit| unit.on_map);
     units.map(|unit| index.slot_of(unit.id, Body::of(&unit)))
 }
 
