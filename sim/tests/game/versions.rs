@@ -120,6 +120,7 @@ fn a_migration_that_would_lose_something_or_fails_changes_nothing() {
             "the migration of day from version 1",
         ),
         (second("refused").system(Phase::Migration, |_| Err("not today")?), "not today"),
+        (second("refused").migration(1, "dya", |day: u8| Some(day)), "version 1 has no dya"),
         (second("another"), "refused 1 cannot become another 2"),
     ] {
         let error = world.migrate(&game).unwrap_err().to_string();

@@ -92,6 +92,14 @@ impl Ctx {
                 old.version
             ));
         }
+        let is_astray = |from, name: &str| {
+            old.is_some_and(|old| {
+                old.version == from && old.columns.iter().all(|it| *it.name != *name)
+            })
+        };
+        if let Some(it) = game.0.migrations.iter().find(|it| is_astray(it.from, it.name)) {
+            return Err(format!("version {} has no {} to migrate", it.from, it.name));
+        }
         let columns = game.0.columns.iter().map(|it| it.1.clone()).collect();
         self.store.put_game(Some(GameState {
             name: name.into(),
