@@ -8,7 +8,7 @@ fn a_fixed_set_of_seeds_passes_and_has_every_fault_and_every_game() {
         report["simulated_s"].as_u64() > Some(1200)
             && report["views_checked"].as_u64() > Some(1000)
     );
-    assert_eq!(report["games"].as_object().unwrap().len(), 7);
+    assert_eq!(report["games"].as_object().unwrap().len(), 8);
     assert!(report["transfers"].as_u64() > Some(100));
     for (fault, count) in report["faults"].as_object().unwrap() {
         assert_ne!(count, 0, "{fault}");

@@ -62,7 +62,7 @@ fn bad_tls_settings_are_one_line() {
     for (line, cause) in [
         ("serve --set tls.key=host.key", "needs both"),
         ("check --set tls.ports=tcp", "needs both"),
-        ("check --set tls.ports=udp", "both, tcp or websocket"),
+        ("check --set tls.ports=udp", "both, tcp, websocket or api"),
         ("check --set tls.certificate=host.pem --set tls.key=other.key", "not that of the first"),
         ("check --set tls.certificate=absent.pem --set tls.key=host.key", "absent.pem"),
         ("soak --connect ws://127.0.0.1:9 --ca host.pem", "goes with tls://"),

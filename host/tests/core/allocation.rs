@@ -51,8 +51,8 @@ fn no_tick_of_a_marching_army_allocates_outside_the_world() {
         let (goal, moves) = (Pos::new([40, 100][number as usize % 2], 40), rig.host.counts().moves);
         let command = Command::order(army.iter().copied(), Order::Move(goal), false);
         assert!(rig.client(0).command(command.clone()));
-        rig.tick();
         twin.tick(&[Input::Command { player: PlayerId(1), number, command }]);
+        rig.tick();
         for _ in 0..120 {
             let own = allocation_counter::measure(|| _ = twin.tick(&[])).count_total;
             assert!(allocations(&mut rig) <= own || number < 9);

@@ -30,6 +30,7 @@ struct Trials {
 
 impl Trials {
     fn new() -> Self {
+        mordant_sim::game::Game::new("drawn", 1).resource::<u8>("day").register();
         let scripts = [game::meddler(1000), game::meddler(6), Script::new("").unwrap()];
         let broken = json!({"main": "a", "files": {"a": "fn ("}});
         let maps = [(Shape::Circle, 32), (Shape::Rectangle, 32), (Shape::Diamond, 9)];
@@ -101,6 +102,7 @@ impl Trials {
             _ if care % 4 == 0 => {}
             Input::Join(join) => join.player = world.next_player(),
             Input::Upgrade { rules, .. } => *rules = RULES_VERSION,
+            Input::Migrate { game, version } => (*game, *version) = ("drawn".into(), 1),
             Input::Command { player, command: Command::Step(way), .. } => {
                 *way = world.first_unit(*player)?.facing;
             }
