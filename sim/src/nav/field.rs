@@ -102,10 +102,15 @@ impl Field {
 
     /// The ways that lead one step nearer. The straightest is first, which keeps a group abreast.
     pub(crate) fn ways_down(&self, from: Pos) -> impl Iterator<Item = Direction> {
-        let below = self.distance(from).and_then(|steps| steps.checked_sub(1));
-        from.ways_toward(self.state.goal).into_iter().filter(move |way| {
-            below.is_some() && from.toward(*way).and_then(|to| self.distance(to)) == below
-        })
+        let home = self.places.get(patch_of(from)).map(|place| &self.patches[*place]);
+        let cell = move |pos| match patch_of(pos) == patch_of(from) {
+            true => Some(home?.get(pos)),
+            false => self.cell(pos),
+        };
+        let below = cell(from).filter(|it| *it < UNSEEN).and_then(|steps| steps.checked_sub(1));
+        from.ways_toward(self.state.goal)
+            .into_iter()
+            .filter(move |way| below.is_some() && from.toward(*way).and_then(cell) == below)
     }
 
     pub(super) fn has_the_caches_of(&self, fresh: &Self) -> bool {

@@ -113,7 +113,7 @@ impl Ctx {
     }
 
     #[inline]
-    fn target(&self, unit: &Unit, direction: Direction) -> Result<Pos, Refusal> {
+    pub(super) fn target(&self, unit: &Unit, direction: Direction) -> Result<Pos, Refusal> {
         step_target(unit.footprint(), direction, direction, |pos| match unit.solid {
             _ if unit.fixed => false,
             true => self.store.space().is_free(pos),

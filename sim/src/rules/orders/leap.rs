@@ -39,6 +39,7 @@ impl Ctx {
         }
         let Some(old) = self.still_there(&unit) else { return Err(Refusal::Forbidden) };
         let turned = Unit { facing: way, ..old };
+        self.target(&turned, way)?;
         self.store.put_unit(unit.id, Some(turned));
         self.try_step(turned, way).inspect_err(|_| {
             // One that tries each way in turn does not spin.

@@ -96,8 +96,9 @@ impl Ctx {
                 army.first().and_then(|first| army.get(id.0.wrapping_sub(first.0) as usize));
             guess == Some(id) || army.binary_search(id).is_ok()
         };
-        let others = self.store.space().solids_in(area).filter(|it| !is_ours(it));
-        for other in others.collect::<smallvec::SmallVec<[_; 128]>>() {
+        let mut others = smallvec::SmallVec::<[_; 128]>::new();
+        self.store.space().solids_in(area).filter(|it| !is_ours(it)).for_each(|it| others.push(it));
+        for other in others {
             let other = self.store.load_unit(other)?;
             if other.hp > 0
                 && !self.is_sheltered(&other)

@@ -214,6 +214,8 @@ impl Pairs {
     /// Two units that have both changed find each other, so each tells only of itself.
     #[inline]
     fn judge(&mut self, index: &Index) -> &[News] {
+        // A shorter loop has more reads under way at once.
+        std::hint::black_box(self.found.iter().fold(0, |any, it| any ^ index.unit(it.1).shown));
         let (news, mut count) = (room(&mut self.news, 2 * self.found.len()), 0);
         for &(mover, slot) in &self.found {
             let (mover, other) = (&self.movers[mover as usize], index.unit(slot));

@@ -60,6 +60,7 @@ impl Surroundings {
         scratch.clear();
         scratch.extend(windows.iter().map(|it| it.grow(MARGIN).clip(bounds).cells(Chunk::SIDE)));
         // Most of an army's windows are near the same chunks.
+        scratch.dedup();
         scratch.sort_unstable_by_key(|cells| (cells.min, cells.end));
         scratch.dedup();
         if self.0.as_deref() == Some(scratch) {
