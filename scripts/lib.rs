@@ -4,6 +4,7 @@
 pub const DEFAULT_GAME: &str = include_str!("main.rhai");
 
 /// Its tests.
+#[doc(hidden)]
 pub const DEFAULT_TESTS: &str = include_str!("main.test.rhai");
 
 macro_rules! files {
@@ -48,6 +49,7 @@ pub const FILES: &[(&str, &str)] = files![include_str:
 ];
 
 /// Their pictures and sounds.
+#[doc(hidden)]
 pub const ART: &[(&str, &[u8])] = files![include_bytes:
     "bombs/boom.wav",
     "bombs/drop.wav",
@@ -64,6 +66,7 @@ pub const ART: &[(&str, &[u8])] = files![include_bytes:
 ];
 
 /// The sample in Rust, but for its `Cargo.toml`.
+#[doc(hidden)]
 pub const WILDFIRE: &[(&str, &[u8])] = files![include_bytes:
     "wildfire/art.toml",
     "wildfire/mordant.toml",

@@ -187,6 +187,7 @@ impl<L: Link> Swarm<L> {
     }
 
     /// The same, but a bot that a cluster sends to another host gets a link to its addresses from `dial`.
+    #[doc(hidden)]
     pub fn listen_and_follow(
         &mut self,
         mut dial: impl FnMut(&[String]) -> Result<L, String>,

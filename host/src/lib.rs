@@ -24,13 +24,9 @@
 #[cfg(feature = "cli")]
 pub use mordant_cli::main;
 pub use mordant_core::{
-    Auth, CursorError, Feed, FeedEvent, Measure, Reply, Request, Target, Ticket, Verifier, Who,
+    Commit, Core, Counts, Crash, Door, DoorId, HostTick, Limits, Opening, Output, Packed, Packing,
+    Parting, Peer, ReplicaPolicy, RoomStatus, Secret,
 };
-pub use mordant_core::{
-    Commit, Core, Counts, Crash, Door, DoorId, Limits, Opening, Parting, ReplicaPolicy, RoomStatus,
-    Secret,
-};
-pub use mordant_core::{HostTick, Output, Packed, Packing, Peer};
 pub use mordant_runtime::{
     Beat, Bots, Config, ConfigError, GameScript, Host, HostError, Layout, Pacer, read_map,
 };

@@ -101,6 +101,7 @@ impl Roster {
     }
 
     /// A world's roster as one player is told of it, with no team that is kept from them.
+    #[doc(hidden)]
     #[must_use]
     pub fn told_to(mut self, viewer: PlayerId, world: &World) -> Self {
         for member in &mut self.members {

@@ -140,20 +140,12 @@ impl Seen {
             world.unit_label(unit.id).map(Arc::from),
             world.sent_components(unit.id, SentTo::Viewers),
         );
-        Self { name, label, components, ..Self::nameless(unit) }
-    }
-
-    /// The same, but for its name, its label and its components.
-    #[inline]
-    #[doc(hidden)]
-    pub fn nameless(unit: &Unit) -> Self {
         let Unit {
             id, facing, owner, kind, colour, hp, max_hp, size, solid, fixed, step_ms, ..
         } = *unit;
-        let (pos, name, label) = (unit.pos(), None, None);
         Self {
             id,
-            pos,
+            pos: unit.pos(),
             facing,
             owner,
             name,
@@ -166,7 +158,7 @@ impl Seen {
             solid,
             fixed,
             step_ms,
-            components: Fields::default(),
+            components,
         }
     }
 

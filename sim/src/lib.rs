@@ -34,25 +34,25 @@ mod world;
 
 pub mod game;
 
-pub use model::{Action, Answer, Call, CallError, CallErrorKind};
 pub use model::{
-    Audience, Backlog, Channel, Chunk, ChunkPos, Command, Content, Direction, Event, FieldOfView,
-    Fields, Frame, Group, Input, Join, Leaderboards, Letter, LobbyInfo, Map, MatchResult, Message,
-    Mode, Opacity, Order, Orders, Panel, PanelKind, Place, Player, PlayerId, Pos, Presence,
-    RULES_VERSION, Random, Rect, Refusal, RoomInfo, RoomKind, Score, ScoreUpdate, Script,
-    ScriptError, SettingError, Settings, Shape, Sight, Spawn, Stage, Standing, Tenure, Tick, Tile,
-    Trace, Transfer, Traveller, Unit, UnitId, Value, ValueError, ViewRange, limits, printable,
+    Audience, Backlog, Channel, Chunk, ChunkPos, Command, Direction, Event, Fields, Frame, Group,
+    Input, Join, Map, MatchResult, Message, Mode, Order, Orders, Panel, PanelKind, Place, Player,
+    PlayerId, Pos, Presence, RULES_VERSION, Random, Rect, Refusal, RoomKind, Script, ScriptError,
+    SettingError, Settings, Shape, Sight, Spawn, Stage, Tenure, Tick, Tile, Trace, Unit, UnitId,
+    Value, ValueError, ViewRange, limits, printable,
 };
 pub use rules::{Probe, step_target};
 #[cfg(feature = "script")]
-pub use script::{TestOutcome, TestRooms};
+pub use script::TestOutcome;
 pub use store::{Changes, Difference, Snapshot, SnapshotError, UnitChange, WorldHash};
 pub use world::{Setup, SetupError, World};
 // Shared with the host, and no part of the promised API.
 #[doc(hidden)]
 pub use {
     model::{
-        Body, ELEMENTS, Edit, EditKind, FORMS, Form, InOrder, Signature, name_key, parse_number,
+        Action, Answer, Body, Call, CallError, CallErrorKind, Content, ELEMENTS, Edit, EditKind,
+        FORMS, FieldOfView, Form, InOrder, Leaderboards, Letter, LobbyInfo, Opacity, RoomInfo,
+        Score, ScoreUpdate, Signature, Standing, Transfer, Traveller, name_key, parse_number,
         parse_truth, words,
     },
     rules::MUTED_UNTIL,
@@ -62,6 +62,6 @@ pub use {
 #[cfg(feature = "script")]
 #[doc(hidden)]
 pub use script::{
-    Coverage, Section, Vocabulary, callables, functions, hooks, name_meant, reference,
+    Coverage, Section, TestRooms, Vocabulary, callables, functions, hooks, name_meant, reference,
     with_coverage,
 };

@@ -48,7 +48,7 @@ async function refresh(patienceMs) {
 }
 
 /** @param {string} why */
-export function showTitle(why) {
+function showTitle(why) {
   [document.body.dataset.screen, $("why").textContent, listedAt] = ["title", why, -Infinity];
   describe();
   if (why) $("why").scrollIntoView({ block: "nearest" });

@@ -148,6 +148,7 @@ impl Core {
     }
 
     /// Takes the game's art, for the clients that ask: its files by name, and which is the manifest.
+    #[doc(hidden)]
     pub fn set_art(&mut self, manifest: String, files: BTreeMap<String, Arc<[u8]>>) {
         self.gateway.set_art(manifest, files, &mut self.outbox);
     }

@@ -228,8 +228,10 @@ pub struct Limits {
     /// Whether anyone with a room's code may watch all of it.
     pub rooms_can_be_watched: bool,
     /// How long the feed keeps an event, in the time that the host has run.
+    #[doc(hidden)]
     pub feed_ms: u64,
     /// What all its events may take. Past that, the oldest go early.
+    #[doc(hidden)]
     pub feed_bytes: usize,
     /// The threads that share a tick's rooms and views, the caller's included. No result depends on
     /// it. It is 1 here, and one for each core in a `Config`.

@@ -7,16 +7,15 @@ use crate::driver::Core;
 use crate::limits::{HEARTBEAT_GAP_MS, HEARTBEAT_MS};
 use crate::rooms::stranger;
 
+#[doc(hidden)]
 impl Core {
     /// Which host it is, if it is one of a cluster.
-    #[doc(hidden)]
     pub fn member(&self) -> Option<Member> {
         self.rooms.member.filter(|_| self.rooms.ledger.is_some())
     }
 
     /// Takes the time, in milliseconds since 1970 began in UTC, and gives what is to go to the directory.
     /// Call it before the first tick, and after each tick and each commit.
-    #[doc(hidden)]
     pub fn poll_directory(&mut self, utc_ms: u64) -> Vec<ToDirectory> {
         let (mut out, tick, stored) = (Vec::new(), self.host_tick(), self.stored_tick());
         let Some(ledger) = &mut self.rooms.ledger else { return out };
@@ -41,7 +40,6 @@ impl Core {
     }
 
     /// Takes what the directory has said. `now_ms` is the clock of [`handle`](Self::handle).
-    #[doc(hidden)]
     pub fn handle_directory(&mut self, now_ms: u64, message: FromDirectory) {
         match message {
             FromDirectory::Joined(prefix) => {
@@ -67,7 +65,6 @@ impl Core {
     }
 
     /// The player that an entry of a shared leaderboard has on this host, if any.
-    #[doc(hidden)]
     pub fn player_of_entry(&self, ranked: &Ranked) -> Option<PlayerId> {
         match &ranked.account {
             Some(subject) => self.gateway.accounts.with_subject(subject),
@@ -76,7 +73,6 @@ impl Core {
     }
 
     /// Whether the directory has yet to confirm some of its scores.
-    #[doc(hidden)]
     pub fn has_unposted_scores(&self) -> bool {
         self.rooms.ledger.as_ref().is_some_and(|it| !it.is_settled())
     }

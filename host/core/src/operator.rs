@@ -15,6 +15,7 @@ use crate::rooms::{Callee, Whereabouts};
 use crate::script_log::ScriptLog;
 use crate::shared::{HostTick, RoomId};
 
+#[doc(hidden)]
 impl Core {
     /// Sets who may log in from now on.
     pub fn set_auth(&mut self, auth: Auth) {
@@ -59,37 +60,31 @@ impl Core {
     }
 
     /// Where a player is.
-    #[doc(hidden)]
     pub fn whereabouts(&self, player: PlayerId) -> Option<Whereabouts<'_>> {
         self.rooms.whereabouts(player)
     }
 
     /// If a player is connected: their ping, once it is known, and the bytes that wait for them.
-    #[doc(hidden)]
     pub fn line_of(&self, player: PlayerId) -> Option<(Option<u16>, usize)> {
         self.gateway.line_of(player)
     }
 
     /// The next few players from an id on, in order: as many as can be looked at between two ticks.
-    #[doc(hidden)]
     pub fn player_ids(&self, from: PlayerId) -> Vec<PlayerId> {
         self.rooms.player_ids(from, SEARCH_STEP)
     }
 
     /// The script's errors, and the latest chat.
-    #[doc(hidden)]
     pub fn script_log(&self) -> &ScriptLog {
         &self.rooms.script_log
     }
 
     /// Has all that was done so far stored with the next tick, and gives that.
-    #[doc(hidden)]
     pub fn barrier(&mut self) -> HostTick {
         self.rooms.journal.barrier()
     }
 
     /// The last tick that a crash cannot undo.
-    #[doc(hidden)]
     pub fn stored_tick(&self) -> HostTick {
         self.rooms.journal.stored()
     }

@@ -69,7 +69,7 @@ pub struct ScriptLog {
 
 impl ScriptLog {
     /// How many hooks have failed.
-    pub fn errors(&self) -> u64 {
+    pub(crate) fn errors(&self) -> u64 {
         self.errors
     }
 

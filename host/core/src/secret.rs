@@ -14,6 +14,7 @@ impl Secret {
     }
 
     /// Whether a text is it. The time that this takes tells nothing of the secret.
+    #[doc(hidden)]
     pub fn is(self, text: &str) -> bool {
         !text.trim().is_empty() && self.0.ct_eq(&Self::new(text).0).into()
     }

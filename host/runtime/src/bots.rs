@@ -65,6 +65,7 @@ impl Bots {
     pub const MAX: usize = 1_000_000;
 
     /// The most that join in one tick.
+    #[doc(hidden)]
     pub const JOINS_PER_TICK: usize = mordant_transport_mem::ACCEPTS;
 
     /// Opens the doors for bots, whose every choice follows from `seed`. `queue_bytes` may wait
@@ -109,6 +110,7 @@ impl Bots {
     }
 
     /// The same, in a host that has many rooms.
+    #[doc(hidden)]
     pub fn add_to_room(
         &mut self,
         count: usize,
@@ -123,6 +125,7 @@ impl Bots {
     }
 
     /// Adds bots as a crowd round a tile, on about one tile in six.
+    #[doc(hidden)]
     pub fn gather(&mut self, host: &mut Host, count: usize, round: Pos) -> Result<(), String> {
         self.check_room_for(count)?;
         if count > 0 {

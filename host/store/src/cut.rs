@@ -24,8 +24,6 @@ const LOG_BYTES: usize = 1 << 20;
 /// What a cut holds, and whom serving it would cost something.
 #[derive(Clone, Debug, Default)]
 pub struct CutReport {
-    /// The rooms that are open at its end.
-    pub rooms: usize,
     /// The named players in it who have left for good since, and so have no token.
     pub locked_out: Vec<String>,
     /// The players who have a token now, and came after its end.
@@ -84,7 +82,7 @@ impl Recording {
             .accounts()?
             .into_iter()
             .partition(|it| players.contains_key(&it.0) || it.1.subject().is_some());
-        let mut report = CutReport { rooms: others.rooms.len() + 1, ..CutReport::default() };
+        let mut report = CutReport::default();
         let has_token = |id: &PlayerId| kept.binary_search_by_key(id, |it| it.0).is_ok();
         report.locked_out.extend(
             players

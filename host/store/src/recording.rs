@@ -43,11 +43,6 @@ impl Recording {
         Self::around(Reader::open(path), path)
     }
 
-    /// The same.
-    pub fn open_checked(path: &Path) -> Result<Self, FileError> {
-        Self::open(path)
-    }
-
     /// Opens a copy of the file on a simulated disk.
     #[doc(hidden)]
     pub fn on(disk: &SimDisk) -> Result<Self, FileError> {

@@ -103,12 +103,6 @@ impl Recording {
         Ok(())
     }
 
-    /// The id of the room that is being read.
-    #[doc(hidden)]
-    pub fn room_id(&self) -> u64 {
-        self.index.room.0
-    }
-
     /// The host's last tick, in any room.
     #[doc(hidden)]
     pub fn last_host_tick(&self) -> HostTick {

@@ -166,7 +166,7 @@ impl<'a> Truth<'a> {
     }
 
     /// The same, but for where the client believes that it is itself. Commands may be on their way.
-    pub fn check_view(&self, player: PlayerId, client: &Client) -> Result<(), String> {
+    pub(crate) fn check_view(&self, player: PlayerId, client: &Client) -> Result<(), String> {
         let (settings, is_replica) = (self.world.settings(), client.world().is_some());
         let record = self.world.player(player).ok_or("its player is not in the world")?;
         let own = record.units().iter().filter_map(|id| self.world.unit(*id));

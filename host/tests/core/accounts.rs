@@ -1,7 +1,8 @@
 //! Logging in with a ticket, and what an operator or a script can do to a player.
 
 use mordant_client::{Ending, Status};
-use mordant_host::{Config, Measure, Reply, Request, Target, Who};
+use mordant_core::{Measure, Reply, Request, Target, Who};
+use mordant_host::Config;
 use mordant_protocol::{Hello, Version};
 use mordant_sim::{CallErrorKind, Channel, Command, Message, PlayerId, Value};
 use mordant_store::SimDisk;

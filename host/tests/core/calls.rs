@@ -1,6 +1,7 @@
 //! Calls from outside, their idempotency keys, and the feed.
 
-use mordant_host::{CursorError, Recording, Request, Target, Who};
+use mordant_core::{CursorError, Request, Target, Who};
+use mordant_host::Recording;
 use mordant_sim::{CallErrorKind, Command, PlayerId, Value};
 use mordant_store::SimDisk;
 

@@ -1,6 +1,7 @@
 //! Which JWTs are good.
 
-use mordant_host::{Config, Ticket};
+use mordant_core::Ticket;
+use mordant_host::Config;
 use ring::rand::SystemRandom;
 use ring::signature::{self as scheme, EcdsaKeyPair, Ed25519KeyPair};
 use serde_json::{Value, json};

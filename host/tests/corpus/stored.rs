@@ -41,7 +41,7 @@ impl Stored {
     }
 
     pub(crate) fn open(&self) -> Recording {
-        Recording::open_checked(&self.path()).unwrap()
+        Recording::open(&self.path()).unwrap()
     }
 
     pub(crate) fn last_world(&self) -> World {

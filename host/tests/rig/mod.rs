@@ -3,9 +3,8 @@
 #![allow(dead_code, reason = "each test binary uses a part of it")]
 
 use mordant_client::{Client, Ending, Status};
-use mordant_host::{
-    Commit, Config, Door, DoorId, Host, Opening, Recording, Reply, Request, WorldFile,
-};
+use mordant_core::{Reply, Request};
+use mordant_host::{Commit, Config, Door, DoorId, Host, Opening, Recording, WorldFile};
 use mordant_protocol::{Deframer, Hello, Link, ToHost, Version};
 use mordant_sim::{Command, Direction, Message, PlayerId, Random, Script, Value, World};
 use mordant_store::SimDisk;

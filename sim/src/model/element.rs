@@ -49,11 +49,13 @@ impl Fields {
     }
 
     /// Whether one is a clone of the other. An element that was sent twice is equal, and not the same.
+    #[doc(hidden)]
     pub fn is_same(&self, other: &Self) -> bool {
         self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
     }
 
     /// With one field set, or removed by [`Value::Nothing`].
+    #[doc(hidden)]
     #[must_use]
     pub fn with(self, name: &str, value: Value) -> Self {
         let mut map = Arc::unwrap_or_clone(self.0.unwrap_or_default());

@@ -102,6 +102,7 @@ pub enum Event {
         error: Option<Arc<str>>,
     },
     /// The world has sent a letter, which the host is to deliver once this tick is stored.
+    #[doc(hidden)]
     Sent(Arc<Letter>),
     /// An input was illegal, or the script would not have it.
     Refused {

@@ -88,19 +88,25 @@ pub enum Input {
     /// for one player.
     SendAway(PlayerId),
     /// The world is this room of its host. Like the time of day, it comes before `on_start`.
+    #[doc(hidden)]
     Room(Box<RoomInfo>),
     /// A letter comes from another room. One that is [`Busy`](crate::Refusal::Busy) is to be given
     /// again in the next tick, and so are all after it.
+    #[doc(hidden)]
     Receive(Arc<Letter>),
     /// The host takes a player out, whether they are here or away. They go as a
     /// [`Keep`](crate::Content::Keep), once `on_player_left` has run.
+    #[doc(hidden)]
     Recall(PlayerId),
     /// The same for every player.
+    #[doc(hidden)]
     Close,
     /// The world has not been ticked for so many milliseconds, as it was
     /// [idle](crate::World::idle_ms). It must be the tick's first input.
+    #[doc(hidden)]
     Slept(u64),
     /// The best of a leaderboard have changed.
+    #[doc(hidden)]
     Scores(Arc<ScoreUpdate>),
     /// A world with an older version of a [game in Rust](crate::game), or with none, takes this one for
     /// the whole of this tick. It must come before any player's command.

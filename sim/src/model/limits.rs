@@ -42,7 +42,7 @@ pub const SEARCHES: usize = 16_384;
 
 /// The places that one search goes round because other units or the script keep them shut. With
 /// more, its units give up.
-pub const AVOIDED_PLACES: usize = 1024;
+pub(crate) const AVOIDED_PLACES: usize = 1024;
 
 /// The work that those searches may have done together, which is enough to cover the largest map.
 /// It keeps their memory under 400 MB, and restoring them under a second.
@@ -52,17 +52,17 @@ pub const SEARCH_WORK: u64 = 48 << 20;
 pub const WAITING_COMMANDS: usize = 128;
 
 /// The bytes of those: 32 full frames.
-pub const WAITING_BYTES: usize = 128 << 10;
+pub(crate) const WAITING_BYTES: usize = 128 << 10;
 
 /// The bytes of all work that waits, past which each player has a 32nd of those two limits.
-pub const BACKLOG_BYTES: usize = 64 << 20;
+pub(crate) const BACKLOG_BYTES: usize = 64 << 20;
 
 /// While this many hooks wait, one that would set off more fails. They take about 30 MB.
-pub const WAITING_HOOKS: usize = 1 << 18;
+pub(crate) const WAITING_HOOKS: usize = 1 << 18;
 
 /// The deaths, joins and departures whose failed hooks are kept for the next reload. Half of
 /// these places are for the deaths of players' units alone, so that nothing else can take them all.
-pub const PARKED_HOOKS: usize = 1 << 18;
+pub(crate) const PARKED_HOOKS: usize = 1 << 18;
 
 /// The longest chat line, in characters: several lines on a screen.
 pub const CHAT_CHARS: usize = 500;
@@ -87,13 +87,13 @@ pub const PANEL_ROWS: usize = 100;
 pub const PANEL_BYTES: usize = 16 << 10;
 
 /// A notice, or one text on a screen, is cut here: it can quote a whole chat line.
-pub const TEXT_CHARS: usize = 2 * CHAT_CHARS;
+pub(crate) const TEXT_CHARS: usize = 2 * CHAT_CHARS;
 
 /// The elements on one player's screen, and as many again on everyone's: more than a screen holds.
 pub const ELEMENTS: usize = 64;
 
 /// The tiles of one highlight: a square of 32.
-pub const HIGHLIGHTED_TILES: usize = 1024;
+pub(crate) const HIGHLIGHTED_TILES: usize = 1024;
 
 /// A unit's label is cut here. It is sent with the unit, whenever that comes into view.
 pub const LABEL_CHARS: usize = 64;
@@ -111,7 +111,7 @@ pub const SCRIPT_BYTES: usize = 4 << 20;
 pub const VIEW_RANGE: u16 = 256;
 
 /// The players and teams to which one hidden unit is revealed: as many as a match holds.
-pub const REVEALS: usize = 1024;
+pub(crate) const REVEALS: usize = 1024;
 
 /// The zones of one host. Each room holds their names.
 pub const ZONES: usize = 4096;
@@ -123,22 +123,22 @@ pub const BOARDS: usize = 256;
 pub const TOP_SCORES: usize = PANEL_ROWS;
 
 /// The options that a game adds to its lobby, and the values of each: more than a screen holds.
-pub const OPTIONS: usize = 64;
+pub(crate) const OPTIONS: usize = 64;
 
 /// The players whom a room's leaders have thrown out, and whom it remembers: the newest.
-pub const BANS: usize = 256;
+pub(crate) const BANS: usize = 256;
 
 /// The components and resources of a game in Rust. Removing a unit looks through them all.
-pub const COMPONENTS: usize = 256;
+pub(crate) const COMPONENTS: usize = 256;
 
 /// The components that are sent to clients, and the size of each, counted as [`VALUE_BYTES`] is. All of a
 /// unit's then fit one value.
-pub const SENT_COMPONENTS: usize = 64;
+pub(crate) const SENT_COMPONENTS: usize = 64;
 /// See [`SENT_COMPONENTS`].
-pub const SENT_BYTES: usize = 4000;
+pub(crate) const SENT_BYTES: usize = 4000;
 
 /// The size of a resource, counted so: a number for each tile of a map of 2,048 × 2,048, twice over.
-pub const RESOURCE_BYTES: usize = 64 << 20;
+pub(crate) const RESOURCE_BYTES: usize = 64 << 20;
 
 /// The name of a game in Rust, or of anything that it declares, in bytes.
-pub const GAME_NAME_BYTES: usize = 64;
+pub(crate) const GAME_NAME_BYTES: usize = 64;

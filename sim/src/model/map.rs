@@ -272,7 +272,7 @@ impl Map {
     }
 
     /// What [`set_opaque`](Self::set_opaque) last said of a tile.
-    pub fn opacity_of(&self, pos: Pos) -> Option<bool> {
+    pub(crate) fn opacity_of(&self, pos: Pos) -> Option<bool> {
         let (block, bit) = block_and_bit(pos);
         self.opacity.get(&block).filter(|it| it[0] & bit != 0).map(|it| it[1] & bit != 0)
     }

@@ -14,6 +14,7 @@ use super::value::Value;
 /// What sort of room a world is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum RoomKind {
     /// A lasting room, with a name and a map.
     Zone,
@@ -21,6 +22,17 @@ pub enum RoomKind {
     Instance,
     /// One that a player opened.
     Coded,
+}
+
+impl RoomKind {
+    /// As an operator sees it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Zone => "zone",
+            Self::Instance => "instance",
+            Self::Coded => "coded",
+        }
+    }
 }
 
 /// A world's place among the rooms of its host.
@@ -40,7 +52,7 @@ pub struct RoomInfo {
 
 impl RoomInfo {
     /// The zone that it is, or is a copy of.
-    pub fn zone(&self) -> Option<&str> {
+    pub(crate) fn zone(&self) -> Option<&str> {
         match self.kind {
             RoomKind::Zone => Some(&self.name),
             RoomKind::Instance => self.name.rsplitn(3, '-').last(),

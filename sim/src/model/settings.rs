@@ -265,9 +265,9 @@ where
     move |text| parse_number(text, range)
 }
 
-/// Reads a yes or a no, in lower case.
+/// Reads a yes or a no, in any letter case.
 pub fn parse_truth(text: &str) -> Result<bool, String> {
-    match text {
+    match &*text.to_ascii_lowercase() {
         "true" | "yes" | "on" => Ok(true),
         "false" | "no" | "off" => Ok(false),
         _ => Err("true or false".into()),

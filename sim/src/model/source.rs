@@ -63,6 +63,7 @@ pub struct ScriptError {
 
 impl ScriptError {
     /// Its file, line and hook, which tell nothing of any player.
+    #[doc(hidden)]
     pub fn place(&self) -> String {
         let line = (self.line > 0).then(|| format!(":{}:{}", self.line, self.column));
         let hook = self.hook.map(|hook| format!(": in {hook}"));

@@ -80,6 +80,7 @@ fn is_imported(player: &Player) -> bool {
 impl Snapshot {
     /// What a new world that took over this one's players would leave behind, such as `3 timers`.
     /// See [`Setup::players_from`](crate::Setup::players_from).
+    #[doc(hidden)]
     pub fn left_behind(&self) -> Vec<String> {
         let Settings { shape, width, height, .. } = *self.settings;
         let first = self.first_map.clone().or_else(|| Map::shaped(shape, width, height));

@@ -38,7 +38,7 @@ impl Ctx {
         self.store.player(player).is_some_and(|it| it.watching)
     }
 
-    pub(crate) fn sees_every_tile(&self, player: PlayerId) -> bool {
+    fn sees_every_tile(&self, player: PlayerId) -> bool {
         self.store.settings().view_range == ViewRange::All && self.store.opacity().is_none()
             || self.is_watching(player)
     }

@@ -51,6 +51,7 @@ impl Script {
     }
 
     /// The same, for a game with several rooms, or for some of its tests.
+    #[doc(hidden)]
     pub fn run_as_tests_in(
         &self,
         start: &Snapshot,

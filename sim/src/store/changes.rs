@@ -14,10 +14,13 @@ pub struct Changes<'a, U = UnitChange> {
     /// Each tile that was written, once.
     pub tiles: &'a [Pos],
     /// Each unit whose view range was written, or who may see it, once and by id. It may have gone.
+    #[doc(hidden)]
     pub looks: &'a [UnitId],
     /// The same, for those whose name or label was, or a component that their viewers are sent.
+    #[doc(hidden)]
     pub names: &'a [UnitId],
     /// With line of sight, each tile that became opaque or clear, once. It may have changed back.
+    #[doc(hidden)]
     pub opacity: &'a [Pos],
 }
 

@@ -7,8 +7,8 @@ use super::game_state::GameState;
 use super::tables::Shared;
 use super::values::Values;
 use crate::model::{
-    Globals, Map, OrderState, Owed, Player, RULES_VERSION, RoomInfo, Ruleset, Script, SearchState,
-    Settings, TaskKey, Tick, Timer, Traits, Unit, UnitId,
+    Globals, Map, OrderState, Owed, Player, RULES_VERSION, Ruleset, Script, SearchState, Settings,
+    TaskKey, Tick, Timer, Traits, Unit, UnitId,
 };
 
 /// All the state of a world. Taking one is a cheap copy: sorting and encoding wait until it is
@@ -83,11 +83,6 @@ impl Snapshot {
     /// See [`World::game`](crate::World::game).
     pub fn game(&self) -> Option<(&str, u32)> {
         self.game.as_ref().map(|it| (&*it.name, it.version))
-    }
-
-    /// See [`World::room`](crate::World::room).
-    pub fn room(&self) -> Option<&RoomInfo> {
-        self.shared.room.as_deref()
     }
 
     /// Its rule settings.

@@ -1,18 +1,10 @@
 //! The operator's list of rooms.
 
 use mordant_core::{Core, RoomStatus};
-use mordant_sim::{Player, RoomKind, Stage, World};
+use mordant_sim::{Player, Stage, World};
 
 /// The rows of a list. The rest are counted.
 const ROWS: usize = 100;
-
-pub(crate) fn kind_name(kind: RoomKind) -> &'static str {
-    match kind {
-        RoomKind::Zone => "zone",
-        RoomKind::Instance => "instance",
-        RoomKind::Coded => "coded",
-    }
-}
 
 const ARMY_COLOURS: [u32; 10] = [
     0xFF_C857, 0x56_B4E9, 0xFF_6B6B, 0x3E_CF9A, 0xC7_8BFF, 0xFF_9440, 0xB5_E853, 0xFF_8FD0,
@@ -55,8 +47,7 @@ pub(crate) fn list(core: &Core, part: &str) -> String {
         ];
         let marks = Vec::from_iter(marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)))
             .join(", ");
-        let (kind, stage) =
-            (kind_name(room.kind), format!("{:?}", room.world.stage()).to_lowercase());
+        let (kind, stage) = (room.kind.name(), format!("{:?}", room.world.stage()).to_lowercase());
         let (name, connected, tick) = (room.name, room.connected, room.world.current_tick().0);
         format!(
             "{name:<16}  {kind:<8}  {stage:<7}  {connected:>4} connected  tick {tick:<8}  {marks}"

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::admin::dossier::{Dossier, Summary, presence_name};
 use crate::admin::handle::Admin;
-use crate::admin::rooms::{army_colours, kind_name};
+use crate::admin::rooms::army_colours;
 use crate::http::{Failure, Query, Reply};
 
 /// The players who are named in each row of a list of rooms, and for one room alone.
@@ -129,7 +129,7 @@ fn describe_room(core: &Core, room: &RoomStatus<'_>, most: usize) -> Value {
         })
     };
     json!({
-        "name": room.name, "kind": kind_name(room.kind), "stage": world.stage(), "tick": world.current_tick(),
+        "name": room.name, "kind": room.kind.name(), "stage": world.stage(), "tick": world.current_tick(),
         "width": world.map().bounds().width(), "height": world.map().bounds().height(),
         "is_private": room.is_private, "is_asleep": room.is_asleep,
         "has_old_script": world.script() != core.world().script(),

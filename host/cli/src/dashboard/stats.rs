@@ -10,7 +10,6 @@ use mordant_sim::{Presence, RoomKind, Stage};
 use serde::Serialize;
 
 use super::script::ScriptStatus;
-use crate::admin::rooms::kind_name;
 
 const SAMPLE: Duration = Duration::from_secs(1);
 
@@ -220,7 +219,7 @@ impl Meter {
         let kinds = [RoomKind::Zone, RoomKind::Instance, RoomKind::Coded].map(|kind| {
             let own = rooms.iter().filter(|it| it.kind == kind);
             (
-                kind_name(kind),
+                kind.name(),
                 Tally { rooms: own.clone().count(), players: own.map(|it| it.connected).sum() },
             )
         });

@@ -10,6 +10,7 @@ mod migrate;
 mod resume;
 mod script_files;
 mod tls;
+mod values;
 mod zone_settings;
 mod zones;
 
@@ -29,6 +30,9 @@ pub use self::error::ConfigError;
 pub use self::script_files::{GameScript, ScriptFiles};
 use self::tls::Tls;
 pub use self::tls::endpoint;
+use self::values::{
+    address, address_or_off, line, link, list, one_of, path, secret, site_of, word,
+};
 use self::zone_settings::{ZoneSettings, set_of_zone};
 use crate::bots::Bots;
 
@@ -53,6 +57,7 @@ pub struct Config {
     /// `host.websocket`, unless that is `off`.
     pub websocket: Option<SocketAddr>,
     /// `host.link`, with a slash at its end.
+    #[doc(hidden)]
     pub link: Option<String>,
     /// `host.proxies`
     pub proxies: Vec<Proxy>,
@@ -65,10 +70,13 @@ pub struct Config {
     /// `host.dashboard`, unless that is `off`.
     pub dashboard: Option<SocketAddr>,
     /// `host.api`, unless that is `off`.
+    #[doc(hidden)]
     pub api: Option<SocketAddr>,
     /// `host.api_key`
+    #[doc(hidden)]
     pub api_key: Option<Secret>,
     /// `limits.api_per_second`
+    #[doc(hidden)]
     pub api_per_second: u64,
     /// The `auth.` settings.
     auth: AuthSettings,
@@ -84,12 +92,16 @@ pub struct Config {
     /// `game.sheet`, unless that is `none`.
     pub sheet: Option<PathBuf>,
     /// `game.art`, unless that is `none`.
+    #[doc(hidden)]
     pub art: Option<PathBuf>,
     /// `game.page`, unless that is `none`.
+    #[doc(hidden)]
     pub page: Option<PathBuf>,
     /// `game.name`, or nothing.
+    #[doc(hidden)]
     pub name: String,
     /// `game.about`, or nothing.
+    #[doc(hidden)]
     pub about: String,
     /// `host.world`, unless that is `none`.
     pub world_file: Option<PathBuf>,
@@ -199,9 +211,7 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     }),
     ("host.api", |config, text, _| address_or_off(text, 8084).map(|it| config.api = it)),
     ("host.api_key", |config, text, _| secret(text).map(|it| config.api_key = Some(it))),
-    ("tls.api", |config, text, _| {
-        truth(&text.to_ascii_lowercase()).map(|it| config.tls.is_api_plain = !it)
-    }),
+    ("tls.api", |config, text, _| truth(text).map(|it| config.tls.is_api_plain = !it)),
     ("limits.api_per_second", |config, text, _| {
         number(text, 1..=1_000_000).map(|it| config.api_per_second = it)
     }),
@@ -217,9 +227,7 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
     }),
     ("auth.audience", |config, text, _| word(text).map(|it| config.auth.audience = Some(it))),
     ("auth.issuer", |config, text, _| word(text).map(|it| config.auth.issuer = Some(it))),
-    ("auth.guests", |config, text, _| {
-        truth(&text.to_ascii_lowercase()).map(|it| config.auth.refuses_guests = !it)
-    }),
+    ("auth.guests", |config, text, _| truth(text).map(|it| config.auth.refuses_guests = !it)),
     ("cluster.url", |config, text, _| config.cluster.set_url(text)),
     ("cluster.address", |config, text, _| config.cluster.set_addresses(list(text)?)),
     ("cluster.ca", |config, text, folder| path(text, folder).map(|it| config.cluster.ca = it)),
@@ -242,7 +250,7 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
         number(text, 1..=1_000_000).map(|it| config.limits.per_address = it)
     }),
     ("limits.exempt_loopback", |config, text, _| {
-        truth(&text.to_ascii_lowercase()).map(|it| config.limits.exempt_loopback = it)
+        truth(text).map(|it| config.limits.exempt_loopback = it)
     }),
     ("limits.ban_ms", |config, text, _| {
         number(text, 0..=1 << 40).map(|it| config.limits.ban_ms = it)
@@ -276,7 +284,7 @@ const HOST_SETTINGS: &[(&str, Setter)] = &[
         number(text, 0..=86_400_000).map(|it| config.limits.empty_room_ms = it)
     }),
     ("rooms.watch", |config, text, _| {
-        truth(&text.to_ascii_lowercase()).map(|it| config.limits.rooms_can_be_watched = it)
+        truth(text).map(|it| config.limits.rooms_can_be_watched = it)
     }),
     ("replicas.allow", |config, text, _| {
         one_of(text, ["nobody", "key", "anyone"]).map(|it| config.replicas.0 = Some(it))
@@ -295,74 +303,16 @@ const SECRET_VARIABLES: [(&str, &str); 5] = [
     ("MORDANT_REPLICAS_KEY", "replicas.key"),
 ];
 
-/// A host with no port gets the `usual` one.
-fn address(text: &str, usual: u16) -> Result<SocketAddr, String> {
-    let has_port = text.contains(':') || text.bytes().all(|byte| byte.is_ascii_digit());
-    let addr = mordant_transport_tcp::resolve(&if has_port {
-        text.into()
-    } else {
-        format!("{text}:{usual}")
-    });
-    addr.map_err(|why| format!("an address like 127.0.0.1:{usual} ({why})"))
-}
-
-fn address_or_off(text: &str, usual: u16) -> Result<Option<SocketAddr>, String> {
-    let is_off = ["off", "none"].iter().any(|word| word.eq_ignore_ascii_case(text));
-    (!is_off).then(|| address(text, usual).map_err(|why| why + ", or off")).transpose()
-}
-
-fn link(text: &str) -> Result<String, String> {
-    let is_plain = |it: char| it.is_ascii_graphic() && !"?#\"<>\\".contains(it);
-    let site = Config::site_of(text).map(|it| it.to_string());
-    (site.is_some_and(|it| it.starts_with("http"))
-        && text.len() <= 300
-        && text.chars().all(is_plain))
-    .then(|| format!("{}/", text.trim_end_matches('/')))
-    .ok_or("a link like https://example.com/game/, with no ? or #".into())
-}
-
-fn one_of<const N: usize>(text: &str, words: [&'static str; N]) -> Result<&'static str, String> {
-    let found = words.into_iter().find(|word| word.eq_ignore_ascii_case(text));
-    found.ok_or_else(|| format!("{} or {}", words[..N - 1].join(", "), words[N - 1]))
-}
-
-fn line(text: &str, most: usize) -> Result<String, String> {
-    let fits = text.chars().count() <= most;
-    fits.then(|| text.into()).ok_or_else(|| format!("a text of at most {most} characters"))
-}
-
-/// An empty one is most often a variable that was never set.
-fn secret(text: &str) -> Result<Secret, String> {
-    let is_empty = text.trim().is_empty();
-    (!is_empty)
-        .then(|| Secret::new(text))
-        .ok_or("a secret that is not empty, or else left out".into())
-}
-
-fn word(text: &str) -> Result<String, String> {
-    (!text.is_empty())
-        .then(|| text.into())
-        .ok_or("a text that is not empty, or else left out".into())
-}
-
-/// Items with commas between. The brackets and quotes of TOML may be left out.
-fn list<T: std::str::FromStr<Err = String>>(text: &str) -> Result<Vec<T>, String> {
-    let items = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')).unwrap_or(text);
-    let items = items.split(',').map(|item| item.trim().trim_matches(['"', '\'']));
-    items.filter(|item| !item.is_empty()).map(str::parse).collect()
-}
-
-fn path(text: &str, folder: &Path) -> Result<Option<PathBuf>, String> {
-    match text {
-        "" => Err("a file's name, or none".into()),
-        _ => Ok((!text.eq_ignore_ascii_case("none")).then(|| folder.join(text))),
-    }
-}
-
 impl Config {
     /// The key of every setting.
     pub fn keys() -> impl Iterator<Item = &'static str> {
         Settings::KEYS.iter().copied().chain(HOST_SETTINGS.iter().map(|(key, _)| *key))
+    }
+
+    /// Whether a key is that of a secret, however it was typed.
+    #[doc(hidden)]
+    pub fn is_secret(key: &str) -> bool {
+        SECRET_VARIABLES.iter().any(|(_, secret)| secret.eq_ignore_ascii_case(key.trim()))
     }
 
     /// As [`load`](Self::load), but with no `file` it reads `mordant.toml` if that is there.
@@ -402,14 +352,10 @@ impl Config {
         Ok(config)
     }
 
-    fn site_of(link: &str) -> Option<PageOrigin> {
-        Vec::from_iter(link.split('/').take(3)).join("/").parse().ok()
-    }
-
     /// The sites whose pages are let in: `host.origins`, and that of `host.link`.
     #[doc(hidden)]
     pub fn sites(&self) -> Vec<PageOrigin> {
-        self.origins.iter().cloned().chain(self.link.as_deref().and_then(Self::site_of)).collect()
+        self.origins.iter().cloned().chain(self.link.as_deref().and_then(site_of)).collect()
     }
 
     /// Whether a setting was given, as against left at its default.
@@ -431,6 +377,7 @@ impl Config {
     }
 
     /// Who may log in. It reads `auth.public_key`. [`Host::open`](crate::Host::open) applies it.
+    #[doc(hidden)]
     pub fn auth(&self) -> Result<Auth, ConfigError> {
         self.auth.load()
     }

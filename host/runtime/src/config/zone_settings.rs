@@ -49,7 +49,7 @@ pub(super) fn set_of_zone(
             zone.map = Some((!value.eq_ignore_ascii_case("none")).then(|| folder.join(value)));
             Ok(())
         }
-        "instanced" => parse_truth(&value.to_ascii_lowercase())
+        "instanced" => parse_truth(value)
             .map(|it| zone.is_instanced = it)
             .map_err(|it| format!("instanced must be {it}")),
         "world.tick_rate" => Err("all of a host's rooms have one world.tick_rate".into()),
