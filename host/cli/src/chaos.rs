@@ -1,6 +1,7 @@
 //! `mordant chaos`.
 
 use anyhow::Result;
+use mordant_runtime::Config;
 use mordant_testkit::chaos::{self, Options};
 
 use crate::{args, logging, output};
@@ -39,10 +40,7 @@ fn program() -> String {
 fn command_line() -> Result<String> {
     let (mut words, mut kept) =
         (mordant_runtime::arguments()?.into_iter().peekable(), vec![program()]);
-    let is_secret = |pair: &String| {
-        let pair = pair.trim().to_ascii_lowercase();
-        pair.starts_with("host.password") || pair.starts_with("replicas.key")
-    };
+    let is_secret = |pair: &String| pair.split_once('=').is_some_and(|it| Config::is_secret(it.0));
     while let Some(word) = words.next() {
         match word.as_str() {
             "--seed" | "--runs" | "--jobs" => _ = words.next(),

@@ -32,8 +32,9 @@ fn a_games_own_check_fails_a_run_which_its_command_repeats_and_its_file_shows() 
         r#"fn on_interact(unit, x, y) { set_world_data("gold", 1); }
            fn on_check() { if world_data("gold") != () { throw "gold from nowhere"; } }"#,
     );
+    let secrets = "--set host.password=x --set=Host.Api_Key=y --set auth.secret=z";
     let output =
-        folder.run("chaos --script leak.rhai --runs=2 --seed 7 --json --set host.password=x");
+        folder.run(&format!("chaos --script leak.rhai --runs=2 --seed 7 --json {secrets}"));
     assert_eq!(output.status.code(), Some(1));
     let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     let failure = &report["failed"][0];
