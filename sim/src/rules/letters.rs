@@ -36,8 +36,13 @@ impl Ctx {
     }
 
     fn read_out<const N: usize>(&mut self, hook: Hook, args: [Value; N]) -> Outcome {
+        self.take_in(|cx| cx.offer(hook, || args))
+    }
+
+    /// Takes a letter's action whole. On a join's turn, its hooks get all that a hook may take.
+    pub(super) fn take_in(&mut self, action: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
         self.calls.is_whole = std::mem::take(&mut self.calls.is_join_whole);
-        let outcome = self.atomically(|cx| cx.offer(hook, || args));
+        let outcome = self.atomically(action);
         self.calls.is_whole = false;
         outcome
     }

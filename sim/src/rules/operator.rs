@@ -19,8 +19,7 @@ type Attempt = Result<Result<Value, CallError>, Refusal>;
 
 impl Ctx {
     pub(super) fn receive_call(&mut self, call: &Call) -> Outcome {
-        self.calls.is_whole = std::mem::take(&mut self.calls.is_join_whole);
-        let outcome = self.atomically(|cx| {
+        self.take_in(|cx| {
             cx.or_undo(|cx| {
                 call.visitor.iter().try_for_each(|it| cx.unpack_visitor(it))?;
                 call.player.iter().try_for_each(|id| cx.known(*id).map(drop))
@@ -35,9 +34,7 @@ impl Ctx {
             let visitor = call.visitor.as_ref().and_then(|it| cx.pack_visitor(it));
             cx.send("", Content::Answer(Answer { number: call.number, outcome, visitor }.into()));
             Ok(())
-        });
-        self.calls.is_whole = false;
-        outcome
+        })
     }
 
     fn run_call(&mut self, words: &[Box<str>], player: Option<PlayerId>) -> Attempt {

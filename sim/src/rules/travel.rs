@@ -291,12 +291,7 @@ impl Ctx {
             cx.let_in(player.clone(), !must_enter, |cx| cx.unpack(transfer, start, is_back))
         };
         match (player.presence, tenure) {
-            (Presence::Away, Tenure::Lasting) => {
-                self.calls.is_whole = std::mem::take(&mut self.calls.is_join_whole);
-                let outcome = self.atomically(enter);
-                self.calls.is_whole = false;
-                outcome?;
-            }
+            (Presence::Away, Tenure::Lasting) => self.take_in(enter)?,
             (Presence::Away, _) if !must_enter => return Err(Refusal::NotConnected),
             (Presence::Away, _) => self.send("", Content::Keep(traveller.clone().into())),
             _ => self.scheduler().admit(self, id, &enter)?,

@@ -33,6 +33,7 @@ mod source;
 mod spelling;
 mod stack;
 mod syntax;
+mod test_functions;
 mod testing;
 mod unicode;
 mod v1;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::spelling::{Spelling, did_you_mean};
-use super::{api, data, sandbox, testing};
+use super::{api, data, sandbox, test_functions};
 use crate::model::{Hook, Signature};
 
 /// A part of the reference.
@@ -36,7 +36,7 @@ pub fn reference() -> Vec<Section> {
     for (title, table) in api::sections() {
         all.push(section(title, table.iter().map(|it| &it.signature).collect()));
     }
-    all.push(section(TESTS, testing::signatures().collect()));
+    all.push(section(TESTS, test_functions::signatures().collect()));
     all
 }
 

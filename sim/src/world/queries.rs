@@ -18,7 +18,8 @@ impl World {
     }
 
     /// The number of a player's oldest command that waits for a later tick. It has not been answered,
-    /// though their `last_command` is past it. [`Event::Answered`] says when it has.
+    /// though their `last_command` is past it. [`Event::Answered`](crate::Event::Answered) says
+    /// when it has.
     #[inline]
     pub fn first_waiting_command(&self, player: PlayerId) -> Option<u32> {
         self.cx.first_waiting_command(player)
@@ -41,7 +42,7 @@ impl World {
         self.store().settings()
     }
 
-    /// Says why [`Input::Set`] would be refused now, if it would.
+    /// Says why [`Input::Set`](crate::Input::Set) would be refused now, if it would.
     pub fn check_setting(&self, key: &str, value: &str) -> Result<(), SettingError> {
         self.cx.settings_with(key, value).map(drop)
     }
@@ -53,7 +54,8 @@ impl World {
     }
 
     /// Whether its match ended `match.result_ms` ago and no hook is owed, so that it is time for
-    /// [`Input::Rebuild`]. Whoever ticks a world of matches gives it that in the next tick.
+    /// [`Input::Rebuild`](crate::Input::Rebuild). Whoever ticks a world of matches gives it that in
+    /// the next tick.
     pub fn is_due_for_rebuild(&self) -> bool {
         let Globals { stage, stage_ms, now_ms, .. } = self.store().globals;
         stage == Stage::Ended
