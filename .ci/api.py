@@ -58,10 +58,19 @@ def as_if_inlined(line: str, own_name: str) -> str:
     return re.sub(r"\bSelf\b", own_name, re.sub(r"(-> impl \w+)<Item = .*", r"\1", line))
 
 
+def with_defaults(line: str, page: str) -> str:
+    """A type may gain a parameter, if it has a default. A program then sees the type with that."""
+    for param, default in re.findall(r"pub struct \w+&lt;[^&]*, (\w+) = <a[^>]*>(\w+)<", page):
+        line = re.sub(rf", {param}(: \w+)?(?=>)| ?where {param}: .*", "", line)
+        line = re.sub(rf"\b{param}\b", default, line)
+    return line
+
+
 if __name__ == "__main__":
     folder, lines = Path(sys.argv[1]), set[str]()
     for crate in sys.argv[2:]:
         for page in (folder / crate).rglob("*.*.html"):
             path = "::".join([*page.parent.relative_to(folder).parts, page.name.split(".")[1]])
-            lines.update(as_if_inlined(line, path.split("::")[-1]) for line in items(page, path))
+            text, name = page.read_text(encoding="utf-8"), path.split("::")[-1]
+            lines.update(as_if_inlined(with_defaults(it, text), name) for it in items(page, path))
     print("\n".join(sorted(lines)))

@@ -55,7 +55,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         std::thread::sleep((TICK * tick).saturating_sub(start.elapsed()));
         if role == "serve" {
             poll.poll(&mut events, Some(Duration::ZERO))?;
-            events.iter().try_for_each(|event| read(&sockets[event.token().0]))?;
+            for socket in events.iter().map(|event| &sockets[event.token().0]) {
+                #[cfg(target_os = "linux")]
+                socket2::SockRef::from(socket).set_tcp_quickack(false)?;
+                read(socket)?;
+            }
         } else {
             sockets.iter().try_for_each(&mut read)?;
         }

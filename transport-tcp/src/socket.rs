@@ -17,10 +17,18 @@ use mio::net::TcpStream;
 /// bring a new event. That saves the read that would only fail.
 pub(crate) const SHORT_READ_DRAINS: bool = cfg!(unix);
 
+/// Has the acknowledgement of what is about to be read wait for the tick's frames. Linux would often send
+/// a packet for that alone, which costs twice what the read does.
+pub(crate) fn delay_ack(_stream: &TcpStream) {
+    // If the socket is broken, the read says so.
+    #[cfg(target_os = "linux")]
+    socket2::SockRef::from(_stream).set_tcp_quickack(false).ok();
+}
+
 /// What a socket's owner and the lowest layer share.
 #[derive(Debug)]
 pub(crate) struct Socket {
-    stream: TcpStream,
+    pub(crate) stream: TcpStream,
     /// What may still be read. A layer can take in any number of bytes for one that it passes on, so
     /// its work is bounded from below.
     ration: AtomicUsize,

@@ -12,7 +12,7 @@ use mordant_protocol::CloseReason;
 use smol::Task;
 
 use crate::background;
-use crate::socket::{Rationed, SHORT_READ_DRAINS, Socket};
+use crate::socket::{Rationed, SHORT_READ_DRAINS, Socket, delay_ack};
 
 /// What all handshakes of one connection may read. Browsers send a few kilobytes.
 const HANDSHAKE_BYTES: usize = 64 << 10;
@@ -120,6 +120,7 @@ impl Wire {
         self.advance();
         let (stream, socket) = match &mut self.state {
             State::Plain(socket) => {
+                delay_ack(socket);
                 return match done(socket.read(buffer))? {
                     Some(0) => Err(CloseReason::Ended),
                     Some(size) => {
@@ -133,6 +134,7 @@ impl Wire {
             State::Failed(why) => return Err(*why),
             State::Layered(stream, socket) => (stream, socket),
         };
+        delay_ack(&socket.stream);
         socket.renew(buffer.len(), false);
         let (mut filled, mut failure) = (0, None);
         while filled < buffer.len() && failure.is_none() {

@@ -35,6 +35,8 @@ pub(crate) struct Ruleset {
     pub(crate) draws_ties: bool,
     /// Whether a unit keeps its speed as its goal moves, and tries every way before it gives up.
     pub(crate) finds_every_way: bool,
+    /// Whether a unit that chases or is blocked has no turn until it could act.
+    pub(crate) spares_turns: bool,
     /// Whether a world can be one of a host's rooms, and its map can change in size.
     pub(crate) has_rooms: bool,
     /// Whether a lobby has a leader's commands, menus and timers, and what is set there lasts into
@@ -58,6 +60,7 @@ static RULESETS: [Ruleset; RULES_VERSION as usize] = [
         orders_obey_rules: false,
         draws_ties: false,
         finds_every_way: false,
+        spares_turns: false,
         has_rooms: false,
         scripts_lobbies: false,
         explains_ids: false,
@@ -75,6 +78,7 @@ static RULESETS: [Ruleset; RULES_VERSION as usize] = [
         orders_obey_rules: true,
         draws_ties: true,
         finds_every_way: true,
+        spares_turns: true,
         has_rooms: true,
         scripts_lobbies: true,
         explains_ids: true,

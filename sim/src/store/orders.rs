@@ -29,10 +29,11 @@ impl Store {
         if was != is {
             self.sum.swap(Kind::Commanded, was.then_some(&unit), is.then_some(&unit));
         }
-        match new.as_ref().is_some_and(|state| !state.orders.is_empty()) {
-            true => self.orders.busy.insert(unit),
-            false => self.orders.busy.remove(&unit),
-        };
+        match [old, new.as_ref()].map(|it| it.is_some_and(|it| !it.orders.is_empty())) {
+            [false, true] => _ = self.orders.busy.insert(unit),
+            [true, false] => _ = self.orders.busy.remove(&unit),
+            _ => {}
+        }
         let old = self.orders.all.put(unit, new);
         self.note(|| Undo::OrderState(unit, old));
     }

@@ -7,6 +7,7 @@ mod leap;
 mod prey;
 mod route;
 mod run;
+mod waiting;
 mod walker;
 mod wander;
 

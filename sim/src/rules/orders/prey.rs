@@ -1,5 +1,6 @@
 //! Whom a unit with orders may go after, and whom an attack-move turns aside for.
 
+use smallvec::SmallVec;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::model::{Hook, OrderState, Player, Unit, UnitId};
@@ -61,7 +62,7 @@ impl Ctx {
     }
 
     /// The same for one that it picks by itself. Under the script's orders it looks with its own eyes.
-    fn prey(&mut self, hunter: UnitId, id: UnitId) -> Option<Unit> {
+    pub(super) fn prey(&mut self, hunter: UnitId, id: UnitId) -> Option<Unit> {
         let target = self.quarry(hunter, id)?;
         if self.store.opacity().is_none() || self.store.order_state(hunter)?.is_commanded {
             return Some(target);
@@ -96,7 +97,7 @@ impl Ctx {
                 army.first().and_then(|first| army.get(id.0.wrapping_sub(first.0) as usize));
             guess == Some(id) || army.binary_search(id).is_ok()
         };
-        let mut others = smallvec::SmallVec::<[_; 128]>::new();
+        let mut others = SmallVec::<[_; 128]>::new();
         self.store.space().solids_in(area).filter(|it| !is_ours(it)).for_each(|it| others.push(it));
         for other in others {
             let other = self.store.load_unit(other)?;
@@ -111,8 +112,9 @@ impl Ctx {
         enemies.retain(|(gap, ..)| !is_calm || *gap <= range.into());
         enemies.sort_unstable();
         enemies.dedup();
-        enemies.retain(|(.., enemy)| self.prey(id, *enemy).is_some());
-        let new = enemies.into_iter().take(CANDIDATES).map(|(.., enemy)| enemy).find(|enemy| {
+        let seen = enemies.into_iter().filter_map(|(.., enemy)| Some(self.prey(id, enemy)?.id));
+        let nearest: SmallVec<[_; CANDIDATES]> = seen.take(CANDIDATES).collect();
+        let new = nearest.into_iter().find(|enemy| {
             [id, *enemy].iter().all(|id| self.store.load_unit(*id).is_some())
                 && self.ask(Hook::CanAttack, || [id.into(), (*enemy).into()]).is_ok()
         });

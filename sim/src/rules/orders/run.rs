@@ -53,20 +53,6 @@ impl Ctx {
         );
     }
 
-    /// Whether a unit is between two steps of a plain walk, as most are on most ticks. It then has
-    /// nothing to do but to keep its search from being dropped.
-    fn only_waits(&mut self, id: UnitId) -> Option<bool> {
-        let state = self.store.order_state(id).filter(|it| it.prey.is_none())?;
-        let goal = match state.orders[..] {
-            [Order::Move(goal)] => goal,
-            [Order::AttackMove(goal)] if !self.is_time_to_look(id) => goal,
-            _ => return None,
-        };
-        (state.goal == Some(goal)).then_some(())?;
-        let unit = self.store.load_unit(id).filter(|it| it.pos() != goal && !self.may_step(it))?;
-        Some(self.paths.keep(self.paths.route(&unit, goal), id, self.marching.is_review))
-    }
-
     /// Says whether the unit stepped.
     fn carry_on(&mut self, id: UnitId, may_look: bool) -> bool {
         let Some(&order) = self.store.order_state(id).and_then(|it| it.orders.first()) else {
