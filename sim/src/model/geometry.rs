@@ -1,16 +1,32 @@
 //! Tiles, directions and rectangles. The origin is the bottom-left tile and north is `y + 1`.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
 /// The coordinates of a tile.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pos {
     /// Tiles east of the origin.
     pub x: u16,
     /// Tiles north of the origin.
     pub y: u16,
+}
+
+/// By column and then by row, in one comparison.
+impl Ord for Pos {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let key = |it: &Self| u32::from(it.x) << 16 | u32::from(it.y);
+        key(self).cmp(&key(other))
+    }
+}
+
+impl PartialOrd for Pos {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 impl Pos {

@@ -142,6 +142,9 @@ impl Field {
             patch.set(*pos, WALL);
         }
         self.places.put(patch_of(pos), Some(self.patches.len()));
+        if self.patches.len() == self.patches.capacity() {
+            self.patches.reserve_exact(2 + self.patches.len() / 4);
+        }
         self.patches.push(patch);
         self.extent = self.extent.join(area);
         self.state.work += PATCH_WORK;

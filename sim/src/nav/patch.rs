@@ -11,8 +11,9 @@ pub(super) const UNSEEN: u32 = u32::MAX - 1;
 
 /// It takes two bytes a cell, until it is given a distance that needs four.
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "nearly all are narrow, and a box is one more miss")]
 pub(super) enum Patch {
-    Narrow(Box<[u16; CELLS]>),
+    Narrow([u16; CELLS]),
     Wide(Box<[u32; CELLS]>),
 }
 
@@ -29,7 +30,7 @@ fn widen(cell: u16) -> u32 {
 impl Patch {
     /// `open` gives a bit for each tile of a row that is no wall.
     pub(super) fn new(open: impl Fn(u16) -> u64) -> Self {
-        let mut cells = Box::new([0; CELLS]);
+        let mut cells = [0; CELLS];
         for (y, row) in (0..).zip(cells.chunks_mut(SIDE.into())) {
             let open = open(y);
             (0..).zip(row).for_each(|(x, cell)| *cell = WALL as u16 - (open >> x & 1) as u16);

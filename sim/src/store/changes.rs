@@ -124,12 +124,12 @@ impl ChangeLog {
     #[inline]
     pub(super) fn settle(
         &mut self,
-        mut find: impl FnMut(Entity) -> Option<Unit>,
+        mut find: impl FnMut(UnitId, Entity) -> Option<Unit>,
         mut visit: impl FnMut(Option<&Unit>, Option<&Unit>),
     ) {
         let mut entries = std::mem::take(&mut self.entries);
         entries.retain_mut(|change| {
-            let after = find(change.entity);
+            let after = find(change.id, change.entity);
             let before = self.before(change, after);
             change.after = after.as_ref().map(Body::of).unwrap_or_default();
             visit(before.as_ref(), after.as_ref());

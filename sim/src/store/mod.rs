@@ -8,6 +8,7 @@ mod difference;
 mod format;
 mod game_state;
 mod hash;
+mod holdings;
 mod opacity;
 mod orders;
 mod players;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Map, Pos, Rect, Unit, UnitId};
+use super::holdings::{self, Holdings};
+use crate::model::{Map, PlayerId, Pos, Rect, Unit, UnitId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Space {
@@ -17,6 +18,7 @@ pub(crate) struct Space {
     /// The id of the solid unit on each tile, or 0. Plain numbers, so that the pages of an empty
     /// region are never touched.
     solid: Vec<u64>,
+    holdings: Holdings,
     /// The units that are not solid, under every tile that they cover.
     loose: BTreeSet<(Pos, UnitId)>,
 }
@@ -34,6 +36,7 @@ impl Space {
             ground: Vec::new(),
             changed_ground: Vec::new(),
             solid: vec![0; width * height],
+            holdings: Holdings::new(bounds),
             loose: BTreeSet::new(),
         };
         map.other_than_floor().for_each(|(pos, tile)| space.set_free(pos, !tile.blocked));
@@ -90,6 +93,19 @@ impl Space {
         (area.min.y..area.end.y).flat_map(row).filter(|id| **id != 0).map(|id| UnitId(*id))
     }
 
+    /// The parts of `area` in which a solid unit may have another owner than this.
+    pub(crate) fn contested(
+        &self,
+        area: Rect,
+        owner: Option<PlayerId>,
+    ) -> impl Iterator<Item = Rect> {
+        let (area, side) = (area.clip(self.bounds), holdings::SIDE);
+        let blocks = area.cells(side).tiles().map(move |at| Pos::new(at.x * side, at.y * side));
+        blocks
+            .filter(move |min| self.holdings.has_a_stranger(*min, owner))
+            .map(move |min| Rect::new(min, side, side).clip(area))
+    }
+
     /// The units with a tile in `area`, by id.
     pub(crate) fn units_in(&self, area: Rect) -> Vec<UnitId> {
         let area = area.clip(self.bounds);
@@ -107,7 +123,8 @@ impl Space {
     #[inline]
     pub(crate) fn update(&mut self, old: Option<&Unit>, new: Option<&Unit>) {
         let claim = |unit: Option<&Unit>| {
-            unit.filter(|unit| unit.on_map).map(|it| (it.id, it.footprint(), it.solid, it.fixed))
+            unit.filter(|unit| unit.on_map)
+                .map(|it| (it.id, it.owner, it.footprint(), it.solid, it.fixed))
         };
         let (old, new) = (claim(old), claim(new));
         if old != new {
@@ -118,7 +135,11 @@ impl Space {
 
     /// The same, for a solid unit of one tile that is no building.
     #[inline]
-    pub(super) fn step(&mut self, id: UnitId, from: Pos, to: Pos) {
+    pub(super) fn step(&mut self, id: UnitId, owner: PlayerId, from: Pos, to: Pos) {
+        if (from.x ^ to.x) | (from.y ^ to.y) >= holdings::SIDE {
+            self.holdings.mark(from, Some(owner), false);
+            self.holdings.mark(to, Some(owner), true);
+        }
         for (pos, holder) in [(from, 0), (to, id.0)] {
             let cell = self.cell_of(pos);
             self.solid[cell] = holder;
@@ -127,11 +148,16 @@ impl Space {
     }
 
     #[inline]
-    fn mark(&mut self, (id, area, solid, fixed): (UnitId, Rect, bool, bool), here: bool) {
+    fn mark(
+        &mut self,
+        (id, owner, area, solid, fixed): (UnitId, Option<PlayerId>, Rect, bool, bool),
+        here: bool,
+    ) {
         area.tiles().for_each(|pos| {
             if solid {
                 let cell = self.cell_of(pos);
                 self.solid[cell] = if here { id.0 } else { 0 };
+                self.holdings.mark(pos, owner, here);
                 if fixed { self.set_open(pos, !here) } else { self.set_free(pos, !here) }
             } else if here {
                 self.loose.insert((pos, id));

@@ -118,7 +118,7 @@ impl Steered<'_> {
     /// Onto a free tile.
     #[inline]
     pub(crate) fn step(&mut self, to: Pos, due_ms: u64) {
-        self.space.step(self.id, self.body.pos, to);
+        self.space.step(self.id, self.row.player.id, self.body.pos, to);
         (self.body.pos, self.timer.due_ms) = (to, due_ms);
     }
 }

@@ -79,10 +79,18 @@ impl Units {
             new.into_iter().for_each(|unit| self.spawn(&unit));
             return None;
         };
+        let known = self.recent.get(id).copied();
         self.recent.replace(id, new.as_ref());
         let old = with_columns(&mut self.ecs, |mut units| {
             let it = units.get_mut(entity).expect("a listed unit exists");
-            let old = read(&it);
+            let old = known.unwrap_or_else(|| read(&it));
+            let Unit { x, y, facing, step_due_ms, .. } = old;
+            if let Some(new) = new.filter(|it| Unit { x, y, facing, step_due_ms, ..*it } == old) {
+                let timer = StepTimer { due_ms: step_due_ms, step_ms: old.step_ms };
+                self.log.note_move(it.0, entity, Body::of(&old), &timer);
+                (*it.2, it.3.due_ms) = (Body::of(&new), new.step_due_ms);
+                return old;
+            }
             self.log.note_write(it.0, entity, Some(old));
             match new {
                 Some(new) => (_, *it.1, *it.2, *it.3, *it.4, *it.5, *it.6) = split(&new, 0),
@@ -118,7 +126,10 @@ impl Units {
         self.changes.take();
         if !self.log.entries.is_empty() {
             with_columns(&mut self.ecs, |mut units| {
-                let find = |entity| units.get_mut(entity).map(|it| read(&it));
+                let find = |id, entity| {
+                    let fetch = || units.get_mut(entity).map(|it| read(&it));
+                    self.recent.get(id).copied().or_else(fetch)
+                };
                 self.log.settle(find, |old, new| sum.swap_unit(old, new));
             });
         }

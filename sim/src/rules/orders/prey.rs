@@ -98,7 +98,13 @@ impl Ctx {
             guess == Some(id) || army.binary_search(id).is_ok()
         };
         let mut others = SmallVec::<[_; 128]>::new();
-        self.store.space().solids_in(area).filter(|it| !is_ours(it)).for_each(|it| others.push(it));
+        for part in self.store.space().contested(area, unit.owner) {
+            self.store
+                .space()
+                .solids_in(part)
+                .filter(|it| !is_ours(it))
+                .for_each(|it| others.push(it));
+        }
         for other in others {
             let other = self.store.load_unit(other)?;
             if other.hp > 0

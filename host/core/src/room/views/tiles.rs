@@ -58,9 +58,14 @@ impl Surroundings {
     ) -> bool {
         let Coverage { needed, kept, scratch } = coverage;
         scratch.clear();
-        scratch.extend(windows.iter().map(|it| it.grow(MARGIN).clip(bounds).cells(Chunk::SIDE)));
-        // Most of an army's windows are near the same chunks.
-        scratch.dedup();
+        // Most of an army's windows are near the same chunks as another's, and need not be sorted.
+        let mut met = [Rect::default(); 64];
+        let is_new = |it: &Rect| {
+            let place = 13 * it.min.x + 4 * it.min.y + 2 * it.end.x + it.end.y;
+            std::mem::replace(&mut met[usize::from(place % 64)], *it) != *it || it.is_empty()
+        };
+        let cells = windows.iter().map(|it| it.grow(MARGIN).clip(bounds).cells(Chunk::SIDE));
+        scratch.extend(cells.filter(is_new));
         scratch.sort_unstable_by_key(|cells| (cells.min, cells.end));
         scratch.dedup();
         if self.0.as_deref() == Some(scratch) {

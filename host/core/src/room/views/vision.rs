@@ -2,7 +2,7 @@
 
 use mordant_sim::{FieldOfView, Opacity, Pos, Rect, ViewRange, World};
 
-use super::blocks::{BLOCK_SIDE, mask};
+use super::blocks::{BLOCK_SIDE, column_mask, row_mask};
 use super::index::{Index, Tracked};
 
 /// How units see in this tick.
@@ -93,20 +93,24 @@ impl Vision {
         for (footprint, range) in eyes {
             let window = footprint.grow(range).clip(index.bounds);
             opacity.inspect(|opacity| opacity.look(footprint, range, field));
-            for at in window.cells(BLOCK_SIDE).tiles() {
-                let in_range = mask(window, at);
-                let seen = if opacity.is_some() { field.block(at) } else { in_range };
-                if self.is_single {
-                    self.words.push(Word { at, seen, in_range });
-                    continue;
+            let Rect { min, end } = window.cells(BLOCK_SIDE);
+            for y in min.y..end.y {
+                let (rows, row) = (row_mask(window, y), index.block_number(Pos::new(0, y)));
+                for x in min.x..end.x {
+                    let (at, in_range) = (Pos::new(x, y), rows & column_mask(window, x));
+                    let seen = if opacity.is_some() { field.block(at) } else { in_range };
+                    if self.is_single {
+                        self.words.push(Word { at, seen, in_range });
+                        continue;
+                    }
+                    let place = &mut places[row + usize::from(x)];
+                    if *place == 0 {
+                        self.words.push(Word { at, ..Word::default() });
+                        *place = self.words.len() as u32;
+                    }
+                    let word = &mut self.words[*place as usize - 1];
+                    (word.seen, word.in_range) = (word.seen | seen, word.in_range | in_range);
                 }
-                let place = &mut places[index.block_number(at)];
-                if *place == 0 {
-                    self.words.push(Word { at, ..Word::default() });
-                    *place = self.words.len() as u32;
-                }
-                let word = &mut self.words[*place as usize - 1];
-                (word.seen, word.in_range) = (word.seen | seen, word.in_range | in_range);
             }
         }
         if !self.is_single {
