@@ -14,7 +14,7 @@ use crate::spool::Spool;
 const INBOUND_BYTES: usize = 256 << 10;
 
 /// The new connections that one poll reports, so that a crowd is spread over ticks. The rest wait.
-pub const ACCEPTS: usize = 2048;
+pub const ACCEPTS: usize = 1536;
 
 /// A transport that lets `queue_bytes` wait for each client, and the means to connect to it.
 pub fn listen(queue_bytes: usize) -> (MemTransport, Dialer) {

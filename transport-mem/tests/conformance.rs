@@ -95,5 +95,5 @@ fn a_crowd_is_announced_over_several_polls_in_order_and_with_its_frames() {
         });
         heard.len()
     });
-    assert_eq!((totals, heard), ([2048, 4096, 5000, 5000], Vec::from_iter(0..5000)));
+    assert_eq!((totals, heard), ([1536, 3072, 4608, 5000], Vec::from_iter(0..5000)));
 }
