@@ -1,23 +1,87 @@
 //! Writes something for each target to start from. Run it in the `fuzz` folder.
 
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 
-use mordant_host::Recording;
-use mordant_protocol::{TickRecord, pack};
+use mordant_client::Client;
+use mordant_core::cluster::{Answer::Here, FromDirectory, Prefix, ToDirectory};
+use mordant_fuzz::Typed;
+use mordant_host::{Output, Peer, Recording};
+use mordant_protocol::{
+    Arrival, ConnId, Deframer, Hello, RoomChoice, TickRecord, Version, pack, pack_snapshot,
+};
 use mordant_sim::*;
 
 fn seed(target: &str, bytes: &[u8]) {
     let folder = Path::new("corpus").join(target);
     fs::create_dir_all(&folder).unwrap();
-    fs::write(folder.join(format!("seed-{}", bytes.len())), bytes).unwrap();
+    fs::write(
+        folder
+            .join(format!("seed-{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(bytes))),
+        bytes,
+    )
+    .unwrap();
+}
+
+fn sized<T: AsRef<[u8]>>(messages: impl IntoIterator<Item = T>) -> Vec<u8> {
+    let sized = |it: &[u8]| Some([&[u8::try_from(it.len()).ok()?], it].concat());
+    messages.into_iter().filter_map(|it| sized(it.as_ref())).flatten().collect()
+}
+
+/// Both sides of a visit to a room, or to a host in no cluster.
+fn conversation(room: RoomChoice, commands: &[Command]) {
+    let is_clustered = room != RoomChoice::Usual;
+    let ((mut core, door), mut hello) =
+        (mordant_fuzz::core(is_clustered), Hello::new(Version::Two, "A"));
+    hello.room = room;
+    let (mut client, peer) = (Client::greeting(hello), Peer { door, conn: ConnId(0) });
+    let (mut said, mut heard) = (vec![b"\xFF\0CF".to_vec()], Vec::new());
+    core.handle(0, peer, Arrival::Opened(None));
+    for now_ms in 0..commands.len() + 4 {
+        commands.get(now_ms.wrapping_sub(3)).map(|it| client.command(it.clone()));
+        let now_ms = now_ms as u64 * 50;
+        let say = |frame: &[u8]| {
+            said.push(frame.to_vec());
+            core.handle(now_ms, peer, Arrival::Frame(frame));
+        };
+        Deframer::default().feed(&client.poll_bytes(), say).unwrap();
+        for message in core.poll_directory(now_ms) {
+            if let ToDirectory::Lookup(it) = message {
+                said.push(b"\xFF\x03{\"name\":\"B\",\"account\":\"b\"}".to_vec());
+                core.handle_directory(now_ms, FromDirectory::Joined(Prefix::draw(1, true)));
+                core.handle_directory(now_ms, FromDirectory::Answer(it.number, Here(None)));
+            }
+        }
+        core.tick(now_ms);
+        core.poll_output(|_, output| {
+            let Output::Send(bytes) = output else { return };
+            client.handle_bytes(bytes);
+            Deframer::default().feed(bytes, |frame| heard.push(frame.to_vec())).unwrap();
+        });
+    }
+    said.extend(
+        [&b"\xFF\x01\x01\0\x09"[..], b"\xFF\x02\x01\x01b\x09\x01b\x01\x01e\x01A\0\x02"]
+            .map(Vec::from),
+    );
+    seed("messages", &[vec![1 | u8::from(is_clustered) << 3], sized(said)].concat());
+    seed("messages", &[vec![2], sized(heard)].concat());
 }
 
 fn main() {
     let player = PlayerId(3);
     let order = |order| Input::command(player, Command::order((7..10).map(UnitId), order, false));
+    let typed = Typed::List(vec![
+        Typed::Wide(u64::MAX, -1, u128::MAX),
+        Typed::Names([("a".into(), Typed::Unit)].into()),
+        Typed::Pairs([((-1, None), Typed::Unit)].into()),
+        Typed::Fields { letter: 'é', maybe: Some(Some(true)), nothing: () },
+    ]);
+    seed("records", &postcard::to_stdvec(&Value::of(&typed).unwrap()).unwrap());
+    let typed = mordant_fuzz::game().encode(&typed).unwrap();
     let ticks = [
         Input::StartMatch,
+        Input::command(player, typed.clone()),
         order(Order::AttackMove(Pos::new(11, 0))),
         Input::command(player, Command::Action(1)),
         Input::command(player, Command::Choose("".into(), Some(1))),
@@ -42,6 +106,47 @@ fn main() {
         Recording::open(Path::new("../host/tests/recordings/skirmish.mordant")).unwrap();
     seed("snapshots", &recording.world_at(Tick(1200)).unwrap().snapshot().encode());
     seed("frames", b"\x02\x11\x68\x00\x02\x8E\x01\x11\x68\x00\x02\x8F\x02");
+    let commands =
+        [Command::Action(1), typed, Command::Interact, Command::Choose("".into(), Some(1))];
+    for room in ["any", "private", "list", "watch:CFHKLM"].map(|it| it.parse().unwrap()) {
+        conversation(room, &commands);
+    }
+    conversation(RoomChoice::Usual, &commands);
+
+    // Each greets, and has a turn. Then one drops the other, or their hashes differ.
+    let world = mordant_fuzz::world(false);
+    let turn = postcard::to_stdvec(&commands[1]).unwrap();
+    let start = [0, 1].into_iter().flat_map(|link: u8| {
+        let turn = postcard::to_stdvec(&(link, 1_u8, link + 2, world.current_tick().0 + 1, &turn));
+        [vec![link, 0, 1, link + 2, 3, 1, 2, 3], turn.unwrap()]
+    });
+    let (start, packed) = (sized(start), pack_snapshot(&world.snapshot(), world.hash()));
+    seed("peers", &[&start[..], &sized([&[0, 3, 1, 3][..], &[0, 6]])].concat());
+    let hashes = [0_u8, 1].map(|link| postcard::to_stdvec(&(link, 2_u8, world.hash())).unwrap());
+    seed("peers", &[&start[..], &sized(hashes)].concat());
+    let hashes = [0, 1].map(|link| vec![link, 2, 1, 1]);
+    let pieces =
+        packed.chunks(100).chain([&[][..]]).map(|it| [&[0, 4, it.len() as u8], it].concat());
+    let ends = [vec![1, 3, 1, 1], vec![0, 5], vec![0, 5], vec![0, 6]];
+    seed("peers", &[start, sized(hashes.into_iter().chain(pieces).chain(ends))].concat());
+
+    for request in [
+        "\0GET /api/rooms HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n1\r\na\r\n0\r\n\r\n",
+        "\x02PROXY TCP6 ::2 ::3 1 2\r\nGET / HTTP/1.1\r\nupgrade: websocket\r\nconnection: upgrade\r\nsec-websocket-version: 13\r\nsec-websocket-key: a\r\n\r\n",
+        "\x03\r\n\r\n\0\r\nQUIT\n\x21\x11\0\x10\x0A\0\0\x01\x0A\0\0\x02\0\x01\0\x02\x04\0\x01a\x11h\0\x07\0\0\x02DYEW",
+        "\x04POST /api/players\0{\"account\": \"a\", \"name\": \"Ada\"}",
+        "\x04POST /api/players/account:a/ban\0{\"reason\": \"r\", \"seconds\": 9}",
+        "\x04POST /api/do/give\r\nidempotency-key: \"k\"\0{\"words\": [1, \"a\"], \"player\": \"Ada\"}",
+        "\x04GET /api/events?after=0&limit=1&wait=0",
+        "\x04GET /api/leaderboards/b?offset=1",
+        "\x05GET /api/players?search=%41&after=1\r\nhost: [::1]:1",
+        "\x05GET /area.png?x=1&y=1&width=9&height=9&across=4&up=4",
+        "\x06GET /a/%67ame.json\r\nx-forwarded-for: [::2]:1, 10.0.0.3\r\norigin: http://a:1\r\naccept-encoding: gzip",
+        "\x07room main kick \"Ada\" why",
+        "\x07mute #1 30m",
+    ] {
+        seed("requests", request.as_bytes());
+    }
     seed("messages", b"\x01\x09\x00\x00\x02DYEW\x01A\x03\xA0\x01\x02");
     seed(
         "messages",

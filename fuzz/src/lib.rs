@@ -1,11 +1,15 @@
 //! What the fuzz targets share.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use mordant_host::{Core, Door, DoorId, Limits, Opening};
+use mordant_sim::game::{Game, SentTo};
 use mordant_sim::{Input, Join, Mode, PlayerId, Script, Setup, Tenure, World};
+use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 static MOST_BYTES: AtomicUsize = AtomicUsize::new(usize::MAX);
@@ -51,22 +55,84 @@ pub fn file(name: &str, bytes: &[u8]) -> PathBuf {
     path
 }
 
-/// A small world with three players, and a script that answers what they do.
-pub fn world(is_match: bool) -> World {
-    let script = "fn on_interact(unit, x, y) { set_blocked(x, y, !is_blocked(x, y)); }
-        fn on_action(player, key) { show_menu(player, \"\", \"\", [1, 2]); set_team(player, key % 3); }
+/// The messages in an input, each after a byte that gives its size.
+pub fn messages(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let size = usize::from(*rest.split_off_first()?).min(rest.len());
+        rest.split_off(..size)
+    })
+}
+
+/// Each form that the types of a game in Rust can have.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Typed {
+    #[default]
+    Unit,
+    Wide(u64, i128, u128),
+    Fields {
+        letter: char,
+        maybe: Option<Option<bool>>,
+        nothing: (),
+    },
+    Names(BTreeMap<String, Typed>),
+    Pairs(BTreeMap<(i8, Option<u8>), Typed>),
+    List(Vec<Typed>),
+}
+
+/// It stores what players send, and sends it on.
+pub fn game() -> Game {
+    static GAME: LazyLock<Game> = LazyLock::new(|| {
+        let game = Game::new("fuzz", 1).sent_component::<Typed>("typed", SentTo::Viewers);
+        game.command("typed", |cx, player, typed: Typed| {
+            let unit = *cx.player(player)?.units().first().ok_or("they have no unit")?;
+            cx.set(unit, typed)
+        })
+    });
+    GAME.clone()
+}
+
+/// A small world, with a script that answers what players do. An open one has the game in Rust too.
+fn setup(is_match: bool) -> Setup {
+    let script = r#"fn on_interact(unit, x, y) { set_blocked(x, y, !is_blocked(x, y)); set_hidden(unit, x > 5); }
+        fn on_action(player, key) {
+            show_menu(player, "", "", [1, 2]); set_team(player, key % 3); add_score("b", player, key);
+            show(player, "p", #{ type: "prompt", text: "?" });
+        }
         fn on_menu(player, menu, row) { spawn_unit(3, 3, #{ owner: player, size: 1 + row }); }
         fn on_message(player, name, data) { set_player_data(player, name, data); }
-        fn on_command(name, words) { end_match([]); }";
+        fn on_command(name, words) { emit(name, words); end_match([]); }"#;
     let mut setup = Setup::default();
     (setup.settings.width, setup.settings.height, setup.settings.units_per_player) = (12, 12, 3);
-    (setup.settings.step_ms, setup.script) = (20, Script::new(script).ok());
+    (setup.settings.step_ms, setup.script) = (20, Some(Script::new(script).unwrap()));
     setup.settings.mode = if is_match { Mode::Match } else { Mode::Open };
-    let mut world = World::new(setup).unwrap();
-    for (id, tenure) in (1..).zip([Tenure::Connection, Tenure::Grace, Tenure::Lasting]) {
-        let mut join = Join::new(PlayerId(id));
-        join.tenure = tenure;
-        world.tick(&[Input::from(join)]);
+    setup.game = (!is_match).then(game);
+    setup
+}
+
+/// Such a world, with three players.
+pub fn world(is_match: bool) -> World {
+    static WORLDS: LazyLock<[World; 2]> = LazyLock::new(|| {
+        [false, true].map(|is_match| {
+            let mut world = World::new(setup(is_match)).unwrap();
+            for (id, tenure) in (1..).zip([Tenure::Connection, Tenure::Grace, Tenure::Lasting]) {
+                let mut join = Join::new(PlayerId(id));
+                join.tenure = tenure;
+                world.tick(&[Input::from(join)]);
+            }
+            world
+        })
+    });
+    WORLDS[usize::from(is_match)].clone()
+}
+
+/// A host of that game with a door. In a cluster it has rooms too.
+pub fn core(is_clustered: bool) -> (Core, DoorId) {
+    let (mut opening, mut limits) = (Opening::default(), Limits::default());
+    (opening.plan.is_clustered, limits.threads) = (is_clustered, 1);
+    if is_clustered {
+        (opening.plan.room, limits.rooms) = (Some(setup(false)), 2);
     }
-    world
+    let mut core = Core::new(world(false), opening, limits, false, [0; 32]);
+    let door = core.open_door(Door::default());
+    (core, door)
 }

@@ -6,6 +6,7 @@ use mordant_sim::{Snapshot, World};
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // The grid of the largest map, whose size is checked.
     mordant_fuzz::allow_megabytes(128);
+    mordant_fuzz::game().register();
     let Ok(mut world) = Snapshot::decode(bytes).and_then(|it| World::restore(&it)) else { return };
     let mut twin = World::restore(&Snapshot::decode(&world.snapshot().encode()).unwrap()).unwrap();
     // A snapshot may let its script work for minutes, as its host may.

@@ -25,6 +25,13 @@ use std::process::ExitCode;
 
 use crate::args::Subcommand;
 
+/// `mordant serve` with these flags, for a fuzzer, whose process has flags of its own.
+#[doc(hidden)]
+pub fn serve(flags: &[&str]) -> anyhow::Result<()> {
+    let args = argh::FromArgs::from_args(&["serve"], flags);
+    serve::run(&args.map_err(|it| anyhow::anyhow!(it.output))?)
+}
+
 /// Runs the `mordant` command that the process was started with: `serve`, `replay`, `chaos` or any other.
 /// With a game, all its worlds are of that.
 pub fn main(game: impl Into<Option<mordant_sim::game::Game>>) -> ExitCode {
