@@ -278,6 +278,40 @@ async def drains(_: Directory, hosts: list[Host]) -> None:
     await upgrade(hosts[0], hosts, (await one_on_each(hosts))[0])
 
 
+async def mistakes(directory: Directory, hosts: list[Host]) -> None:
+    """Another game is kept out, but an upgrade can rename one. A copied address is told of."""
+    a, other = hosts[0], Host(directory, "other", 9)
+    other.game = "Chess"
+    try:
+        other.launch()
+        await other.says('it is for the game "Points", and game.name is "Chess"')
+        await other.says("listening on")
+        assert "directory" in await refusal(Player("").join(other, "quick"))
+        for host in hosts:
+            host.signal(signal.SIGSTOP)
+        await directory.ask("flushall")
+        await asyncio.sleep(1.5)
+        assert await directory.ask("dbsize") == "0", "it has taken the empty directory"
+        for host in hosts:
+            host.signal(signal.SIGCONT)
+        await eventually("they are back", lambda: a.sees(3))
+        a.kill()
+        a.game = "Chess"
+        await a.start()
+        other.kill()
+        await other.start()
+        await eventually("both names are in", lambda: hosts[1].sees(4))
+
+        other.kill()
+        (other.folder / "other.mordant").unlink()
+        other.addresses = a.addresses
+        assert "cluster.address" not in (a.folder / "a.log").read_text()
+        await other.start()
+        await a.says("has this same cluster.address")
+    finally:
+        other.kill()
+
+
 async def compose(directory: Directory, hosts: list[Host]) -> None:
     """The commands and the proxy of the Compose file work together."""
     text, proxy = (ROOT / "deploy/compose.yaml").read_text(), Process(directory.folder, "nginx")
@@ -380,7 +414,7 @@ async def fails_over(directory: Directory, hosts: list[Host]) -> None:
 
 
 async def main() -> None:
-    groups: list[list[Trial]] = [[routes], [clients, scores, outages, drains, compose]]
+    groups: list[list[Trial]] = [[routes, mistakes], [clients, scores, outages, drains, compose]]
     if sys.argv[1:] == ["full"]:
         groups = [[kills], [freezes], [fails_over]]
     for trials in groups:

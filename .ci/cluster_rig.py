@@ -46,7 +46,7 @@ fn on_chat_command(player, name, text) {
 }
 """
 SETTINGS = f"""
-game.script = "main.rhai"
+game = {{ name = "Points", script = "main.rhai" }}
 world = {{ mode = "match", width = 16, height = 16 }}
 match = {{ max_players = {PLACES}, result_ms = 200 }}
 host = {{ api_key = "{API_KEY}", dashboard = "off", threads = 1, drain_ms = 120000 }}
@@ -160,15 +160,16 @@ class Directory(Process):
 class Host(Process):
     def __init__(self, directory: Directory, name: str, rooms: int) -> None:
         super().__init__(directory.folder, name)
-        self.url, self.rooms = directory.url, rooms
+        self.url, self.rooms, self.game = directory.url, rooms, "Points"
         self.port, self.ws_port, self.api_port = free_port(), free_port(), free_port()
+        self.addresses = f"127.0.0.1:{self.port},ws://127.0.0.1:{self.ws_port}"
 
     def launch(self) -> None:
         self.spawn(
             *(BIN / "mordant", "serve", "--world", f"{self.name}.mordant"),
             *f"--listen {self.port} --websocket {self.ws_port} --rooms {self.rooms}".split(),
-            *("--set", f"host.api=127.0.0.1:{self.api_port}"),
-            *("--set", f"cluster.address=127.0.0.1:{self.port},ws://127.0.0.1:{self.ws_port}"),
+            *("--set", f"host.api=127.0.0.1:{self.api_port}", "--set", f"game.name={self.game}"),
+            *("--set", f"cluster.address={self.addresses}"),
             MORDANT_CLUSTER_URL=self.url,
         )
 

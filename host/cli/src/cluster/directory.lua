@@ -1,7 +1,8 @@
 -- All that a host does to the directory. Each call is atomic, and can be made twice.
 --
 -- Under `mordant:`
---   host:PREFIX           who has the prefix, its addresses, its last heartbeat and its public rooms
+--   games                 the names that the game has had
+--   host:PREFIX           who has the prefix, its addresses, any rival for those, its last heartbeat and its public rooms
 --   live                  prefixes, by the time of their last heartbeat
 --   by_room, by_seat      prefixes, by the rooms that they can open and by their fullest room with a seat
 --   quick:PREFIX, new:..  requests that were sent to a host and that it has yet to count, by when they lapse
@@ -177,7 +178,11 @@ end
 local calls = {}
 
 -- Takes the first of some prefixes that is free or its own. Says whether all that the caller has had confirmed is still there.
+-- Only a host that is known can give the game another name.
 function calls.join()
+  local is_known = call('HGET', key('host', given.prefixes[1]), 'id') == me.id
+  local game = call('SRANDMEMBER', key('games'))
+  if game and not is_known and call('SISMEMBER', key('games'), given.game) == 0 then return { 'foreign', game } end
   for _, prefix in ipairs(given.prefixes) do
     local own = key('host', prefix)
     local id, session, sequence, addresses = unpack(call('HMGET', own, 'id', 'session', 'sequence', 'addresses'))
@@ -189,19 +194,23 @@ function calls.join()
         call('SET', key('refilling'), 1, 'PX', FRESH_MS)
       end
       for _, other in ipairs(call('ZRANGE', key('live'), 0, -1)) do
-        if other ~= prefix and call('HGET', key('host', other), 'addresses') == given.addresses then drop(other) end
+        if other ~= prefix and call('HGET', key('host', other), 'addresses') == given.addresses then
+          drop(other)
+          call('HSET', key('host', other), 'rival', prefix)
+        end
       end
       if is_same and tonumber(sequence) >= me.sequence then return redis.error_reply('ERR this call is late') end
       call('HSET', own, 'id', me.id, 'session', me.session, 'sequence', me.sequence, 'addresses', given.addresses)
-      if not is_same then call('HSET', own, 'seen', now) end
+      if not is_same then call('HSET', own, 'seen', now, 'rival', '') end
       call('EXPIRE', own, HELD_S)
+      call('SADD', key('games'), given.game)
       return { is_intact and 'intact' or 'new', prefix }
     end
   end
   return { 'full', '' }
 end
 
-function calls.heartbeat()
+function calls.heartbeat(rival)
   local own = key('host', me.prefix)
   call('HSET', own, 'seen', now, 'vacancy', given.vacancy, 'rooms', given.rooms)
   call('EXPIRE', own, HELD_S)
@@ -212,7 +221,7 @@ function calls.heartbeat()
   rank(me.prefix)
   call('ZADD', key('live'), now, me.prefix)
   call('ZREMRANGEBYSCORE', key('live'), 0, now - LIVE_MS)
-  return call('ZCARD', key('live'))
+  return { call('ZCARD', key('live')), rival or '' }
 end
 
 function calls.leave()
@@ -262,11 +271,10 @@ end
 
 -- Each call has a higher number than the last. So a host finds out if the directory has lost any, and
 -- one that it gave up on cannot undo a later one.
-if ARGV[1] ~= 'join' then
-  local session, sequence = unpack(call('HMGET', key('host', me.prefix), 'session', 'sequence'))
-  if session ~= me.session or tonumber(sequence) < me.confirmed or tonumber(sequence) >= me.sequence then
-    return redis.error_reply('ERR it has lost this host')
-  end
-  call('HSET', key('host', me.prefix), 'sequence', me.sequence)
+if ARGV[1] == 'join' then return calls.join() end
+local session, sequence, rival = unpack(call('HMGET', key('host', me.prefix), 'session', 'sequence', 'rival'))
+if session ~= me.session or tonumber(sequence) < me.confirmed or tonumber(sequence) >= me.sequence then
+  return redis.error_reply('ERR it has lost this host')
 end
-return calls[ARGV[1]]()
+call('HSET', key('host', me.prefix), 'sequence', me.sequence)
+return calls[ARGV[1]](rival)

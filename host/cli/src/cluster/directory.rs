@@ -7,9 +7,12 @@ use anyhow::{Context, Result, anyhow, bail};
 use mordant_core::cluster::{Answer, Batch, Goal, Heartbeat, Lookup, Member, Prefix, Ranked};
 use mordant_protocol::Listing;
 use mordant_runtime::ClusterSettings;
-use redis::{Client, Connection, ConnectionAddr, FromRedisValue, Script, TlsCertificates};
+use redis::{
+    Client, Connection, ConnectionAddr, FromRedisValue, RedisError, Script, TlsCertificates,
+};
 use serde::Serialize;
 use serde_json::json;
+use tracing::warn;
 
 /// For connecting, and for each call. A handshake has five seconds.
 const TIMEOUT: Duration = Duration::from_secs(2);
@@ -33,32 +36,52 @@ pub(crate) fn client(settings: &ClusterSettings) -> Result<Option<Client>> {
     Client::build_with_tls(info, certificates).context("cannot use cluster.ca").map(Some)
 }
 
+/// The system's own words for a timeout are "Resource temporarily unavailable".
+pub(super) fn explain(error: &anyhow::Error) -> String {
+    match error.downcast_ref().is_some_and(RedisError::is_timeout) {
+        true => format!(
+            "it has not answered in {TIMEOUT:?}: it is slow or cut off, or only one side speaks TLS"
+        ),
+        false => error.to_string(),
+    }
+}
+
 pub(super) struct Directory {
     client: Client,
     script: Script,
     /// Present once it has joined, until a call fails.
     connection: Option<Connection>,
     member: Member,
+    /// `game.name`
+    game: String,
+    /// The game whose directory it is, if that is another. The host then asks no more, or it could be the first
+    /// in once the directory has lost its data.
+    owner: Option<String>,
     /// Tells this process from another with the same world file.
     session: u64,
     /// The number of the last call, and of the last that was answered.
     sequence: u64,
     confirmed: u64,
     pub(super) hosts: usize,
+    /// The prefix of the last host that has joined with this one's addresses, or nothing.
+    rival: String,
 }
 
 impl Directory {
-    pub(super) fn new(client: Client, member: Member, session: u64) -> Self {
+    pub(super) fn new(client: Client, member: Member, game: String, session: u64) -> Self {
         let script = Script::new(include_str!("directory.lua"));
         Self {
             client,
             script,
             connection: None,
             member,
+            game,
+            owner: None,
             session,
             sequence: 0,
             confirmed: 0,
             hosts: 1,
+            rival: String::new(),
         }
     }
 
@@ -93,6 +116,12 @@ impl Directory {
     /// Gives the host's prefix if the directory may lack some of what it was told. A host keeps the one that it
     /// has, unless another has taken that.
     pub(super) fn join(&mut self, addresses: &[String]) -> Result<Option<Prefix>> {
+        if let Some(owner) = &self.owner {
+            bail!(
+                "it is for the game {owner:?}, and game.name is {:?}: give each game a database of its own, and start this host again",
+                self.game
+            );
+        }
         let connection = self.client.get_connection_with_timeout(TIMEOUT)?;
         connection.set_read_timeout(Some(TIMEOUT))?;
         connection.set_write_timeout(Some(TIMEOUT))?;
@@ -103,8 +132,9 @@ impl Directory {
         let prefixes = Vec::from_iter(prefixes.iter().map(Prefix::to_string));
         self.connection = Some(connection);
         let confirmed = self.confirmed;
-        let joined =
-            self.call("join", json!({"prefixes": prefixes, "addresses": addresses.join(" ")}));
+        let given =
+            json!({"prefixes": prefixes, "addresses": addresses.join(" "), "game": self.game});
+        let joined = self.call("join", given);
         // If the answer is lost, the next try cannot tell what this one found.
         let (outcome, text): (String, String) =
             joined.inspect_err(|_| self.confirmed = u64::from(u32::MAX) << 16)?;
@@ -114,6 +144,10 @@ impl Directory {
         }
         (self.connection, self.confirmed) = (None, confirmed);
         match &*outcome {
+            "foreign" => {
+                self.owner = Some(text);
+                self.join(addresses)
+            }
             "twin" => bail!(
                 "the host at {text} has this same world file, or has just had: each host needs one of its own"
             ),
@@ -128,8 +162,14 @@ impl Directory {
             .map(|it| json!([it.code, it.stage, it.players, it.places, it.is_open, it.leader]));
         let (vacancy, rooms) =
             (json!(vacancy).to_string(), json!(Vec::from_iter(rooms)).to_string());
-        self.hosts = self
+        let (hosts, rival): (usize, String) = self
             .call("heartbeat", json!({"vacancy": vacancy, "arrived": arrived, "rooms": rooms}))?;
+        if !rival.is_empty() && rival != self.rival {
+            warn!(
+                "the host whose codes start with {rival} has this same cluster.address, so players cannot reach one of the two: each needs its own"
+            );
+        }
+        (self.hosts, self.rival) = (hosts, rival);
         Ok(())
     }
 

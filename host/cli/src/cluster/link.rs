@@ -25,12 +25,13 @@ impl Cluster {
     pub(crate) fn start(
         client: redis::Client,
         addresses: Arc<OnceLock<Vec<String>>>,
+        game: &str,
         core: &Core,
     ) -> Result<Self> {
         let member = core.member().context("the host was not opened as one of a cluster")?;
         let ((jobs, inbox), (outbox, answers)) = (mpsc::channel(), mpsc::channel());
         let shared = Arc::new(Shared { addresses, ..Shared::default() });
-        let directory = Directory::new(client, member, getrandom::u64()?);
+        let directory = Directory::new(client, member, game.into(), getrandom::u64()?);
         let worker = Worker::new(directory, shared.clone(), outbox);
         std::thread::Builder::new().name("cluster".into()).spawn(move || worker.run(&inbox))?;
         Ok(Self { jobs, answers, shared })

@@ -14,7 +14,7 @@ use mordant_protocol::Listing;
 use mordant_sim::limits::TOP_SCORES;
 use tracing::{info, warn};
 
-use super::directory::Directory;
+use super::directory::{Directory, explain};
 
 /// The time between two looks at the leaderboards, and between two tries at a directory that is down.
 const POLL: Duration = Duration::from_millis(500);
@@ -149,7 +149,7 @@ impl Worker {
         let (place, prefix) = (self.directory.place(), self.directory.prefix());
         let new = match outcome {
             Ok(()) => Standing::Joined(prefix, self.directory.hosts),
-            Err(why) => Standing::Down(why.to_string()),
+            Err(why) => Standing::Down(explain(&why)),
         };
         match (self.shared.standing(), &new) {
             (Standing::Joined(..), Standing::Joined(..)) => {}

@@ -88,7 +88,8 @@ pub(crate) fn run(args: &args::Serve) -> Result<()> {
     let mut console = Console::start(admin.clone());
     let mut agones = Agones::find(&config, addresses.clone())?;
     let mut host = Host::open_in(&config, directory.is_some())?;
-    let cluster = directory.map(|it| Cluster::start(it, addresses, host.core())).transpose()?;
+    let cluster =
+        directory.map(|it| Cluster::start(it, addresses, &config.name, host.core())).transpose()?;
     cluster.iter().for_each(|it| _ = admin.leaderboards.set(it.leaderboards()));
     #[cfg(unix)]
     let _control = config.control_socket().and_then(|path| {
@@ -160,6 +161,9 @@ fn addresses(config: &Config) -> Result<Arc<OnceLock<Vec<String>>>> {
             "cluster.url needs cluster.address: where clients reach this host, like a.example.com:8081"
         ),
         (None, false) => anyhow::bail!("cluster.address needs cluster.url, or MORDANT_CLUSTER_URL"),
+        (Some(_), _) if config.name.is_empty() => {
+            anyhow::bail!("cluster.url needs game.name, by which other games' hosts are kept out")
+        }
         (_, true) => return Ok(Arc::default()),
         _ => {}
     }
