@@ -205,7 +205,7 @@ describe("rooms", () => {
     t.after(() => directory.kill());
     async function member() {
       const own = await freePort();
-      const host = await serve(t, game("", CROWDED), `--set game.name=Crowd --set cluster.url=redis://127.0.0.1:${port} --set cluster.address=ws://127.0.0.1:${own}`, own);
+      const host = await serve(t, game("", CROWDED), `--set cluster.url=redis://127.0.0.1:${port} --set cluster.address=ws://127.0.0.1:${own}`, own);
       await until(() => host.log.includes("in the cluster at"));
       return host;
     }

@@ -15,7 +15,6 @@ fn bad_settings_are_named_and_no_password_is_shown() {
     for (flags, expected) in [
         ("cluster.url=redis://:hush@127.0.0.1:1", "needs cluster.address"),
         ("cluster.address=a.example.com", "needs cluster.url"),
-        ("cluster.url=redis://:hush@127.0.0.1:1 --set cluster.address=a", "needs game.name"),
         ("cluster.address=0.0.0.0:8081", "where clients reach this host"),
         ("cluster.url=http://:hush@127.0.0.1:1", "must be a URL like"),
         ("cluster.url=redis://hush#hush@127.0.0.1:1", "%23"),
@@ -36,7 +35,7 @@ fn a_directory_that_never_answers_holds_up_no_tick() {
     let url = format!("redis://:hush@{}", silent.local_addr().unwrap());
     let mut server = folder.serve_with(
         &[("MORDANT_CLUSTER_URL", url)],
-        "--rooms 5 --dashboard 0 --set cluster.address=127.0.0.1:1 --set game.name=A",
+        "--rooms 5 --dashboard 0 --set cluster.address=127.0.0.1:1",
     );
     let said = server.expect("cannot use the cluster's directory");
     assert!(said.contains("has not answered in 2s") && !said.contains("hush"), "{said}");

@@ -161,9 +161,6 @@ fn addresses(config: &Config) -> Result<Arc<OnceLock<Vec<String>>>> {
             "cluster.url needs cluster.address: where clients reach this host, like a.example.com:8081"
         ),
         (None, false) => anyhow::bail!("cluster.address needs cluster.url, or MORDANT_CLUSTER_URL"),
-        (Some(_), _) if config.name.is_empty() => {
-            anyhow::bail!("cluster.url needs game.name, by which other games' hosts are kept out")
-        }
         (_, true) => return Ok(Arc::default()),
         _ => {}
     }
