@@ -36,7 +36,8 @@ export function actionsOf(client) {
   const [buttons, usual] = [buttonsOf(client), usualOf(client)];
   const toggle = { label: "1–9", isOn: showsDigits, run: () => ([showsDigits, app.isStale] = [!showsDigits, true]) };
   const own = buttons.length > 0 ? buttons : [...usual.slice(0, army.isThere && isRoaming(client) ? 0 : 2), toggle, ...(showsDigits ? usual.slice(2) : [])];
-  return isRoaming(client) ? [...ordersOf(client), ...own] : [...own, ...ordersOf(client)];
+  const orders = ordersOf(client).map((it) => (buttons.some(({ key }) => key === it.key) ? { ...it, key: undefined } : it));
+  return isRoaming(client) ? [...orders, ...own] : [...own, ...orders];
 }
 
 /** Keys that no button takes keep their usual meaning. Says whether this one has any. @param {Client} client @param {string} key */

@@ -46,6 +46,9 @@ fn the_console_and_the_history_know_rooms() {
     );
     assert!(folder.succeeds("replay").contains("and so do 2 more rooms"));
     assert_eq!(folder.json("replay --room inn --dump")["players"][0]["name"], "Ada");
+    folder.refuses("replay --follow 999", "outside the first room, --room");
+    let said = String::from_utf8(folder.run("replay --dump").stderr).unwrap();
+    assert!(said.contains("give --room for one of the other 2"), "{said}");
     folder.refuses("replay --room moon", "has no room \"moon\"");
     let both = folder.succeeds("replay --follow Ada");
     assert!(both.contains("#1  comes from town") && both.contains("#2  player 2 joins"), "{both}");
@@ -103,4 +106,19 @@ fn a_soak_spreads_its_bots_over_rooms_here_or_on_a_server() {
     let server = folder.serve("--rooms 5");
     let report = folder.json(&format!("soak {flags} --ticks 10 --connect {}", server.addr));
     assert_eq!((&report["rooms"], &report["views_checked"]), (&5.into(), &20.into()));
+}
+
+#[test]
+fn the_log_says_which_edits_are_not_taken() {
+    let folder = Folder::new();
+    folder.write("a.map", "....\n....\n");
+    let mut server = folder.serve("--rooms 2 --map a.map");
+    let mut hello = Hello::new(Version::Two, "Ada");
+    hello.room = "private".parse().unwrap();
+    let _ada = server.enter(Client::greeting(hello));
+    folder.write("a.map", "....\n...@\n");
+    server.expect("a.map has been saved: start the host again");
+    server.order("exit", "stopped at tick");
+    let said = folder.serve("--rooms 2 --map a.map").opening.concat();
+    assert!(said.contains("settings and map until they close: 1"), "{said}");
 }

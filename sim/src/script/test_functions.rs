@@ -229,7 +229,7 @@ functions! { cx;
         give(cx, player, Command::Set((key.to_owned(), value.to_string()).into()));
     /// The operator starts the match.
     start_match() costs 0 since 1 => insist(cx, Input::StartMatch);
-    /// The match that has ended gives way to a lobby.
+    /// The match that has ended gives way to a lobby, which in a test it never does by itself.
     return_to_lobby() costs 0 since 1 => insist(cx, Input::Rebuild);
     /// Who won the last match.
     winners() costs 0 since 1 => {

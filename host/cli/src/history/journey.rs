@@ -155,7 +155,10 @@ pub(super) fn print(
             .tell(playback, |world, line| show(entry(world, line, false)))?
     };
     if let Some(who) = who.filter(|_| count == 0 && !is_there) {
-        bail!("there is no {who:?} in ticks {from} to {to}: give a unit's id, a name or player:ID");
+        let room = if has_rooms { ", and for a unit outside the first room, --room" } else { "" };
+        bail!(
+            "there is no {who:?} in ticks {from} to {to}: give a unit's id, a name or player:ID{room}"
+        );
     }
     match (args.json, key) {
         (true, _) => output::print(

@@ -45,6 +45,11 @@ pub(crate) fn run(args: &args::Replay) -> Result<()> {
         WhatIf::read(path, args.from.map(|_| recording.host_tick_of(from)).transpose()?)
     });
     let (what_if, has_rooms) = (what_if.transpose()?, others > 0);
+    if has_rooms && args.dump {
+        warn!(
+            "this is the first room: give --room for one of the other {others}, which `info` lists"
+        );
+    }
     if follows {
         return journey::print(recording, args, (from, to), what_if.as_ref(), has_rooms);
     } else if let Some(expression) = &args.bisect {

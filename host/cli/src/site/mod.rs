@@ -5,6 +5,7 @@ mod links;
 mod routes;
 
 use std::cell::RefCell;
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
@@ -109,6 +110,9 @@ fn follow(mut art: Art, config: &Config, admin: &Admin, publish: impl Fn(&Art)) 
         }
         // An editor may be halfway through.
         thread::sleep(PAUSE / 2);
+        for map in art.edited_maps().map(Path::display) {
+            warn!("{map} has been saved: start the host again to take its walls and places");
+        }
         art = load(config);
         publish(&art);
         let (manifest, files) = (art.manifest.clone(), art.files.clone());

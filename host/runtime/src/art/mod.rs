@@ -5,8 +5,9 @@ mod grid_sheet;
 mod own_page;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 pub use self::own_page::media_type;
 use crate::config::Config;
@@ -26,6 +27,8 @@ pub struct Art {
     /// What is wrong, and so has been left out.
     pub problems: Vec<String>,
     sources: Files,
+    /// Each map, and when it was last saved.
+    maps: BTreeMap<PathBuf, Option<SystemTime>>,
 }
 
 impl Art {
@@ -59,11 +62,21 @@ impl Art {
             files: std::mem::take(&mut files.by_name),
             problems: std::mem::take(&mut files.problems),
             sources: files,
+            maps: maps.into_keys().map(|it| (it.clone(), saved(&it))).collect(),
         }
     }
 
     /// Whether no file that it was made from has been saved since.
     pub fn is_current(&self) -> bool {
-        self.sources.are_current()
+        self.sources.are_current() && self.edited_maps().next().is_none()
     }
+
+    /// The maps that have been saved since.
+    pub fn edited_maps(&self) -> impl Iterator<Item = &Path> {
+        self.maps.iter().filter(|(path, time)| saved(path) != **time).map(|it| &**it.0)
+    }
+}
+
+fn saved(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|it| it.modified()).ok()
 }

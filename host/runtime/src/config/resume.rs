@@ -102,6 +102,12 @@ impl Config {
                 room.record.name
             )));
         }
+        let others = stored.rooms.iter().filter(|it| it.record.kind != RoomKind::Zone).count();
+        let is_a_change = |it: &Input| matches!(it, Input::Set { .. } | Input::Remap(_));
+        if others > 0 && opening.inputs.iter().chain(&opening.after_match).any(is_a_change) {
+            notes
+                .push(format!("rooms that keep their settings and map until they close: {others}"));
+        }
         (opening.plan, opening.stored) = (self.plan(Some(world))?, stored);
         Ok((opening, notes))
     }
