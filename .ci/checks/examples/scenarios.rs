@@ -51,8 +51,8 @@ fn main() -> Result<()> {
     let (mut world, text) = (World::new(setup)?, std::fs::read_to_string(rows)?);
     let mut count = 0;
     for row in text.lines().skip(1).filter(|row| !row.trim().is_empty()) {
-        let numbers = row.split_whitespace().skip(4).take(4).map(str::parse);
-        let numbers = numbers.collect::<Result<Vec<u16>, _>>().context(row.to_owned())?;
+        let numbers = row.split_whitespace().skip(4).take(4).map(str::parse::<u16>);
+        let numbers = numbers.collect::<Result<Vec<_>, _>>().context(row.to_owned())?;
         let at =
             |first: usize| Pos::new(numbers[first], map.bounds().height() - 1 - numbers[first + 1]);
         let (walked, least) = (walk(&mut world, at(0), at(2)), shortest(&map, at(0), at(2)));

@@ -14,6 +14,7 @@ mod dashboard;
 mod exploring;
 mod games;
 mod history;
+#[cfg(unix)]
 #[path = "../rig/jwt.rs"]
 mod jwt;
 mod ports;
