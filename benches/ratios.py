@@ -14,10 +14,15 @@ from pathlib import Path
 from typing import Any
 
 from hosting import MORDANT, settings
-from walking import HOOK, world
 
 WALK, TWO = settings("unit.step_ms=150"), ["--protocol", "2"]
 ARMIES = [*settings("world.mode=match", "unit.per_player=500"), "--bots", "8", "--replicas", "4"]
+HOOK = 'fn on_player_moved(player, x, y) { if x == 0 { notify(player, "!"); } }'
+
+
+def world(bots: int, side: int, ticks: int) -> list[str]:
+    size = settings(f"world.width={side}", f"world.height={side}")
+    return ["--bots", str(bots), "--ticks", str(ticks), *size]
 
 
 def soak(program: Path, threads: int, flags: list[str]) -> dict[str, Any]:
