@@ -15,6 +15,14 @@ fn a_fixed_set_of_seeds_passes_and_has_every_fault_and_every_game() {
     }
 }
 
+/// A cut brings back a name that has no token, and a parked departure runs in a lobby.
+#[test]
+fn rare_turns_of_events_are_no_failures() {
+    for seed in [5053, 6620, 9388, 9903] {
+        Folder::new().succeeds(&format!("chaos --seconds 15 --seed {seed}"));
+    }
+}
+
 #[test]
 fn a_seed_gives_the_same_runs_on_any_number_of_threads() {
     let digest = |flags: &str| {

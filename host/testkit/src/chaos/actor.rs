@@ -120,8 +120,18 @@ impl Actor {
     }
 
     /// Forgets all that it has seen, as the world is back at an earlier tick, in which those players have a token.
-    pub(super) fn go_back(&mut self, kept: &[PlayerId], machine: &Machine, luck: &mut Luck) {
+    /// The names that are `locked_out` have none, as `cut` has told the operator.
+    pub(super) fn go_back(
+        &mut self,
+        kept: &[PlayerId],
+        locked_out: &[String],
+        machine: &Machine,
+        luck: &mut Luck,
+    ) {
         self.identity.take_if(|(player, _)| !kept.contains(player));
+        if self.identity.is_none() && locked_out.contains(&self.hello.name) {
+            self.hello.name.push('x');
+        }
         self.start_afresh(machine, luck);
     }
 

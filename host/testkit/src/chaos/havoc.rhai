@@ -16,6 +16,8 @@ fn on_player_joined(player) {
 }
 
 fn on_player_left(player) {
+    // One that was parked can run in the next lobby, which has no bank.
+    if world_data("bank") == () { return; }
     move_gold(player, -(player_data(player, "gold") ?? 0));
     // A player who goes to another room does not wait for this to be mended.
     if room_name() == "" { slip(8); }

@@ -176,20 +176,20 @@ impl Machine {
     }
 
     /// Kills the host, and puts a cut from some earlier tick in place of its file. Gives the players
-    /// who have a token in that.
-    pub(super) fn serve_a_cut(&mut self, luck: &mut Luck) -> Result<Vec<PlayerId>> {
+    /// who have a token in that, and the names that have none.
+    pub(super) fn serve_a_cut(&mut self, luck: &mut Luck) -> Result<(Vec<PlayerId>, Vec<String>)> {
         self.end_process(SimDisk::holding(self.disk.bytes()), luck);
         let (recording, folder) = (Recording::on(&self.disk)?, tempfile::tempdir()?);
         self.catch_up(recording.recover()?.host_tick)?;
         let (first, last, path) =
             (recording.first_tick().0, recording.last_tick().0, folder.path().join("cut"));
         let to = luck.within(first.max(last.saturating_sub(200))..=last);
-        recording.cut(Tick(luck.within(first..=to)), Tick(to), &path)?;
+        let locked_out = recording.cut(Tick(luck.within(first..=to)), Tick(to), &path)?;
         self.disk = SimDisk::holding(std::fs::read(path)?);
         let cut = Recording::on(&self.disk)?;
         self.judge.ledger.check_recovered(&cut.world_at(Tick(to))?, &cut.recover()?)?;
         luck.count(Fault::Cut);
-        Ok(cut.accounts()?.into_iter().map(|it| it.0).collect())
+        Ok((cut.accounts()?.into_iter().map(|it| it.0).collect(), locked_out))
     }
 
     /// Does what the host does in the time of one tick.

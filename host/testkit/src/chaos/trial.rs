@@ -197,8 +197,10 @@ impl Trial<'_> {
                 }
             }
             Cut if machine.core().is_some() => {
-                let kept = machine.serve_a_cut(luck)?;
-                actors.iter_mut().for_each(|actor| actor.go_back(&kept, machine, luck));
+                let (kept, locked_out) = machine.serve_a_cut(luck)?;
+                actors
+                    .iter_mut()
+                    .for_each(|actor| actor.go_back(&kept, &locked_out, machine, luck));
                 self.rogues.clear();
             }
             Reload | BrokenReload | Kick | Setting | Referee => self.operate(fault)?,
