@@ -43,7 +43,6 @@ const host = await serve("--world watched --bots 55 --set world.width=1024 --set
 await once(host.play("--name", "Gone Away", "--steps", "1").child, "exit");
 const { browser, page, problems } = await open(host.link.split("#")[0]);
 const shows = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
-const figure = (label) => page.locator(`dt:text-is("${label}") + dd`).first().innerText();
 const shoot = (file) => process.env.SHOTS && page.screenshot({ path: `${process.env.SHOTS}/${file}.png`, fullPage: true });
 
 /** Waits until the map's pixels that are not dark pass a test. */
@@ -122,8 +121,9 @@ try {
   host.child.kill("SIGSTOP");
   await shows("#health", "does not answer");
   host.child.kill("SIGCONT");
-  await page.waitForFunction(() => [...document.querySelectorAll("rect.freeze")].some((it) => it.width.baseVal.value > 9));
-  assert.match(await figure("Longest freeze"), /^[\d.]+ s$/);
+  await shows('dt:text-is("Longest freeze") + dd', /^[\d.]+ s$/);
+  // The shortest is drawn 2 wide, and the scale depends on how long the host has run.
+  await page.waitForFunction(() => [...document.querySelectorAll("rect.freeze")].some((it) => it.width.baseVal.value > 2));
   host.ctl("stop");
   await shows("#health", "The port is closed");
 
