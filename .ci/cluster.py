@@ -294,7 +294,11 @@ async def mistakes(directory: Directory, hosts: list[Host]) -> None:
         assert await directory.ask("dbsize") == "0", "it has taken the empty directory"
         for host in hosts:
             host.signal(signal.SIGCONT)
-        await eventually("they are back", lambda: a.sees(3))
+
+        async def are_back() -> bool:
+            return await directory.ask("zcard", "mordant:live") == "3"
+
+        await eventually("they are back", are_back)
         a.kill()
         a.game = "Chess"
         await a.start()
