@@ -100,7 +100,8 @@ def withstand(name: str, attack: Attack, files: int) -> None:
         kept.close()
         time.sleep(2)
         after = host.stats()
-        due = (after["uptime_s"] - before["uptime_s"]) * 20
+        # `tick` is as of the last sample.
+        due = (after["history_uptime_s"][-1] - before["history_uptime_s"][-1]) * 20
         ran = after["tick"] - before["tick"]
         longest, peak = after["tick_max_ms"], host.peak_mb()
         print(f"| {name} | {ran} of {due:.0f} | {longest:.0f} | {peak:.0f} |", flush=True)

@@ -89,7 +89,8 @@ def measure(
         ticks, threads = (time.monotonic() - start) / TICK_S, threads_ns(host.pid) - threads
         own, kernel = ((b - a) * 1000 / ticks for a, b in zip(cpu, host.cpu_s(), strict=True))
         after, peak = host.stats(), host.peak_mb()
-    rate = (after["tick"] - before["tick"]) / (after["uptime_s"] - before["uptime_s"])
+    then, now = (it.get("history_uptime_s", [it["uptime_s"]])[-1] for it in (before, after))
+    rate = (after["tick"] - before["tick"]) / (now - then)
     writes = after["packets_out_per_sec"]
     each = ", ".join(
         f"{it} {ns / 1e6 / ticks:.2f}" for it, ns in threads.most_common() if ns / ticks > 2e4

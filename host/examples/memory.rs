@@ -35,7 +35,7 @@ fn per_player(version: Version) -> Result<()> {
     let hello = Client::new(version, "").poll_bytes();
     let mut links: Vec<_> = (0..100_000).map(|_| dialer.connect()).collect();
     links.iter_mut().for_each(|link| link.write(&hello));
-    for tick in 0..20 {
+    for tick in 0..20 + (links.len() / mordant_transport_mem::ACCEPTS) as u64 {
         host.tick(tick * 50)?;
         links.iter_mut().for_each(|link| _ = link.read(&mut |_| {}));
     }
