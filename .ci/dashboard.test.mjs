@@ -43,6 +43,7 @@ const host = await serve("--world watched --bots 55 --set world.width=1024 --set
 await once(host.play("--name", "Gone Away", "--steps", "1").child, "exit");
 const { browser, page, problems } = await open(host.link.split("#")[0]);
 const shows = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+const figure = (label) => page.locator(`dt:text-is("${label}") + dd`).first().innerText();
 const shoot = (file) => process.env.SHOTS && page.screenshot({ path: `${process.env.SHOTS}/${file}.png`, fullPage: true });
 
 /** Waits until the map's pixels that are not dark pass a test. */
