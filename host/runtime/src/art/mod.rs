@@ -7,7 +7,6 @@ mod own_page;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
 pub use self::own_page::media_type;
 use crate::config::Config;
@@ -27,8 +26,8 @@ pub struct Art {
     /// What is wrong, and so has been left out.
     pub problems: Vec<String>,
     sources: Files,
-    /// Each map, and when it was last saved.
-    maps: BTreeMap<PathBuf, Option<SystemTime>>,
+    /// Those of the sources that are maps.
+    maps: Vec<PathBuf>,
 }
 
 impl Art {
@@ -44,6 +43,7 @@ impl Art {
         let mut maps = BTreeMap::new();
         let mut map = |path: Option<&Path>| {
             let art = maps.entry(path?.to_owned()).or_insert_with_key(|path| {
+                files.watch(path);
                 let json = serde_json::to_vec(&read_map_art(path, &mut files)?).ok()?;
                 let fits = files.count(json.len());
                 files
@@ -62,21 +62,17 @@ impl Art {
             files: std::mem::take(&mut files.by_name),
             problems: std::mem::take(&mut files.problems),
             sources: files,
-            maps: maps.into_keys().map(|it| (it.clone(), saved(&it))).collect(),
+            maps: maps.into_keys().collect(),
         }
     }
 
     /// Whether no file that it was made from has been saved since.
     pub fn is_current(&self) -> bool {
-        self.sources.are_current() && self.edited_maps().next().is_none()
+        self.sources.are_current()
     }
 
     /// The maps that have been saved since.
     pub fn edited_maps(&self) -> impl Iterator<Item = &Path> {
-        self.maps.iter().filter(|(path, time)| saved(path) != **time).map(|it| &**it.0)
+        self.maps.iter().map(PathBuf::as_path).filter(|it| !self.sources.is_current(it))
     }
-}
-
-fn saved(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|it| it.modified()).ok()
 }

@@ -61,7 +61,11 @@ impl Files {
     }
 
     pub(crate) fn are_current(&self) -> bool {
-        self.sources.iter().all(|(path, then)| stamp(path) == *then)
+        self.sources.keys().all(|path| self.is_current(path))
+    }
+
+    pub(crate) fn is_current(&self, path: &Path) -> bool {
+        self.sources.get(path) == Some(&stamp(path))
     }
 
     /// Notes a problem, if there is one.
